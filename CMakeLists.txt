@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.25)
+project(warpglass VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "A GPU profiler for unmodified CUDA and OpenCL programs")
+
+option(WARPGLASS_TESTS "Build the tests and benchmarks" ON)
+option(WARPGLASS_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(WARPGLASS_WERROR "Treat warnings as errors" OFF)
+
+include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/components.cmake)
+
+add_subdirectory(src)
+if(WARPGLASS_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,43 @@
+# warpglass_component(NAME [USES library...]) makes the static library wg_NAME from every source
+# file in the current folder.
+function(warpglass_component name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(wg_${name} STATIC ${sources})
+  target_include_directories(wg_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(wg_${name} PUBLIC ${arg_USES})
+endfunction()
+
+# warpglass_test(NAME [USES library...] [NEEDS target...] [LABEL label]) makes the GoogleTest
+# program NAME_test from every *_test.cpp in the current folder. The label defaults to "unit": the
+# tests that also run under the sanitizers.
+function(warpglass_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "LABEL" "USES;NEEDS")
+  if(NOT arg_LABEL)
+    set(arg_LABEL unit)
+  endif()
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
+  add_executable(${name}_test ${sources})
+  target_link_libraries(${name}_test PRIVATE test_support ${arg_USES})
+  # Optimising the test bodies costs more build time than it saves run time.
+  target_compile_options(${name}_test PRIVATE -O0)
+  set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  if(arg_NEEDS)
+    add_dependencies(${name}_test ${arg_NEEDS})
+  endif()
+  if(arg_LABEL STREQUAL unit)
+    add_dependencies(unit_tests ${name}_test)
+  endif()
+  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES LABELS ${arg_LABEL} TIMEOUT 600)
+endfunction()
+
+# Adds each folder below the current one that has a CMakeLists.txt.
+function(warpglass_add_subdirectories)
+  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()

@@ -1,0 +1,9 @@
+warpglass_component(cli USES
+  wg_store
+)
+target_compile_definitions(wg_cli PUBLIC WARPGLASS_VERSION="${PROJECT_VERSION}")
+
+add_executable(warpglass main.cpp)
+target_link_libraries(warpglass PRIVATE wg_cli)
+target_link_options(warpglass PRIVATE -static-libstdc++ -static-libgcc)
+set_target_properties(warpglass PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${WARPGLASS_BIN_DIR})

@@ -1,0 +1,6 @@
+// The subcommands. Each takes the words after its name and returns the exit status.
+#pragma once
+
+#include "cli/arguments.h"
+
+namespace wg::cli {}  // namespace wg::cli

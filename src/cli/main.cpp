@@ -1,0 +1,69 @@
+#include <algorithm>
+#include <cstdio>
+#include <exception>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/commands.h"
+#include "os/error.h"
+
+namespace wg::cli {
+namespace {
+
+struct Command {
+  std::string_view name;
+  int (*run)(Words);
+  std::string_view summary;  // Empty for a command that is not meant for people.
+};
+
+const std::vector<Command> kCommands = {};
+
+void PrintUsage(std::FILE* to) {
+  fmt::print(to, "Warpglass shows what a program did on the GPU.\n\n");
+  fmt::print(to, "Usage: warpglass COMMAND [OPTIONS]\n\n");
+  for (const Command& command : kCommands) {
+    if (!command.summary.empty()) fmt::print(to, "  {:<8} {}\n", command.name, command.summary);
+  }
+  fmt::print(to, "\n`warpglass COMMAND --help` lists a command's options.\n");
+}
+
+int Dispatch(Words words) {
+  if (words.empty()) {
+    PrintUsage(stderr);
+    return 2;
+  }
+  if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
+    PrintUsage(stdout);
+    return 0;
+  }
+  if (words[0] == "--version") {
+    fmt::print("warpglass {}\n", WARPGLASS_VERSION);
+    return 0;
+  }
+  const auto command = std::ranges::find(kCommands, words[0], &Command::name);
+  if (command == kCommands.end()) {
+    throw UsageError("there is no command '{}'.\n  See `warpglass --help`.", words[0]);
+  }
+  return command->run(words.subspan(1));
+}
+
+int Fail(const std::exception& error, int status) {
+  std::fprintf(stderr, "warpglass: %s\n", error.what());
+  return status;
+}
+
+}  // namespace
+}  // namespace wg::cli
+
+int main(int argc, char** argv) {
+  try {
+    return wg::cli::Dispatch(std::vector<std::string>(argv + 1, argv + argc));
+  } catch (const wg::cli::HelpShown&) {
+    return 0;
+  } catch (const wg::UsageError& error) {
+    return wg::cli::Fail(error, 2);
+  } catch (const std::exception& error) {
+    return wg::cli::Fail(error, 1);
+  }
+}

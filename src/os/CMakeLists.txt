@@ -1,0 +1,1 @@
+warpglass_component(os USES Threads::Threads ${CMAKE_DL_LIBS})

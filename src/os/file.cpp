@@ -1,0 +1,110 @@
+#include "os/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+
+#include "os/error.h"
+
+namespace wg::os {
+namespace {
+
+template <class ReadSome>
+size_t Fill(std::span<char> into, const std::string& name, ReadSome read_some) {
+  size_t done = 0;
+  while (done < into.size()) {
+    const ssize_t got = TEMP_FAILURE_RETRY(read_some(done));
+    if (got < 0) throw Error("cannot read {}: {}.", name, SystemMessage(errno));
+    if (got == 0) break;
+    done += static_cast<size_t>(got);
+  }
+  return done;
+}
+
+}  // namespace
+
+File File::OpenForReading(const std::string& path) {
+  Descriptor descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!descriptor) throw Error("cannot open {}: {}.", path, SystemMessage(errno));
+  return {std::move(descriptor), path};
+}
+
+File File::Create(const std::string& path, IfExists if_exists) {
+  int flags = O_WRONLY | O_CREAT | O_CLOEXEC;
+  struct stat info{};
+  if (if_exists == IfExists::kRefuse) {
+    flags |= O_EXCL;
+  } else if (lstat(path.c_str(), &info) == 0 && S_ISREG(info.st_mode)) {
+    unlink(path.c_str());
+  }
+  Descriptor descriptor(open(path.c_str(), flags | O_TRUNC, 0666));
+  if (!descriptor && errno == EEXIST) {
+    throw Error("{} already exists.\n  Choose another name, or add --force to replace it.", path);
+  }
+  if (!descriptor) throw Error("cannot create {}: {}.", path, SystemMessage(errno));
+  return {std::move(descriptor), path};
+}
+
+File File::CreateTemporary(std::string label) {
+  const char* chosen = std::getenv("TMPDIR");
+  const std::string folder = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
+  std::string path = folder + "/warpglass-XXXXXX";
+  Descriptor descriptor(mkostemp(path.data(), O_CLOEXEC));
+  if (!descriptor) {
+    throw Error("cannot create a temporary file in {}: {}.\n  Set TMPDIR to a folder with room.",
+                folder, SystemMessage(errno));
+  }
+  unlink(path.c_str());
+  return {std::move(descriptor), std::move(label)};
+}
+
+File File::Duplicate() const {
+  Descriptor copy(fcntl(descriptor(), F_DUPFD_CLOEXEC, 0));
+  if (!copy) throw Error("cannot open {} again: {}.", name_, SystemMessage(errno));
+  return {std::move(copy), name_};
+}
+
+uint64_t File::Size() const {
+  struct stat info{};
+  if (fstat(descriptor(), &info) != 0) {
+    throw Error("cannot read {}: {}.", name_, SystemMessage(errno));
+  }
+  return static_cast<uint64_t>(info.st_size);
+}
+
+size_t File::ReadAt(uint64_t offset, std::span<char> into) const {
+  return Fill(into, name_, [&](size_t done) {
+    return pread(descriptor(), &into[done], into.size() - done, static_cast<off_t>(offset + done));
+  });
+}
+
+size_t File::Read(std::span<char> into) {
+  return Fill(into, name_,
+              [&](size_t done) { return read(descriptor(), &into[done], into.size() - done); });
+}
+
+void File::Write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t put = TEMP_FAILURE_RETRY(write(descriptor(), bytes.data(), bytes.size()));
+    if (put < 0) throw Error("cannot write {}: {}.", name_, SystemMessage(errno));
+    bytes.remove_prefix(static_cast<size_t>(put));
+  }
+}
+
+std::optional<std::string> ReadSmallFile(const std::string& path) {
+  const Descriptor descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!descriptor) return std::nullopt;
+  std::string content;
+  std::array<char, 4096> block;
+  for (;;) {
+    const ssize_t got = TEMP_FAILURE_RETRY(read(descriptor.number(), block.data(), block.size()));
+    if (got < 0) return std::nullopt;
+    if (got == 0) return content;
+    content.append(block.data(), static_cast<size_t>(got));
+  }
+}
+
+}  // namespace wg::os

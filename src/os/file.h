@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "os/descriptor.h"
+
+namespace wg::os {
+
+enum class IfExists { kRefuse, kReplace };
+
+// An open file. Every failure is an Error that names it.
+class File {
+ public:
+  static File OpenForReading(const std::string& path);
+  // Replacing unlinks the old file first, so whoever still reads or writes that one is unharmed.
+  static File Create(const std::string& path, IfExists if_exists);
+  // A file in $TMPDIR with no name, which vanishes when closed. `label` stands for it in messages.
+  static File CreateTemporary(std::string label);
+
+  File Duplicate() const;
+  uint64_t Size() const;
+  // These return fewer bytes than asked for only at the end of the file. Read also works on pipes.
+  size_t ReadAt(uint64_t offset, std::span<char> into) const;
+  size_t Read(std::span<char> into);
+  void Write(std::string_view bytes);
+
+  const std::string& name() const { return name_; }
+  int descriptor() const { return descriptor_.number(); }
+
+ private:
+  File(Descriptor descriptor, std::string name)
+      : descriptor_(std::move(descriptor)), name_(std::move(name)) {}
+
+  Descriptor descriptor_;
+  std::string name_;
+};
+
+// The whole of a small file, such as one in /proc; nothing if it cannot be read.
+std::optional<std::string> ReadSmallFile(const std::string& path);
+
+}  // namespace wg::os

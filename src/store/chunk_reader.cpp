@@ -1,0 +1,101 @@
+#include "store/chunk_reader.h"
+
+#include "store/bytes.h"
+#include "store/format.h"
+
+namespace wg::store {
+namespace {
+
+bool Has(ColumnSet columns, size_t index) { return ((columns >> index) & 1) != 0; }
+
+void DropAmended(const Chunk& chunk, std::vector<int64_t>& values) {
+  size_t kept = 0;
+  for (size_t row = 0; row < values.size(); ++row) {
+    if (!chunk.amended[row]) values[kept++] = values[row];
+  }
+}
+
+}  // namespace
+
+void ChunkReader::Load(const Chunk& chunk, ColumnSet columns) {
+  try {
+    LoadColumns(chunk, columns);
+  } catch (const Malformed& malformed) {
+    trace_.ThrowDamaged(chunk.offset, malformed.what());
+  }
+}
+
+void ChunkReader::LoadColumns(const Chunk& chunk, ColumnSet columns) {
+  const auto schemas = SchemaOf(chunk.table).columns;
+  const Trace::StoredTable& table = trace_.Stored(chunk.table);
+  payload_.resize(chunk.payload_bytes);
+  if (trace_.file_.ReadAt(chunk.offset + sizeof(ChunkHeader), payload_) < payload_.size()) {
+    throw Malformed("the file shrank while it was being read");
+  }
+  ByteReader in(payload_);
+  blocks_.resize(table.column_count);
+  for (std::string_view& block : blocks_) block = in.Bytes();
+  stored_.resize(std::max(stored_.size(), table.column_count));
+  decoded_.assign(table.column_count, false);
+
+  // All decoding comes first: a column that serves as another's base must still be as stored.
+  for (size_t i = 0; i < schemas.size(); ++i) {
+    if (Has(columns, i) && table.column_places[i] >= 0) {
+      DecodeStored(table.column_places[i], chunk.stored_rows);
+    }
+  }
+
+  size_ = chunk.rows;
+  columns_.resize(std::max(columns_.size(), schemas.size()));
+  for (auto* fields : {&plain_fields_, &text_fields_, &real_fields_}) fields->clear();
+  for (size_t i = 0; i < schemas.size(); ++i) {
+    if (!Has(columns, i)) continue;
+    std::vector<int64_t>& values = columns_[i];
+    if (table.column_places[i] >= 0) {
+      values.swap(stored_[table.column_places[i]]);
+    } else {
+      values.assign(chunk.stored_rows, kNull);
+    }
+    const CellKind kind = schemas[i].kind;
+    Check(chunk, kind, values);
+    if (chunk.rows < chunk.stored_rows) DropAmended(chunk, values);
+    auto& fields = kind == CellKind::kText   ? text_fields_
+                   : kind == CellKind::kReal ? real_fields_
+                                             : plain_fields_;
+    fields.push_back({&schemas[i], values.data()});
+  }
+}
+
+const std::vector<int64_t>& ChunkReader::DecodeStored(size_t place, size_t rows) {
+  if (!decoded_[place]) {
+    std::span<const int64_t> base;
+    if (const auto base_place = ColumnDecoder::BaseOf(blocks_[place])) {
+      if (*base_place >= place) throw Malformed("a column depends on a later one");
+      base = DecodeStored(*base_place, rows);
+    }
+    stored_[place].resize(rows);
+    decoder_.Decode(blocks_[place], base, stored_[place]);
+    decoded_[place] = true;
+  }
+  return stored_[place];
+}
+
+// Holds the file to what readers rely on, and turns its text numbers into the trace's ids.
+void ChunkReader::Check(const Chunk& chunk, CellKind kind, std::vector<int64_t>& values) const {
+  if (kind == CellKind::kTime) {
+    bool outside = false;
+    for (const int64_t time : values) {
+      outside |= (time != kNull) & ((time < chunk.min_ns) | (time > chunk.max_ns));
+    }
+    if (outside) throw Malformed("a time lies outside the chunk's range");
+  } else if (kind == CellKind::kText) {
+    const std::span<const uint32_t> ids = trace_.text_ids_;
+    for (int64_t& value : values) {
+      const uint64_t number = value == kNull ? 0 : value;
+      if (number >= ids.size()) throw Malformed("it uses a name that was never defined");
+      value = ids[number];
+    }
+  }
+}
+
+}  // namespace wg::store

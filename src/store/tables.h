@@ -1,0 +1,251 @@
+// Every table and column of a trace, declared once. schema.h turns these lists into row structs and
+// into the descriptions that the writer, the reader and SQL work from.
+//
+// Files name their columns, so a column or table may be added anywhere. None may be renamed,
+// removed or given another meaning: stored traces and users' queries depend on them.
+// A time column is coded relative to the time column before it, so keep them in causal order.
+#pragma once
+
+// clang-format off
+
+// Definitions come first: the writer puts them in the file before the rows that refer to them.
+#define WG_TABLES(X) \
+  X(RunRow, runs, WG_RUN_COLUMNS, "One recording or imported file; a merged trace has several.") \
+  X(ProcessRow, processes, WG_PROCESS_COLUMNS, "One program image: a process that calls exec gets a new row.") \
+  X(ThreadRow, threads, WG_THREAD_COLUMNS, "Names of host threads.") \
+  X(DeviceRow, devices, WG_DEVICE_COLUMNS, "GPUs and other compute devices.") \
+  X(StreamRow, streams, WG_STREAM_COLUMNS, "Names that the program gave to streams.") \
+  X(ClockRow, clocks, WG_CLOCK_COLUMNS, "Readings of other clocks beside the trace's clock.") \
+  X(DiagnosticRow, diagnostics, WG_DIAGNOSTIC_COLUMNS, "What was dropped, refused, corrected or unavailable.") \
+  X(CostRow, costs, WG_COST_COLUMNS, "What profiling cost the program, part by part.") \
+  X(WindowRow, windows, WG_WINDOW_COLUMNS, "When capture was on. With no rows, it always was.") \
+  X(CallRow, api_calls, WG_CALL_COLUMNS, "CUDA runtime, CUDA driver and OpenCL calls.") \
+  X(KernelRow, kernels, WG_KERNEL_COLUMNS, "One kernel launch, or one run of a graph's kernel node.") \
+  X(CopyRow, copies, WG_COPY_COLUMNS, "Memory copies.") \
+  X(MemsetRow, memsets, WG_MEMSET_COLUMNS, "Memory fills.") \
+  X(GraphRow, graphs, WG_GRAPH_COLUMNS, "Graph launches that were timed whole; their nodes have no rows.") \
+  X(SyncRow, syncs, WG_SYNC_COLUMNS, "Waits, and the event records that they wait for.") \
+  X(AllocationRow, allocations, WG_ALLOCATION_COLUMNS, "Allocations and frees.") \
+  X(MigrationRow, migrations, WG_MIGRATION_COLUMNS, "Unified-memory migrations and page faults.") \
+  X(RangeRow, ranges, WG_RANGE_COLUMNS, "Named spans of host time: NVTX, the SDK, a framework's operators.") \
+  X(MarkRow, marks, WG_MARK_COLUMNS, "Named instants.") \
+  X(SampleRow, samples, WG_SAMPLE_COLUMNS, "Values over time: device state, CPU use, the program's own counters.") \
+  X(OverheadRow, overheads, WG_OVERHEAD_COLUMNS, "CUPTI's records of time that it or the driver spent.")
+
+#define WG_RUN_COLUMNS(X) \
+  X(name, Text, "The name given with --name, or an imported file's name.") \
+  X(start_ns, Time, "When recording began.") \
+  X(end_ns, Time, "When it ended; null if it was cut short.") \
+  X(command, Text, "The command line, quoted for a shell.") \
+  X(host, Text, "Host name.") \
+  X(source, Text, "What recorded it, with its version.") \
+  X(exit_code, Int, "The command's exit status, if it exited.") \
+  X(signal, Int, "The signal that killed the command, if one did.")
+
+#define WG_PROCESS_COLUMNS(X) \
+  X(process, Process, "Its number in this trace.") \
+  X(pid, Int, "The system's process id.") \
+  X(parent_pid, Int, "Its parent's process id.") \
+  X(name, Text, "The program's short name.") \
+  X(start_ns, Time, "When it was first seen.") \
+  X(end_ns, Time, "When it was seen to be gone.") \
+  X(command, Text, "Its command line.") \
+  X(host, Text, "Host name.") \
+  X(rank, Int, "Its rank in a distributed job.") \
+  X(local_rank, Int, "Its rank on its host.") \
+  X(visible_devices, Text, "CUDA_VISIBLE_DEVICES, if set.") \
+  X(ending, Text, "`exit`, `exec`, or `abrupt` if it ended without notice, as by a signal.")
+
+#define WG_THREAD_COLUMNS(X) \
+  X(process, Process, "Its process.") \
+  X(thread, Int, "The system's thread id.") \
+  X(name, Text, "The name given through NVTX, else the system's.")
+
+#define WG_DEVICE_COLUMNS(X) \
+  X(device, Device, "Its number in this trace: the program's own ordinal unless that is taken.") \
+  X(name, Text, "Product name.") \
+  X(api, Text, "`cuda`, `opencl` or `hip`.") \
+  X(host, Text, "Host name.") \
+  X(uuid, Text, "Identifies it across processes.") \
+  X(driver, Text, "Driver version.") \
+  X(compute_major, Int, "Compute capability, major.") \
+  X(compute_minor, Int, "Compute capability, minor.") \
+  X(sm_count, Int, "Multiprocessors, or OpenCL compute units.") \
+  X(clock_khz, Int, "Peak core clock.") \
+  X(memory_bytes, Int, "Device memory.") \
+  X(memory_clock_khz, Int, "Peak memory clock.") \
+  X(memory_bus_bits, Int, "Memory bus width.") \
+  X(l2_bytes, Int, "L2 cache size.") \
+  X(threads_per_sm, Int, "Most resident threads on a multiprocessor.") \
+  X(registers_per_sm, Int, "Registers on a multiprocessor.") \
+  X(shared_bytes_per_sm, Int, "Shared memory on a multiprocessor.")
+
+#define WG_STREAM_COLUMNS(X) \
+  X(process, Process, "Its process.") \
+  X(stream, Int, "Stream or command queue, numbered within the process.") \
+  X(name, Text, "Its name.")
+
+#define WG_CLOCK_COLUMNS(X) \
+  X(host, Text, "Host name.") \
+  X(time_ns, Time, "The trace's clock.") \
+  X(clock, Text, "`wall` (nanoseconds since 1970), `tsc` (ticks) or `device` (nanoseconds).") \
+  X(device, Device, "Whose clock, for `device`.") \
+  X(value, Int, "That clock's reading at the same moment.")
+
+#define WG_DIAGNOSTIC_COLUMNS(X) \
+  X(severity, Text, "`info`, `warning` or `error`.") \
+  X(code, Text, "A stable name for the kind of problem.") \
+  X(count, Int, "How often it happened, or how many records it concerns.") \
+  X(message, Text, "What happened, why, and what to do.") \
+  X(process, Process, "The process concerned, if only one.") \
+  X(start_ns, Time, "When it first happened.") \
+  X(end_ns, Time, "When it last happened.")
+
+#define WG_COST_COLUMNS(X) \
+  X(process, Process, "The process that paid.") \
+  X(name, Text, "The part of the cost.") \
+  X(count, Int, "How many times it was paid.") \
+  X(total_ns, Int, "The time in all.") \
+  X(method, Text, "How the figure was measured or estimated.")
+
+#define WG_WINDOW_COLUMNS(X) \
+  X(process, Process, "The process that captured; null for all.") \
+  X(start_ns, Time, "When capture began.") \
+  X(end_ns, Time, "When it ended.")
+
+#define WG_CALL_COLUMNS(X) \
+  X(name, Text, "The function, with no version suffix.") \
+  X(start_ns, Time, "When it was called.") \
+  X(end_ns, Time, "When it returned; null if it never did.") \
+  X(api, Text, "`runtime`, `driver` or `opencl`.") \
+  X(process, Process, "The calling process.") \
+  X(thread, Int, "The calling thread.") \
+  X(correlation, Int, "Ties it, within its process, to the work that it caused.") \
+  X(depth, Int, "0 for the program's own call, 1 or more for one made inside another.") \
+  X(result, Int, "Its status code; 0 is success.")
+
+// What all work on a device has in common, under the same names.
+#define WG_WORK_COLUMNS(X) \
+  X(call_start_ns, Time, "When the call that caused it began; null if that call is unknown.") \
+  X(start_ns, Time, "When it began on the device; null if its times never arrived.") \
+  X(end_ns, Time, "When it ended on the device; null with `start_ns`.") \
+  X(device, Device, "The device.") \
+  X(stream, Int, "Stream or command queue, numbered within the process.") \
+  X(process, Process, "The process.") \
+  X(thread, Int, "The thread that made the call.") \
+  X(call, Text, "The call's name.") \
+  X(correlation, Int, "Equals that of the call in `api_calls`.") \
+  X(graph, Int, "The graph that it belongs to, if any.")
+
+#define WG_KERNEL_COLUMNS(X) \
+  X(name, Text, "Full, demangled name.") \
+  WG_WORK_COLUMNS(X) \
+  X(graph_node, Int, "Its node in that graph.") \
+  X(grid_x, Int, "Blocks in x.") \
+  X(grid_y, Int, "Blocks in y.") \
+  X(grid_z, Int, "Blocks in z.") \
+  X(block_x, Int, "Threads a block in x.") \
+  X(block_y, Int, "Threads a block in y.") \
+  X(block_z, Int, "Threads a block in z.") \
+  X(cluster_x, Int, "Blocks a cluster in x.") \
+  X(cluster_y, Int, "Blocks a cluster in y.") \
+  X(cluster_z, Int, "Blocks a cluster in z.") \
+  X(work_items, Int, "OpenCL's global size; grid and block are null if the driver chose them.") \
+  X(registers, Int, "Registers a thread.") \
+  X(static_shared_bytes, Int, "Static shared memory a block.") \
+  X(dynamic_shared_bytes, Int, "Dynamic shared memory a block.") \
+  X(local_bytes, Int, "Local memory a thread.") \
+  X(occupancy, Real, "Theoretical occupancy, from 0 to 1.") \
+  X(occupancy_limit, Text, "What limits it: `warps`, `registers`, `shared memory` or `blocks`.") \
+  X(untimed, Text, "Why it has no times: `unfinished` (not known to have ended), `lost` (it ended) or `invalid`.")
+
+#define WG_COPY_COLUMNS(X) \
+  X(name, Text, "`Memcpy` and the direction, or the source's own name.") \
+  WG_WORK_COLUMNS(X) \
+  X(bytes, Int, "Bytes copied.") \
+  X(direction, Text, "`HtoD`, `DtoH`, `DtoD`, `HtoH` or `PtoP`.") \
+  X(source_memory, Text, "`pageable`, `pinned`, `device`, `array` or `managed`.") \
+  X(destination_memory, Text, "Likewise.") \
+  X(source_device, Device, "For `PtoP`.") \
+  X(destination_device, Device, "For `PtoP`.")
+
+#define WG_MEMSET_COLUMNS(X) \
+  X(name, Text, "`Memset`, or the source's own name.") \
+  WG_WORK_COLUMNS(X) \
+  X(bytes, Int, "Bytes filled.") \
+  X(memory, Text, "`pinned`, `device`, `array` or `managed`.")
+
+#define WG_GRAPH_COLUMNS(X) \
+  X(name, Text, "`Graph` and its number.") \
+  WG_WORK_COLUMNS(X)
+
+#define WG_SYNC_COLUMNS(X) \
+  X(kind, Text, "The host waits: `device`, `stream`, `event`. A stream acts: `record`, `wait`.") \
+  X(start_ns, Time, "When the call began.") \
+  X(end_ns, Time, "When it returned.") \
+  X(device, Device, "The device.") \
+  X(stream, Int, "The stream that is waited for, records or waits.") \
+  X(event, Int, "The event, numbered within the process.") \
+  X(process, Process, "The process.") \
+  X(thread, Int, "The calling thread.") \
+  X(correlation, Int, "Equals that of the call in `api_calls`.") \
+  X(record_correlation, Int, "For `event` and `wait`: the correlation of the call that is waited for.")
+
+#define WG_ALLOCATION_COLUMNS(X) \
+  X(operation, Text, "`allocate` or `free`.") \
+  X(time_ns, Time, "When.") \
+  X(bytes, Int, "Size.") \
+  X(address, Int, "Address or handle, which pairs a free with its allocation.") \
+  X(memory, Text, "`device`, `pinned`, `array`, `managed`, or `mapped` for cuMemMap.") \
+  X(device, Device, "The device.") \
+  X(process, Process, "The process.") \
+  X(thread, Int, "The calling thread.") \
+  X(call, Text, "The call's name.") \
+  X(correlation, Int, "Equals that of the call in `api_calls`.")
+
+#define WG_MIGRATION_COLUMNS(X) \
+  X(kind, Text, "`HtoD`, `DtoH`, `DtoD`, `gpu_fault` or `cpu_fault`.") \
+  X(start_ns, Time, "When it began.") \
+  X(end_ns, Time, "When it ended.") \
+  X(bytes, Int, "Bytes moved.") \
+  X(faults, Int, "Faults, or groups of them on a GPU.") \
+  X(address, Int, "The first address.") \
+  X(device, Device, "The device.") \
+  X(process, Process, "The process.")
+
+#define WG_RANGE_COLUMNS(X) \
+  X(name, Text, "Its name.") \
+  X(start_ns, Time, "When it was opened.") \
+  X(end_ns, Time, "When it was closed; null if it never was.") \
+  X(process, Process, "The process.") \
+  X(thread, Int, "The thread that opened it. Work that this thread launches meanwhile is inside it.") \
+  X(end_thread, Int, "The thread that closed it, if another. Then all the process's work is inside it.") \
+  X(kind, Text, "`range`, or `operator` or `python` for a framework's own.") \
+  X(domain, Text, "NVTX domain.") \
+  X(detail, Text, "More about it, such as an operator's input shapes.")
+
+#define WG_MARK_COLUMNS(X) \
+  X(name, Text, "Its name.") \
+  X(time_ns, Time, "When.") \
+  X(process, Process, "The process.") \
+  X(thread, Int, "The thread.") \
+  X(domain, Text, "NVTX domain.")
+
+#define WG_SAMPLE_COLUMNS(X) \
+  X(name, Text, "What was measured.") \
+  X(time_ns, Time, "When. The value stands until the next sample of its series.") \
+  X(value, Real, "The value.") \
+  X(unit, Text, "Its unit.") \
+  X(source, Text, "`nvml`, `cpu` or `user`.") \
+  X(device, Device, "The device, for a device's series.") \
+  X(process, Process, "The process, for a process's or thread's series.") \
+  X(thread, Int, "The thread, for a thread's series.")
+
+#define WG_OVERHEAD_COLUMNS(X) \
+  X(name, Text, "The kind of overhead.") \
+  X(start_ns, Time, "When it began.") \
+  X(end_ns, Time, "When it ended.") \
+  X(process, Process, "The process.") \
+  X(thread, Int, "The thread, if it concerns one.")
+
+// clang-format on

@@ -1,0 +1,232 @@
+// Opening a trace: one pass that checks the file, lists its chunks and settles amendments.
+#include <tsl/robin_map.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "os/error.h"
+#include "store/bytes.h"
+#include "store/column_codec.h"
+#include "store/format.h"
+#include "store/text_pool.h"
+#include "store/trace.h"
+
+namespace wg::store {
+namespace {
+
+// Texts are all that a reader keeps, so a small file must not unpack into gigabytes of them.
+constexpr uint64_t kFreeTextBytes = 256 << 20;
+constexpr uint64_t kTextBytesPerFileByte = 100;
+constexpr uint64_t kMaxStoredColumns = 256;
+
+template <class Header>
+std::span<char> BytesOf(Header& header) {
+  return {reinterpret_cast<char*>(&header), sizeof(header)};
+}
+
+}  // namespace
+
+class TraceLoader {
+ public:
+  explicit TraceLoader(Trace& trace) : trace_(trace) {}
+
+  void Load() {
+    if (!CheckFileHeader()) return;
+    try {
+      while (!trace_.complete_ && LoadChunk()) ++sequence_;
+      if (trace_.complete_ && offset_ < trace_.file_bytes_) {
+        throw Malformed("more bytes follow the end of the trace");
+      }
+    } catch (const Malformed& malformed) {
+      trace_.ThrowDamaged(offset_, malformed.what());
+    }
+  }
+
+ private:
+  struct RowPlace {
+    TableId table;
+    uint32_t chunk;
+    uint32_t row;
+  };
+
+  // False if the file was cut within its header.
+  bool CheckFileHeader() {
+    FileHeader header{};
+    const size_t size = trace_.file_.ReadAt(0, BytesOf(header));
+    if (size == 0) throw Error("{} is empty.", trace_.name());
+    if (!Trace::Recognises({header.magic.data(), std::min(size, kMagic.size())})) {
+      throw Error("{} is not a Warpglass trace, or its first bytes are damaged.", trace_.name());
+    }
+    if (size < sizeof(header)) return false;
+    if (header.checksum != HeaderChecksum(header)) {
+      throw Error("{} is damaged in its header.\n  Copy the file again if you can.", trace_.name());
+    }
+    if (header.version > kFormatVersion) {
+      throw Error("{} has format version {}, and this Warpglass reads up to {}.\n  Upgrade it.",
+                  trace_.name(), header.version, kFormatVersion);
+    }
+    return true;
+  }
+
+  // False where the file was cut.
+  bool LoadChunk() {
+    ChunkHeader header{};
+    if (!Holds(sizeof(header))) return false;
+    if (trace_.file_.ReadAt(offset_, BytesOf(header)) < sizeof(header)) return false;
+    if (header.checksum != HeaderChecksum(header)) {
+      if (OnlyZerosFollow()) return false;
+      throw Malformed("its header fails its checksum");
+    }
+    if (header.sequence != sequence_) throw Malformed("a chunk is missing or out of place");
+    if (header.payload_bytes > kMaxPayloadBytes || header.rows > kMaxChunkRows) {
+      throw Malformed("it is larger than the format allows");
+    }
+    if (!Holds(sizeof(header) + header.payload_bytes)) return false;
+    payload_.resize(header.payload_bytes);
+    if (trace_.file_.ReadAt(offset_ + sizeof(header), payload_) < payload_.size()) return false;
+    if (header.payload_checksum != Checksum(payload_)) throw Malformed("it fails its checksum");
+
+    switch (header.kind) {
+      case ChunkKind::kSchema: LoadSchema(); break;
+      case ChunkKind::kTexts: LoadTexts(header.rows); break;
+      case ChunkKind::kRows:
+      case ChunkKind::kKeyedRows: ListRows(header); break;
+      case ChunkKind::kEnd: trace_.complete_ = true; break;
+      default: break;  // From a later version.
+    }
+    offset_ += sizeof(header) + header.payload_bytes;
+    return true;
+  }
+
+  bool Holds(uint64_t bytes) const { return offset_ + bytes <= trace_.file_bytes_; }
+
+  // After a power cut, a file system may keep a file's length and lose its last blocks.
+  bool OnlyZerosFollow() {
+    payload_.resize(1 << 20);
+    for (uint64_t at = offset_;; at += payload_.size()) {
+      const size_t size = trace_.file_.ReadAt(at, payload_);
+      if (payload_.find_first_not_of('\0') < size) return false;
+      if (size < payload_.size()) return true;
+    }
+  }
+
+  ByteReader UnpackPayload() {
+    ByteReader in(payload_);
+    const uint64_t size = in.Varint();
+    if (size > kMaxTextChunkBytes) throw Malformed("it is larger than the format allows");
+    return ByteReader(unpacker_.Unpack(in.Bytes(), size));
+  }
+
+  void LoadSchema() {
+    if (sequence_ != 0) throw Malformed("the schema is not the first chunk");
+    ByteReader in = UnpackPayload();
+    for (uint64_t count = in.Varint(); count > 0; --count) {
+      const auto ours = std::ranges::find(Tables(), in.Bytes(), &TableSchema::name);
+      const bool known = ours != Tables().end();
+      Trace::StoredTable stored{.column_count = in.Varint()};
+      if (stored.column_count > kMaxStoredColumns) throw Malformed("a table has too many columns");
+      const auto columns = known ? ours->columns : std::span<const ColumnSchema>();
+      stored.column_places.assign(columns.size(), -1);
+      for (size_t place = 0; place < stored.column_count; ++place) {
+        const auto column = std::ranges::find(columns, in.Bytes(), &ColumnSchema::name);
+        const uint64_t kind = in.Varint();
+        if (column == columns.end()) continue;
+        if (kind != static_cast<uint64_t>(column->kind))
+          throw Malformed("a column has the wrong type");
+        stored.column_places[column - columns.begin()] = static_cast<int>(place);
+      }
+      if (known && std::ranges::count(table_ids_, ours->id) > 0) {
+        throw Malformed("a table is declared twice");
+      }
+      table_ids_.push_back(known ? std::optional(ours->id) : std::nullopt);
+      if (known) Table(ours->id) = std::move(stored);
+    }
+  }
+
+  void LoadTexts(uint32_t count) {
+    ByteReader in = UnpackPayload();
+    for (; count > 0; --count) {
+      const std::string_view text = in.Bytes();
+      if (text.empty() || text.size() > kMaxTextBytes) throw Malformed("a name has a wrong size");
+      const auto entry =
+          trace_.text_pool_->Intern(text, static_cast<uint32_t>(trace_.texts_.size()));
+      if (entry.is_new) trace_.texts_.push_back(entry.text);
+      trace_.text_ids_.push_back(entry.id);
+      text_bytes_ += text.size() + sizeof(uint32_t);
+    }
+    const uint64_t limit = kFreeTextBytes + kTextBytesPerFileByte * trace_.file_bytes_;
+    if (std::max<uint64_t>(text_bytes_, trace_.text_pool_->bytes()) > limit) {
+      throw Error("{} is refused: its names unpack to over 256 MiB plus {} times the file's size.",
+                  trace_.name(), kTextBytesPerFileByte);
+    }
+  }
+
+  void ListRows(const ChunkHeader& header) {
+    if (header.table >= table_ids_.size()) throw Malformed("its table was never declared");
+    if (header.min_ns < -kMaxTimeNs || header.max_ns > kMaxTimeNs) {
+      throw Malformed("its times are out of range");
+    }
+    const std::optional<TableId> table = table_ids_[header.table];
+    if (!table || header.rows == 0) return;
+    Table(*table).chunks.push_back({.table = *table,
+                                    .offset = offset_,
+                                    .payload_bytes = header.payload_bytes,
+                                    .stored_rows = header.rows,
+                                    .rows = header.rows,
+                                    .min_ns = header.min_ns,
+                                    .max_ns = header.max_ns});
+    if (header.kind == ChunkKind::kKeyedRows) ApplyAmendments(*table);
+  }
+
+  // Marks each open row that a row of the newest chunk replaces.
+  void ApplyAmendments(TableId table) {
+    std::vector<Chunk>& chunks = Table(table).chunks;
+    Chunk& chunk = chunks.back();
+    ByteReader in(payload_);
+    for (size_t i = 0; i < Table(table).column_count; ++i) in.Bytes();
+    const std::string_view block = in.Bytes();
+    if (ColumnDecoder::BaseOf(block)) throw Malformed("its keys depend on another column");
+    std::vector<int64_t> keys(chunk.stored_rows);
+    decoder_.Decode(block, {}, keys);
+
+    chunk.amended.resize(keys.size());
+    chunk.open.resize(keys.size());
+    for (uint32_t row = 0; row < keys.size(); ++row) {
+      const int64_t key = keys[row] >> 1;
+      if (const auto earlier = open_rows_.find(key); earlier != open_rows_.end()) {
+        Chunk& holder = Table(earlier->second.table).chunks[earlier->second.chunk];
+        holder.amended[earlier->second.row] = true;
+        --holder.rows;
+        open_rows_.erase(earlier);
+      }
+      chunk.open[row] = (keys[row] & 1) != 0;
+      if (chunk.open[row]) open_rows_[key] = {table, static_cast<uint32_t>(chunks.size() - 1), row};
+    }
+    if (open_rows_.size() > kMaxOpenRows) throw Malformed("too many rows are open at once");
+  }
+
+  Trace::StoredTable& Table(TableId table) { return trace_.tables_[static_cast<size_t>(table)]; }
+
+  struct KeyHash {
+    size_t operator()(int64_t key) const { return Checksum({BytesOf(key).data(), sizeof(key)}); }
+  };
+  static constexpr size_t kMaxOpenRows = 1 << 22;
+
+  Trace& trace_;
+  uint64_t offset_ = sizeof(FileHeader);
+  uint32_t sequence_ = 0;
+  uint64_t text_bytes_ = 0;
+  std::vector<std::optional<TableId>> table_ids_;  // By place in the file's schema.
+  tsl::robin_map<int64_t, RowPlace, KeyHash> open_rows_;
+  std::string payload_;
+  Unpacker unpacker_;
+  ColumnDecoder decoder_;
+};
+
+Trace Trace::Open(os::File file) {
+  Trace trace(std::move(file));
+  TraceLoader(trace).Load();
+  return trace;
+}
+
+}  // namespace wg::store

@@ -1,0 +1,1 @@
+warpglass_component(symbols USES wg_os ${IBERTY_LIBRARY})

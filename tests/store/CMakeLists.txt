@@ -1,0 +1,1 @@
+warpglass_test(store USES wg_store)

@@ -1,0 +1,1 @@
+warpglass_test(symbols USES wg_symbols)
