@@ -1,4 +1,5 @@
 warpglass_component(cli USES
+  wg_import
   wg_store
 )
 target_compile_definitions(wg_cli PUBLIC WARPGLASS_VERSION="${PROJECT_VERSION}")

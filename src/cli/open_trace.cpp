@@ -1,0 +1,52 @@
+#include "cli/open_trace.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cstdio>
+
+#include "import/import.h"
+
+namespace wg::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+// One line of a terminal, drawn only once the wait is noticeable and wiped at the end.
+class ProgressLine {
+ public:
+  ~ProgressLine() {
+    if (drawn_) std::fputs("\r\x1b[K", stderr);
+  }
+
+  void Show(const std::string& path, double fraction) {
+    const auto now = std::chrono::steady_clock::now();
+    if (now < next_) return;
+    next_ = now + 100ms;
+    drawn_ = true;
+    std::string name = path.substr(path.rfind('/') + 1, kMaxNameBytes);
+    for (char& letter : name) {
+      if (letter < ' ' || letter > '~') letter = '?';
+    }
+    const std::string done = fraction < 0 ? "..." : fmt::format(": {:.0f}%", 100 * fraction);
+    fmt::print(stderr, "\r\x1b[Kwarpglass: importing {}{}", name, done);
+  }
+
+ private:
+  static constexpr size_t kMaxNameBytes = 50;  // A line that wraps cannot be redrawn.
+
+  std::chrono::steady_clock::time_point next_ = std::chrono::steady_clock::now() + 300ms;
+  bool drawn_ = false;
+};
+
+}  // namespace
+
+store::Trace OpenTraces(const std::vector<std::string>& paths) {
+  if (isatty(STDERR_FILENO) == 0) return import::OpenPaths(paths);
+  ProgressLine line;
+  return import::OpenPaths(
+      paths, [&](const std::string& name, double fraction) { line.Show(name, fraction); });
+}
+
+}  // namespace wg::cli

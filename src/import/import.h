@@ -1,0 +1,25 @@
+// Any traces in, one .wg trace out.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "os/file.h"
+#include "store/trace.h"
+
+namespace wg::import {
+
+// Told how far the reading of a file has come, from 0 to 1, or -1 if its size is unknown. It may
+// throw to stop the import.
+using Progress = std::function<void(const std::string& name, double fraction)>;
+
+// A .wg file opens in place. Anything else is recognised by its content and imported into a
+// temporary file.
+store::Trace OpenFile(os::File file, const Progress& progress = {});
+
+// Files, pipes and folders, merged if there are several.
+store::Trace OpenPaths(const std::vector<std::string>& paths, const Progress& progress = {});
+
+}  // namespace wg::import
