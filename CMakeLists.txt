@@ -2,16 +2,20 @@ cmake_minimum_required(VERSION 3.25)
 project(warpglass VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "A GPU profiler for unmodified CUDA and OpenCL programs")
 
+option(WARPGLASS_CUDA "Build the CUDA parts, if there is a toolkit" ON)
 option(WARPGLASS_TESTS "Build the tests and benchmarks" ON)
 option(WARPGLASS_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(WARPGLASS_WERROR "Treat warnings as errors" OFF)
 
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/cuda.cmake)
 include(cmake/components.cmake)
 
 add_subdirectory(src)
+add_subdirectory(examples)
 if(WARPGLASS_TESTS)
   enable_testing()
+  add_subdirectory(bench)
   add_subdirectory(tests)
 endif()

@@ -1,0 +1,1 @@
+warpglass_add_subdirectories()
