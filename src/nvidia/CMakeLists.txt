@@ -1,0 +1,1 @@
+warpglass_component(nvidia USES wg_os)

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace wg::os {
+
+// A shared library, which is never unloaded: GPU libraries leave threads and exit handlers behind.
+class Library {
+ public:
+  // `error`, if given, receives the loader's reason for a failure.
+  static std::optional<Library> Load(const std::string& name, std::string* error = nullptr);
+
+  // Sets `function` to the symbol, or to null. Returns whether it was found.
+  template <class Function>
+  bool Bind(const char* symbol, Function*& function) const {
+    function = reinterpret_cast<Function*>(Find(symbol));
+    return function != nullptr;
+  }
+  std::string path() const;
+
+ private:
+  explicit Library(void* handle) : handle_(handle) {}
+  void* Find(const char* symbol) const;
+
+  void* handle_;
+};
+
+// The paths of the shared libraries in this process.
+std::vector<std::string> LoadedLibraries();
+
+// The symbol as the program itself would find it, or null.
+void* FindGlobalSymbol(const char* symbol);
+
+}  // namespace wg::os

@@ -1,0 +1,102 @@
+#include "os/local_socket.h"
+
+#include <poll.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <array>
+#include <cerrno>
+#include <cstddef>
+#include <cstring>
+
+#include "os/clock.h"
+#include "os/error.h"
+
+namespace wg::os {
+namespace {
+
+struct Address {
+  explicit Address(const std::string& name) {
+    const size_t copied = name.copy(&address.sun_path[1], sizeof(address.sun_path) - 1);
+    size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + copied);
+  }
+  const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&address); }
+
+  sockaddr_un address{.sun_family = AF_UNIX};
+  socklen_t size;
+};
+
+// One byte, with room for one descriptor beside it.
+struct Envelope {
+  char byte = 0;
+  iovec data{&byte, 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  msghdr message{.msg_iov = &data,
+                 .msg_iovlen = 1,
+                 .msg_control = control.data(),
+                 .msg_controllen = control.size()};
+};
+
+Descriptor NewSocket() {
+  return Descriptor(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+}
+
+Peer Identify(Descriptor socket) {
+  ucred who{};
+  socklen_t size = sizeof(who);
+  const bool known = getsockopt(socket.number(), SOL_SOCKET, SO_PEERCRED, &who, &size) == 0;
+  return {std::move(socket), who.pid, known && (who.uid == geteuid() || who.uid == 0)};
+}
+
+}  // namespace
+
+Listener::Listener() : socket_(NewSocket()) {
+  uint64_t random = 0;
+  if (getrandom(&random, sizeof(random), 0) != sizeof(random)) random = NowNs();
+  name_ = fmt::format("warpglass-{}-{:016x}", getpid(), random);
+  const Address address(name_);
+  if (!socket_ || bind(descriptor(), address.get(), address.size) != 0 ||
+      listen(descriptor(), SOMAXCONN) != 0) {
+    throw Error("cannot open a local socket: {}.", SystemMessage(errno));
+  }
+}
+
+std::optional<Peer> Listener::Accept() {
+  Descriptor socket(accept4(descriptor(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+  if (!socket) return std::nullopt;
+  return Identify(std::move(socket));
+}
+
+bool SendDescriptor(const Peer& to, const Descriptor& descriptor) {
+  Envelope envelope;
+  cmsghdr* header = CMSG_FIRSTHDR(&envelope.message);
+  header->cmsg_len = CMSG_LEN(sizeof(int));
+  header->cmsg_level = SOL_SOCKET;
+  header->cmsg_type = SCM_RIGHTS;
+  const int number = descriptor.number();
+  std::memcpy(CMSG_DATA(header), &number, sizeof(number));
+  return sendmsg(to.socket.number(), &envelope.message, MSG_NOSIGNAL) == 1;
+}
+
+Descriptor FetchDescriptor(const std::string& name, int64_t timeout_ns) {
+  Descriptor socket = NewSocket();
+  const Address address(name);
+  if (!socket || connect(socket.number(), address.get(), address.size) != 0) return {};
+  const Peer peer = Identify(std::move(socket));
+  if (!peer.trusted) return {};
+
+  pollfd readable{.fd = peer.socket.number(), .events = POLLIN};
+  for (const int64_t deadline_ns = NowNs() + timeout_ns; poll(&readable, 1, 100) != 1;) {
+    if (NowNs() > deadline_ns) return {};
+  }
+  Envelope envelope;
+  if (recvmsg(peer.socket.number(), &envelope.message, MSG_CMSG_CLOEXEC) != 1) return {};
+  const cmsghdr* header = CMSG_FIRSTHDR(&envelope.message);
+  if (header == nullptr || header->cmsg_type != SCM_RIGHTS) return {};
+  int number = -1;
+  std::memcpy(&number, CMSG_DATA(header), sizeof(number));
+  return Descriptor(number);
+}
+
+}  // namespace wg::os

@@ -1,0 +1,42 @@
+// Unix sockets in the abstract namespace, which leave no file behind, used to hand over one
+// descriptor. Anyone can connect to such a socket, so both ends check who the other is.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+
+#include "os/descriptor.h"
+
+namespace wg::os {
+
+struct Peer {
+  Descriptor socket;
+  pid_t pid = 0;
+  bool trusted = false;  // It is our own user, or root.
+};
+
+class Listener {
+ public:
+  // Listens under a new random name. Throws an Error.
+  Listener();
+
+  // Never waits.
+  std::optional<Peer> Accept();
+  const std::string& name() const { return name_; }
+  int descriptor() const { return socket_.number(); }
+
+ private:
+  Descriptor socket_;
+  std::string name_;
+};
+
+// Never waits. False if the peer has gone.
+bool SendDescriptor(const Peer& to, const Descriptor& descriptor);
+
+// Connects to a Listener and takes the descriptor that it sends. Empty on any failure, or once
+// `timeout_ns` has passed.
+Descriptor FetchDescriptor(const std::string& name, int64_t timeout_ns);
+
+}  // namespace wg::os

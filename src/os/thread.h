@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+namespace wg::os {
+
+uint32_t ThreadId();
+std::string ThreadName();
+
+// Runs `body` on a detached thread that takes no signals, so that they still reach the threads that
+// the program expects them on. False if the system has no thread to give.
+bool StartBackgroundThread(const char* name, std::function<void()> body);
+
+}  // namespace wg::os

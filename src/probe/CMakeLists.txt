@@ -1,0 +1,22 @@
+# One library holds every entry point, so a process that uses CUDA, OpenCL and NVTX connects once.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp nvtx/*.cpp opencl/*.cpp sdk/*.cpp)
+add_library(wg_probe OBJECT ${sources})
+target_link_libraries(wg_probe PUBLIC wg_wire)
+if(WARPGLASS_CUDA)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cpp)
+  target_sources(wg_probe PRIVATE ${cuda_sources})
+  target_link_libraries(wg_probe PUBLIC wg_nvidia cuda_headers)
+endif()
+
+add_library(warpglass_probe MODULE)
+target_link_libraries(warpglass_probe PRIVATE wg_probe)
+# It is never unloaded: its thread, thread destructors and exit handlers outlive any dlclose.
+target_link_options(warpglass_probe PRIVATE -static-libstdc++ -static-libgcc
+  LINKER:-z,nodelete LINKER:-z,defs LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(warpglass_probe PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+add_library(warpglass_shim MODULE shim/shim.c)
+
+set_target_properties(warpglass_probe warpglass_shim PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${WARPGLASS_LIB_DIR})
+install(TARGETS warpglass_probe warpglass_shim LIBRARY DESTINATION lib/warpglass)

@@ -1,0 +1,18 @@
+#pragma once
+
+namespace wg::probe {
+
+// An API whose device work finishes in the background: CUDA or OpenCL.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  // Sends the results of all work that has finished, and waits for none. It runs on the service
+  // thread every 100 ms and before the process ends; `exiting` is true once exit() has begun.
+  virtual void Collect(bool exiting) = 0;
+
+  // Runs before capture goes on and after it goes off, on any thread.
+  virtual void OnCapture(bool /*on*/) {}
+};
+
+}  // namespace wg::probe

@@ -1,0 +1,74 @@
+#include "probe/service.h"
+
+#include "os/clock.h"
+#include "os/thread.h"
+#include "probe/session.h"
+
+namespace wg::probe {
+namespace {
+
+constexpr int64_t kCollectPeriodNs = 100 * os::kMillisecondNs;
+constexpr int64_t kGatePeriodNs = 2 * os::kMillisecondNs;
+constexpr int64_t kLongestWaitNs = 5 * os::kSecondNs;
+
+}  // namespace
+
+Service::Service(Session& session) : session_(session) { sem_init(&wake_, 0, 0); }
+
+void Service::AddBackend(Backend& backend) {
+  const std::lock_guard lock(mutex_);
+  backends_.push_back(&backend);
+  if (!running_) running_ = os::StartBackgroundThread("warpglass", [this] { Run(); });
+  if (!running_) {
+    session_.Notify(wire::Severity::kError, "no_service_thread",
+                    "The probe could not start its thread, so GPU times are missing. Raise the "
+                    "limit on threads (ulimit -u).");
+  }
+}
+
+void Service::CollectNow() {
+  if (!running_ || stuck_) return;
+  const uint64_t ticket = ++asked_;
+  sem_post(&wake_);
+  for (const int64_t deadline_ns = os::NowNs() + kLongestWaitNs; served_ < ticket;) {
+    if (os::NowNs() > deadline_ns) {
+      stuck_ = true;
+      return;
+    }
+    os::SleepNs(100'000);
+  }
+}
+
+void Service::BeginExit() {
+  if (!exiting_.exchange(true)) CollectNow();
+}
+
+void Service::Run() {
+  const int64_t period_ns = session_.settings().gate_moves ? kGatePeriodNs : kCollectPeriodNs;
+  for (int64_t due_ns = 0;;) {
+    const timespec until = os::ToTimespec(os::ReadClockNs(CLOCK_MONOTONIC) + period_ns);
+    sem_clockwait(&wake_, CLOCK_MONOTONIC, &until);
+    const uint64_t asked = asked_;
+    const int64_t now_ns = os::ReadClockNs(CLOCK_MONOTONIC);
+    if (!exiting_) session_.capture().Refresh();
+    if (asked != served_ || (!exiting_ && now_ns >= due_ns)) {
+      Collect();
+      due_ns = now_ns + kCollectPeriodNs;
+      served_ = asked;
+      stuck_ = false;
+    }
+  }
+}
+
+void Service::Collect() {
+  try {
+    std::unique_lock lock(mutex_);
+    const std::vector<Backend*> backends = backends_;
+    lock.unlock();
+    for (Backend* backend : backends) backend->Collect(exiting_);
+  } catch (const std::exception&) {
+    return;  // Out of memory. The results wait for the next round.
+  }
+}
+
+}  // namespace wg::probe

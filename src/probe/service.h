@@ -1,0 +1,44 @@
+#pragma once
+
+#include <semaphore.h>
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <vector>
+
+#include "probe/backend.h"
+
+namespace wg::probe {
+
+class Session;
+
+// The probe's one thread, which exists once there is a back end. All collecting happens on it, even
+// at exit: a driver call may block for ever, and then the program's threads only have to stop
+// waiting for us.
+class Service {
+ public:
+  explicit Service(Session& session);
+
+  void AddBackend(Backend& backend);
+  void CollectNow();
+  // Collects, and from then on only when asked to, since the runtimes are being torn down.
+  void BeginExit();
+  bool exiting() const { return exiting_; }
+
+ private:
+  void Run();
+  void Collect();
+
+  Session& session_;
+  sem_t wake_{};
+  std::mutex mutex_;
+  std::vector<Backend*> backends_;
+  std::atomic<bool> running_ = false;
+  std::atomic<bool> exiting_ = false;
+  std::atomic<bool> stuck_ = false;
+  std::atomic<uint64_t> asked_ = 0;
+  std::atomic<uint64_t> served_ = 0;
+};
+
+}  // namespace wg::probe

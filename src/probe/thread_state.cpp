@@ -1,0 +1,44 @@
+#include "probe/thread_state.h"
+
+#include <pthread.h>
+
+#include <new>
+
+#include "os/thread.h"
+
+namespace wg::probe {
+
+ThreadState::ThreadState(Session& owner)
+    : session(owner), lane(owner.chunks_, owner.next_lane_++, os::ThreadId()) {}
+
+ThreadState* ThreadState::Create() noexcept {
+  // Unlike a thread_local's destructor, a key's runs again if a later destructor records something,
+  // and does not run in exit(), where the program's global destructors still may.
+  static const pthread_key_t key = [] {
+    pthread_key_t created{};
+    pthread_key_create(&created, Destroy);
+    return created;
+  }();
+  Session* session = Session::Get();
+  if (session == nullptr) return nullptr;
+  current = new (std::nothrow) ThreadState(*session);
+  if (current == nullptr) return nullptr;
+  pthread_setspecific(key, current);
+  current->SendSystemName();
+  return current;
+}
+
+void ThreadState::Destroy(void* state) {
+  if (state != current) return;  // It is the parent's, from before a fork.
+  current->SendSystemName();
+  current->lane.Close();
+  delete std::exchange(current, nullptr);
+}
+
+void ThreadState::Abandon() { current = nullptr; }
+
+void ThreadState::SendSystemName() {
+  lane.Write(wire::ThreadName{.thread = os::ThreadId()}, os::ThreadName());
+}
+
+}  // namespace wg::probe

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "probe/lane.h"
+#include "probe/session.h"
+
+namespace wg::probe {
+
+// What the probe keeps for one of the program's threads. It ends with the thread, whose chunk the
+// recorder then takes back.
+class ThreadState {
+ public:
+  // Null if there is no recorder.
+  static ThreadState* Get() noexcept {
+    ThreadState* state = current;
+    return state != nullptr ? state : Create();
+  }
+
+  Session& session;
+  Lane lane;
+
+ private:
+  friend class Session;
+
+  explicit ThreadState(Session& owner);
+  static ThreadState* Create() noexcept;
+  static void Destroy(void* state);
+  static void Abandon();
+  void SendSystemName();
+
+  static inline constinit thread_local ThreadState* current = nullptr;
+};
+
+}  // namespace wg::probe

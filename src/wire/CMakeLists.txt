@@ -1,0 +1,1 @@
+warpglass_component(wire USES wg_os)

@@ -1,0 +1,370 @@
+// What a probe tells the recorder. Records are plain structs, some followed by text, and each
+// starts at a multiple of 8 bytes. A reader takes fields that a record is too short to hold as 0,
+// so a field can be added at the end of a record without text, and old captures still replay.
+//
+// Times are ticks (os::ReadTicks). Devices, streams and names count from 1; 0 is "not known".
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace wg::wire {
+
+enum class Kind : uint16_t {
+  kName = 1,
+  kEnter,
+  kExit,
+  kKernel,
+  kCopy,
+  kMemset,
+  kGraph,
+  kAllocation,
+  kOverhead,
+  kMigration,
+  kDeviceClock,
+  kPush,
+  kPop,
+  kRangeStart,
+  kRangeEnd,
+  kMark,
+  kCounter,
+  kThreadName,
+  kStreamName,
+  kDevice,
+  kIdentity,
+  kWindow,
+  kNotice,
+  kStartUp,
+};
+
+// Not a bool, for which any byte but 0 and 1 would be undefined behaviour in the reader.
+using Flag = uint8_t;
+
+struct Header {
+  Kind kind;
+  uint16_t size;  // With this header and any text, without padding.
+};
+
+// Longer text is cut, and ends with a hash of the whole so that it stays distinct.
+inline constexpr size_t kMaxTextBytes = 32'000;
+
+// Gives its text a number, for later records of the same lane. A number may be given again.
+struct Name {
+  static constexpr Kind kKind = Kind::kName;
+  Header header;
+  uint32_t number;
+};
+
+// ---- Calls, in the lane of the calling thread ----
+
+enum class Api : uint8_t { kRuntime, kDriver, kOpenCl };
+
+enum class Role : uint8_t {
+  kOther,
+  kWork,    // May cause any number of results: a copy, a graph launch, an allocation.
+  kLaunch,  // Causes one kernel, unless it fails or is captured into a graph.
+  kDeviceSync,
+  kStreamSync,
+  kEventSync,
+  kEventRecord,
+  kStreamWait,
+  kMap,
+  kUnmap,  // Device memory that no result reports: cuMemMap.
+  kAllocate,
+  kFree,  // Likewise: an OpenCL buffer.
+  kGraphLaunch,
+};
+
+// Written before the call runs, so that it is there if the process dies inside.
+struct Enter {
+  static constexpr Kind kKind = Kind::kEnter;
+  Header header;
+  Api api;
+  Role role;
+  uint16_t device;
+  uint64_t ticks;
+  uint32_t correlation;
+  uint16_t name;
+  uint16_t kernel;  // The name of what a launch runs.
+};
+static_assert(sizeof(Enter) == 24);
+
+// Ends the innermost call.
+struct Exit {
+  static constexpr Kind kKind = Kind::kExit;
+  Header header;
+  int32_t result;
+  uint64_t ticks;
+  uint32_t stream;
+  Flag captured;    // It went into a graph, and did not run.
+  uint64_t object;  // The event, or the memory's address.
+  uint64_t bytes;
+};
+static_assert(sizeof(Exit) == 40);
+
+// ---- Results, in the results lane ----
+
+// For Api::kOpenCl, `start` and `end` are nanoseconds on the device's clock. Both are 0 for work
+// that had not ended.
+struct Work {
+  uint64_t start;
+  uint64_t end;
+  uint32_t correlation;
+  uint32_t stream;
+  uint32_t graph;
+  uint16_t device;
+  Api api;
+};
+static_assert(sizeof(Work) == 32);
+
+using Dimensions = std::array<uint32_t, 3>;
+
+struct Kernel {
+  static constexpr Kind kKind = Kind::kKernel;
+  Header header;
+  uint16_t name;
+  uint16_t registers;
+  Work work;
+  Dimensions grid;
+  Dimensions block;
+  Dimensions cluster;
+  uint32_t static_shared_bytes;
+  uint32_t dynamic_shared_bytes;
+  uint32_t local_bytes;
+  uint32_t graph_node;
+  uint8_t cache_preference;  // A CUfunc_cache.
+  Flag has_carveout;
+  uint8_t carveout_percent;
+  uint64_t work_items;
+};
+static_assert(sizeof(Kernel) == 104);
+
+enum class Memory : uint8_t { kUnknown, kPageable, kPinned, kDevice, kArray, kManaged };
+enum class Direction : uint8_t {
+  kUnknown,
+  kHostToDevice,
+  kDeviceToHost,
+  kDeviceToDevice,
+  kHostToHost,
+  kPeerToPeer
+};
+
+struct Copy {
+  static constexpr Kind kKind = Kind::kCopy;
+  Header header;
+  Direction direction;
+  Memory source;
+  Memory destination;
+  Work work;
+  uint64_t bytes;
+  uint16_t source_device;
+  uint16_t destination_device;
+};
+static_assert(sizeof(Copy) == 56);
+
+struct Memset {
+  static constexpr Kind kKind = Kind::kMemset;
+  Header header;
+  Memory memory;
+  Work work;
+  uint64_t bytes;
+};
+static_assert(sizeof(Memset) == 48);
+
+struct Graph {
+  static constexpr Kind kKind = Kind::kGraph;
+  Header header;
+  Work work;
+};
+static_assert(sizeof(Graph) == 40);
+
+struct Allocation {
+  static constexpr Kind kKind = Kind::kAllocation;
+  Header header;
+  uint32_t correlation;
+  uint64_t ticks;
+  uint64_t address;
+  uint64_t bytes;
+  uint16_t device;
+  Memory memory;
+  Flag is_free;
+};
+static_assert(sizeof(Allocation) == 40);
+
+enum class OverheadKind : uint8_t {
+  kUnknown,
+  kCompiler,
+  kBufferFlush,
+  kInstrumentation,
+  kResource,
+  kModuleLoad,
+  kFunctionLoad,
+  kCommandBufferFull,
+  kBufferRequest,
+  kUnifiedMemoryInit,
+};
+
+struct Overhead {
+  static constexpr Kind kKind = Kind::kOverhead;
+  Header header;
+  uint32_t thread;
+  uint64_t start_ticks;
+  uint64_t end_ticks;
+  OverheadKind what;
+};
+static_assert(sizeof(Overhead) == 32);
+
+enum class MigrationKind : uint8_t {
+  kHostToDevice,
+  kDeviceToHost,
+  kDeviceToDevice,
+  kGpuFault,
+  kCpuFault
+};
+
+struct Migration {
+  static constexpr Kind kKind = Kind::kMigration;
+  Header header;
+  uint16_t device;
+  MigrationKind what;
+  uint64_t start_ticks;
+  uint64_t end_ticks;
+  uint64_t address;
+  uint64_t amount;  // Bytes, or faults.
+};
+static_assert(sizeof(Migration) == 40);
+
+// A device's clock read `device_ns` at some moment between the two host times. It precedes the
+// OpenCL work that it places on the host's clock.
+struct DeviceClock {
+  static constexpr Kind kKind = Kind::kDeviceClock;
+  Header header;
+  uint16_t device;
+  uint64_t device_ns;
+  uint64_t earliest_ticks;
+  uint64_t latest_ticks;
+};
+static_assert(sizeof(DeviceClock) == 32);
+
+// ---- Annotations, in the lane of the calling thread ----
+// `domain` is a name. `window` is the low bits of Capture::window(): ranges are sent even while
+// capture is off, and the recorder keeps those that reach into a window.
+
+template <Kind kWhich>
+struct Edge {
+  static constexpr Kind kKind = kWhich;
+  Header header;
+  uint16_t domain;
+  uint16_t window;
+  uint64_t ticks;
+};
+using Push = Edge<Kind::kPush>;  // Its text is the name.
+using Pop = Edge<Kind::kPop>;    // Ends the thread's innermost range of that domain.
+using Mark = Edge<Kind::kMark>;  // Its text is the name.
+static_assert(sizeof(Push) == 16);
+
+template <Kind kWhich>
+struct EdgeWithId {
+  static constexpr Kind kKind = kWhich;
+  Header header;
+  uint16_t domain;
+  uint16_t window;
+  uint64_t ticks;
+  uint64_t id;  // Unique in the process.
+};
+using RangeStart = EdgeWithId<Kind::kRangeStart>;  // Its text is the name.
+using RangeEnd = EdgeWithId<Kind::kRangeEnd>;
+static_assert(sizeof(RangeStart) == 24);
+
+// Its text is the name.
+struct Counter {
+  static constexpr Kind kKind = Kind::kCounter;
+  Header header;
+  uint64_t ticks;
+  double value;
+};
+static_assert(sizeof(Counter) == 24);
+
+// Its text is the name. Any lane may carry it.
+struct ThreadName {
+  static constexpr Kind kKind = Kind::kThreadName;
+  Header header;
+  uint32_t thread;
+  Flag is_explicit;  // Given through NVTX or the SDK, which outranks the system's name.
+};
+
+// Its text is the name. Any lane may carry it.
+struct StreamName {
+  static constexpr Kind kKind = Kind::kStreamName;
+  Header header;
+  uint32_t stream;
+};
+
+// ---- Definitions, in the definitions lane ----
+
+// CUDA's devices are numbered ordinal + 1, and OpenCL's from here.
+inline constexpr uint16_t kFirstOpenClDevice = 1024;
+
+// Its text is the name, the UUID and the driver's version, with a NUL between them.
+// A figure that is not known is 0.
+struct Device {
+  static constexpr Kind kKind = Kind::kDevice;
+  Header header;
+  uint16_t device;
+  Api api;
+  uint64_t memory_bytes;
+  uint32_t compute_major;
+  uint32_t compute_minor;
+  uint32_t sm_count;
+  uint32_t clock_khz;
+  uint32_t memory_clock_khz;
+  uint32_t memory_bus_bits;
+  uint32_t l2_bytes;
+  uint32_t warp_size;
+  uint32_t threads_per_sm;
+  uint32_t threads_per_block;
+  uint32_t registers_per_sm;
+  uint32_t registers_per_block;
+  uint32_t shared_bytes_per_sm;
+  uint32_t shared_bytes_per_block;
+  uint32_t shared_bytes_per_block_opt_in;
+  uint32_t reserved_shared_bytes_per_block;
+};
+static_assert(sizeof(Device) == 80);
+
+// Its text is CUDA_VISIBLE_DEVICES. A rank of -1 is none.
+struct Identity {
+  static constexpr Kind kKind = Kind::kIdentity;
+  Header header;
+  int32_t rank;
+  int32_t local_rank;
+};
+
+// The program itself turned capture on or off.
+struct Window {
+  static constexpr Kind kKind = Kind::kWindow;
+  Header header;
+  Flag on;
+  uint64_t ticks;
+};
+
+enum class Severity : uint8_t { kInfo, kWarning, kError };
+
+// A diagnostic. Its text is the code and the message, with a NUL between them.
+struct Notice {
+  static constexpr Kind kKind = Kind::kNotice;
+  Header header;
+  Severity severity;
+  uint64_t count;
+};
+
+// The program waited this long for the probe to get ready.
+struct StartUp {
+  static constexpr Kind kKind = Kind::kStartUp;
+  Header header;
+  uint64_t start_ticks;
+  uint64_t end_ticks;
+};
+
+}  // namespace wg::wire

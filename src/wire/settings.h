@@ -1,0 +1,32 @@
+// What the recorder asks of every probe, and how a probe finds the recorder.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace wg::wire {
+
+// The name of the recorder's socket.
+inline constexpr const char* kSocketVariable = "WARPGLASS_SOCKET";
+// The path of the probe library, for the SDK.
+inline constexpr const char* kProbeVariable = "WARPGLASS_PROBE";
+
+enum class ApiDetail : uint8_t { kDefault, kAll, kNone };
+
+// What in the program turns capture on. With a trigger, it starts off.
+enum class Trigger : uint8_t { kNone, kProfilerApi, kRange };
+
+struct Settings {
+  bool use_tsc = false;
+  ApiDetail api = ApiDetail::kDefault;
+  bool whole_graphs = false;
+  bool unified_memory = false;
+  bool gate_moves = false;  // A timer or a signal turns capture on and off.
+  Trigger trigger = Trigger::kNone;
+  // A process passes over this many triggers, then obeys `trigger_count` of them (0: all).
+  uint64_t trigger_skip = 0;
+  uint64_t trigger_count = 0;
+  std::array<char, 1024> trigger_range{};  // NUL-terminated.
+};
+
+}  // namespace wg::wire

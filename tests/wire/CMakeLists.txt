@@ -1,0 +1,1 @@
+warpglass_test(wire USES wg_wire)
