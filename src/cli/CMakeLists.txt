@@ -1,5 +1,6 @@
 warpglass_component(cli USES
   wg_import
+  wg_export
   wg_store
 )
 target_compile_definitions(wg_cli PUBLIC WARPGLASS_VERSION="${PROJECT_VERSION}")

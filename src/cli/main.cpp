@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "os/error.h"
 
 namespace wg::cli {
@@ -49,7 +50,7 @@ int Dispatch(Words words) {
 }
 
 int Fail(const std::exception& error, int status) {
-  std::fprintf(stderr, "warpglass: %s\n", error.what());
+  Tell(error.what());
   return status;
 }
 

@@ -1,0 +1,1 @@
+warpglass_component(analysis USES wg_store)

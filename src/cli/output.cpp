@@ -1,0 +1,95 @@
+#include "cli/output.h"
+
+#include <sys/ioctl.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+#include <memory>
+
+#include "export/inert.h"
+#include "export/render.h"
+#include "os/error.h"
+#include "store/trace.h"
+
+namespace wg::cli {
+namespace {
+
+// Errs towards yes: no report is compressed or binary, or has these keys.
+bool HoldsTrace(const std::string& path) {
+  std::string start(1 << 20, '\0');
+  start.resize(os::File::OpenForReading(path).Read(start));
+  const auto has = [&](std::string_view part) { return start.find(part) != std::string::npos; };
+  return store::Trace::Recognises(start) || start.starts_with("\x1f\x8b") || has({"\0", 1}) ||
+         has("\"traceEvents\"") || has("\"ph\"");
+}
+
+struct CloseFile {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+
+}  // namespace
+
+Output::Output(Arguments& arguments) {
+  arguments.Choice("--format", {"text", "csv", "json"}, format_, "The default is text");
+  arguments.Text("-o,--output", "OUT", path_, "Write to this file, not to standard output");
+}
+
+void Output::RefuseToReplace(std::span<const std::string> inputs) const {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path_, ignored)) return;
+  const auto is_output = [&](const std::string& input) {
+    return std::filesystem::equivalent(input, path_, ignored);
+  };
+  if (std::ranges::any_of(inputs, is_output)) {
+    throw Error("{} is an input, and -o would replace it.\n  Choose another name.", path_);
+  }
+  if (HoldsTrace(path_)) {
+    throw Error("{} looks like a trace, and -o would replace it.\n  Choose another name.", path_);
+  }
+}
+
+template <class Content>
+void Output::Render(const Content& content) const {
+  const bool to_file = !path_.empty() && path_ != "-";
+  const auto check = [&](bool succeeded) {
+    if (succeeded) return;
+    throw Error("cannot write {}: {}.", to_file ? path_ : "the output", SystemMessage(errno));
+  };
+  std::unique_ptr<std::FILE, CloseFile> file(to_file ? std::fopen(path_.c_str(), "w") : nullptr);
+  std::FILE* stream = to_file ? file.get() : stdout;
+  check(stream != nullptr);
+
+  const exports::Sink sink = [&](std::string_view bytes) {
+    check(std::fwrite(bytes.data(), 1, bytes.size(), stream) == bytes.size());
+  };
+  if (format_ == "csv") {
+    exports::WriteCsv(content, sink);
+  } else if (format_ == "json") {
+    exports::WriteJson(content, sink);
+  } else {
+    exports::WriteText(content, to_file ? exports::kAnyWidth : TextWidth(stdout), sink);
+  }
+  check((to_file ? std::fclose(file.release()) : std::fflush(stdout)) == 0);
+  for (const std::string& note : content.notes) Tell(note);
+}
+
+void Output::Write(const analysis::Table& table) const { Render(table); }
+void Output::Write(const analysis::Report& report) const { Render(report); }
+
+size_t TextWidth(std::FILE* stream) {
+  constexpr long kWidest = 100'000;
+  const char* columns = std::getenv("COLUMNS");
+  const long wanted = columns != nullptr ? std::strtol(columns, nullptr, 10) : 0;
+  if (wanted > 0) return std::min(wanted, kWidest);
+  winsize size{};
+  if (ioctl(fileno(stream), TIOCGWINSZ, &size) != 0) return exports::kAnyWidth;
+  return size.ws_col > 0 ? size.ws_col : 80;
+}
+
+void Tell(std::string_view message) {
+  std::fprintf(stderr, "warpglass: %s\n", exports::InertLines(message).c_str());
+}
+
+}  // namespace wg::cli

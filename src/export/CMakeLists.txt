@@ -1,0 +1,4 @@
+warpglass_component(export USES
+  wg_analysis
+  ${UTF8PROC_LIBRARY}
+)

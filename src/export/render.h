@@ -1,0 +1,40 @@
+// Tables and reports as text, CSV and JSON. All three stream, and all are safe for any bytes.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "analysis/report.h"
+#include "analysis/table.h"
+
+namespace wg::exports {
+
+// Takes the output in pieces, and throws if it cannot.
+using Sink = std::function<void(std::string_view)>;
+
+// For text that does not go to a terminal: it keeps every column, and still shortens long names.
+inline constexpr size_t kAnyWidth = 0;
+
+void WriteText(const analysis::Table& table, size_t width, const Sink& sink);
+void WriteText(const analysis::Report& report, size_t width, const Sink& sink);
+
+// A header, then the rows.
+void WriteCsv(const analysis::Table& table, const Sink& sink);
+// One line a cell, under the header `section,row,column,value`.
+void WriteCsv(const analysis::Report& report, const Sink& sink);
+
+// An array of row objects.
+void WriteJson(const analysis::Table& table, const Sink& sink);
+// An object with a member for each section.
+void WriteJson(const analysis::Report& report, const Sink& sink);
+
+// Hands `pending` to the sink once it is worth a system call.
+inline void DrainIfFull(std::string& pending, const Sink& sink) {
+  if (pending.size() < (64 << 10)) return;
+  sink(pending);
+  pending.clear();
+}
+
+}  // namespace wg::exports

@@ -1,0 +1,26 @@
+// Lays rows out as aligned text within a width.
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <string>
+#include <string_view>
+
+#include "analysis/table.h"
+
+namespace wg::exports {
+
+struct TextLayout {
+  size_t width = 0;  // Or kAnyWidth.
+  size_t indent = 0;
+  bool header = true;  // Without one, a null is blank rather than a dash.
+  size_t max_rows = std::numeric_limits<size_t>::max();
+};
+
+// The rows that `table` holds, and a note if columns had to go.
+void AppendRows(const analysis::Table& table, const TextLayout& layout, std::string& out);
+
+// Any text, inert and wrapped.
+void AppendParagraph(std::string_view text, const TextLayout& layout, std::string& out);
+
+}  // namespace wg::exports

@@ -1,0 +1,1 @@
+warpglass_test(export USES wg_export)
