@@ -6,6 +6,9 @@ option(WARPGLASS_CUDA "Build the CUDA parts, if there is a toolkit" ON)
 option(WARPGLASS_TESTS "Build the tests and benchmarks" ON)
 option(WARPGLASS_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(WARPGLASS_WERROR "Treat warnings as errors" OFF)
+set(WARPGLASS_DEPS_DIR ${PROJECT_SOURCE_DIR}/build/deps CACHE PATH
+    "Where scripts/build put the optional packages from conda-forge")
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME core)
 
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
@@ -19,3 +22,5 @@ if(WARPGLASS_TESTS)
   add_subdirectory(bench)
   add_subdirectory(tests)
 endif()
+
+include(cmake/install.cmake)

@@ -41,3 +41,13 @@ function(warpglass_add_subdirectories)
     add_subdirectory(${folder})
   endforeach()
 endfunction()
+
+# warpglass_python_test(FILE) runs a file of unittest tests, which finds the build tree through
+# WARPGLASS_BUILD_DIR.
+function(warpglass_python_test file)
+  find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+  cmake_path(GET file STEM name)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  set_tests_properties(${name} PROPERTIES LABELS script TIMEOUT 600
+                       ENVIRONMENT WARPGLASS_BUILD_DIR=${PROJECT_BINARY_DIR})
+endfunction()

@@ -1,0 +1,174 @@
+"""Turns the overhead benchmark's runs into its tables."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from statistics import median
+
+from measure import stats
+from measure.runs import FLOOR_POOL_BYTES, TOOLS, WORKLOADS, Run, expected_kernels
+
+Rows = list[list[str]]
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def render(runs: Iterable[Run]) -> str:
+    groups: dict[tuple[str, int], list[Run]] = defaultdict(list)
+    for run in runs:
+        groups[run.workload, run.steps].append(run)
+    blocks = [block for group in groups.values() for block in _Group(group).blocks()]
+    return "\n\n".join([*blocks, stats.METHOD])
+
+
+def _span(values: Sequence[float]) -> str:
+    if not values:
+        return ""
+    low, high = f"{min(values):.0f}", f"{max(values):.0f}"
+    return low if low == high else f"{low} to {high}"
+
+
+def _median(values: Sequence[float], digits: int) -> str:
+    return f"{median(values):.{digits}f}" if values else ""
+
+
+class _Group:
+    """The runs of one workload at one size."""
+
+    def __init__(self, runs: list[Run]) -> None:
+        self.runs = runs
+        self.workload, self.steps = runs[0].workload, runs[0].steps
+        seen = dict.fromkeys(run.tool for run in runs if not run.error)
+        self.tools = [tool for tool in dict.fromkeys([*TOOLS, *seen]) if tool in seen]
+        self.traced = [tool for tool in self.tools if self.values(tool, "exit_lag_ms")]
+
+    def by_round(self, tool: str, figure: str) -> dict[str, float]:
+        return {
+            r.round: r.figures[figure] for r in self.runs if r.tool == tool and figure in r.figures
+        }
+
+    def values(self, tool: str, figure: str) -> list[float]:
+        return list(self.by_round(tool, figure).values())
+
+    def pairs(self, tool: str, base: str, figure: str) -> stats.Pairs:
+        ours, theirs = self.by_round(tool, figure), self.by_round(base, figure)
+        return [(ours[key], theirs[key]) for key in ours if key in theirs and tool != base]
+
+    def compare(
+        self, how: Callable[[stats.Pairs], stats.Estimate], tool: str, base: str, figure: str
+    ) -> str:
+        pairs = self.pairs(tool, base, figure)
+        return how(pairs).format(3 if how is stats.ratio else 1) if pairs else ""
+
+    def blocks(self) -> Iterator[str]:
+        yield f"== {self.workload}, {self.steps} steps"
+        tables = [self.times(metric) for metric in WORKLOADS[self.workload].metrics]
+        tables += [self.records(), self.memory(), self.stated_costs(), self.cost_parts()]
+        yield from (aligned(rows) for rows in tables if len(rows) > 1)
+        if problems := self.problems():
+            yield "\n".join(f"  {count} x {text}" for text, count in problems.items())
+
+    def times(self, metric: str) -> Rows:
+        bases = [tool for tool in self.tools if tool in TOOLS and tool != "warpglass"]
+        rows = [["tool", "rounds", metric, *(f"/ {base}" for base in bases)]]
+        for tool in self.tools:
+            values = self.values(tool, metric)
+            ratios = [
+                self.compare(stats.ratio, tool, base, metric)
+                if base in ("plain", "floor") or tool in self.traced
+                else ""
+                for base in bases
+            ]
+            rows.append([tool, str(len(values)), _median(values, 3), *ratios])
+        return rows
+
+    def records(self) -> Rows:
+        expected = expected_kernels(self.workload, self.steps)
+        wanted = str(expected) if expected else _span(self.values("floor", "kernels"))
+        rows = [
+            ["tool", "kernels", "expected", "untimed", "dropped", "bytes a launch", "exit lag, ms"]
+        ]
+        for tool in self.tools:
+            kernels, sizes = self.values(tool, "kernels"), self.values(tool, "file_bytes")
+            if not kernels:
+                continue
+            dropped = [
+                sum(row["count"] or 1 for row in run.diagnostics if "drop" in row["code"])
+                for run in self.runs
+                if run.tool == tool and "untimed" in run.figures and not run.trace_error
+            ]
+            lags = self.values(tool, "exit_lag_ms")
+            rows.append([
+                tool,
+                _span(kernels),
+                wanted,
+                _span(self.values(tool, "untimed")),
+                _span(dropped),
+                f"{median(sizes) / median(kernels):.2f}" if sizes and median(kernels) else "",
+                f"{median(lags):.0f}, at most {max(lags):.0f}" if lags else "",
+            ])  # fmt: skip
+        return rows
+
+    def memory(self) -> Rows:
+        rows = [["tool", "target's peak, MiB", "- plain", "- floor", "- floor without its pool"]]
+        pool_mib = FLOOR_POOL_BYTES / 2**20
+        for tool in self.tools:
+            poolless = [(a, b - pool_mib) for a, b in self.pairs(tool, "floor", "peak_mib")]
+            traced = tool in self.traced
+            rows.append([
+                tool,
+                _median(self.values(tool, "peak_mib"), 1),
+                self.compare(stats.difference, tool, "plain", "peak_mib"),
+                self.compare(stats.difference, tool, "floor", "peak_mib") if traced else "",
+                stats.difference(poolless).format(1) if traced and poolless else "",
+            ])  # fmt: skip
+        return rows
+
+    def stated_costs(self) -> Rows:
+        """The summary's own account of its cost, beside the slow-down that was measured."""
+        rows = [["tool", "cost", "stated", "measured", "stated / measured"]]
+        launches = expected_kernels(self.workload, self.steps)
+        for tool in self.traced:
+            costs = [run.costs for run in self.runs if run.tool == tool and run.costs]
+            if not costs:
+                continue
+            whole_ms = median(sum(part["total_ns"] or 0 for part in parts) for parts in costs) / 1e6
+            cases = [("whole process, ms", whole_ms, "process_ms", 1)]
+            if launches:
+                # What is paid once, such as starting CUPTI, is outside the time of a launch.
+                repeated_ns = median(
+                    sum(part["total_ns"] or 0 for part in parts if (part["count"] or 0) > 100)
+                    for parts in costs
+                )
+                cases.append(("a launch, us", repeated_ns / launches / 1e3, "us_per_kernel", 3))
+            for label, stated, figure, digits in cases:
+                if pairs := self.pairs(tool, "plain", figure):
+                    measured = stats.difference(pairs)
+                    share = f"{stated / measured.value:.2f}" if measured.value > 0 else ""
+                    rows.append(
+                        [tool, label, f"{stated:.{digits}f}", measured.format(digits), share]
+                    )
+        return rows
+
+    def cost_parts(self) -> Rows:
+        parts = defaultdict(list)
+        for run in self.runs:
+            for part in run.costs:
+                if part["total_ns"] is not None:
+                    parts[run.tool, part["name"]].append(part["total_ns"] / 1e6)
+        rows = [[tool, name, _median(times, 1)] for (tool, name), times in parts.items()]
+        return [["tool", "part of the stated cost", "ms"], *rows]
+
+    def problems(self) -> Counter[str]:
+        found: Counter[str] = Counter()
+        for run in self.runs:
+            if run.error:
+                found[f"{run.tool} FAILED: {run.error}"] += 1
+            if run.trace_error:
+                found[f"{run.tool}'s trace was NOT READ: {run.trace_error}"] += 1
+            for row in run.diagnostics:
+                if row["severity"] != "info":
+                    found[f"{run.tool} {row['severity']}: {row['code']}"] += 1
+        return found

@@ -1,0 +1,58 @@
+# The installed tree and its tarballs. The tree can be moved: the executable finds its libraries in
+# ../lib/warpglass, wherever it is. Each folder installs its own libraries and headers.
+set(doc_dir share/doc/warpglass)
+install(TARGETS warpglass DESTINATION bin)
+install(FILES LICENSE README.md DESTINATION ${doc_dir} OPTIONAL)
+install(DIRECTORY docs DESTINATION ${doc_dir} OPTIONAL)
+
+# The libraries that are linked in come with their distribution's notices, and with the common
+# licence texts that those refer to.
+file(STRINGS scripts/packages.txt linked REGEX "^build .*-dev$")
+list(TRANSFORM linked REPLACE "^build " "")
+list(REMOVE_ITEM linked ocl-icd-opencl-dev) # Only the example links it.
+foreach(package IN LISTS linked ITEMS libstdc++6)
+  install(FILES /usr/share/doc/${package}/copyright
+          DESTINATION ${doc_dir}/licenses RENAME ${package}.txt OPTIONAL)
+endforeach()
+foreach(license GPL-2 GPL-3 LGPL-2 LGPL-2.1)
+  install(FILES /usr/share/common-licenses/${license} DESTINATION ${doc_dir}/licenses OPTIONAL)
+endforeach()
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_FILE_NAME warpglass-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_INSTALL_CMAKE_PROJECTS "${PROJECT_BINARY_DIR};warpglass;core;/")
+set(CPACK_SOURCE_GENERATOR "")
+include(CPack)
+
+# DuckDB from conda-forge needs that channel's ICU and libstdc++, which it looks for beside itself.
+# They get a folder of their own, so that nothing else ever loads them.
+set(duckdb ${WARPGLASS_DEPS_DIR}/duckdb)
+file(GLOB duckdb_library CONFIGURE_DEPENDS ${duckdb}/lib/libduckdb.so)
+if(NOT duckdb_library)
+  return()
+endif()
+file(MAKE_DIRECTORY ${WARPGLASS_LIB_DIR})
+file(CREATE_LINK ${duckdb}/lib ${WARPGLASS_LIB_DIR}/duckdb SYMBOLIC)
+
+file(GLOB libraries RELATIVE ${duckdb}/lib ${duckdb}/lib/*)
+list(FILTER libraries INCLUDE REGEX
+     "^lib(duckdb\\.so|(icu(data|i18n|uc)|stdc\\+\\+|gcc_s)\\.so\\.[0-9]+)$")
+foreach(name IN LISTS libraries)
+  file(REAL_PATH ${duckdb}/lib/${name} file)
+  install(FILES ${file} DESTINATION lib/warpglass/duckdb RENAME ${name} COMPONENT sql)
+endforeach()
+foreach(package libduckdb icu)
+  file(GLOB record ${duckdb}/conda-meta/${package}-*.json)
+  file(READ ${record} record)
+  string(JSON unpacked GET "${record}" extracted_package_dir)
+  install(DIRECTORY ${unpacked}/info/licenses/
+          DESTINATION ${doc_dir}/licenses/${package} COMPONENT sql OPTIONAL)
+endforeach()
+
+add_custom_target(package_full
+  COMMAND ${CMAKE_CPACK_COMMAND} -D CPACK_PACKAGE_FILE_NAME=${CPACK_PACKAGE_FILE_NAME}-full
+          -D "CPACK_INSTALL_CMAKE_PROJECTS=${PROJECT_BINARY_DIR}$<SEMICOLON>warpglass$<SEMICOLON>ALL$<SEMICOLON>/"
+  WORKING_DIRECTORY ${PROJECT_BINARY_DIR}
+  VERBATIM)
+add_dependencies(package_full warpglass)

@@ -1,0 +1,91 @@
+# What the scripts share. Each sources this first, and then works in the repository's root.
+# shellcheck shell=bash
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+say() { printf '== %s\n' "$*" >&2; }
+have() { command -v "$1" >/dev/null; }
+
+# Installs those of the named Debian packages that are missing.
+apt_install() {
+  local missing=() as_root=() package
+  if ! have apt-get; then
+    say "This system has no apt. Its own versions of these must be installed: $*"
+    return
+  fi
+  for package; do
+    dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -x installed >/dev/null ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    if ! have sudo; then
+      say "Packages are missing, and there is no sudo. As root, run: apt-get install ${missing[*]}"
+      return 1
+    fi
+    as_root=(sudo)
+  fi
+  say "Installing ${missing[*]}"
+  # One unreachable source makes the update fail, though the packages may all be in the others.
+  "${as_root[@]}" apt-get -qq update || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get -qq -o DPkg::Lock::Timeout=300 --no-install-recommends install "${missing[@]}" >/dev/null
+}
+
+# install_packages STEP... installs what packages.txt lists for those steps.
+install_packages() {
+  local packages=() step package
+  while read -r step package; do
+    if [[ -n $package && " $* " == *" $step "* ]]; then packages+=("$package"); fi
+  done <scripts/packages.txt
+  apt_install "${packages[@]}"
+}
+
+# conda_install NAME ARGUMENT... fills build/deps/NAME from conda-forge. Nothing that comes from
+# there is essential, so a failure is only reported.
+conda_install() {
+  local prefix=$PWD/build/deps/$1 conda
+  shift
+  if [[ -f $prefix/.installed && $(<"$prefix/.installed") == "$*" ]]; then return; fi
+  if ! conda=$(command -v micromamba || command -v conda); then
+    say "Going on without ${prefix##*/}, which needs micromamba or conda"
+    return
+  fi
+  say "Installing ${prefix##*/} from conda-forge"
+  rm -rf "$prefix"
+  if "$conda" create -q -y -p "$prefix" --override-channels -c conda-forge "$@" >/dev/null; then
+    echo "$*" >"$prefix/.installed"
+  else
+    rm -rf "$prefix"
+    say "Going on without ${prefix##*/}, which could not be installed"
+  fi
+}
+
+# configure PRESET [CMAKE ARGUMENT...]. CI takes warnings as errors; a user's newer compiler
+# should not stop the build.
+configure() {
+  cmake --preset "$@" --log-level NOTICE ${CI:+-DWARPGLASS_WERROR=ON} >/dev/null
+}
+
+passed=0 failed=0 skipped=0
+
+# check NAME COMMAND... counts the command's outcome, and goes on.
+check() {
+  say "$1"
+  if "${@:2}"; then
+    passed=$((passed + 1))
+  else
+    failed=$((failed + 1))
+    say "FAILED: $1"
+  fi
+}
+
+skip() {
+  skipped=$((skipped + 1))
+  say "SKIPPED: $*"
+}
+
+finish() {
+  echo "$passed passed, $failed failed, $skipped skipped"
+  ((failed == 0))
+}

@@ -1,0 +1,73 @@
+# The checks behind scripts/lint, which scripts/test also counts among its own.
+# shellcheck shell=bash
+
+# The project's files that match the patterns, committed or not, each ended by a NUL.
+files() {
+  local file
+  git ls-files -z --cached --others --exclude-standard -- "$@" | while read -r -d '' file; do
+    if [[ -f $file ]]; then printf '%s\0' "$file"; fi
+  done
+}
+
+# Prints the path of a clang tool of version 22. Others format differently, and 14 cannot parse
+# libstdc++'s ranges.
+clang_tool() { command -v "$1-22" || command -v "build/deps/clang/bin/$1"; }
+
+install_linters() {
+  install_packages lint
+  conda_install ruff --no-deps ruff=0.16
+  if have clang-format-22 && have clang-tidy-22; then return; fi
+  apt_install clang-format-22 clang-tidy-22 2>/dev/null ||
+    conda_install clang clang-tools=22 clang=22
+}
+
+check_format() { files '*.c' '*.cpp' '*.cu' '*.h' '*.hpp' | xargs -0 "$1" --dry-run --Werror; }
+
+# Every file that the build compiles. The largest go first, so that no core idles at the end.
+check_tidy() {
+  grep -oP "^ *\"file\": \"\\K[^\"]+" build/compile_commands.json | grep -vF "$PWD/build/" | sort -u |
+    xargs -d '\n' ls -S |
+    xargs -d '\n' -n 1 -P "$(nproc)" "$1" -p build --quiet --extra-arg=-Wno-unknown-warning-option 2>&1 |
+    sed -E '/^[0-9]+ warnings? generated/d'
+}
+
+check_shell() {
+  local file scripts=()
+  while read -r -d '' file; do
+    if [[ $file == *.sh ]] || head -n 1 "$file" | grep -aE '^#!.*\b(ba)?sh$' >/dev/null; then
+      scripts+=("$file")
+    fi
+  done < <(files scripts .ci '*.sh')
+  shellcheck --external-sources --source-path=scripts "${scripts[@]}"
+}
+
+check_ruff() { "$1" check --quiet . && "$1" format --quiet --diff .; }
+
+check_types() { files '*.py' ':!tests' | xargs -0 mypy --no-error-summary; }
+
+run_linters() {
+  local tool
+  install_linters
+  if ! git rev-parse --git-dir &>/dev/null; then
+    skip "the linters, which need a git checkout"
+    return
+  fi
+  check "include rules" python3 scripts/check_includes.py src
+  check shellcheck check_shell
+  check mypy check_types
+  if tool=$(command -v build/deps/ruff/bin/ruff || command -v ruff); then
+    check ruff check_ruff "$tool"
+  else
+    skip "ruff, which is not installed"
+  fi
+  if tool=$(clang_tool clang-format); then
+    check clang-format check_format "$tool"
+  else
+    skip "clang-format: version 22 is not installed"
+  fi
+  if tool=$(clang_tool clang-tidy); then
+    check clang-tidy check_tidy "$tool"
+  else
+    skip "clang-tidy: version 22 is not installed"
+  fi
+}

@@ -1,0 +1,1 @@
+warpglass_python_test(overhead_test.py)
