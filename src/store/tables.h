@@ -154,6 +154,7 @@
   X(registers, Int, "Registers a thread.") \
   X(static_shared_bytes, Int, "Static shared memory a block.") \
   X(dynamic_shared_bytes, Int, "Dynamic shared memory a block.") \
+  X(shared_bytes, Int, "Both together, from a source that does not tell them apart.") \
   X(local_bytes, Int, "Local memory a thread.") \
   X(occupancy, Real, "Theoretical occupancy, from 0 to 1.") \
   X(occupancy_limit, Text, "What limits it: `warps`, `registers`, `shared memory` or `blocks`.") \
