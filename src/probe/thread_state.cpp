@@ -23,6 +23,9 @@ ThreadState* ThreadState::Create() noexcept {
   if (session == nullptr) return nullptr;
   current = new (std::nothrow) ThreadState(*session);
   if (current == nullptr) return nullptr;
+  if (before_fork != nullptr) {
+    current->ranges.InheritFrom(std::exchange(before_fork, nullptr)->ranges);
+  }
   pthread_setspecific(key, current);
   current->SendSystemName();
   return current;
@@ -35,7 +38,9 @@ void ThreadState::Destroy(void* state) {
   delete std::exchange(current, nullptr);
 }
 
-void ThreadState::Abandon() { current = nullptr; }
+void ThreadState::Abandon() {
+  if (current != nullptr) before_fork = std::exchange(current, nullptr);
+}
 
 void ThreadState::SendSystemName() {
   lane.Write(wire::ThreadName{.thread = os::ThreadId()}, os::ThreadName());

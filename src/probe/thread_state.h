@@ -1,6 +1,7 @@
 #pragma once
 
 #include "probe/lane.h"
+#include "probe/range_stacks.h"
 #include "probe/session.h"
 
 namespace wg::probe {
@@ -16,6 +17,7 @@ class ThreadState {
   }
 
   Session& session;
+  RangeStacks ranges;
   Lane lane;
 
  private:
@@ -28,6 +30,7 @@ class ThreadState {
   void SendSystemName();
 
   static inline constinit thread_local ThreadState* current = nullptr;
+  static inline constinit thread_local ThreadState* before_fork = nullptr;
 };
 
 }  // namespace wg::probe

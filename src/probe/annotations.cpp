@@ -1,0 +1,108 @@
+#include "probe/annotations.h"
+
+#include <atomic>
+
+#include "probe/stream_lookup.h"
+#include "probe/thread_state.h"
+
+namespace wg::probe {
+namespace {
+
+std::atomic<uint64_t> last_range_id;
+std::atomic<uint64_t> trigger_range_id;
+
+// The calling thread's state, with its view of capture up to date.
+[[gnu::always_inline]] inline ThreadState* Refreshed() {
+  ThreadState* thread = ThreadState::Get();
+  if (thread != nullptr) thread->session.capture().Refresh();
+  return thread;
+}
+
+template <class Record>
+[[gnu::always_inline]] inline Record Stamped(ThreadState& thread, Domain domain) {
+  return {.domain = domain != nullptr ? thread.lane.NameNumber(domain->c_str()) : uint16_t{0},
+          .window = static_cast<uint16_t>(thread.session.capture().window()),
+          .ticks = thread.session.Ticks()};
+}
+
+bool TurnsCaptureOn(Session& session, std::string_view name) {
+  const wire::Settings& settings = session.settings();
+  return settings.trigger == wire::Trigger::kRange && name == settings.trigger_range.data() &&
+         session.capture().StartByTrigger();
+}
+
+}  // namespace
+
+int PushRange(Domain domain, std::string_view name) noexcept {
+  ThreadState* thread = Refreshed();
+  RangeStack* stack = thread != nullptr ? thread->ranges.Of(domain) : nullptr;
+  if (stack == nullptr) return -1;
+  if (TurnsCaptureOn(thread->session, name)) stack->trigger_level = stack->depth;
+  thread->lane.Write(Stamped<wire::Push>(*thread, domain), name);
+  return stack->depth++;
+}
+
+int PopRange(Domain domain) noexcept {
+  ThreadState* thread = Refreshed();
+  RangeStack* stack = thread != nullptr ? thread->ranges.Of(domain) : nullptr;
+  if (stack == nullptr) return -1;
+  // Even with nothing to pop, so that the recorder can count the mistake.
+  thread->lane.Write(Stamped<wire::Pop>(*thread, domain));
+  if (stack->depth == 0) return -1;
+  if (--stack->depth == stack->trigger_level) [[unlikely]] {
+    stack->trigger_level = -1;
+    thread->session.capture().Stop();
+  }
+  return stack->depth;
+}
+
+uint64_t StartRange(Domain domain, std::string_view name) noexcept {
+  ThreadState* thread = Refreshed();
+  if (thread == nullptr) return 0;
+  const uint64_t id = last_range_id.fetch_add(1, std::memory_order_relaxed) + 1;
+  if (TurnsCaptureOn(thread->session, name)) trigger_range_id = id;
+  auto start = Stamped<wire::RangeStart>(*thread, domain);
+  start.id = id;
+  thread->lane.Write(start, name);
+  return id;
+}
+
+void EndRange(Domain domain, uint64_t id) noexcept {
+  ThreadState* thread = Refreshed();
+  if (thread == nullptr || id == 0) return;
+  auto end = Stamped<wire::RangeEnd>(*thread, domain);
+  end.id = id;
+  thread->lane.Write(end);
+  if (trigger_range_id == id && trigger_range_id.compare_exchange_strong(id, 0)) {
+    thread->session.capture().Stop();
+  }
+}
+
+void Mark(Domain domain, std::string_view name) noexcept {
+  ThreadState* thread = Refreshed();
+  if (thread == nullptr || !thread->session.capture().on()) return;
+  thread->lane.Write(Stamped<wire::Mark>(*thread, domain), name);
+}
+
+void Count(std::string_view name, double value) noexcept {
+  ThreadState* thread = Refreshed();
+  if (thread == nullptr || !thread->session.capture().on()) return;
+  thread->lane.Write(wire::Counter{.ticks = thread->session.Ticks(), .value = value}, name);
+}
+
+void NameThread(uint32_t thread, std::string_view name) noexcept {
+  if (ThreadState* caller = ThreadState::Get()) {
+    caller->lane.Write(wire::ThreadName{.thread = thread, .is_explicit = true}, name);
+  }
+}
+
+void NameCudaStream(void* stream, std::string_view name) noexcept {
+  ThreadState* thread = ThreadState::Get();
+  const auto look_up = cuda_stream_number.load();
+  if (thread == nullptr || look_up == nullptr) return;
+  if (const uint32_t number = look_up(stream)) {
+    thread->lane.Write(wire::StreamName{.stream = number}, name);
+  }
+}
+
+}  // namespace wg::probe

@@ -1,0 +1,108 @@
+// NVTX is header-only: every library that uses it has its own table of function pointers, and hands
+// that to the injection library at its first call. What is left unset there does nothing.
+#include "probe/annotations.h"
+#include "probe/intern.h"
+#include "probe/nvtx/abi.h"
+#include "probe/nvtx/name.h"
+#include "probe/opencl/queue_names.h"
+#include "probe/session.h"
+
+namespace wg::probe::nvtx {
+namespace {
+
+class ModuleTable {
+ public:
+  ModuleTable(const Callbacks& callbacks, Module module) {
+    if (callbacks.get_module_table(module, &slots_, &size_) == 0 || slots_ == nullptr) size_ = 0;
+  }
+
+  // `lambda` has the signature of the NVTX function.
+  void Set(unsigned id, auto lambda) const {
+    if (id < size_ && slots_[id] != nullptr) *slots_[id] = reinterpret_cast<Function>(+lambda);
+  }
+
+ private:
+  Function** slots_ = nullptr;
+  unsigned size_ = 0;
+};
+
+using Attributes = const EventAttributes*;
+
+template <class Name>
+void SetEvents(const ModuleTable& core, CoreId mark, CoreId start, CoreId push) {
+  core.Set(mark, [](Name name) { Mark(nullptr, NameOf(name)); });
+  core.Set(start, [](Name name) { return StartRange(nullptr, NameOf(name)); });
+  core.Set(push, [](Name name) { return PushRange(nullptr, NameOf(name)); });
+}
+
+// The functions that name something, in their narrow or wide form. A wide form's id follows that of
+// the narrow one.
+template <class Char>
+void SetNames(const Callbacks& callbacks) {
+  constexpr unsigned kWide = std::is_same_v<Char, wchar_t> ? 1 : 0;
+  ModuleTable(callbacks, Module::kCore)
+      .Set(kNameOsThreadA + kWide,
+           [](uint32_t thread, const Char* name) { NameThread(thread, NameOf(name)); });
+
+  // Interning makes a handle good in every library of the process, and for ever.
+  const ModuleTable core2(callbacks, Module::kCore2);
+  core2.Set(kDomainCreateA + kWide, [](const Char* name) { return Intern(NameOf(name)); });
+  core2.Set(kDomainRegisterStringA + kWide,
+            [](Domain, const Char* text) { return Intern(NameOf(text)); });
+
+  // A cudaStream_t is a CUstream.
+  const auto stream = [](void* handle, const Char* name) { NameCudaStream(handle, NameOf(name)); };
+  ModuleTable(callbacks, Module::kCuda).Set(kNameCuStreamA + kWide, stream);
+  ModuleTable(callbacks, Module::kCudaRuntime).Set(kNameCudaStreamA + kWide, stream);
+  ModuleTable(callbacks, Module::kOpenCl)
+      .Set(kNameClCommandQueueA + kWide,
+           [](void* queue, const Char* name) { opencl::NameQueue(queue, NameOf(name)); });
+}
+
+const void* NameResource(const ResourceAttributes* resource) {
+  if (resource == nullptr || resource->size < sizeof(*resource)) return nullptr;
+  if (resource->type == ResourceType::kNativeThread) {
+    NameThread(static_cast<uint32_t>(resource->identifier), MessageText(resource));
+  } else if (resource->type == ResourceType::kCuStream ||
+             resource->type == ResourceType::kCudaStream) {
+    NameCudaStream(reinterpret_cast<void*>(resource->identifier), MessageText(resource));
+  }
+  static constexpr char kHandle = 0;  // Nothing is kept, so there is nothing to destroy.
+  return &kHandle;
+}
+
+void Install(const Callbacks& callbacks) {
+  const ModuleTable core(callbacks, Module::kCore);
+  SetEvents<Attributes>(core, kMarkEx, kRangeStartEx, kRangePushEx);
+  SetEvents<const char*>(core, kMarkA, kRangeStartA, kRangePushA);
+  SetEvents<const wchar_t*>(core, kMarkW, kRangeStartW, kRangePushW);
+  core.Set(kRangeEnd, [](uint64_t id) { EndRange(nullptr, id); });
+  core.Set(kRangePop, [] { return PopRange(nullptr); });
+
+  const ModuleTable core2(callbacks, Module::kCore2);
+  core2.Set(kDomainMarkEx, [](Domain domain, Attributes event) { Mark(domain, NameOf(event)); });
+  core2.Set(kDomainRangeStartEx,
+            [](Domain domain, Attributes event) { return StartRange(domain, NameOf(event)); });
+  core2.Set(kDomainRangePushEx,
+            [](Domain domain, Attributes event) { return PushRange(domain, NameOf(event)); });
+  core2.Set(kDomainRangeEnd, EndRange);
+  core2.Set(kDomainRangePop, PopRange);
+  core2.Set(kDomainResourceCreate,
+            [](Domain, const ResourceAttributes* resource) { return NameResource(resource); });
+
+  SetNames<char>(callbacks);
+  SetNames<wchar_t>(callbacks);
+}
+
+}  // namespace
+
+// Returning 0 turns the caller's NVTX functions into no-ops.
+extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtx2(GetExportTable get_table) {
+  const auto* callbacks = static_cast<const Callbacks*>(get_table(kCallbacksTable));
+  if (callbacks == nullptr || callbacks->struct_size < sizeof(Callbacks)) return 0;
+  if (Session::Get() == nullptr) return 0;
+  Install(*callbacks);
+  return 1;
+}
+
+}  // namespace wg::probe::nvtx

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "probe/annotations.h"
+#include "probe/nvtx/abi.h"
+
+namespace wg::probe::nvtx {
+
+// The text of a name in any of the forms that NVTX takes, as UTF-8. A missing one is empty. Use the
+// result within the expression that makes it: a wide name's is a temporary.
+inline std::string_view NameOf(const char* text) { return TextOf(text); }
+std::string NameOf(const wchar_t* text) noexcept;
+
+class MessageText {
+ public:
+  template <class Attributes>
+  explicit MessageText(const Attributes* attributes) {
+    if (attributes == nullptr || attributes->size < sizeof(Attributes)) return;
+    const auto [type, value] = attributes->message;
+    if (type == MessageType::kAscii) {
+      text_ = NameOf(static_cast<const char*>(value));
+    } else if (type == MessageType::kRegistered && value != nullptr) {
+      text_ = *static_cast<const std::string*>(value);
+    } else if (type == MessageType::kUnicode) {
+      text_ = converted_ = NameOf(static_cast<const wchar_t*>(value));
+    }
+  }
+  MessageText(const MessageText&) = delete;
+  MessageText& operator=(const MessageText&) = delete;
+
+  operator std::string_view() const { return text_; }
+
+ private:
+  std::string_view text_;
+  std::string converted_;
+};
+
+inline MessageText NameOf(const EventAttributes* attributes) { return MessageText(attributes); }
+
+}  // namespace wg::probe::nvtx

@@ -1,0 +1,42 @@
+#include "probe/opencl/call.h"
+
+#include <atomic>
+
+namespace wg::probe::opencl {
+namespace {
+
+// CUPTI counts from 1, and a process may use both, so these have the top bit set.
+constexpr uint32_t kOpenClBit = 1U << 31;
+std::atomic<uint32_t> last_correlation;
+
+}  // namespace
+
+ThreadState* RecordingThread() {
+  ThreadState* thread = ThreadState::Get();
+  if (thread == nullptr) return nullptr;
+  Capture& capture = thread->session.capture();
+  capture.Refresh();
+  return capture.on() ? thread : nullptr;
+}
+
+Call::Call(ThreadState& thread, const Start& start)
+    : thread_(thread),
+      correlation_((last_correlation.fetch_add(1, std::memory_order_relaxed) + 1) | kOpenClBit) {
+  const wire::Enter enter{.api = wire::Api::kOpenCl,
+                          .role = start.role,
+                          .device = start.device,
+                          .ticks = thread.session.Ticks(),
+                          .correlation = correlation_,
+                          .name = thread.lane.NameNumber(start.name),
+                          .kernel = thread.lane.NameNumber(start.kernel)};
+  start_ticks_ = enter.ticks;
+  thread.lane.Write(enter);
+}
+
+uint64_t Call::End(wire::Exit exit) {
+  exit.ticks = thread_.session.Ticks();
+  thread_.lane.Write(exit);
+  return exit.ticks;
+}
+
+}  // namespace wg::probe::opencl
