@@ -1,0 +1,15 @@
+# Each NAME.cpp here is the program build/bench/micro_NAME.
+find_package(benchmark REQUIRED)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+if(NOT WARPGLASS_CUDA)
+  list(FILTER sources EXCLUDE REGEX "/cuda[^/]*$")
+endif()
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(micro_${name} ${source})
+  target_link_libraries(micro_${name} PRIVATE wg_probe benchmark::benchmark)
+  target_compile_definitions(micro_${name} PRIVATE
+    WARPGLASS_PROBE_PATH="$<TARGET_FILE:warpglass_probe>")
+  add_dependencies(micro_${name} warpglass_probe)
+  set_target_properties(micro_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+endforeach()

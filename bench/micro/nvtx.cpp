@@ -1,0 +1,100 @@
+// What an NVTX push and pop cost together, through the real probe library. The target is 60 ns.
+// `TwoTimeStamps` is the part of that which no profiler can avoid.
+#include <benchmark/benchmark.h>
+
+#include <array>
+#include <cstdio>
+
+#include "fake_recorder.h"
+#include "os/library.h"
+#include "probe/nvtx/abi.h"
+
+namespace wg::bench {
+namespace {
+
+namespace nvtx = probe::nvtx;
+
+const FakeRecorder* recorder;
+
+// The tables that NVTX's headers would keep in the program, which then need not be installed.
+constexpr unsigned kSlots = 16;
+std::array<std::array<nvtx::Function, kSlots>, 8> functions;
+
+int GetModuleTable(nvtx::Module module, nvtx::Function*** table, unsigned* size) {
+  static std::array<std::array<nvtx::Function*, kSlots>, functions.size()> slots;
+  const auto index = static_cast<size_t>(module);
+  for (unsigned id = 0; id < kSlots; ++id) slots[index][id] = &functions[index][id];
+  *table = slots[index].data();
+  *size = kSlots;
+  return 1;
+}
+
+bool Inject() {
+  static constexpr nvtx::Callbacks kCallbacks{sizeof(nvtx::Callbacks), GetModuleTable};
+  const auto probe = os::Library::Load(WARPGLASS_PROBE_PATH);
+  int (*initialize)(nvtx::GetExportTable) = nullptr;
+  return probe && probe->Bind("InitializeInjectionNvtx2", initialize) &&
+         initialize([](uint32_t) -> const void* { return &kCallbacks; }) != 0;
+}
+
+template <class Result, class... Arguments>
+Result Call(nvtx::Module module, unsigned id, Arguments... arguments) {
+  const nvtx::Function function = functions[static_cast<size_t>(module)][id];
+  return reinterpret_cast<Result (*)(Arguments...)>(function)(arguments...);
+}
+
+void Measure(benchmark::State& state, auto push_and_pop) {
+  const uint64_t before = recorder->drained_bytes();
+  for ([[maybe_unused]] auto iteration : state) push_and_pop();
+  os::SleepNs(20 * os::kMillisecondNs);
+  if (recorder->dropped_records() != 0) state.SkipWithError("records were dropped");
+  state.counters["drained_bytes"] = {static_cast<double>(recorder->drained_bytes() - before),
+                                     benchmark::Counter::kAvgIterations};
+}
+
+void TwoTimeStamps(benchmark::State& state) {
+  const bool use_tsc = os::HasStableTsc();
+  for ([[maybe_unused]] auto iteration : state) {
+    benchmark::DoNotOptimize(os::ReadTicks(use_tsc));
+    benchmark::DoNotOptimize(os::ReadTicks(use_tsc));
+  }
+}
+BENCHMARK(TwoTimeStamps);
+
+void PushPop(benchmark::State& state) {
+  Measure(state, [] {
+    Call<int>(nvtx::Module::kCore, nvtx::kRangePushA, "decoder.layer.attention");
+    Call<int>(nvtx::Module::kCore, nvtx::kRangePop);
+  });
+}
+BENCHMARK(PushPop);
+
+void PushPopInDomain(benchmark::State& state) {
+  constexpr nvtx::Module kCore2 = nvtx::Module::kCore2;
+  const auto* domain = Call<const void*>(kCore2, nvtx::kDomainCreateA, "library");
+  const nvtx::EventAttributes event{
+      .size = sizeof(event),
+      .message = {nvtx::MessageType::kRegistered,
+                  Call<const void*>(kCore2, nvtx::kDomainRegisterStringA, domain,
+                                    "decoder.layer.attention")}};
+  Measure(state, [&] {
+    Call<int>(kCore2, nvtx::kDomainRangePushEx, domain, &event);
+    Call<int>(kCore2, nvtx::kDomainRangePop, domain);
+  });
+}
+BENCHMARK(PushPopInDomain);
+
+}  // namespace
+}  // namespace wg::bench
+
+int main(int argc, char** argv) {
+  const wg::bench::FakeRecorder recorder;
+  wg::bench::recorder = &recorder;
+  if (!wg::bench::Inject()) {
+    std::fprintf(stderr, "cannot start the probe %s\n", WARPGLASS_PROBE_PATH);
+    return 1;
+  }
+  benchmark::Initialize(&argc, argv);
+  benchmark::RunSpecifiedBenchmarks();
+  return 0;
+}
