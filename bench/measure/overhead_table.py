@@ -6,13 +6,9 @@ from statistics import median
 
 from measure import stats
 from measure.runs import FLOOR_POOL_BYTES, TOOLS, WORKLOADS, Run, expected_kernels
+from measure.text import aligned
 
 Rows = list[list[str]]
-
-
-def aligned(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def render(runs: Iterable[Run]) -> str:

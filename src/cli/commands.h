@@ -3,4 +3,9 @@
 
 #include "cli/arguments.h"
 
-namespace wg::cli {}  // namespace wg::cli
+namespace wg::cli {
+
+int Export(Words words);
+int Sql(Words words);
+
+}  // namespace wg::cli

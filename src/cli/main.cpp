@@ -18,7 +18,10 @@ struct Command {
   std::string_view summary;  // Empty for a command that is not meant for people.
 };
 
-const std::vector<Command> kCommands = {};
+const std::vector<Command> kCommands = {
+    {"sql", Sql, "Query a trace's tables"},
+    {"export", Export, "Write a trace as Perfetto, Chrome JSON or Parquet"},
+};
 
 void PrintUsage(std::FILE* to) {
   fmt::print(to, "Warpglass shows what a program did on the GPU.\n\n");

@@ -1,0 +1,83 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/commands.h"
+#include "cli/export_output.h"
+#include "cli/open_trace.h"
+#include "cli/output.h"
+#include "cli/problems.h"
+#include "export/parquet.h"
+#include "export/perfetto.h"
+#include "os/error.h"
+#include "sql/duckdb.h"
+
+namespace wg::cli {
+namespace {
+
+// No export holds the diagnostics where its reader would come across them.
+store::Trace OpenAndWarn(const ExportOutput& output) {
+  store::Trace trace = OpenTraces(output.inputs);
+  TellProblems(trace);
+  return trace;
+}
+
+void ExportPerfetto(const ExportOutput& output) {
+  output.CheckFile();
+  const store::Trace trace = OpenAndWarn(output);
+  output.WriteFile([&](const exports::Sink& sink) {
+    for (const std::string& note : exports::WritePerfetto(trace, sink)) Tell(note);
+  });
+}
+
+void ExportParquet(const ExportOutput& output) {
+  std::vector<std::string> names;
+  for (const auto& table : store::Tables()) names.push_back(exports::ParquetName(table));
+  output.CheckFolder(names);
+  sql::duckdb::Api();  // Its absence should not come out only after a long import.
+  const store::Trace trace = OpenAndWarn(output);
+  output.WriteFolder([&](const std::string& folder) { exports::WriteParquet(trace, folder); });
+}
+
+struct Format {
+  std::string_view name;
+  void (*write)(const ExportOutput&);
+  std::string_view summary;
+};
+
+constexpr Format kFormats[] = {
+    {"perfetto", ExportPerfetto, "The timeline, for ui.perfetto.dev"},
+    {"parquet", ExportParquet, "Every table, as a folder with a file for each"},
+};
+
+}  // namespace
+
+int Export(Words words) {
+  std::vector<std::string> names;
+  std::string footer = "Formats:";
+  for (const Format& format : kFormats) {
+    names.emplace_back(format.name);
+    footer += fmt::format("\n  {:<9} {}", format.name, format.summary);
+  }
+
+  ExportOutput output;
+  std::string chosen;
+  std::string path;
+  Arguments arguments("export", "Writes a trace in another tool's format.");
+  arguments.List("FILE", "", output.inputs, "Traces or folders, which are merged");
+  arguments.Required();
+  arguments.Choice("--format", names, chosen, "See below");
+  arguments.Required();
+  arguments.Text("-o,--output", "OUT", path, "The file or folder to write; - is standard output");
+  arguments.Required();
+  arguments.Flag("--force", output.force, "Replace an older export");
+  arguments.Footer(footer);
+  arguments.Parse(words);
+  if (path.empty()) throw UsageError("-o needs a name.");
+  output.path = path;
+
+  std::ranges::find(kFormats, chosen, &Format::name)->write(output);
+  return 0;
+}
+
+}  // namespace wg::cli

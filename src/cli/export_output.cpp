@@ -1,0 +1,117 @@
+#include "cli/export_output.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+
+#include "os/error.h"
+#include "os/file.h"
+#include "store/trace.h"
+
+namespace wg::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A file or folder on its way to its real name. Whatever is left of it is removed.
+struct Partial {
+  explicit Partial(const fs::path& stem)
+      : path(fmt::format("{}.partial-{}", stem.string(), getpid())) {}
+  Partial(const Partial&) = delete;
+  Partial& operator=(const Partial&) = delete;
+  ~Partial() {
+    std::error_code ignored;
+    fs::remove_all(path, ignored);
+  }
+
+  fs::path path;
+};
+
+void Rename(const fs::path& from, const fs::path& to) {
+  std::error_code error;
+  fs::rename(from, to, error);
+  if (error) throw Error("cannot create {}: {}.", to.string(), error.message());
+}
+
+bool IsWarpglassTrace(const fs::path& file) {
+  std::string start(64, '\0');
+  start.resize(os::File::OpenForReading(file).Read(start));
+  return store::Trace::Recognises(start);
+}
+
+void CheckReplaceable(const fs::path& file, const ExportOutput& output) {
+  std::error_code ignored;
+  const std::string name = file.string();
+  if (fs::is_directory(file, ignored)) throw Error("{} is a folder.\n  Give a file's name.", name);
+  // An empty file, as mktemp makes, holds nothing to lose.
+  if (!fs::is_regular_file(file, ignored) || fs::is_empty(file, ignored)) return;
+
+  const auto holds_file = [&](const std::string& input) {
+    return fs::equivalent(input, file, ignored) ||
+           fs::equivalent(input, fs::canonical(file, ignored).parent_path(), ignored);
+  };
+  if (std::ranges::any_of(output.inputs, holds_file)) {
+    throw Error("{} is an input, and the export would replace it.\n  Choose another name.", name);
+  }
+  if (IsWarpglassTrace(file)) {
+    throw Error("{} is a recording, and the export would replace it.\n  Choose another name.",
+                name);
+  }
+  if (!output.force) {
+    throw Error("{} already exists.\n  Choose another name, or add --force to replace it.", name);
+  }
+}
+
+void WriteToStandardOutput(std::string_view bytes) {
+  if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) == bytes.size() &&
+      std::fflush(stdout) == 0)
+    return;
+  throw Error("cannot write the output: {}.", SystemMessage(errno));
+}
+
+}  // namespace
+
+void ExportOutput::CheckFile() const {
+  if (path != "-") return CheckReplaceable(path, *this);
+  if (isatty(STDOUT_FILENO) != 0) {
+    throw UsageError("an export is not for a terminal.\n  Give -o a file, or pipe the output.");
+  }
+}
+
+void ExportOutput::CheckFolder(const std::vector<std::string>& names) const {
+  std::error_code ignored;
+  if (path == "-" || (fs::exists(path, ignored) && !fs::is_directory(path, ignored))) {
+    throw Error("{} is not a folder.\n  This format is a folder, with a file for each table.",
+                path.string());
+  }
+  for (const std::string& name : names) CheckReplaceable(path / name, *this);
+}
+
+void ExportOutput::WriteFile(const std::function<void(const exports::Sink&)>& write) const {
+  if (path == "-") return write(WriteToStandardOutput);
+  const auto write_to = [&](const fs::path& place) {
+    os::File file = os::File::Create(place, os::IfExists::kReplace);
+    write([&](std::string_view bytes) { file.Write(bytes); });
+  };
+  std::error_code ignored;
+  const fs::file_status status = fs::symlink_status(path, ignored);
+  if (fs::exists(status) && !fs::is_regular_file(status)) return write_to(path);
+  const Partial partial(path);
+  write_to(partial.path);
+  Rename(partial.path, path);
+}
+
+void ExportOutput::WriteFolder(const std::function<void(const std::string&)>& write) const {
+  const Partial partial(path / "tables");
+  std::error_code error;
+  fs::create_directories(partial.path, error);
+  if (error) throw Error("cannot write in {}: {}.", path.string(), error.message());
+  write(partial.path);
+  for (const auto& file : std::vector(fs::directory_iterator(partial.path), {})) {
+    Rename(file, path / file.path().filename());
+  }
+}
+
+}  // namespace wg::cli

@@ -1,0 +1,1 @@
+warpglass_component(sql USES wg_store ${UTF8PROC_LIBRARY})
