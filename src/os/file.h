@@ -33,6 +33,8 @@ class File {
   int descriptor() const { return descriptor_.number(); }
 
  private:
+  friend class StagedFile;
+
   File(Descriptor descriptor, std::string name)
       : descriptor_(std::move(descriptor)), name_(std::move(name)) {}
 

@@ -62,7 +62,7 @@
   X(name, Text, "The name given through NVTX, else the system's.")
 
 #define WG_DEVICE_COLUMNS(X) \
-  X(device, Device, "Its number in this trace: the program's own ordinal unless that is taken.") \
+  X(device, Device, "Its number in this trace: as nvidia-smi or the source counts, unless that is taken.") \
   X(name, Text, "Product name.") \
   X(api, Text, "`cuda`, `opencl` or `hip`.") \
   X(host, Text, "Host name.") \

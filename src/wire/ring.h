@@ -46,7 +46,8 @@ struct Chunk {
 };
 static_assert(sizeof(Chunk) == kChunkBytes);
 
-enum class Ending : uint32_t { kNone, kExit, kExec };
+// How a process said that it would end. The last is the recorder's word for one that outlives it.
+enum class Ending : uint32_t { kNone, kExit, kExec, kStillRunning };
 
 struct alignas(4096) RingHeader {
   // From the recorder.

@@ -1,0 +1,120 @@
+#include "nvidia/cupti_search.h"
+
+#include <fmt/core.h>
+#include <glob.h>
+
+#include <cstdlib>
+#include <set>
+#include <span>
+
+#include "nvidia/driver.h"
+
+namespace wg::nvidia {
+namespace {
+
+constexpr int kOldestMajor = 12;
+constexpr int kNewestMajor = 13;
+
+std::vector<std::string> Glob(const std::string& pattern) {
+  glob_t matches{};
+  glob(pattern.c_str(), GLOB_BRACE, nullptr, &matches);
+  const std::span paths(matches.gl_pathv, matches.gl_pathc);
+  std::vector<std::string> found(paths.begin(), paths.end());
+  globfree(&matches);
+  return found;
+}
+
+std::vector<std::string> Candidates(int driver_major) {
+  if (const char* chosen = std::getenv(kCuptiVariable)) return {chosen};
+  std::vector<std::string> candidates;
+  std::vector<std::string> beside_runtime;
+  for (const std::string& path : os::LoadedLibraries()) {
+    const size_t slash = path.rfind('/');
+    const std::string file = path.substr(slash + 1);
+    if (file.starts_with("libcupti")) candidates.push_back(path);
+    if (slash != std::string::npos &&
+        (file.starts_with("libcudart") || file.starts_with("libnvrtc"))) {
+      // The second is where pip puts it for CUDA 12.
+      beside_runtime.push_back(path.substr(0, slash) + "{,/../../cuda_cupti/lib}");
+    }
+  }
+  std::vector<std::string> installed;
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
+    if (const char* root = std::getenv(variable)) {
+      installed.push_back(std::string(root) + "{,/extras/CUPTI}/lib{64,}");
+    }
+  }
+  installed.emplace_back("{/usr/local/cuda,/usr/local/cuda-*,/opt/cuda}{,/extras/CUPTI}/lib64");
+  installed.emplace_back(WARPGLASS_CUPTI_DIR);
+
+  // The driver's own major version first, then the older one, then one that is too new: that will
+  // not work, but the user should hear that it was seen.
+  for (const int major : driver_major >= kNewestMajor ? std::array{13, 12} : std::array{12, 13}) {
+    const std::string file = fmt::format("libcupti.so.{}", major);
+    const auto add_from = [&](const std::vector<std::string>& folders) {
+      for (const std::string& folder : folders) {
+        for (std::string& path : Glob(fmt::format("{}/{}", folder, file))) {
+          candidates.push_back(std::move(path));
+        }
+      }
+    };
+    add_from(beside_runtime);
+    candidates.push_back(file);
+    add_from(installed);
+  }
+  return candidates;
+}
+
+std::optional<std::string> Objection(const Cupti& cupti, int driver_version) {
+  if (cupti.cuda_major < kOldestMajor) return "Warpglass needs CUDA 12 or 13";
+  if (cupti.cuda_major > kNewestMajor) return "this Warpglass knows only CUDA 12 and 13";
+  if (driver_version != 0 && cupti.cuda_major > driver_version / 1000) return "it is too new";
+  return std::nullopt;
+}
+
+}  // namespace
+
+CuptiSearch FindCupti(int driver_version, const std::function<CUptiResult(const Cupti&)>& start) {
+  CuptiSearch search{.driver_version = driver_version};
+  std::set<std::string> tried;
+  for (const std::string& name :
+       Candidates(driver_version == 0 ? kNewestMajor : driver_version / 1000)) {
+    std::string error;
+    const std::optional<Cupti> cupti = Cupti::Load(name, error);
+    if (!cupti) {
+      const bool just_absent =
+          name.find('/') == std::string::npos && error.starts_with(name + ": cannot open");
+      if (!just_absent) search.rejected.push_back(error);
+      continue;
+    }
+    if (!tried.insert(cupti->library.path()).second) continue;
+    std::optional<std::string> objection = Objection(*cupti, driver_version);
+    if (!objection) {
+      const CUptiResult result = start(*cupti);
+      if (result == CUPTI_SUCCESS) {
+        search.found = cupti;
+        break;
+      }
+      objection = "it gave " + cupti->ResultName(result);
+    }
+    search.rejected.push_back(
+        fmt::format("{} is for CUDA {} and the driver for CUDA {}: {}", cupti->library.path(),
+                    cupti->cuda_major,
+                    driver_version == 0 ? "unknown" : CudaVersionText(driver_version), *objection));
+  }
+  return search;
+}
+
+std::string CuptiSearch::Explain() const {
+  std::string text = rejected.empty() ? "No libcupti was found. " : "No libcupti works. ";
+  for (const std::string& reason : rejected) text += reason + ". ";
+  const int major =
+      driver_version == 0 ? kNewestMajor : std::min(driver_version / 1000, kNewestMajor);
+  if (major < kOldestMajor) return text + "Upgrade to a driver for CUDA 12 or later.";
+  return text + fmt::format(
+                    "Install CUPTI for CUDA {} (it is in the toolkit), and if need be set "
+                    "{} to the path of its libcupti.so.",
+                    major, kCuptiVariable);
+}
+
+}  // namespace wg::nvidia

@@ -1,0 +1,74 @@
+#include "nvidia/occupancy.h"
+
+#ifdef WARPGLASS_CUDA
+#include <cuda_occupancy.h>
+
+#include <algorithm>
+#endif
+
+namespace wg::nvidia {
+
+#ifdef WARPGLASS_CUDA
+
+std::optional<Occupancy> TheoreticalOccupancy(const SmLimits& limits, const BlockNeeds& needs) {
+  // The calculator works in ints and does not guard against overflow.
+  if (limits.warp_size != 32 || needs.threads == 0 || needs.threads > 4096 ||
+      needs.registers_per_thread > 1024 ||
+      std::max({limits.threads_per_sm, limits.registers_per_sm, limits.registers_per_block,
+                limits.shared_bytes_per_sm, limits.reserved_shared_bytes_per_block,
+                needs.static_shared_bytes, needs.dynamic_shared_bytes}) > 1 << 23) {
+    return std::nullopt;
+  }
+  cudaOccDeviceProp device;
+  device.computeMajor = static_cast<int>(limits.compute_major);
+  device.computeMinor = static_cast<int>(limits.compute_minor);
+  device.numSms = static_cast<int>(limits.sm_count);
+  device.warpSize = static_cast<int>(limits.warp_size);
+  device.maxThreadsPerMultiprocessor = static_cast<int>(limits.threads_per_sm);
+  device.maxThreadsPerBlock = static_cast<int>(limits.threads_per_block);
+  device.regsPerMultiprocessor = static_cast<int>(limits.registers_per_sm);
+  device.regsPerBlock = static_cast<int>(limits.registers_per_block);
+  device.sharedMemPerMultiprocessor = limits.shared_bytes_per_sm;
+  device.sharedMemPerBlock = limits.shared_bytes_per_block;
+  device.sharedMemPerBlockOptin = limits.shared_bytes_per_block_opt_in;
+  device.reservedSharedMemPerBlock = limits.reserved_shared_bytes_per_block;
+
+  // The kernel did launch, so it was allowed its threads and its dynamic shared memory.
+  cudaOccFuncAttributes function;
+  function.maxThreadsPerBlock = device.maxThreadsPerBlock;
+  function.numRegs = static_cast<int>(needs.registers_per_thread);
+  function.sharedSizeBytes = needs.static_shared_bytes;
+  function.shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN;
+  function.maxDynamicSharedSizeBytes = needs.dynamic_shared_bytes;
+  function.numBlockBarriers = 1;
+
+  cudaOccDeviceState state;
+  state.cacheConfig = static_cast<cudaOccCacheConfig>(needs.cache_preference & 3);
+  state.carveoutConfig = needs.carveout_percent;
+
+  const int threads = static_cast<int>(needs.threads);
+  cudaOccResult result{};
+  if (cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &function, &state, threads,
+                                              needs.dynamic_shared_bytes) != CUDA_OCC_SUCCESS ||
+      result.activeBlocksPerMultiprocessor <= 0) {
+    return std::nullopt;
+  }
+  const int warps_per_block = (threads + 31) / 32;
+  const double share = 32.0 * result.activeBlocksPerMultiprocessor * warps_per_block / limits.threads_per_sm;
+  // Where warps are among the limits, freeing registers or shared memory would gain nothing.
+  const unsigned factors = result.limitingFactors;
+  return Occupancy{share, (factors & OCC_LIMIT_WARPS) != 0           ? "warps"
+                          : (factors & OCC_LIMIT_REGISTERS) != 0     ? "registers"
+                          : (factors & OCC_LIMIT_SHARED_MEMORY) != 0 ? "shared memory"
+                                                                     : "blocks"};
+}
+
+#else
+
+std::optional<Occupancy> TheoreticalOccupancy(const SmLimits&, const BlockNeeds&) {
+  return std::nullopt;
+}
+
+#endif
+
+}  // namespace wg::nvidia

@@ -1,0 +1,113 @@
+#include "os/process_info.h"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/syscall.h>
+
+#include <array>
+#include <cstdlib>
+#include <filesystem>
+#include <sstream>
+
+#include "os/clock.h"
+#include "os/file.h"
+
+namespace wg::os {
+namespace {
+
+constexpr uint64_t kExitingFlag = 0x4;  // The kernel's PF_EXITING.
+
+std::optional<TaskStatus> ReadStatus(const std::string& folder) {
+  const auto line = ReadSmallFile(folder + "/stat");
+  if (!line) return std::nullopt;
+  // The name may hold anything, brackets and spaces too.
+  const size_t open = line->find('(');
+  const size_t close = line->rfind(')');
+  if (open == std::string::npos || close == std::string::npos || close + 3 > line->size()) {
+    return std::nullopt;
+  }
+  std::array<int64_t, 21> field{};  // Numbered as in proc(5).
+  char* rest = const_cast<char*>(line->c_str()) + close + 3;
+  for (size_t i = 4; i < field.size(); ++i) field[i] = std::strtoll(rest, &rest, 10);
+  return TaskStatus{.name = line->substr(open + 1, close - open - 1),
+                    .state = (*line)[close + 2],
+                    .parent = static_cast<pid_t>(field[4]),
+                    .exiting = (field[9] & kExitingFlag) != 0,
+                    .cpu_ns = (field[14] + field[15]) * (kSecondNs / sysconf(_SC_CLK_TCK)),
+                    .threads = field[20]};
+}
+
+std::vector<pid_t> NumbersIn(const std::string& folder) {
+  std::vector<pid_t> numbers;
+  std::error_code gone;
+  for (std::filesystem::directory_iterator entry(folder, gone), end; !gone && entry != end;
+       entry.increment(gone)) {
+    const long number = std::strtol(entry->path().filename().c_str(), nullptr, 10);
+    if (number > 0) numbers.push_back(static_cast<pid_t>(number));
+  }
+  return numbers;
+}
+
+}  // namespace
+
+std::optional<TaskStatus> StatusOfProcess(pid_t pid) { return ReadStatus(fmt::format("/proc/{}", pid)); }
+
+std::optional<TaskStatus> StatusOfThread(pid_t pid, pid_t thread) {
+  const std::string folder = fmt::format("/proc/{}/task/{}", pid, thread);
+  auto status = ReadStatus(folder);
+  if (!status) return std::nullopt;
+  // Where the scheduler keeps it, this is exact; the other counts in steps of 10 ms.
+  const int64_t exact_ns = std::strtoll(ReadSmallFile(folder + "/schedstat").value_or("").c_str(), nullptr, 10);
+  if (exact_ns > 0) status->cpu_ns = exact_ns;
+  return status;
+}
+
+std::vector<std::string> CommandLineOf(pid_t pid) {
+  std::istringstream line(ReadSmallFile(fmt::format("/proc/{}/cmdline", pid)).value_or(""));
+  std::vector<std::string> words;
+  for (std::string word; std::getline(line, word, '\0');) words.push_back(word);
+  return words;
+}
+
+std::vector<pid_t> ThreadsOf(pid_t pid) { return NumbersIn(fmt::format("/proc/{}/task", pid)); }
+
+std::vector<pid_t> ChildrenOf(pid_t pid) {
+  std::vector<pid_t> children;
+  if (const auto listed = ReadSmallFile(fmt::format("/proc/{0}/task/{0}/children", pid))) {
+    std::istringstream words(*listed);
+    for (pid_t child = 0; words >> child;) children.push_back(child);
+    return children;
+  }
+  for (const pid_t other : NumbersIn("/proc")) {
+    const auto status = StatusOfProcess(other);
+    if (status && status->parent == pid) children.push_back(other);
+  }
+  return children;
+}
+
+std::string HostName() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+std::string ExecutablePath() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
+ProcessWatch::ProcessWatch(pid_t pid)
+    : pid_(pid), handle_(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))) {}
+
+bool ProcessWatch::Ended() const {
+  if (handle_) {
+    pollfd ended{.fd = handle_.number(), .events = POLLIN};
+    return poll(&ended, 1, 0) == 1;
+  }
+  const auto status = StatusOfProcess(pid_);
+  return !status || (status->state == 'Z' && status->threads <= 1);
+}
+
+bool ProcessWatch::Doomed() const {
+  const auto status = StatusOfProcess(pid_);
+  return !status || status->exiting || Ended();
+}
+
+}  // namespace wg::os

@@ -1,0 +1,51 @@
+// What /proc says of other processes.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "os/descriptor.h"
+
+namespace wg::os {
+
+struct TaskStatus {
+  std::string name;
+  char state = 0;
+  pid_t parent = 0;
+  bool exiting = false;
+  int64_t cpu_ns = 0;
+  int64_t threads = 0;
+};
+
+// Nothing if it is gone.
+std::optional<TaskStatus> StatusOfProcess(pid_t pid);
+std::optional<TaskStatus> StatusOfThread(pid_t pid, pid_t thread);
+
+std::vector<std::string> CommandLineOf(pid_t pid);
+std::vector<pid_t> ThreadsOf(pid_t pid);
+std::vector<pid_t> ChildrenOf(pid_t pid);
+
+std::string HostName();
+// The running executable, with links resolved.
+std::string ExecutablePath();
+
+// Tells when a process has ended, whether or not it is our child.
+class ProcessWatch {
+ public:
+  explicit ProcessWatch(pid_t pid);
+
+  bool Ended() const;
+  // It has ended or is about to: releasing a large process can take seconds.
+  bool Doomed() const;
+  pid_t pid() const { return pid_; }
+
+ private:
+  pid_t pid_;
+  Descriptor handle_;  // Empty on kernels without pidfds, where /proc has to do.
+};
+
+}  // namespace wg::os

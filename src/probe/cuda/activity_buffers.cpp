@@ -1,0 +1,109 @@
+#include "probe/cuda/activity_buffers.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "probe/cuda/activity_decoder.h"
+
+namespace wg::probe::cuda {
+namespace {
+
+// CUPTI takes a buffer for each launching thread. Pages that it does not write to cost nothing.
+constexpr size_t kMaxLent = 1024;
+constexpr size_t kMaxIdle = 6;
+constexpr size_t kTouchedAtStart = 2;
+// No record is longer, so looking this far from the end never reads past it.
+constexpr size_t kSlackBytes = 4096;
+
+}  // namespace
+
+ActivityBuffers::ActivityBuffers(Session& session,
+                                 decltype(&cuptiActivityGetNextRecord) next_record)
+    : session_(session), next_record_(next_record), start_ticks_(session.Ticks()) {
+  for (size_t i = 0; i < kTouchedAtStart; ++i) {
+    if (auto buffer = NewBuffer(true)) idle_.push_back(std::move(buffer));
+  }
+}
+
+std::unique_ptr<ActivityBuffers::Buffer> ActivityBuffers::NewBuffer(bool touch) {
+  void* bytes = mmap(nullptr, kBufferBytes + kSlackBytes, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | (touch ? MAP_POPULATE : 0), -1, 0);
+  if (bytes == MAP_FAILED) return nullptr;
+  auto buffer = std::make_unique<Buffer>();
+  buffer->bytes = static_cast<uint8_t*>(bytes);
+  return buffer;
+}
+
+uint8_t* ActivityBuffers::Lend() {
+  const std::lock_guard lock(mutex_);
+  if (idle_.empty()) {
+    auto buffer = lent_.size() < kMaxLent ? NewBuffer(false) : nullptr;
+    if (buffer == nullptr) return nullptr;
+    idle_.push_back(std::move(buffer));
+  }
+  lent_.push_back(std::move(idle_.back()));
+  idle_.pop_back();
+  return lent_.back()->bytes;
+}
+
+bool ActivityBuffers::TakeBack(uint8_t* bytes, size_t valid_bytes) {
+  std::unique_ptr<Buffer> buffer;
+  {
+    const LockedLane results = session_.Results();
+    {
+      const std::lock_guard lock(mutex_);
+      const auto found = std::ranges::find(lent_, bytes, &Buffer::bytes);
+      if (found == lent_.end()) return false;
+      buffer = std::move(*found);
+      lent_.erase(found);
+    }
+    for (const CUpti_Activity* record : buffer->unfinished) SendActivity(record, *results);
+    while (const CUpti_Activity* record = Next(*buffer, valid_bytes))
+      SendActivity(record, *results);
+  }
+  std::memset(bytes, 0, std::min(valid_bytes, kBufferBytes));
+  *buffer = {.bytes = bytes};
+
+  std::unique_lock lock(mutex_);
+  if (idle_.size() < kMaxIdle) {
+    idle_.push_back(std::move(buffer));
+  } else {
+    lock.unlock();
+    munmap(bytes, kBufferBytes + kSlackBytes);
+  }
+  return true;
+}
+
+void ActivityBuffers::SendFinished(uint64_t flush_ticks) {
+  const LockedLane results = session_.Results();
+  std::vector<Buffer*> held;
+  {
+    const std::lock_guard lock(mutex_);
+    for (const auto& buffer : lent_) held.push_back(buffer.get());
+  }
+  const auto send_if_finished = [&](const CUpti_Activity* record) {
+    if (!EndedBetween(record, start_ticks_, flush_ticks)) return false;
+    SendActivity(record, *results);
+    return true;
+  };
+  for (Buffer* buffer : held) {
+    std::erase_if(buffer->unfinished, send_if_finished);
+    while (CUpti_Activity* record = Next(*buffer, kBufferBytes)) {
+      if (!send_if_finished(record)) buffer->unfinished.push_back(record);
+    }
+  }
+}
+
+// Only CUPTI knows how long each record is. The zeros after the last one read as no kind.
+CUpti_Activity* ActivityBuffers::Next(Buffer& buffer, size_t valid_bytes) const {
+  CUpti_Activity* record = buffer.last_seen;
+  if (next_record_(buffer.bytes, valid_bytes, &record) != CUPTI_SUCCESS ||
+      record->kind == CUPTI_ACTIVITY_KIND_INVALID) {
+    return nullptr;
+  }
+  return buffer.last_seen = record;
+}
+
+}  // namespace wg::probe::cuda

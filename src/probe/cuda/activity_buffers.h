@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "nvidia/cupti.h"
+#include "probe/session.h"
+
+namespace wg::probe::cuda {
+
+// The buffers that CUPTI fills with activity records.
+//
+// CUPTI keeps a buffer for as long as one record in it is unfinished, which on a busy or hung GPU
+// is always, and a forced flush would lose that record's times. So finished records are also read
+// straight out of the buffers that it still holds. Each record is sent exactly once.
+class ActivityBuffers {
+ public:
+  static constexpr size_t kBufferBytes = 4 << 20;
+
+  ActivityBuffers(Session& session, decltype(&cuptiActivityGetNextRecord) next_record);
+
+  // All zeros. Null past the limit, and then CUPTI drops records and counts them.
+  uint8_t* Lend();
+  // False for a buffer that is not ours.
+  bool TakeBack(uint8_t* bytes, size_t valid_bytes);
+  // For after a flush that began at `flush_ticks`: CUPTI has done with all that ended before then.
+  void SendFinished(uint64_t flush_ticks);
+
+ private:
+  struct Buffer {
+    uint8_t* bytes = nullptr;
+    CUpti_Activity* last_seen = nullptr;
+    std::vector<CUpti_Activity*> unfinished;  // Up to `last_seen`.
+  };
+
+  std::unique_ptr<Buffer> NewBuffer(bool touch);
+  CUpti_Activity* Next(Buffer& buffer, size_t valid_bytes) const;
+
+  Session& session_;
+  decltype(&cuptiActivityGetNextRecord) next_record_;
+  const uint64_t start_ticks_;
+  // Lend runs inside the program's launches, so this is never held while records are read. What a
+  // lent buffer holds is guarded by the lock of the results lane.
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Buffer>> idle_;
+  std::vector<std::unique_ptr<Buffer>> lent_;
+};
+
+}  // namespace wg::probe::cuda

@@ -1,0 +1,193 @@
+#include "probe/cuda/activity_decoder.h"
+
+#include <array>
+#include <cstring>
+#include <type_traits>
+
+#include "nvidia/activity_layouts.h"
+
+namespace wg::probe::cuda {
+namespace {
+
+namespace activity = nvidia::activity;
+
+template <class Value, size_t kSize>
+Value LookUp(const std::array<Value, kSize>& table, uint32_t index) {
+  return index < kSize ? table[index] : Value::kUnknown;
+}
+
+// By CUpti_ActivityMemoryKind. The last two are __device__ and __managed__ variables.
+wire::Memory MemoryOf(uint32_t kind) {
+  using enum wire::Memory;
+  return LookUp(
+      std::array{kUnknown, kPageable, kPinned, kDevice, kArray, kManaged, kDevice, kManaged}, kind);
+}
+
+// By CUpti_ActivityMemcpyKind, in which arrays have directions of their own.
+wire::Direction DirectionOf(uint32_t kind) {
+  using enum wire::Direction;
+  return LookUp(std::array{kUnknown, kHostToDevice, kDeviceToHost, kHostToDevice, kDeviceToHost,
+                           kDeviceToDevice, kDeviceToDevice, kDeviceToDevice, kDeviceToDevice,
+                           kHostToHost, kPeerToPeer},
+                kind);
+}
+
+// By CUpti_ActivityOverheadKind, which counts in its upper half after the first.
+wire::OverheadKind OverheadOf(uint32_t kind) {
+  using enum wire::OverheadKind;
+  if (kind == 1) return kCompiler;
+  return LookUp(std::array{kUnknown, kBufferFlush, kInstrumentation, kResource, kModuleLoad,
+                           kFunctionLoad, kCommandBufferFull, kBufferRequest, kUnifiedMemoryInit},
+                kind >> 16);
+}
+
+uint16_t DeviceOf(uint32_t ordinal) {
+  return ordinal + 1 < wire::kFirstOpenClDevice ? static_cast<uint16_t>(ordinal + 1) : 0;
+}
+
+template <class Record>
+wire::Work WorkOf(const Record& record) {
+  return {.start = record.start,
+          .end = record.end,
+          .correlation = record.correlation,
+          .stream = record.stream,
+          .graph = record.graph,
+          .device = DeviceOf(record.device),
+          .api = wire::Api::kDriver};
+}
+
+void Send(const activity::Kernel& kernel, Lane& lane) {
+  lane.Write(wire::Kernel{.name = lane.NameNumber(kernel.name),
+                          .registers = kernel.registers,
+                          .work = WorkOf(kernel),
+                          .grid = kernel.grid,
+                          .block = kernel.block,
+                          .cluster = kernel.cluster,
+                          .static_shared_bytes = kernel.static_shared_bytes,
+                          .dynamic_shared_bytes = kernel.dynamic_shared_bytes,
+                          .local_bytes = kernel.local_bytes,
+                          .graph_node = static_cast<uint32_t>(kernel.graph_node),
+                          .cache_preference = static_cast<uint8_t>(kernel.cache_config & 0xf),
+                          .has_carveout = kernel.has_carveout,
+                          .carveout_percent = kernel.carveout_percent});
+}
+
+template <class Record>
+wire::Copy CopyOf(const Record& copy) {
+  return {.direction = DirectionOf(copy.copy_kind),
+          .source = MemoryOf(copy.source_kind),
+          .destination = MemoryOf(copy.destination_kind),
+          .work = WorkOf(copy),
+          .bytes = copy.bytes};
+}
+
+void Send(const activity::Memcpy& copy, Lane& lane) { lane.Write(CopyOf(copy)); }
+
+void Send(const activity::PeerMemcpy& peer, Lane& lane) {
+  wire::Copy copy = CopyOf(peer);
+  copy.source_device = DeviceOf(peer.source_device);
+  copy.destination_device = DeviceOf(peer.destination_device);
+  lane.Write(copy);
+}
+
+void Send(const activity::Memset& memset, Lane& lane) {
+  lane.Write(wire::Memset{
+      .memory = MemoryOf(memset.memory_kind), .work = WorkOf(memset), .bytes = memset.bytes});
+}
+
+void Send(const activity::Graph& graph, Lane& lane) {
+  lane.Write(wire::Graph{.work = WorkOf(graph)});
+}
+
+void Send(const activity::Memory& memory, Lane& lane) {
+  lane.Write(wire::Allocation{.correlation = memory.correlation,
+                              .ticks = memory.time,
+                              .address = memory.address,
+                              .bytes = memory.bytes,
+                              .device = DeviceOf(memory.device),
+                              .memory = MemoryOf(memory.memory_kind),
+                              .is_free = memory.operation == activity::Memory::kRelease});
+}
+
+void Send(const activity::Overhead& overhead, Lane& lane) {
+  const bool of_thread = overhead.object_kind == activity::Overhead::kThreadObject;
+  lane.Write(wire::Overhead{.thread = of_thread ? overhead.thread : 0,
+                            .start_ticks = overhead.start,
+                            .end_ticks = overhead.end,
+                            .what = OverheadOf(overhead.overhead_kind)});
+}
+
+void Send(const activity::UnifiedMemory& counter, Lane& lane) {
+  wire::Migration migration{.device = DeviceOf(counter.destination),
+                            .start_ticks = counter.start,
+                            .end_ticks = counter.end,
+                            .address = counter.address,
+                            .amount = counter.value};
+  using enum wire::MigrationKind;
+  switch (counter.counter_kind) {  // CUpti_ActivityUnifiedMemoryCounterKind
+    case 1: migration.what = kHostToDevice; break;
+    case 2:
+      migration.what = kDeviceToHost;
+      migration.device = DeviceOf(counter.source);
+      break;
+    case 3:  // It has no end and no device, and its value is the faulting instruction's address.
+      migration = {.what = kCpuFault,
+                   .start_ticks = counter.start,
+                   .end_ticks = counter.start,
+                   .address = counter.address,
+                   .amount = 1};
+      break;
+    case 4: migration.what = kGpuFault; break;
+    case 8: migration.what = kDeviceToDevice; break;
+    default: return;
+  }
+  lane.Write(migration);
+}
+
+template <class Record>
+Record Read(const void* bytes) {
+  Record record;
+  std::memcpy(&record, bytes, sizeof(record));
+  return record;
+}
+
+template <class Visit>
+void VisitRecord(const void* record, Visit visit) {
+  using enum activity::Kind;
+  switch (Read<activity::Kind>(record)) {
+    case kConcurrentKernel: return visit(Read<activity::Kernel>(record));
+    case kMemcpy: return visit(Read<activity::Memcpy>(record));
+    case kPeerMemcpy: return visit(Read<activity::PeerMemcpy>(record));
+    case kMemset: return visit(Read<activity::Memset>(record));
+    case kGraph: return visit(Read<activity::Graph>(record));
+    case kMemory: return visit(Read<activity::Memory>(record));
+    case kOverhead: return visit(Read<activity::Overhead>(record));
+    case kUnifiedMemory: return visit(Read<activity::UnifiedMemory>(record));
+    case kNone: return;
+  }
+}
+
+}  // namespace
+
+bool EndedBetween(const void* record, uint64_t earliest_ticks, uint64_t latest_ticks) {
+  const auto between = [&](uint64_t ticks) {
+    return ticks >= earliest_ticks && ticks <= latest_ticks;
+  };
+  bool ended = true;
+  VisitRecord(record, [&]<class Record>(const Record& read) {
+    if constexpr (std::is_same_v<Record, activity::Memory>) {
+      ended = between(read.time);
+    } else if constexpr (std::is_same_v<Record, activity::UnifiedMemory>) {
+      ended = between(read.start) && (read.end == 0 || between(read.end));
+    } else {
+      ended = between(read.start) && between(read.end);
+    }
+  });
+  return ended;
+}
+
+void SendActivity(const void* record, Lane& results) {
+  VisitRecord(record, [&](const auto& read) { Send(read, results); });
+}
+
+}  // namespace wg::probe::cuda

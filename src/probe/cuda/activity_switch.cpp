@@ -1,0 +1,80 @@
+#include "probe/cuda/activity_switch.h"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+namespace wg::probe::cuda {
+
+// SYNCHRONIZATION is left out on purpose: it alone would nearly triple the cost on PyTorch.
+ActivitySwitch::ActivitySwitch(Session& session, const nvidia::Cupti& cupti)
+    : session_(session),
+      cupti_(cupti),
+      kinds_{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+             CUPTI_ACTIVITY_KIND_MEMCPY2,           CUPTI_ACTIVITY_KIND_MEMSET,
+             CUPTI_ACTIVITY_KIND_MEMORY2,           CUPTI_ACTIVITY_KIND_OVERHEAD} {
+  if (std::getenv("X_NO_OVERHEAD")) kinds_.pop_back();  // EXPERIMENT
+  if (session.settings().whole_graphs) kinds_.push_back(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
+}
+
+void ActivitySwitch::OnCapture(bool on) {
+  const std::lock_guard lock(mutex_);
+  // A call that began just inside the window has yet to reach the driver, so records stay on for a
+  // moment more. The recorder leaves out those whose call it was not told of.
+  const bool lingers = !on && session_.settings().api != wire::ApiDetail::kNone;
+  rounds_until_off_ = lingers ? 2 : 0;
+  if (!lingers) Set(on);
+}
+
+void ActivitySwitch::Settle() {
+  const std::lock_guard lock(mutex_);
+  if (rounds_until_off_ > 0 && --rounds_until_off_ == 0) Set(false);
+}
+
+void ActivitySwitch::OnDriverReady() {
+  if (!session_.settings().unified_memory) return;
+  std::vector<CUpti_ActivityUnifiedMemoryCounterConfig> counters;
+  for (const auto kind : {CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD,
+                          CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH,
+                          CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD,
+                          CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_CPU_PAGE_FAULT_COUNT,
+                          CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT}) {
+    counters.push_back({.scope = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES,
+                        .kind = kind,
+                        .enable = 1});
+  }
+  const CUptiResult result =
+      cupti_.ActivityConfigureUnifiedMemoryCounter(counters.data(), counters.size());
+  if (result != CUPTI_SUCCESS) {
+    session_.Notify(wire::Severity::kWarning, "no_unified_memory",
+                    fmt::format("Unified-memory migrations and faults are not recorded: CUPTI gave "
+                                "{}. The rest of the trace is complete.",
+                                cupti_.ResultName(result)));
+    return;
+  }
+  const std::lock_guard lock(mutex_);
+  kinds_.push_back(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+  if (enabled_) Enable(kinds_.back());
+}
+
+void ActivitySwitch::Set(bool enabled) {
+  if (std::exchange(enabled_, enabled) == enabled) return;
+  for (const CUpti_ActivityKind kind : kinds_) {
+    if (enabled) {
+      Enable(kind);
+    } else {
+      cupti_.ActivityDisable(kind);
+    }
+  }
+}
+
+void ActivitySwitch::Enable(CUpti_ActivityKind kind) {
+  const CUptiResult result = cupti_.ActivityEnable(kind);
+  if (result == CUPTI_SUCCESS) return;
+  session_.Notify(wire::Severity::kError, "activity_refused",
+                  fmt::format("CUPTI refused to record activity kind {} ({}), so those records are "
+                              "missing. Run `warpglass doctor`.",
+                              static_cast<int>(kind), cupti_.ResultName(result)));
+}
+
+}  // namespace wg::probe::cuda

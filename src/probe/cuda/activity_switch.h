@@ -1,0 +1,35 @@
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "nvidia/cupti.h"
+#include "probe/session.h"
+
+namespace wg::probe::cuda {
+
+// Turns CUPTI's activity records on and off with capture, so that a program pays for them only
+// inside a window.
+class ActivitySwitch {
+ public:
+  ActivitySwitch(Session& session, const nvidia::Cupti& cupti);
+
+  void OnCapture(bool on);
+  // Call it between collections: it finishes turning off.
+  void Settle();
+  // Unified-memory counters can be set up only after the driver is.
+  void OnDriverReady();
+
+ private:
+  void Set(bool enabled);
+  void Enable(CUpti_ActivityKind kind);
+
+  Session& session_;
+  const nvidia::Cupti& cupti_;
+  std::mutex mutex_;
+  std::vector<CUpti_ActivityKind> kinds_;
+  bool enabled_ = false;
+  int rounds_until_off_ = 0;
+};
+
+}  // namespace wg::probe::cuda

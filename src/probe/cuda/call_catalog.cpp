@@ -1,0 +1,79 @@
+#include "probe/cuda/call_catalog.h"
+
+#include <initializer_list>
+
+namespace wg::probe::cuda {
+namespace {
+
+using enum wire::Role;
+
+struct Rule {
+  // The name without "cuda" or "cu" and without suffixes. A final * stands for any ending.
+  std::initializer_list<std::string_view> stems;
+  wire::Role role;
+  Parameters parameters = Parameters::kUnread;
+};
+
+// The first match counts.
+const std::initializer_list<Rule> kRules = {
+    {{"LaunchKernel", "LaunchCooperativeKernel"}, kLaunch, Parameters::kLaunch},
+    {{"LaunchKernelEx", "LaunchKernelExC"}, kLaunch, Parameters::kLaunchConfig},
+    {{"GraphLaunch"}, kGraphLaunch, Parameters::kGraphStream},
+    {{"DeviceSynchronize", "ThreadSynchronize", "CtxSynchronize"}, kDeviceSync},
+    {{"StreamSynchronize"}, kStreamSync, Parameters::kStream},
+    {{"EventSynchronize"}, kEventSync, Parameters::kEvent},
+    {{"EventRecord", "EventRecordWithFlags"}, kEventRecord, Parameters::kEventStream},
+    {{"StreamWaitEvent"}, kStreamWait, Parameters::kStreamEvent},
+    {{"MemMap"}, kMap, Parameters::kAddressSize},
+    {{"MemUnmap"}, kUnmap, Parameters::kAddressSize},
+    {{"Launch*", "Memcpy*", "Memset*", "MemPrefetch*"}, kWork},
+    {{"Malloc*", "Free*", "MemAlloc*", "MemFree*", "HostAlloc", "MemHostAlloc", "HostRegister",
+      "HostUnregister", "MemHostRegister", "MemHostUnregister", "MemCreate", "MemRelease",
+      "ArrayCreate", "Array3DCreate", "ArrayDestroy", "MipmappedArrayCreate",
+      "MipmappedArrayDestroy"},
+     kWork},
+    {{"CtxCreate", "CtxDestroy", "DevicePrimaryCtxRetain", "DevicePrimaryCtxRelease",
+      "DevicePrimaryCtxReset", "DeviceReset", "InitDevice"},
+     kWork},
+    {{"ModuleLoad*", "ModuleUnload", "LibraryLoad*", "LibraryUnload", "FuncLoad", "LinkAdd*",
+      "LinkComplete", "GraphInstantiate*", "GraphUpload", "GraphExecUpdate"},
+     kWork},
+    {{"StreamCreate*", "StreamDestroy", "StreamBeginCapture*", "StreamEndCapture",
+      "StreamWaitValue*", "StreamWriteValue*", "ProfilerStart", "ProfilerStop"},
+     kOther},
+};
+
+bool Matches(std::string_view pattern, std::string_view stem) {
+  return pattern.ends_with('*') ? stem.starts_with(pattern.substr(0, pattern.size() - 1))
+                                : stem == pattern;
+}
+
+}  // namespace
+
+CallKind Classify(std::string_view name) {
+  CallKind kind{.per_thread_stream = name.find("_ptsz") != std::string_view::npos};
+  const bool internal = name.starts_with("__");
+  if (internal) name.remove_prefix(2);
+  if (!name.starts_with("cu")) return kind;
+  const bool of_runtime = name.starts_with("cuda");
+  const std::string_view stem = name.substr(0, name.find('_')).substr(of_runtime ? 4 : 2);
+  kind.returns_status = internal
+                            ? stem == "LaunchKernel"
+                            : !of_runtime || !(stem == "GetErrorString" || stem == "GetErrorName" ||
+                                               stem == "CreateChannelDesc");
+  if (stem == "ProfilerStart") kind.capture_switch = Switch::kCaptureOn;
+  if (stem == "ProfilerStop") kind.capture_switch = Switch::kCaptureOff;
+  for (const Rule& rule : kRules) {
+    for (const std::string_view pattern : rule.stems) {
+      if (!Matches(pattern, stem)) continue;
+      kind.by_default = true;
+      kind.role = rule.role;
+      // The runtime's launches hold a driver launch, which is read instead.
+      if (!(of_runtime && rule.role == kLaunch)) kind.parameters = rule.parameters;
+      return kind;
+    }
+  }
+  return kind;
+}
+
+}  // namespace wg::probe::cuda

@@ -1,0 +1,39 @@
+// What each CUDA function means to us. It goes by name, since the numbers and the set of functions
+// belong to whichever CUPTI is loaded.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "wire/records.h"
+
+namespace wg::probe::cuda {
+
+// How a function's parameters begin, as far as we read them.
+enum class Parameters : uint8_t {
+  kUnread,
+  kLaunch,        // cuLaunchKernel
+  kLaunchConfig,  // cuLaunchKernelEx
+  kStream,
+  kEvent,
+  kGraphStream,
+  kEventStream,
+  kStreamEvent,
+  kAddressSize,
+};
+
+enum class Switch : uint8_t { kNone, kCaptureOn, kCaptureOff };
+
+struct CallKind {
+  wire::Role role = wire::Role::kOther;
+  Parameters parameters = Parameters::kUnread;
+  Switch capture_switch = Switch::kNone;
+  bool by_default = false;  // Else it is bookkeeping, recorded only with `--api all`.
+  bool returns_status = true;
+  bool per_thread_stream = false;  // Its null stream is the thread's own.
+};
+
+// `name` is CUPTI's, such as "cudaLaunchKernel_ptsz_v7000".
+CallKind Classify(std::string_view name);
+
+}  // namespace wg::probe::cuda

@@ -1,0 +1,179 @@
+#include "probe/cuda/call_tracer.h"
+
+#include <cstring>
+
+#include "nvidia/errors.h"
+#include "probe/thread_state.h"
+
+namespace wg::probe::cuda {
+
+struct CallTracer::ThreadCalls {
+  struct KnownStream {
+    CUcontext context;
+    CUstream handle;
+    uint32_t epoch;
+    uint32_t number;
+  };
+
+  Lane* lane;  // Null unless the outermost call began while capture was on.
+  uint32_t depth;
+  bool muted;
+  bool captured;
+  std::array<KnownStream, 16> streams;
+};
+
+constinit thread_local CallTracer::ThreadCalls CallTracer::thread_calls{};
+
+namespace {
+
+template <class Value>
+Value Word(const void* parameters, size_t index) {
+  static_assert(sizeof(Value) == sizeof(uint64_t));  // NOLINT(bugprone-sizeof-expression)
+  Value value;
+  std::memcpy(static_cast<void*>(&value), static_cast<const uint64_t*>(parameters) + index,
+              sizeof(uint64_t));
+  return value;
+}
+
+static_assert(offsetof(cuLaunchKernel_params, hStream) ==
+              offsetof(cuLaunchCooperativeKernel_params, hStream));
+
+}  // namespace
+
+void CallTracer::Enable(CUpti_SubscriberHandle subscriber) {
+  const wire::Settings& settings = session_.settings();
+  for (const bool of_driver : {false, true}) {
+    const auto domain = of_driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API;
+    for (CUpti_CallbackId id = 1; id < kMaxCallbackId; ++id) {
+      const char* name = nullptr;
+      if (cupti_.GetCallbackName(domain, id, &name) != CUPTI_SUCCESS || name == nullptr) continue;
+      CallKind& kind = kinds_[of_driver][id] = Classify(name);
+      if (settings.trigger != wire::Trigger::kProfilerApi) kind.capture_switch = Switch::kNone;
+      if (settings.api == wire::ApiDetail::kAll || kind.capture_switch != Switch::kNone ||
+          (settings.api == wire::ApiDetail::kDefault && kind.by_default)) {
+        cupti_.EnableCallback(1, subscriber, domain, id);
+      }
+    }
+  }
+}
+
+void CallTracer::OnCall(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& call) {
+  ThreadCalls& calls = thread_calls;
+  if (calls.muted || id >= kMaxCallbackId) [[unlikely]]
+    return;
+  const CallKind& kind = kinds_[of_driver][id];
+  if (call.callbackSite == CUPTI_API_ENTER) {
+    Enter(calls, of_driver, kind, call);
+  } else if (calls.depth > 0) {  // Else it is the call in which the probe was loaded.
+    Exit(calls, kind, call);
+  }
+}
+
+inline void CallTracer::Enter(ThreadCalls& calls, bool of_driver, const CallKind& kind,
+                              const CUpti_CallbackData& call) {
+  if (calls.depth++ == 0) {
+    ThreadState* thread = session_.capture().on() ? ThreadState::Get() : nullptr;
+    calls.lane = thread != nullptr ? &thread->lane : nullptr;
+    calls.captured = false;
+  }
+  Lane* lane = calls.lane;
+  if (lane == nullptr) return;
+  // The runtime's launch may come before the kernel is loaded; the driver's always knows its name.
+  const bool names_kernel = of_driver && kind.role == wire::Role::kLaunch;
+  const uint16_t kernel = names_kernel ? lane->NameNumber(call.symbolName) : 0;
+  const uint16_t name = lane->NameNumber(call.functionName);
+  lane->Write(wire::Enter{
+      .api = of_driver ? wire::Api::kDriver : wire::Api::kRuntime,
+      .role = kind.role,
+      .device = call.context == nullptr
+                    ? uint16_t{0}
+                    : devices_[call.contextUid % kContextSlots].load(std::memory_order_relaxed),
+      .ticks = session_.Ticks(),
+      .correlation = call.correlationId,
+      .name = name,
+      .kernel = kernel});
+}
+
+inline void CallTracer::Exit(ThreadCalls& calls, const CallKind& kind,
+                             const CUpti_CallbackData& call) {
+  // Of the bookkeeping calls, a few return something else than a status.
+  const bool has_status = call.functionReturnValue != nullptr && kind.returns_status;
+  const int32_t result = has_status ? *static_cast<const int32_t*>(call.functionReturnValue) : 0;
+  if (calls.lane != nullptr) {
+    wire::Exit exit{.result = result, .ticks = session_.Ticks(), .captured = calls.captured};
+    // The handles in a call that failed may be anything.
+    if (result == 0) ReadParameters(calls, kind, call, exit);
+    calls.lane->Write(exit);
+  }
+  if (--calls.depth == 0 && (result != 0 || kind.role != wire::Role::kLaunch))
+    AfterOutermost(kind, result);
+}
+
+inline void CallTracer::ReadParameters(ThreadCalls& calls, const CallKind& kind,
+                                       const CUpti_CallbackData& call, wire::Exit& exit) {
+  const void* words = call.functionParams;
+  CUstream stream = nullptr;
+  switch (kind.parameters) {
+    case Parameters::kUnread: return;
+    case Parameters::kLaunch:
+      stream = static_cast<const cuLaunchKernel_params*>(words)->hStream;
+      break;
+    case Parameters::kLaunchConfig:
+      stream = static_cast<const cuLaunchKernelEx_params*>(words)->config->hStream;
+      break;
+    case Parameters::kStream: stream = Word<CUstream>(words, 0); break;
+    case Parameters::kGraphStream: stream = Word<CUstream>(words, 1); break;
+    case Parameters::kEventStream:
+      exit.object = Word<uint64_t>(words, 0);
+      stream = Word<CUstream>(words, 1);
+      break;
+    case Parameters::kStreamEvent:
+      stream = Word<CUstream>(words, 0);
+      exit.object = Word<uint64_t>(words, 1);
+      break;
+    case Parameters::kAddressSize: exit.bytes = Word<uint64_t>(words, 1); [[fallthrough]];
+    case Parameters::kEvent: exit.object = Word<uint64_t>(words, 0); return;
+  }
+  if (stream == nullptr && kind.per_thread_stream) stream = CU_STREAM_PER_THREAD;
+  exit.stream = StreamNumber(calls, call.context, stream);
+}
+
+// Asking CUPTI takes a lock, so each thread remembers the streams that it uses.
+inline uint32_t CallTracer::StreamNumber(ThreadCalls& calls, CUcontext context, CUstream stream) {
+  const uint32_t epoch = streams_epoch_.load(std::memory_order_relaxed);
+  auto& known = calls.streams[(reinterpret_cast<uintptr_t>(stream) * 0x9e3779b97f4a7c15) >> 60];
+  if (known.handle != stream || known.context != context || known.epoch != epoch) [[unlikely]] {
+    known = {context, stream, epoch, 0};
+    const bool per_thread = stream == CU_STREAM_PER_THREAD;
+    const bool implicit = per_thread || stream == nullptr || stream == CU_STREAM_LEGACY;
+    if (implicit && context == nullptr) return 0;
+    Unrecorded([&] {
+      if (cupti_.GetStreamIdEx(implicit ? context : nullptr, implicit ? nullptr : stream,
+                               per_thread, &known.number) != CUPTI_SUCCESS) {
+        known.number = 0;
+      }
+    });
+  }
+  return known.number;
+}
+
+void CallTracer::AfterOutermost(const CallKind& kind, int32_t result) {
+  if (kind.capture_switch == Switch::kCaptureOn) session_.capture().Start();
+  if (kind.capture_switch == Switch::kCaptureOff) session_.capture().Stop();
+  // A program that sees a fault is likely to abort next. One that is past its exit handler, in a
+  // global destructor, gets no more periodic collections.
+  const bool first_fault = result != 0 && nvidia::FaultOf(result) && !faulted_.exchange(true);
+  const bool may_have_waited =
+      kind.role == wire::Role::kWork || kind.role == wire::Role::kDeviceSync ||
+      kind.role == wire::Role::kStreamSync || kind.role == wire::Role::kEventSync;
+  if (first_fault || (may_have_waited && result == 0 && session_.exiting())) session_.CollectNow();
+}
+
+void CallTracer::OnContextCreated(uint32_t context_id, uint16_t device) {
+  devices_[context_id % kContextSlots] = device;
+}
+
+void CallTracer::OnGraphNodeCreated() { thread_calls.captured = true; }
+void CallTracer::Mute(bool muted) { thread_calls.muted = muted; }
+
+}  // namespace wg::probe::cuda
