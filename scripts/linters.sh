@@ -27,7 +27,7 @@ check_format() { files '*.c' '*.cpp' '*.cu' '*.h' '*.hpp' | xargs -0 "$1" --dry-
 check_tidy() {
   grep -oP "^ *\"file\": \"\\K[^\"]+" build/compile_commands.json | grep -vF "$PWD/build/" | sort -u |
     xargs -d '\n' ls -S |
-    xargs -d '\n' -n 1 -P "$(nproc)" "$1" -p build --quiet --extra-arg=-Wno-unknown-warning-option 2>&1 |
+    xargs -d '\n' -n 1 -P "$(nproc)" "$1" -p build --quiet 2>&1 |
     sed -E '/^[0-9]+ warnings? generated/d'
 }
 
