@@ -38,8 +38,11 @@ enum class Unit : uint8_t {
 
 // Which columns text gives up to fit a terminal: the lowest priority first, from the right.
 enum class Priority : uint8_t {
-  kDetail,  // Also left out, with no note, where it is empty in every row.
+  kDataOnly,     // Never in text: other columns say the same to a person.
+  kDetail,       // Also left out, with no note, where it is empty in every row.
+  kUnlessEmpty,  // Likewise, but otherwise as kNormal.
   kNormal,
+  kUnlessZero,  // A warning, such as a count of lost events: essential unless all are 0 or empty.
   kEssential,
 };
 

@@ -85,6 +85,12 @@ std::string Counted(int64_t count, std::string_view noun, std::string_view plura
   return fmt::format("{} {}{}", FormatCount(count), noun, count == 1 ? "" : "s");
 }
 
+std::string_view Heading(const Column& column) {
+  std::string_view name = column.name;
+  if (column.unit != Unit::kPlain && name.ends_with("_ns")) name.remove_suffix(3);
+  return column.unit == Unit::kRate && name == "bytes_per_second" ? "bandwidth" : name;
+}
+
 std::string FormatValue(const Value& value, Unit unit, int64_t origin_ns) {
   if (const auto* text = value.As<std::string_view>()) return std::string(*text);
   if (const auto* integer = value.As<int64_t>()) return FormatInteger(*integer, unit, origin_ns);

@@ -19,6 +19,9 @@ std::string FormatShareChange(double share);      // -3.0%
 // "1 kernel", "2 kernels". `plural` is for nouns that do not just take an s.
 std::string Counted(int64_t count, std::string_view noun, std::string_view plural = {});
 
+// A column's name over cells that carry their unit: "total" for total_ns.
+std::string_view Heading(const Column& column);
+
 // Any value by its unit. Null is empty, and text comes back as it is: not yet inert.
 std::string FormatValue(const Value& value, Unit unit, int64_t origin_ns = 0);
 

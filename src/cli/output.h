@@ -10,6 +10,10 @@
 #include "analysis/report.h"
 #include "cli/arguments.h"
 
+namespace wg::analysis {
+class Digest;
+}
+
 namespace wg::cli {
 
 class Output {
@@ -34,6 +38,9 @@ class Output {
 
 // $COLUMNS, else the width of the terminal behind `stream`, else exports::kAnyWidth.
 size_t TextWidth(std::FILE* stream);
+
+// The short summary of a recording, on standard error.
+void PrintShortSummary(const analysis::Digest& digest);
 
 // "warpglass: MESSAGE" on standard error, inert whatever names it quotes.
 void Tell(std::string_view message);

@@ -37,7 +37,9 @@ void WriteText(const Table& table, size_t width, const Sink& sink) {
 void WriteText(const analysis::Report& report, size_t width, const Sink& sink) {
   std::string out;
   for (const Section& section : report.sections) {
-    if (section.shape == Section::Shape::kRecord || section.table.size() == 0) continue;
+    const bool is_data =
+        section.shape == Section::Shape::kData || section.shape == Section::Shape::kRecord;
+    if (is_data || section.table.size() == 0) continue;
     if (!out.empty() && !report.compact) out += '\n';
     if (!section.title.empty()) AppendParagraph(section.title, {.width = width}, out);
     const TextLayout layout{.width = width,

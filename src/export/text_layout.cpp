@@ -35,17 +35,9 @@ struct TextColumn {
   bool is_empty = true;
 };
 
-// The cells carry the unit, so the heading need not.
-std::string Heading(const analysis::Column& column) {
-  std::string_view name = column.name;
-  if (column.unit != Unit::kPlain && name.ends_with("_ns")) name.remove_suffix(3);
-  if (column.unit == Unit::kRate && name.ends_with("bytes_per_second")) return "bandwidth";
-  return InertLine(name);
-}
-
 TextColumn Measure(const Table& table, size_t index, size_t rows, const TextLayout& layout) {
   const analysis::Column& column = table.columns()[index];
-  TextColumn result{&column, index, layout.header ? Heading(column) : ""};
+  TextColumn result{&column, index, layout.header ? InertLine(Heading(column)) : ""};
   result.width = DisplayWidth(result.heading);
   result.is_text = column.unit == Unit::kName || column.unit == Unit::kProse;
   for (size_t row = 0; row < rows; ++row) {
@@ -58,7 +50,7 @@ TextColumn Measure(const Table& table, size_t index, size_t rows, const TextLayo
       cell = FormatValue(value, column.unit, table.origin_ns);
     }
     result.is_text |= text != nullptr;
-    result.is_empty &= value.null();
+    result.is_empty &= value.null() || (column.priority == Priority::kUnlessZero && cell == "0");
     result.width = std::max(result.width, DisplayWidth(cell));
     result.cells.push_back(text != nullptr && column.unit == Unit::kName ? "" : std::move(cell));
   }
@@ -79,9 +71,12 @@ std::string Fit(std::vector<TextColumn>& columns, size_t width) {
   std::string dropped;
   size_t cap = kWidestText;
   if (width != kAnyWidth) {
+    const auto rank = [](Priority priority) {
+      return priority == Priority::kUnlessEmpty ? Priority::kNormal : priority;
+    };
     for (const Priority priority : {Priority::kDetail, Priority::kNormal}) {
       for (size_t i = columns.size(); i-- > 1 && TotalWidth(columns, kReadableWidth) > width;) {
-        if (columns[i].column->priority != priority) continue;
+        if (rank(columns[i].column->priority) != priority) continue;
         dropped.insert(0, columns[i].heading + (dropped.empty() ? "" : ", "));
         columns.erase(columns.begin() + static_cast<ptrdiff_t>(i));
       }
@@ -147,8 +142,10 @@ void AppendRows(const Table& table, const TextLayout& layout, std::string& out) 
   const size_t rows = std::min(table.size(), layout.max_rows);
   std::vector<TextColumn> columns;
   for (size_t i = 0; i < table.columns().size(); ++i) {
+    if (table.columns()[i].priority == Priority::kDataOnly) continue;
     TextColumn column = Measure(table, i, rows, layout);
-    if (!column.is_empty || column.column->priority != Priority::kDetail) {
+    const Priority priority = column.column->priority;
+    if (!column.is_empty || priority == Priority::kNormal || priority == Priority::kEssential) {
       columns.push_back(std::move(column));
     }
   }

@@ -25,6 +25,16 @@ void ChunkReader::Load(const Chunk& chunk, ColumnSet columns) {
   }
 }
 
+void ChunkReader::Keep(std::span<const uint32_t> rows) {
+  if (rows.size() == size_) return;
+  size_ = rows.size();
+  for (const auto* fields : {&plain_fields_, &text_fields_, &real_fields_}) {
+    for (const Field& field : *fields) {
+      for (size_t i = 0; i < size_; ++i) field.values[i] = field.values[rows[i]];
+    }
+  }
+}
+
 void ChunkReader::LoadColumns(const Chunk& chunk, ColumnSet columns) {
   const auto schemas = SchemaOf(chunk.table).columns;
   const Trace::StoredTable& table = trace_.Stored(chunk.table);

@@ -19,6 +19,9 @@ class ChunkReader {
   // Amended rows are left out. Throws an Error if the chunk is malformed.
   void Load(const Chunk& chunk, ColumnSet columns);
 
+  // Keeps only these loaded rows, which are given in rising order.
+  void Keep(std::span<const uint32_t> rows);
+
   size_t size() const { return size_; }
 
   // A loaded column. Integers and times are themselves, texts are ids (0 for none), and reals are
@@ -42,7 +45,7 @@ class ChunkReader {
  private:
   struct Field {
     const ColumnSchema* schema;
-    const int64_t* values;
+    int64_t* values;
   };
 
   void LoadColumns(const Chunk& chunk, ColumnSet columns);
