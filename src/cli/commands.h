@@ -7,5 +7,6 @@ namespace wg::cli {
 
 int Export(Words words);
 int Sql(Words words);
+int Report(Words words);
 
 }  // namespace wg::cli

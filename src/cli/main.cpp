@@ -19,6 +19,7 @@ struct Command {
 };
 
 const std::vector<Command> kCommands = {
+    {"report", Report, "Print a trace's summary, or one of its views"},
     {"sql", Sql, "Query a trace's tables"},
     {"export", Export, "Write a trace as Perfetto, Chrome JSON or Parquet"},
 };

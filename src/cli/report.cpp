@@ -20,7 +20,7 @@ std::string ListViews() {
 
 }  // namespace
 
-int RunReport(Words words) {
+int Report(Words words) {
   std::vector<std::string> files;
   std::string view_name = "summary";
   analysis::Filter filter;
