@@ -1,0 +1,1 @@
+warpglass_test(analysis USES wg_export)
