@@ -10,6 +10,9 @@ from measure.text import aligned
 
 Rows = list[list[str]]
 
+# The parts of the stated cost that are outside the time of a launch.
+PAID_ONCE = ("start-up", "CUPTI set-up")
+
 
 def render(runs: Iterable[Run]) -> str:
     groups: dict[tuple[str, int], list[Run]] = defaultdict(list)
@@ -133,9 +136,8 @@ class _Group:
             whole_ms = median(sum(part["total_ns"] or 0 for part in parts) for parts in costs) / 1e6
             cases = [("whole process, ms", whole_ms, "process_ms", 1)]
             if launches:
-                # What is paid once, such as starting CUPTI, is outside the time of a launch.
                 repeated_ns = median(
-                    sum(part["total_ns"] or 0 for part in parts if (part["count"] or 0) > 100)
+                    sum(part["total_ns"] or 0 for part in parts if part["name"] not in PAID_ONCE)
                     for parts in costs
                 )
                 cases.append(("a launch, us", repeated_ns / launches / 1e3, "us_per_kernel", 3))

@@ -27,7 +27,7 @@ case "$*" in
           TIME=${TIME:-6} exec "$@" ;;
   *kernels) echo '[{"calls": 199990, "untimed": 0}, {"calls": 10, "untimed": 3}]' ;;
   *diagnostics) echo '[{"severity": "warning", "code": "records_dropped", "count": 7}]' ;;
-  *) echo '{"costs": [{"name": "start", "count": 1, "total_ns": 9000000},
+  *) echo '{"costs": [{"name": "start-up", "count": 1, "total_ns": 9000000},
                       {"name": "launches", "count": 200000, "total_ns": 300000000}]}' ;;
 esac
 """
