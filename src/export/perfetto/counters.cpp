@@ -2,10 +2,10 @@
 
 #include <cmath>
 #include <map>
-#include <tuple>
+#include <utility>
 
+#include "analysis/time_order.h"
 #include "export/perfetto/events.h"
-#include "export/perfetto/time_order.h"
 #include "store/scan.h"
 
 namespace wg::exports::perfetto {
@@ -22,45 +22,32 @@ void WriteSamples(const store::Trace& trace, Tracks& tracks, Packets& packets) {
   });
 }
 
-struct Allocation : store::AllocationRow {
-  uint64_t number;
-
-  bool operator<(const Allocation& other) const {
-    return std::tie(time_ns, number) < std::tie(other.time_ns, other.number);
-  }
-};
-
 void WriteMemoryInUse(const store::Trace& trace, Tracks& tracks, Packets& packets) {
   struct Block {
     TrackId track;
     double bytes;
   };
-  std::map<std::tuple<int64_t, uint32_t, int64_t>, Block> blocks;  // By process, kind and address.
+  std::map<std::pair<int64_t, int64_t>, Block> blocks;  // By process and address.
   std::map<TrackId, double> in_use;
-  const auto change = [&](const Allocation& row) {
-    const std::tuple key{row.process, row.memory.id, row.address};
+  const auto change = [&](const analysis::Timed<store::AllocationRow>& event) {
+    const store::AllocationRow& row = event.row;
+    if (row.time_ns == kNull) return;
+    const std::pair key{row.process, row.address};
     // A free of what was allocated before the trace began is not counted.
-    if (const auto block = row.address == kNull ? blocks.end() : blocks.find(key);
-        block != blocks.end()) {
-      const auto [track, bytes] = blocks.extract(block).mapped();
+    if (const auto freed = blocks.extract(key)) {
+      const auto [track, bytes] = freed.mapped();
       packets.Count(track, row.time_ns, in_use[track] -= bytes);
     }
     if (row.operation != "allocate" || row.bytes == kNull) return;
     const std::string name = fmt::format("{}{}{}memory in use", Tracks::DevicePrefix(row.device),
                                          row.memory.view, row.memory.empty() ? "" : " ");
     const Block block{tracks.Counter(row.process, name, "bytes"), static_cast<double>(row.bytes)};
-    blocks[key] = block;
+    if (row.address != kNull) blocks[key] = block;
     packets.Count(block.track, row.time_ns, in_use[block.track] += block.bytes);
   };
-
-  store::ChunkReader reader(trace);
-  uint64_t number = 0;
-  const auto load = [&](const store::Chunk& chunk, const auto& add) {
-    ScanChunk<store::AllocationRow>(reader, chunk, store::kAllColumns, [&](const auto& row) {
-      if (row.time_ns != kNull) add({row, ++number});
-    });
-  };
-  InTimeOrder<Allocation>(trace, {store::TableId::allocations}, load, change);
+  analysis::RowsInOrder<store::AllocationRow>(trace, store::kAllColumns,
+                                              &store::AllocationRow::time_ns)
+      .ForEach(change);
 }
 
 }  // namespace

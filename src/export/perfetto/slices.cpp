@@ -2,19 +2,17 @@
 #include <array>
 #include <map>
 #include <tuple>
-#include <type_traits>
 
+#include "analysis/time_order.h"
 #include "export/perfetto/events.h"
-#include "export/perfetto/time_order.h"
 #include "store/scan.h"
 
 namespace wg::exports::perfetto {
 namespace {
 
+using analysis::kNever;
 using store::kNull;
 using store::TableId;
-
-constexpr int64_t kNeverEnds = std::numeric_limits<int64_t>::max();
 
 // Process, correlation and start: a driver call may share the first two with the call around it.
 using CallKey = std::tuple<int64_t, int64_t, int64_t>;
@@ -30,12 +28,26 @@ struct Slice {
   CallKey call;
   Lanes* lanes;
   std::string details;
-
-  bool operator<(const Slice& other) const {
-    return std::tie(time_ns, other.end_ns, depth, number) <
-           std::tie(other.time_ns, end_ns, other.depth, other.number);
-  }
 };
+
+// Among slices that start together.
+bool IsOutside(const Slice& left, const Slice& right) {
+  return std::tie(right.end_ns, left.depth, left.number) <
+         std::tie(left.end_ns, right.depth, right.number);
+}
+
+// With each one's category.
+void ForEachDrawnTable(const auto& visit) {
+  visit(store::CallRow{}, "api_call");
+  visit(store::KernelRow{}, "kernel");
+  visit(store::CopyRow{}, "copy");
+  visit(store::MemsetRow{}, "memset");
+  visit(store::GraphRow{}, "graph");
+  visit(store::MigrationRow{}, "migration");
+  visit(store::RangeRow{}, "range");
+  visit(store::MarkRow{}, "mark");
+  visit(store::OverheadRow{}, "overhead");
+}
 
 template <class Row>
 concept DeviceWork = requires(Row row) { row.call_start_ns; };
@@ -54,14 +66,13 @@ store::ColumnSet ArgumentColumns(TableId table) {
 
 class SliceWriter {
  public:
-  SliceWriter(const store::Trace& trace, Tracks& tracks, Packets& packets)
-      : reader_(trace), tracks_(tracks), packets_(packets) {}
+  SliceWriter(Tracks& tracks, Packets& packets) : tracks_(tracks), packets_(packets) {}
 
-  template <class Row, class Add>
-  void LoadIf(const store::Chunk& chunk, std::string_view category, const Add& add) {
-    if (chunk.table != Row::kTable) return;
+  template <class Row>
+  void Load(store::ChunkReader& reader, const store::Chunk& chunk, std::string_view category,
+            std::vector<Slice>& slices) {
     const store::ColumnSet arguments = ArgumentColumns(Row::kTable);
-    ScanChunk<Row>(reader_, chunk, store::kAllColumns, [&](const Row& row) {
+    ScanChunk<Row>(reader, chunk, store::kAllColumns, [&](const Row& row) {
       Slice slice = Timed(row);
       if (slice.time_ns == kNull || slice.end_ns < slice.time_ns) {
         ++untimed_;
@@ -71,7 +82,7 @@ class SliceWriter {
       slice.lanes = &LanesOf(row);
       slice.details = packets_.Details(category, NameOf(row), Row::kTable, &row, arguments);
       Link(row, slice);
-      add(std::move(slice));
+      slices.push_back(std::move(slice));
     });
   }
 
@@ -87,14 +98,14 @@ class SliceWriter {
     if (slice.role == Slice::Role::kMark)
       return packets_.Instant(track, slice.time_ns, slice.details);
     packets_.Begin(track, slice.time_ns, slice.details);
-    if (slice.end_ns != kNeverEnds) packets_.End(track, slice.end_ns);
+    if (slice.end_ns != kNever) packets_.End(track, slice.end_ns);
   }
 
   int64_t untimed() const { return untimed_; }
 
  private:
   static Slice Timed(const auto& row) {
-    return {.time_ns = row.start_ns, .end_ns = row.end_ns == kNull ? kNeverEnds : row.end_ns};
+    return {.time_ns = row.start_ns, .end_ns = row.end_ns == kNull ? kNever : row.end_ns};
   }
   static Slice Timed(const store::MarkRow& row) {
     return {.time_ns = row.time_ns, .end_ns = row.time_ns, .role = Slice::Role::kMark};
@@ -131,7 +142,6 @@ class SliceWriter {
     Packets::AddArrowTo(slice.number, slice.details);
   }
 
-  store::ChunkReader reader_;
   Tracks& tracks_;
   Packets& packets_;
   std::map<CallKey, std::vector<FlowId>> arrows_;  // That wait for their call.
@@ -142,23 +152,27 @@ class SliceWriter {
 }  // namespace
 
 int64_t WriteSlices(const store::Trace& trace, Tracks& tracks, Packets& packets) {
-  SliceWriter writer(trace, tracks, packets);
-  InTimeOrder<Slice>(
-      trace,
-      {TableId::api_calls, TableId::kernels, TableId::copies, TableId::memsets, TableId::graphs,
-       TableId::migrations, TableId::ranges, TableId::marks, TableId::overheads},
-      [&](const store::Chunk& chunk, const auto& add) {
-        writer.LoadIf<store::CallRow>(chunk, "api_call", add);
-        writer.LoadIf<store::KernelRow>(chunk, "kernel", add);
-        writer.LoadIf<store::CopyRow>(chunk, "copy", add);
-        writer.LoadIf<store::MemsetRow>(chunk, "memset", add);
-        writer.LoadIf<store::GraphRow>(chunk, "graph", add);
-        writer.LoadIf<store::MigrationRow>(chunk, "migration", add);
-        writer.LoadIf<store::RangeRow>(chunk, "range", add);
-        writer.LoadIf<store::MarkRow>(chunk, "mark", add);
-        writer.LoadIf<store::OverheadRow>(chunk, "overhead", add);
-      },
-      [&](Slice& slice) { writer.Write(slice); });
+  std::vector<const store::Chunk*> chunks;
+  ForEachDrawnTable([&](auto row, std::string_view) {
+    for (const store::Chunk& chunk : trace.chunks(row.kTable)) chunks.push_back(&chunk);
+  });
+  SliceWriter writer(tracks, packets);
+  analysis::TimeOrder<Slice> order(trace, chunks, [&](auto& reader, auto& chunk, auto& slices) {
+    ForEachDrawnTable([&]<class Row>(const Row&, std::string_view category) {
+      if (chunk.table == Row::kTable) writer.Load<Row>(reader, chunk, category, slices);
+    });
+  });
+
+  std::vector<Slice> together;
+  while (const Slice* first = order.Peek()) {
+    const int64_t time_ns = first->time_ns;
+    for (; order.Peek() != nullptr && order.Peek()->time_ns == time_ns; order.Pop()) {
+      together.push_back(*order.Peek());
+    }
+    std::ranges::sort(together, IsOutside);
+    for (Slice& slice : together) writer.Write(slice);
+    together.clear();
+  }
   return writer.untimed();
 }
 
