@@ -21,6 +21,8 @@ class Descriptor {
   void Close() {
     if (number_ >= 0) close(std::exchange(number_, -1));
   }
+  // Gives it up without closing it.
+  int Release() { return std::exchange(number_, -1); }
   int number() const { return number_; }
   explicit operator bool() const { return number_ >= 0; }
 

@@ -42,6 +42,19 @@ std::vector<std::string> LoadedLibraries() {
   return paths;
 }
 
+bool LoadedLibraryDefines(const std::string& path, const char* symbol) {
+  void* handle = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  if (handle == nullptr) {
+    dlerror();
+    return false;
+  }
+  Dl_info found{};
+  void* address = FindIn(handle, symbol);
+  const bool defines = address != nullptr && dladdr(address, &found) != 0 && path == found.dli_fname;
+  dlclose(handle);
+  return defines;
+}
+
 void* FindGlobalSymbol(const char* symbol) { return FindIn(RTLD_DEFAULT, symbol); }
 
 }  // namespace wg::os

@@ -30,6 +30,9 @@ class Library {
 // The paths of the shared libraries in this process.
 std::vector<std::string> LoadedLibraries();
 
+// Whether that library itself, not one that it needs, defines the symbol. It loads nothing.
+bool LoadedLibraryDefines(const std::string& path, const char* symbol);
+
 // The symbol as the program itself would find it, or null.
 void* FindGlobalSymbol(const char* symbol);
 

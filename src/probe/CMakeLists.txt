@@ -1,7 +1,8 @@
 # One library holds every entry point, so a process that uses CUDA, OpenCL and NVTX connects once.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp nvtx/*.cpp opencl/*.cpp sdk/*.cpp)
 add_library(wg_probe OBJECT ${sources})
-target_link_libraries(wg_probe PUBLIC wg_wire)
+add_subdirectory(sdk)
+target_link_libraries(wg_probe PUBLIC wg_wire warpglass::sdk)
 if(WARPGLASS_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cpp)
   target_sources(wg_probe PRIVATE ${cuda_sources})

@@ -46,6 +46,9 @@ int PopRange(Domain domain) noexcept {
   ThreadState* thread = Refreshed();
   RangeStack* stack = thread != nullptr ? thread->ranges.Of(domain) : nullptr;
   if (stack == nullptr) return -1;
+  if (stack->inherited != 0 && stack->depth == stack->inherited) [[unlikely]] {
+    return stack->depth = --stack->inherited;
+  }
   // Even with nothing to pop, so that the recorder can count the mistake.
   thread->lane.Write(Stamped<wire::Pop>(*thread, domain));
   if (stack->depth == 0) return -1;
@@ -96,13 +99,23 @@ void NameThread(uint32_t thread, std::string_view name) noexcept {
   }
 }
 
-void NameCudaStream(void* stream, std::string_view name) noexcept {
+void NameStream(uint32_t number, std::string_view name) noexcept {
   ThreadState* thread = ThreadState::Get();
-  const auto look_up = cuda_stream_number.load();
-  if (thread == nullptr || look_up == nullptr) return;
-  if (const uint32_t number = look_up(stream)) {
+  if (thread == nullptr) return;
+  if (number != 0) {
     thread->lane.Write(wire::StreamName{.stream = number}, name);
+    return;
   }
+  Guarded([&] {
+    thread->session.Notify(wire::Severity::kInfo, "unknown_stream_named",
+                           "The program named a stream or queue that is not known, so the name is "
+                           "left out. Name it after it has been created, in its own context.");
+  });
+}
+
+void NameCudaStream(void* stream, std::string_view name) noexcept {
+  const auto look_up = cuda_stream_number.load();
+  NameStream(look_up != nullptr ? look_up(stream) : 0, name);
 }
 
 }  // namespace wg::probe

@@ -22,6 +22,8 @@ void EndRange(Domain domain, uint64_t id) noexcept;
 void Mark(Domain domain, std::string_view name) noexcept;
 void Count(std::string_view name, double value) noexcept;
 void NameThread(uint32_t thread, std::string_view name) noexcept;
+// `number` is 0 if the program's handle is not known.
+void NameStream(uint32_t number, std::string_view name) noexcept;
 void NameCudaStream(void* stream, std::string_view name) noexcept;
 
 }  // namespace wg::probe

@@ -42,6 +42,19 @@ Session* Session::Get() noexcept {
   return current.load(std::memory_order_acquire);
 }
 
+Session* Session::Retry() noexcept {
+  pthread_mutex_lock(&connect_mutex);
+  tried = current != nullptr;
+  pthread_mutex_unlock(&connect_mutex);
+  return Get();
+}
+
+void Session::OutliveRecorder() {
+  chunks_.header().gate = 0;
+  chunks_.header().heartbeat_ns = 0;
+  capture_.Refresh();
+}
+
 Session* Session::Connect() {
   const char* socket_name = std::getenv(wire::kSocketVariable);
   if (socket_name == nullptr) return nullptr;

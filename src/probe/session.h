@@ -32,6 +32,10 @@ class Session {
   // Connects on first use, and again in the child of a fork, which gets a new Session with no back
   // ends. Null if there is no recorder.
   static Session* Get() noexcept;
+  // Like Get, but tries again if there was no recorder before.
+  static Session* Retry() noexcept;
+  // The recorder has finished before the process. Capture stays off, and nothing waits for chunks.
+  void OutliveRecorder();
 
   const wire::Settings& settings() const { return settings_; }
   uint64_t Ticks() const { return os::ReadTicks(settings_.use_tsc); }

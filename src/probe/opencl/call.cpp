@@ -5,8 +5,6 @@
 namespace wg::probe::opencl {
 namespace {
 
-// CUPTI counts from 1, and a process may use both, so these have the top bit set.
-constexpr uint32_t kOpenClBit = 1U << 31;
 std::atomic<uint32_t> last_correlation;
 
 }  // namespace
@@ -21,7 +19,7 @@ ThreadState* RecordingThread() {
 
 Call::Call(ThreadState& thread, const Start& start)
     : thread_(thread),
-      correlation_((last_correlation.fetch_add(1, std::memory_order_relaxed) + 1) | kOpenClBit) {
+      correlation_(last_correlation.fetch_add(1, std::memory_order_relaxed) + 1) {
   const wire::Enter enter{.api = wire::Api::kOpenCl,
                           .role = start.role,
                           .device = start.device,

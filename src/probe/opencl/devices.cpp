@@ -1,8 +1,9 @@
 #include "probe/opencl/devices.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
-#include <cstdio>
 #include <vector>
 
 #include "probe/guard.h"
@@ -12,6 +13,7 @@ namespace {
 
 struct Known {
   cl_device_id device;
+  uint16_t number;
   const Session* defined_in;
 };
 
@@ -26,25 +28,36 @@ std::string Text(cl_device_id device, cl_device_info what) {
   return QueryText(driver.clGetDeviceInfo, device, what);
 }
 
-// Without a UUID, its place in its platform tells two devices of one model apart.
-std::string Identity(cl_device_id device) {
-  if (Text(device, CL_DEVICE_EXTENSIONS).find("cl_khr_device_uuid") != std::string::npos) {
-    std::string text;
-    for (const uint8_t byte :
-         Property<std::array<uint8_t, CL_UUID_SIZE_KHR>>(device, CL_DEVICE_UUID_KHR)) {
-      std::array<char, 3> digits{};
-      std::snprintf(digits.data(), digits.size(), "%02x", byte);
-      text += digits.data();
-    }
-    if (text.find_first_not_of('0') != std::string::npos) return text;
+// NVIDIA's is written as CUDA writes it, so that the recorder knows both for one GPU.
+std::string Uuid(cl_device_id device) {
+  using Bytes = std::array<uint8_t, CL_UUID_SIZE_KHR>;
+  constexpr cl_uint kNvidia = 0x10de;
+  if (Text(device, CL_DEVICE_EXTENSIONS).find("cl_khr_device_uuid") == std::string::npos) return "";
+  const auto bytes = Property<Bytes>(device, CL_DEVICE_UUID_KHR);
+  if (bytes == Bytes{}) return "";
+  std::string text = Property<cl_uint>(device, CL_DEVICE_VENDOR_ID) == kNvidia ? "GPU-" : "";
+  for (size_t i = 0; i < bytes.size(); ++i) {
+    text += fmt::format("{}{:02x}", i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "", bytes[i]);
   }
+  return text;
+}
+
+// It is the same in every process, which tells two devices of one model apart if they have no UUID.
+uint16_t PlaceInPlatform(cl_device_id device) {
   const auto platform = Property<cl_platform_id>(device, CL_DEVICE_PLATFORM);
   cl_uint count = 0;
   driver.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
   std::vector<cl_device_id> all(count);
   driver.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, all.data(), nullptr);
-  return QueryText(driver.clGetPlatformInfo, platform, CL_PLATFORM_NAME) + " #" +
-         std::to_string(std::ranges::find(all, device) - all.begin());
+  return static_cast<uint16_t>(std::ranges::find(all, device) - all.begin());
+}
+
+// With the tables locked. Another platform's device may have taken the number that it would like.
+Known& FindOrAdd(cl_device_id device, uint16_t number) {
+  const auto found = std::ranges::find(known, device, &Known::device);
+  if (found != known.end()) return *found;
+  while (std::ranges::count(known, number, &Known::number) != 0) ++number;
+  return known.emplace_back(Known{device, number, nullptr});
 }
 
 void Define(Session& session, cl_device_id device, uint16_t number) {
@@ -54,7 +67,7 @@ void Define(Session& session, cl_device_id device, uint16_t number) {
       .memory_bytes = Property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
       .sm_count = Property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
       .clock_khz = 1000 * Property<cl_uint>(device, CL_DEVICE_MAX_CLOCK_FREQUENCY)};
-  const std::string text = Text(device, CL_DEVICE_NAME) + '\0' + Identity(device) + '\0' +
+  const std::string text = Text(device, CL_DEVICE_NAME) + '\0' + Uuid(device) + '\0' +
                            Text(device, CL_DRIVER_VERSION);
   session.Definitions()->Write(record, text);
 }
@@ -75,15 +88,20 @@ uint16_t DeviceNumber(Session& session, cl_device_id device) {
   if (device == nullptr) return number;
   Guarded([&] {
     auto lock = LockInheritedTables();
-    const size_t index = std::ranges::find(known, device, &Known::device) - known.begin();
-    if (index == known.size()) known.push_back({device, nullptr});
-    number = static_cast<uint16_t>(wire::kFirstOpenClDevice + index);
-    if (known[index].defined_in == &session) return;
-    // Two threads may both define it. That is harmless, and neither can use it too early.
+    const auto found = std::ranges::find(known, device, &Known::device);
+    if (found != known.end() && found->defined_in == &session) {
+      number = found->number;
+      return;
+    }
     lock.unlock();
+    const auto liked = static_cast<uint16_t>(wire::kFirstOpenClDevice + PlaceInPlatform(device));
+    lock.lock();
+    number = FindOrAdd(device, liked).number;
+    lock.unlock();
+    // Two threads may both define it. That is harmless, and neither can use it too early.
     Define(session, device, number);
     lock.lock();
-    known[index].defined_in = &session;
+    FindOrAdd(device, number).defined_in = &session;
   });
   return number;
 }

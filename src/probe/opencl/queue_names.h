@@ -4,7 +4,7 @@
 
 namespace wg::probe::opencl {
 
-// For NVTX. A handle that is not a known queue is ignored.
+// For NVTX, which then needs no OpenCL header.
 void NameQueue(void* queue, std::string_view name) noexcept;
 
 }  // namespace wg::probe::opencl

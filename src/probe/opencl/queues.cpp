@@ -2,10 +2,10 @@
 
 #include <unordered_map>
 
+#include "probe/annotations.h"
 #include "probe/guard.h"
 #include "probe/opencl/devices.h"
 #include "probe/opencl/queue_names.h"
-#include "probe/thread_state.h"
 
 namespace wg::probe::opencl {
 namespace {
@@ -71,11 +71,7 @@ Queue QueueInUse(cl_command_queue handle) {
 }
 
 void NameQueue(void* queue, std::string_view name) noexcept {
-  const uint32_t number = KnownQueue(static_cast<cl_command_queue>(queue)).number;
-  ThreadState* thread = ThreadState::Get();
-  if (thread != nullptr && number != 0) {
-    thread->lane.Write(wire::StreamName{.stream = number}, name);
-  }
+  NameStream(KnownQueue(static_cast<cl_command_queue>(queue)).number, name);
 }
 
 }  // namespace wg::probe::opencl
