@@ -5,6 +5,9 @@
 
 namespace wg::cli {
 
+int Trace(Words words);
+int Record(Words words);
+int Doctor(Words words);
 int Export(Words words);
 int Sql(Words words);
 int Report(Words words);

@@ -19,6 +19,9 @@ struct Command {
 };
 
 const std::vector<Command> kCommands = {
+    {"trace", Trace, "Run a command and record what it does on the GPU"},
+    {"record", Record, ""},
+    {"doctor", Doctor, "Check what this machine can record"},
     {"report", Report, "Print a trace's summary, or one of its views"},
     {"sql", Sql, "Query a trace's tables"},
     {"export", Export, "Write a trace as Perfetto, Chrome JSON or Parquet"},

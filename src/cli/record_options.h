@@ -1,0 +1,36 @@
+// The options that `trace` and `record` share.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "cli/arguments.h"
+#include "record/options.h"
+
+namespace wg::cli {
+
+class RecordOptions {
+ public:
+  // Declares them.
+  explicit RecordOptions(Arguments& arguments);
+
+  // After parsing. `program` names the trace if -o does not, and `pid` stands for %p. Throws a
+  // UsageError for options that cannot go together.
+  record::Options Resolve(const std::string& program, int64_t pid, bool toggled_by_signal) const;
+  bool quiet() const { return quiet_; }
+
+ private:
+  void ResolveCaptureRange(wire::Settings& settings) const;
+
+  record::Options options_;
+  bool force_ = false;
+  bool quiet_ = false;
+  bool no_samples_ = false;
+  std::string api_ = "default";
+  std::string graphs_ = "nodes";
+  std::string capture_range_;
+  int64_t capture_skip_ = 0;
+  int64_t capture_count_ = 0;
+};
+
+}  // namespace wg::cli

@@ -1,0 +1,174 @@
+#include "record/assemble/call_assembler.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "nvidia/errors.h"
+
+namespace wg::record {
+namespace {
+
+using enum wire::Role;
+
+constexpr size_t kMaxDepth = 64;
+
+bool HasResults(wire::Role role) {
+  return role == kWork || role == kLaunch || role == kGraphLaunch;
+}
+
+bool IsSync(wire::Role role) {
+  return role == kDeviceSync || role == kStreamSync || role == kEventSync || role == kEventRecord ||
+         role == kStreamWait;
+}
+
+std::string_view ApiName(wire::Api api) {
+  return api == wire::Api::kRuntime ? "runtime" : api == wire::Api::kDriver ? "driver" : "opencl";
+}
+
+std::string_view CallName(const Name* name) {
+  return name != nullptr ? name->as_call : "(unknown call)";
+}
+
+}  // namespace
+
+void CallAssembler::OnEnter(CallStack& stack, const LaneNames& names, const wire::Enter& enter) {
+  if (stack.calls.size() == kMaxDepth) {
+    ++stack.too_deep;
+    return;
+  }
+  const Name* name = names[enter.name];
+  const int64_t correlation = correlations_.Advance(enter.api, enter.correlation);
+  stack.calls.push_back({.row = {.name = CallName(name),
+                                 .start_ns = scope_.run.clock.ToNs(enter.ticks),
+                                 .api = ApiName(enter.api),
+                                 .process = scope_.process,
+                                 .thread = stack.thread,
+                                 .correlation = correlation,
+                                 .depth = std::ssize(stack.calls)},
+                         .name = name,
+                         .api = enter.api,
+                         .role = enter.role,
+                         .device = enter.device});
+  if (!HasResults(enter.role)) return;
+
+  const CallStack::Call& own = stack.calls.front();
+  PendingCall& pending = pending_.FindOrAdd(correlation);
+  pending.name = own.name;
+  pending.correlation = own.row.correlation;
+  pending.start_ns = own.row.start_ns;
+  pending.end_ns = store::kMaxTimeNs;
+  pending.thread = stack.thread;
+  if (enter.device != 0) pending.device = enter.device;
+  if (enter.api == wire::Api::kRuntime)
+    return;  // Only the driver call inside it launches anything.
+  pending.launches_graph |= enter.role == kGraphLaunch;
+  if (enter.role == kLaunch) {
+    pending.launches_kernel = true;
+    pending.kernel = names[enter.kernel];
+    if (!fault_) last_kernel_ = pending.kernel;
+  }
+}
+
+void CallAssembler::OnExit(CallStack& stack, const wire::Exit& exit) {
+  if (stack.too_deep > 0) {
+    --stack.too_deep;
+    return;
+  }
+  if (stack.calls.empty()) return;  // Its other half was dropped, and counted.
+  CallStack::Call& call = stack.calls.back();
+  call.row.end_ns = std::max(call.row.start_ns, scope_.run.clock.ToNs(exit.ticks));
+  call.row.result = exit.result;
+  if (writes_calls()) scope_.run.sink.AddFinal(call.row, call.key);
+  ++scope_.run.calls;
+  if (exit.stream != 0) call.stream = exit.stream;
+  Interpret(stack, call, exit);
+
+  if (stack.calls.size() > 1) {
+    // The first call of a thread has no device until the driver is reached.
+    CallStack::Call& outer = stack.calls[stack.calls.size() - 2];
+    if (outer.device == 0) outer.device = call.device;
+    if (outer.stream == 0 && outer.role == call.role) outer.stream = call.stream;
+  } else {
+    cost_.OnCall(call.api, call.role, call.row.end_ns - call.row.start_ns);
+  }
+  stack.calls.pop_back();
+}
+
+void CallAssembler::Interpret(const CallStack& stack, const CallStack::Call& call,
+                              const wire::Exit& exit) {
+  const store::CallRow& row = call.row;
+  const CallStack::Call& own = stack.calls.front();
+  const bool ran = exit.result == 0 && exit.captured == 0;
+  if (exit.result != 0 && !fault_ && call.api != wire::Api::kOpenCl &&
+      nvidia::FaultOf(exit.result)) {
+    fault_ = {own.name, row.end_ns, exit.result};
+  }
+  if (HasResults(call.role)) {
+    if (!ran && call.role != kWork) return pending_.Cancel(row.correlation);
+    if (PendingCall* pending = pending_.Find(row.correlation)) {
+      pending->end_ns = row.end_ns;
+      if (call.stream != 0) pending->stream = call.stream;
+    }
+  } else if (ran && IsSync(call.role) && (&own == &call || own.role != call.role)) {
+    syncs_.Add({call.role,
+                call.device,
+                exit.object,
+                {.start_ns = row.start_ns,
+                 .end_ns = row.end_ns,
+                 .device = scope_.DeviceNumber(call.device),
+                 .stream = NullIfZero(call.stream),
+                 .process = scope_.process,
+                 .thread = row.thread,
+                 .correlation = own.row.correlation}});
+  } else if (ran && exit.object != 0 &&
+             (call.role == kMap || call.role == kUnmap || call.role == kAllocate ||
+              call.role == kFree)) {
+    scope_.run.sink.Add(store::AllocationRow{
+        .operation = call.role == kMap || call.role == kAllocate ? "allocate" : "free",
+        .time_ns = row.end_ns,
+        .bytes = static_cast<int64_t>(exit.bytes),
+        .address = static_cast<int64_t>(exit.object),
+        .memory = call.role == kMap || call.role == kUnmap ? "mapped" : "device",
+        .device = scope_.DeviceNumber(call.device),
+        .process = scope_.process,
+        .thread = row.thread,
+        .call = own.row.name,
+        .correlation = own.row.correlation});
+  }
+}
+
+void CallAssembler::Checkpoint(CallStack& stack) {
+  if (!writes_calls()) return;
+  for (CallStack::Call& call : stack.calls) {
+    if (call.key == 0 && call.row.start_ns < scope_.run.clock.now_ns() - kWriteOpenAfterNs) {
+      scope_.run.sink.AddOpen(call.row, call.key);
+    }
+  }
+}
+
+void CallAssembler::Abandon(CallStack& stack) {
+  for (const CallStack::Call& call : stack.calls) {
+    if (writes_calls()) scope_.run.sink.AddFinal(call.row, call.key);
+  }
+  stack.calls.clear();
+  stack.too_deep = 0;
+}
+
+void CallAssembler::ReportFault(int64_t now_ns) {
+  if (!fault_ || fault_->reported || now_ns < fault_->time_ns + os::kSecondNs) return;
+  fault_->reported = true;
+  const nvidia::Fault fault = *nvidia::FaultOf(fault_->result);
+  const std::vector<std::string> suspects = pending_.UnfinishedKernels(fault_->time_ns);
+  std::string message = fmt::format("A kernel was stopped by {}: {} returned {}.", fault.meaning,
+                                    CallName(fault_->call), fault.name);
+  if (!suspects.empty()) {
+    message +=
+        fmt::format(" Launched and not finished, first to last: {}.", fmt::join(suspects, "; "));
+  } else if (last_kernel_ != nullptr) {
+    message += fmt::format(" The last kernel launched before that: {}.", last_kernel_->as_kernel);
+  }
+  scope_.Count({kError, "gpu_fault", message + " compute-sanitizer can find the line."});
+}
+
+}  // namespace wg::record

@@ -1,0 +1,99 @@
+#include "record/assemble/cost_estimate.h"
+
+#include <algorithm>
+
+namespace wg::record {
+namespace {
+
+// CUPTI's work is buried inside the driver's launch, where nothing can time it. Both are CPU work
+// on one thread, so its share of a launch holds across hosts far better than its time does.
+constexpr double kShareOfLaunch = 0.3;
+constexpr int64_t kCallNs = 250;
+constexpr int64_t kGraphNodeNs = 1000;
+constexpr int64_t kOpenClCallNs = 100;
+constexpr int64_t kAnnotationNs = 25;
+
+}  // namespace
+
+void CostEstimate::Add(PartId part, int64_t duration_ns) {
+  ++parts_[part].count;
+  parts_[part].measured_ns += std::max<int64_t>(duration_ns, 0);
+}
+
+void CostEstimate::OnOverhead(wire::OverheadKind kind, int64_t duration_ns) {
+  using enum wire::OverheadKind;
+  // The others are the driver's own, or run on the probe's thread.
+  if (kind == kInstrumentation || kind == kResource || kind == kBufferRequest ||
+      kind == kUnifiedMemoryInit) {
+    Add(kSetUp, duration_ns);
+  }
+}
+
+void CostEstimate::OnCall(wire::Api api, wire::Role role, int64_t duration_ns) {
+  if (api == wire::Api::kOpenCl) {
+    ++parts_[kOpenClCalls].count;
+  } else if (role == wire::Role::kLaunch) {
+    ++parts_[kLaunches].count;
+    ++launches_by_duration_[std::min(duration_ns / kBucketNs,
+                                     std::ssize(launches_by_duration_) - 1)];
+  } else {
+    ++parts_[kCalls].count;
+  }
+}
+
+void CostEstimate::SetStalled(int64_t total_ns) {
+  if (total_ns <= parts_[kStalls].measured_ns) return;
+  ++parts_[kStalls].count;
+  parts_[kStalls].measured_ns = total_ns;
+}
+
+// The median leaves out launches that loaded a module or waited for room in a queue.
+int64_t CostEstimate::TypicalLaunchNs() const {
+  int64_t below = 0;
+  int64_t bucket = 0;
+  while (2 * (below += launches_by_duration_[bucket]) < parts_[kLaunches].count) ++bucket;
+  return bucket * kBucketNs + kBucketNs / 2;
+}
+
+store::CostRow CostEstimate::Row(PartId part) const {
+  const int64_t count = parts_[part].count;
+  const auto row = [&](std::string_view name, int64_t total_ns, std::string_view method) {
+    return store::CostRow{scope_.process, name, count, total_ns, method};
+  };
+  const int64_t measured_ns = parts_[part].measured_ns;
+  switch (part) {
+    case kStartUp: return row("start-up", measured_ns, "timed by the probe");
+    case kSetUp: return row("CUPTI set-up", measured_ns, "CUPTI's own overhead records");
+    case kLaunches:
+      return row(
+          "launches",
+          static_cast<int64_t>(kShareOfLaunch * static_cast<double>(count * TypicalLaunchNs())),
+          "estimated as 30% of this run's median launch call");
+    case kCalls: return row("other calls", count * kCallNs, "estimated as 0.25 µs a call");
+    case kGraphNodes:
+      return row("graph nodes", count * kGraphNodeNs,
+                 "estimated as 1 µs of GPU time a node; see --graphs whole");
+    case kOpenClCalls:
+      return row("OpenCL calls", count * kOpenClCallNs,
+                 "estimated as 0.1 µs a call, without the driver's own cost for profiling");
+    case kAnnotations:
+      return row("ranges and marks", count * kAnnotationNs, "estimated as 25 ns an event");
+    default: return row("waits for the recorder", measured_ns, "timed by the probe");
+  }
+}
+
+void CostEstimate::Write(bool open) {
+  for (int id = 0; id < kParts; ++id) {
+    Part& part = parts_[id];
+    if (part.count == 0) continue;
+    if (!open) {
+      scope_.run.sink.AddFinal(Row(static_cast<PartId>(id)), part.key);
+    } else if (part.count > part.written_count + part.written_count / 10) {
+      // Only a trace that is cut short keeps this row, and an estimate needs no more than that.
+      scope_.run.sink.AddOpen(Row(static_cast<PartId>(id)), part.key);
+      part.written_count = part.count;
+    }
+  }
+}
+
+}  // namespace wg::record

@@ -1,0 +1,161 @@
+#include "record/assemble/process_assembler.h"
+
+#include "record/assemble/wire_text.h"
+
+namespace wg::record {
+namespace {
+
+constexpr Problem kDropped{
+    kError, "dropped",
+    "The program made records faster than they could be written, so these were dropped and the "
+    "figures are too low. Write to a faster disk, or record less: a capture window, `--api none` "
+    "or "
+    "fewer ranges."};
+constexpr Problem kUnreadable{
+    kError, "unreadable_records",
+    "Some records could not be read and were skipped. The program may have written over memory "
+    "that is not its own."};
+
+}  // namespace
+
+void ProcessAssembler::OnSlice(const wire::Slice& slice) {
+  Lane& lane = lanes_[slice.lane];
+  lane.calls.thread = lane.ranges.thread = slice.thread;
+  if (slice.follows_gap) Abandon(lane);
+  std::string_view records = slice.records;
+  while (const auto record = wire::TakeRecord(records)) OnRecord(lane, *record);
+  if (!records.empty()) scope_.Count(kUnreadable);
+  if (slice.ends_lane) {
+    Abandon(lane);
+    labels_.OnThreadEnd(slice.thread);
+    lanes_.erase(slice.lane);
+  }
+}
+
+void ProcessAssembler::OnRecord(Lane& lane, const wire::RecordView& record) {
+  using enum wire::Kind;
+  switch (record.kind) {
+    case kName:
+      return lane.names.Define(record.As<wire::Name>().number,
+                               scope_.run.names.Intern(record.TextAfter<wire::Name>()));
+    case kEnter: return calls_.OnEnter(lane.calls, lane.names, record.As<wire::Enter>());
+    case kExit: return calls_.OnExit(lane.calls, record.As<wire::Exit>());
+    case kKernel: return results_.On(record.As<wire::Kernel>(), lane.names);
+    case kCopy: return results_.On(record.As<wire::Copy>());
+    case kMemset: return results_.On(record.As<wire::Memset>());
+    case kGraph: return results_.On(record.As<wire::Graph>());
+    case kAllocation: return results_.On(record.As<wire::Allocation>());
+    case kOverhead: return results_.On(record.As<wire::Overhead>());
+    case kMigration: return results_.On(record.As<wire::Migration>());
+    case kDeviceClock: return results_.On(record.As<wire::DeviceClock>());
+    default: return OnAnnotation(lane, record) ? cost_.OnAnnotation() : OnDefinition(record);
+  }
+}
+
+// False if the record is of another kind.
+bool ProcessAssembler::OnAnnotation(Lane& lane, const wire::RecordView& record) {
+  using enum wire::Kind;
+  const uint32_t thread = lane.ranges.thread;
+  // All but a counter begin as a push does.
+  const auto edge = record.As<wire::Push>();
+  const Name* domain = lane.names[edge.domain];
+  switch (record.kind) {
+    case kPush: ranges_.OnPush(lane.ranges, domain, edge, record.TextAfter<wire::Push>()); break;
+    case kPop: ranges_.OnPop(lane.ranges, domain, record.As<wire::Pop>()); break;
+    case kRangeStart:
+      ranges_.OnStart(thread, domain, record.As<wire::RangeStart>(),
+                      record.TextAfter<wire::RangeStart>());
+      break;
+    case kRangeEnd: ranges_.OnEnd(thread, record.As<wire::RangeEnd>()); break;
+    case kMark:
+      scope_.run.sink.Add(store::MarkRow{record.TextAfter<wire::Mark>(),
+                                         scope_.run.clock.ToNs(edge.ticks), scope_.process, thread,
+                                         domain != nullptr ? domain->raw : ""});
+      break;
+    case kCounter: {
+      const auto counter = record.As<wire::Counter>();
+      scope_.run.sink.Add(store::SampleRow{.name = record.TextAfter<wire::Counter>(),
+                                           .time_ns = scope_.run.clock.ToNs(counter.ticks),
+                                           .value = counter.value,
+                                           .source = "user",
+                                           .process = scope_.process});
+      break;
+    }
+    default: return false;
+  }
+  return true;
+}
+
+void ProcessAssembler::OnDefinition(const wire::RecordView& record) {
+  using enum wire::Kind;
+  switch (record.kind) {
+    case kThreadName: {
+      const auto named = record.As<wire::ThreadName>();
+      return labels_.OnThreadName(named.thread, record.TextAfter<wire::ThreadName>(),
+                                  named.is_explicit != 0);
+    }
+    case kStreamName:
+      return labels_.OnStreamName(record.As<wire::StreamName>().stream,
+                                  record.TextAfter<wire::StreamName>());
+    case kIdentity:
+      return labels_.OnIdentity(record.As<wire::Identity>(), record.TextAfter<wire::Identity>());
+    case kWindow: return labels_.OnWindow(record.As<wire::Window>());
+    case kDevice: {
+      const auto device = record.As<wire::Device>();
+      scope_.devices[device.device] = {
+          scope_.run.devices.Add(device, record.TextAfter<wire::Device>()), device};
+      return;
+    }
+    case kNotice: {
+      const auto notice = record.As<wire::Notice>();
+      const std::string_view severity = WordFor(notice.severity, kInfo, kWarning, kError);
+      std::string_view text = record.TextAfter<wire::Notice>();
+      const std::string_view code = wire::TakeField(text);
+      return scope_.Count({severity.empty() ? kError : severity, code, text}, notice.count);
+    }
+    case kStartUp: {
+      const auto start_up = record.As<wire::StartUp>();
+      return cost_.OnStartUp(scope_.run.clock.ToNs(start_up.end_ticks) -
+                             scope_.run.clock.ToNs(start_up.start_ticks));
+    }
+    default: return scope_.Count(kUnreadable);
+  }
+}
+
+void ProcessAssembler::OnDrained(const RingState& state) {
+  calls_.OnDrained(scope_.run.clock.ToNs(state.complete_until_ticks));
+  cost_.SetStalled(state.stalled_ns);
+  if (state.dropped_records > dropped_records_) {
+    scope_.Count(kDropped,
+                 state.dropped_records - std::exchange(dropped_records_, state.dropped_records));
+  }
+}
+
+void ProcessAssembler::Checkpoint() {
+  for (auto& [number, lane] : lanes_) {
+    calls_.Checkpoint(lane.calls);
+    ranges_.Checkpoint(lane.ranges);
+  }
+  calls_.ReportFault(scope_.run.clock.now_ns());
+  ranges_.Checkpoint();
+  pending_.Checkpoint();
+  labels_.Checkpoint();
+  cost_.Checkpoint();
+}
+
+void ProcessAssembler::Finish(wire::Ending ending) {
+  for (auto& [number, lane] : lanes_) Abandon(lane);
+  calls_.OnDrained(store::kMaxTimeNs);
+  calls_.ReportFault(store::kMaxTimeNs);
+  ranges_.Finish();
+  pending_.Finish();
+  cost_.Finish();
+  labels_.Finish(ending);
+}
+
+void ProcessAssembler::Abandon(Lane& lane) {
+  calls_.Abandon(lane.calls);
+  ranges_.Abandon(lane.ranges);
+}
+
+}  // namespace wg::record

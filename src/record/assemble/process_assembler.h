@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+
+#include "record/assemble/call_assembler.h"
+#include "record/assemble/process_labels.h"
+#include "record/assemble/range_assembler.h"
+#include "record/assemble/result_assembler.h"
+#include "record/feed.h"
+#include "wire/record_view.h"
+
+namespace wg::record {
+
+// Hands each record of one process to the part that understands it.
+class ProcessAssembler {
+ public:
+  ProcessAssembler(RunScope& run, int64_t process) : scope_{run, process} {}
+
+  void OnSlice(const wire::Slice& slice);
+  void OnDrained(const RingState& state);
+  void Checkpoint();
+  void Finish(wire::Ending ending);
+
+  ProcessLabels& labels() { return labels_; }
+
+ private:
+  struct Lane {
+    LaneNames names;
+    CallStack calls;
+    RangeStack ranges;
+  };
+
+  void OnRecord(Lane& lane, const wire::RecordView& record);
+  bool OnAnnotation(Lane& lane, const wire::RecordView& record);
+  void OnDefinition(const wire::RecordView& record);
+  void Abandon(Lane& lane);
+
+  ProcessScope scope_;
+  Correlations correlations_;
+  PendingCalls pending_{scope_};
+  CostEstimate cost_{scope_};
+  CallAssembler calls_{scope_, correlations_, pending_, cost_};
+  ResultAssembler results_{scope_, correlations_, pending_, cost_};
+  RangeAssembler ranges_{scope_};
+  ProcessLabels labels_{scope_};
+  std::unordered_map<uint32_t, Lane> lanes_;
+  uint64_t dropped_records_ = 0;
+};
+
+}  // namespace wg::record

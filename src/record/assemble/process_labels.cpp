@@ -1,0 +1,102 @@
+#include "record/assemble/process_labels.h"
+
+#include <algorithm>
+
+namespace wg::record {
+namespace {
+
+// The sampler may still report a thread just after its probe has said goodbye.
+constexpr int64_t kThreadAfterlifeNs = 2 * os::kSecondNs;
+
+}  // namespace
+
+ProcessLabels::ProcessLabels(ProcessScope& scope)
+    : scope_(scope),
+      row_{.process = scope.process, .start_ns = scope.run.clock.now_ns(), .host = scope.run.host},
+      window_{.process = scope.process, .start_ns = row_.start_ns} {}
+
+void ProcessLabels::OnStart(const ProcessStart& start) {
+  start_ = start;
+  row_.pid = start_.pid;
+  row_.parent_pid = start_.parent_pid;
+  row_.name = start_.name;
+  row_.command = start_.command;
+  scope_.run.sink.AddOpen(row_, key_);
+}
+
+void ProcessLabels::OnIdentity(const wire::Identity& identity, std::string_view visible_devices) {
+  visible_devices_ = visible_devices;
+  row_.visible_devices = visible_devices_;
+  if (identity.rank >= 0) row_.rank = identity.rank;
+  if (identity.local_rank >= 0) row_.local_rank = identity.local_rank;
+  scope_.run.sink.AddOpen(row_, key_);
+}
+
+void ProcessLabels::OnThreadName(uint32_t thread, std::string_view name, bool is_explicit) {
+  Label& label = threads_[thread];
+  if (label.is_explicit && !is_explicit) return;
+  label.is_explicit = is_explicit;
+  if (label.key != 0 && label.name == name) return;
+  label.name = name;
+  scope_.run.sink.AddOpen(ThreadRowOf(thread, label), label.key);
+}
+
+void ProcessLabels::OnThreadEnd(uint32_t thread) {
+  const auto found = threads_.find(thread);
+  if (found != threads_.end()) found->second.ended_ns = scope_.run.clock.now_ns();
+}
+
+void ProcessLabels::OnStreamName(uint32_t stream, std::string_view name) {
+  Label& label = streams_[stream];
+  label.name = name;
+  scope_.run.sink.AddOpen(store::StreamRow{scope_.process, stream, name}, label.key);
+}
+
+void ProcessLabels::OnWindow(const wire::Window& window) {
+  const int64_t time_ns = scope_.run.clock.ToNs(window.ticks);
+  const bool was_on = scope_.wanted_until_ns == store::kMaxTimeNs;
+  scope_.has_windows = true;
+  scope_.wanted_until_ns = window.on != 0 ? store::kMaxTimeNs : time_ns;
+  if (was_on) CloseWindow(time_ns);
+  if (window.on != 0) {
+    window_ = {.process = scope_.process, .start_ns = time_ns};
+    scope_.run.sink.AddOpen(window_, window_key_);
+  }
+}
+
+void ProcessLabels::CloseWindow(int64_t time_ns) {
+  window_.end_ns = std::max(window_.start_ns, time_ns);
+  scope_.run.sink.AddFinal(window_, std::exchange(window_key_, 0));
+}
+
+void ProcessLabels::Checkpoint() {
+  std::erase_if(threads_, [&](const auto& entry) {
+    const auto& [thread, label] = entry;
+    const bool gone =
+        label.ended_ns != 0 && label.ended_ns < scope_.run.clock.now_ns() - kThreadAfterlifeNs;
+    if (gone) scope_.run.sink.AddFinal(ThreadRowOf(thread, label), label.key);
+    return gone;
+  });
+}
+
+void ProcessLabels::Finish(wire::Ending ending) {
+  store::RowSink& sink = scope_.run.sink;
+  for (const auto& [thread, label] : threads_) sink.AddFinal(ThreadRowOf(thread, label), label.key);
+  for (const auto& [stream, label] : streams_) {
+    sink.AddFinal(store::StreamRow{scope_.process, stream, label.name}, label.key);
+  }
+  if (window_key_ != 0) CloseWindow(scope_.run.clock.now_ns());
+  if (ending != wire::Ending::kStillRunning) {
+    row_.end_ns = scope_.run.clock.now_ns();
+    row_.ending = ending == wire::Ending::kExit   ? "exit"
+                  : ending == wire::Ending::kExec ? "exec"
+                                                  : "abrupt";
+  }
+  sink.AddFinal(row_, key_);
+}
+
+store::ThreadRow ProcessLabels::ThreadRowOf(uint32_t thread, const Label& label) const {
+  return {scope_.process, thread, label.name};
+}
+
+}  // namespace wg::record

@@ -1,0 +1,67 @@
+// What the parts that assemble one process's records share.
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+#include "record/assemble/device_registry.h"
+#include "record/assemble/diagnostics.h"
+#include "record/assemble/name_pool.h"
+#include "record/assemble/tick_clock.h"
+#include "store/row_sink.h"
+#include "wire/records.h"
+#include "wire/settings.h"
+
+namespace wg::record {
+
+// A call, launch or range that lasts longer is written as open, in case the recorder is killed.
+inline constexpr int64_t kWriteOpenAfterNs = os::kSecondNs;
+
+// The same for all processes.
+struct RunScope {
+  RunScope(store::RowSink& rows, const wire::Settings& chosen, const std::string& host_name)
+      : sink(rows), settings(chosen), host(host_name), devices(rows, host_name) {}
+
+  store::RowSink& sink;
+  const wire::Settings settings;
+  const std::string host;
+  TickClock clock;
+  Diagnostics diagnostics{sink, clock};
+  DeviceRegistry devices;
+  NamePool names;
+  uint64_t calls = 0;
+  uint64_t work = 0;  // Kernels, copies, memsets and whole graphs.
+  // When the recorder's gate was last open; the largest time while it is.
+  int64_t gate_open_until_ns = store::kMaxTimeNs;
+};
+
+struct ProcessScope {
+  struct Device {
+    int64_t number;  // In the trace.
+    wire::Device facts;
+  };
+
+  const Device* FindDevice(uint16_t device) const {
+    const auto found = devices.find(device);
+    return found == devices.end() ? nullptr : &found->second;
+  }
+  int64_t DeviceNumber(uint16_t device) const {
+    const Device* found = FindDevice(device);
+    return found == nullptr ? store::kNull : found->number;
+  }
+  void Count(const Problem& problem, uint64_t count = 1) const {
+    run.diagnostics.Count(problem, process, count);
+  }
+
+  RunScope& run;
+  int64_t process;
+  std::map<uint16_t, Device> devices;
+  bool has_windows = run.settings.gate_moves || run.settings.trigger != wire::Trigger::kNone;
+  // When the program last wanted capture on; the largest time while it does.
+  int64_t wanted_until_ns = run.settings.trigger == wire::Trigger::kNone ? store::kMaxTimeNs : 0;
+};
+
+// Streams and graphs count from 1 on the wire.
+inline int64_t NullIfZero(uint32_t number) { return number == 0 ? store::kNull : number; }
+
+}  // namespace wg::record

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <list>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "os/local_socket.h"
+#include "os/process_info.h"
+#include "os/shared_memory.h"
+#include "record/assemble/diagnostics.h"
+#include "record/feed.h"
+
+namespace wg::record {
+
+// Gives each probe that connects a ring, and drains the rings into a feed until their processes
+// end. A probe keeps no descriptor, so a process is followed by its id.
+class Collector {
+ public:
+  struct Process {
+    uint32_t number;
+    os::ProcessWatch watch;
+    os::Mapping memory;
+    std::optional<wire::RingReader> ring;  // The command itself is followed even without a probe.
+  };
+
+  // `target` becomes process 0.
+  Collector(os::Listener listener, const wire::Settings& settings, Feed& feed,
+            Diagnostics& diagnostics, pid_t target);
+
+  void SetGate(uint32_t counter);
+  void Accept();
+  // Tells the probes that we are alive.
+  void Heartbeat();
+  // Returns the number of bytes read.
+  size_t Drain();
+  // The target's end is reported only after this. With no `ending`, its probe's word is taken.
+  void ReleaseTarget(std::optional<wire::Ending> ending);
+
+  const std::list<Process>& processes() const { return processes_; }
+  int descriptor() const { return listener_.descriptor(); }
+
+ private:
+  void Attach(const os::Peer& peer);
+  Process& Add(pid_t pid);
+  void Describe(const Process& process);
+  size_t Drain(Process& process);
+  void End(const Process& process, std::optional<wire::Ending> known);
+
+  os::Listener listener_;
+  wire::Settings settings_;
+  Feed& feed_;
+  Diagnostics& diagnostics_;
+  std::list<Process> processes_;
+  uint32_t next_number_ = 0;
+  uint32_t gate_ = 0;
+  pid_t target_;
+  bool target_released_ = false;
+  std::optional<wire::Ending> target_ending_;
+};
+
+// A command line as it is stored: quoted, and cut at 64 KiB.
+std::string ShortCommand(std::span<const std::string> words);
+
+}  // namespace wg::record

@@ -1,0 +1,60 @@
+// Keeps the last stretch of a run of any length, in bounded disk and memory.
+//
+// Every row goes into two segments, each a whole trace that began by repeating the rows that were
+// then open. The older has the trace's name. Once the younger holds a whole stretch it takes that
+// name, and a new one begins. So whatever is killed, and whenever, the named file opens and holds
+// between one stretch and two, with nothing to join or recover.
+#pragma once
+
+#include <cstdint>
+#include <future>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "os/staged_file.h"
+#include "record/trace_output.h"
+#include "store/writer.h"
+
+namespace wg::record {
+
+class FlightRecorder final : public TraceOutput {
+ public:
+  FlightRecorder(const Options& options, store::RowSink& observer);
+
+  void Write(store::TableId table, const void* row, store::Revision revision) override;
+  void Flush(int64_t now_ns) override;
+  // Cuts the trace down to the last stretch.
+  void Finish(int64_t now_ns) override;
+  std::string Dump(int64_t now_ns) override;
+  uint64_t bytes() const override { return older_->writer.bytes_written(); }
+
+ private:
+  struct Segment {
+    explicit Segment(const std::string& path) : staged(path), writer(staged.file().Duplicate()) {}
+    os::StagedFile staged;
+    store::Writer writer;
+  };
+
+  // A row with its own copy of its texts.
+  struct OpenRow {
+    store::TableId table;
+    std::vector<uint64_t> fields;
+    std::vector<std::string> texts;
+  };
+
+  void Keep(store::TableId table, const void* row, uint64_t key);
+
+  std::string path_;
+  int64_t keep_ns_;
+  store::RowSink& observer_;
+  std::unique_ptr<Segment> older_;
+  std::unique_ptr<Segment> younger_;
+  int64_t rotated_ns_ = 0;
+  std::map<uint64_t, OpenRow> open_rows_;
+  int dumps_ = 0;
+  std::future<void> dumping_;
+};
+
+}  // namespace wg::record

@@ -1,0 +1,70 @@
+#include "record/last_stretch.h"
+
+#include <algorithm>
+#include <type_traits>
+
+#include "os/staged_file.h"
+#include "store/scan.h"
+#include "store/writer.h"
+
+namespace wg::record {
+namespace {
+
+template <class Row>
+bool IsKept(const Row& row, int64_t from_ns) {
+  if constexpr (std::is_same_v<Row, store::DiagnosticRow>) {
+    return row.code != FlightRecorderNote().code;
+  } else if constexpr (std::is_same_v<Row, store::ProcessRow> ||
+                       std::is_same_v<Row, store::ClockRow>) {
+    return true;
+  } else if constexpr (requires { row.end_ns; }) {
+    return row.end_ns == store::kNull || row.end_ns >= from_ns;
+  } else if constexpr (requires { row.time_ns; }) {
+    return row.time_ns >= from_ns;
+  } else {
+    return true;
+  }
+}
+
+}  // namespace
+
+store::DiagnosticRow FlightRecorderNote() {
+  return {.severity = "info",
+          .code = "flight_recorder",
+          .count = 1,
+          .message =
+              "Only the end of the run was kept, as --last asked. The diagnostics and the "
+              "profiler's cost are those of the whole run."};
+}
+
+void SaveLastStretch(os::File segment, int64_t from_ns, int64_t to_ns, const std::string& path,
+                     os::IfExists if_exists, store::RowSink* observer) {
+  const store::Trace trace = store::Trace::Open(std::move(segment));
+  os::StagedFile staged(path);
+  store::Writer writer(staged.file().Duplicate());
+  const auto add = [&](const auto& row) {
+    writer.Add(row);
+    if (observer != nullptr) observer->Add(row);
+  };
+  bool trimmed = false;
+  store::ForEachTable([&]<class Row>(const Row&) {
+    store::Scan<Row>(trace, store::kAllColumns, [&](Row row) {
+      if constexpr (std::is_same_v<Row, store::RunRow>) {
+        trimmed = row.start_ns < from_ns;
+        row.end_ns = to_ns;
+      } else if constexpr (std::is_same_v<Row, store::WindowRow>) {
+        row.start_ns = std::max(row.start_ns, from_ns);
+      }
+      if (IsKept(row, from_ns)) add(row);
+    });
+  });
+  if (trimmed) {
+    add(FlightRecorderNote());
+    if (trace.RowCount(store::TableId::windows) == 0)
+      add(store::WindowRow{.start_ns = from_ns, .end_ns = to_ns});
+  }
+  writer.Finish();
+  staged.Publish(if_exists);
+}
+
+}  // namespace wg::record

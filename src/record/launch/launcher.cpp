@@ -1,0 +1,199 @@
+#include "record/launch/launcher.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+#include <optional>
+#include <sstream>
+
+#include "record/launch/signal_relay.h"
+#include "record/link.h"
+
+namespace wg::record {
+namespace {
+
+constexpr std::array kRelayedSignals{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+
+std::array<os::Descriptor, 2> MessagePipe() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw Error("cannot make a socket pair: {}.", SystemMessage(errno));
+  }
+  return {os::Descriptor(ends[0]), os::Descriptor(ends[1])};
+}
+
+class Launcher {
+ public:
+  Launcher(const LaunchOptions& options, const LaunchSteps& steps)
+      : options_(options), steps_(steps) {
+    sigemptyset(&relayed_);
+    for (const int signal : kRelayedSignals) sigaddset(&relayed_, signal);
+    sigset_t watched = relayed_;
+    sigaddset(&watched, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &watched, &inherited_mask_);
+    signals_ = os::Descriptor(signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK));
+    if (!signals_) throw Error("cannot watch for signals: {}.", SystemMessage(errno));
+    inherited_child_handler_ = std::signal(SIGCHLD, SIG_DFL);  // Ignored, it would hide statuses.
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+  }
+
+  int Run() {
+    const os::ClockReading start = os::ReadClocks(options_.use_tsc);
+    auto [ours, recorders] = MessagePipe();
+    link_ = std::move(ours);
+    StartTarget();
+    StartRecorder({.start = start,
+                   .command = options_.command,
+                   .target = target_,
+                   .launcher = getpid(),
+                   .link = std::move(recorders)});
+    steps_.release();
+    relay_.emplace(relayed_, target_);
+    while (!status_ || recorder_ > 0) {
+      const int timeout_ms = relay_ ? relay_->Relay() : -1;
+      std::array<pollfd, 2> inputs{
+          {{signals_.number(), POLLIN}, {relay_ ? relay_->descriptor() : -1, POLLIN}}};
+      poll(inputs.data(), inputs.size(), timeout_ms);
+      for (signalfd_siginfo info{}; read(signals_.number(), &info, sizeof(info)) > 0;) {
+        OnSignal(static_cast<int>(info.ssi_signo));
+      }
+      Reap();
+    }
+    return *status_;
+  }
+
+ private:
+  void StartTarget() {
+    std::vector<char*> argv;
+    argv.reserve(options_.command.size() + 1);
+    for (const std::string& word : options_.command)
+      argv.push_back(const_cast<char*>(word.c_str()));
+    argv.push_back(nullptr);
+    auto [failure_in, failure_out] = MessagePipe();
+    target_ = fork();
+    if (target_ < 0) throw CommandError(options_.command[0], errno);
+    if (target_ == 0) {
+      for (const std::string& entry : options_.environment)
+        putenv(const_cast<char*>(entry.c_str()));
+      std::signal(SIGCHLD, inherited_child_handler_);
+      sigprocmask(SIG_SETMASK, &inherited_mask_, nullptr);
+      execvp(argv[0], argv.data());
+      const int error_number = errno;
+      send(failure_out.number(), &error_number, sizeof(error_number), MSG_NOSIGNAL);
+      _exit(127);
+    }
+    failure_out.Close();
+    if (int error_number = 0; read(failure_in.number(), &error_number, sizeof(error_number)) > 0) {
+      waitpid(target_, nullptr, 0);
+      throw CommandError(options_.command[0], error_number);
+    }
+  }
+
+  void StartRecorder(Job job) {
+    recorder_ = fork();
+    if (recorder_ < 0)
+      steps_.tell("cannot start the recorder: " + SystemMessage(errno) +
+                  ". The command runs unrecorded.");
+    if (recorder_ > 0) setpgid(recorder_, recorder_);
+    if (recorder_ != 0) return;
+    link_.Close();
+    BecomeRecorder();
+    // No destructors: NVML's thread may still be inside the driver.
+    _exit(steps_.record(std::move(job)));
+  }
+
+  void OnSignal(int signal) {
+    if (signal == SIGCHLD) return;
+    if (signal == options_.toggle_signal) return Send(Message::kToggle);
+    if (signal == options_.dump_signal) return Send(Message::kDump);
+    if (relay_) return relay_->OnSignal(signal);
+    if (signal != SIGUSR1 && signal != SIGUSR2) Send(Message::kStop);
+  }
+
+  void Reap() {
+    int status = 0;
+    for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
+      const bool killed = WIFSIGNALED(status);
+      if (child == target_ && !status_) {
+        status_ = killed ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+        relay_.reset();
+        Send(killed ? Message::kTargetKilled : Message::kTargetExited,
+             killed ? WTERMSIG(status) : WEXITSTATUS(status));
+      } else if (child == recorder_) {
+        recorder_ = 0;
+        if (killed) {
+          steps_.tell(
+              fmt::format("the recorder was killed by signal {}, so the trace is cut short.\n"
+                          "  The command is not affected.",
+                          WTERMSIG(status)));
+        }
+      }
+    }
+  }
+
+  void Send(Message message, int value = 0) {
+    const std::array bytes{static_cast<uint8_t>(message), static_cast<uint8_t>(value)};
+    send(link_.number(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+  }
+
+  const LaunchOptions& options_;
+  const LaunchSteps& steps_;
+  sigset_t relayed_{};
+  sigset_t inherited_mask_{};
+  void (*inherited_child_handler_)(int) = nullptr;
+  os::Descriptor signals_;
+  os::Descriptor link_;
+  pid_t target_ = 0;
+  pid_t recorder_ = 0;
+  std::optional<SignalRelay> relay_;  // While the target lives.
+  std::optional<int> status_;
+};
+
+}  // namespace
+
+CommandError::CommandError(const std::string& command, int error_number)
+    : Error("cannot run {}: {}.", command,
+            error_number == ENOENT ? "no such command" : SystemMessage(error_number)),
+      status_(error_number == ENOENT ? 127 : 126) {}
+
+void CheckCommand(const std::string& program) {
+  std::error_code unreadable;
+  if (program.find('/') != std::string::npos) {
+    if (access(program.c_str(), X_OK) != 0) throw CommandError(program, errno);
+    return;
+  }
+  const char* path = std::getenv("PATH");
+  std::istringstream folders(std::string(path != nullptr ? path : "/bin:/usr/bin") + ":");
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (std::filesystem::is_regular_file(std::filesystem::path(folder) / program, unreadable))
+      return;
+  }
+  throw CommandError(program, ENOENT);
+}
+
+int Launch(const LaunchOptions& options, const LaunchSteps& steps) {
+  return Launcher(options, steps).Run();
+}
+
+void BecomeRecorder() {
+  setpgid(0, 0);
+  prctl(PR_SET_NAME, "wg-recorder");
+  for (const int signal : kRelayedSignals) std::signal(signal, SIG_IGN);
+  // A closed pipe or a file-size limit is then an error to report, and the terminal stays writable.
+  for (const int signal : {SIGPIPE, SIGXFSZ, SIGTTOU}) std::signal(signal, SIG_IGN);
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;  // One for each process of the job.
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+}
+
+}  // namespace wg::record

@@ -1,0 +1,53 @@
+// Runs a command beside a recorder. The recorder is a process of its own, outside the job's process
+// group: a SIGKILL for the job leaves it to finish the trace, and its own death leaves the job and
+// its exit status alone.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "os/error.h"
+#include "record/recorder.h"
+
+namespace wg::record {
+
+// The command could not be started.
+class CommandError : public Error {
+ public:
+  CommandError(const std::string& command, int error_number);
+  // As a shell would give: 127 if it was not found, else 126.
+  int status() const { return status_; }
+
+ private:
+  int status_;
+};
+
+// Throws a CommandError if there is no such program.
+void CheckCommand(const std::string& program);
+
+struct LaunchOptions {
+  std::vector<std::string> command;
+  std::vector<std::string> environment;  // Added to ours.
+  bool use_tsc = false;
+  int toggle_signal = 0;
+  int dump_signal = 0;
+};
+
+struct LaunchSteps {
+  // Runs in the recorder's process, and returns its exit status.
+  std::function<int(Job)> record;
+  // Runs in ours once that has started, to let go of what is now the recorder's alone.
+  std::function<void()> release;
+  std::function<void(std::string_view)> tell;
+};
+
+// Returns once both have ended, with the command's status as a shell would give it. Throws a
+// CommandError. This process must have no other threads.
+int Launch(const LaunchOptions& options, const LaunchSteps& steps);
+
+// Makes this process deaf to what is meant for the job.
+void BecomeRecorder();
+
+}  // namespace wg::record

@@ -1,0 +1,93 @@
+#include "record/sample/gpu_sampler.h"
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <mutex>
+
+#include "nvidia/nvml.h"
+#include "os/thread.h"
+
+namespace wg::record {
+
+struct GpuSampler::Shared {
+  struct Sample {
+    size_t gpu;
+    int64_t time_ns;
+    nvidia::Reading reading;
+  };
+
+  void Run(int64_t period_ns) {
+    const std::optional<nvidia::Nvml> nvml = nvidia::Nvml::Start(error);
+    if (nvml) {
+      gpus = nvml->gpus();
+      driver = nvml->DriverVersion();
+    }
+    started = true;
+    for (; nvml && period_ns != 0 && !stopped; os::SleepNs(period_ns)) {
+      for (size_t gpu = 0; gpu < gpus.size(); ++gpu) {
+        const int64_t time_ns = os::NowNs();
+        const std::vector<nvidia::Reading> readings = nvml->Read(gpus[gpu]);
+        const std::lock_guard lock(mutex);
+        for (const nvidia::Reading& reading : readings) samples.push_back({gpu, time_ns, reading});
+      }
+    }
+  }
+
+  // These three are final once `started` is set.
+  std::vector<nvidia::Gpu> gpus;
+  std::string driver;
+  std::string error;
+  std::atomic<bool> started = false;
+  std::atomic<bool> stopped = false;
+  std::mutex mutex;
+  std::vector<Sample> samples;
+};
+
+GpuSampler::GpuSampler(RunScope& run, int64_t period_ns)
+    : run_(run), shared_(std::make_shared<Shared>()) {
+  if (!os::StartBackgroundThread("nvml",
+                                 [shared = shared_, period_ns] { shared->Run(period_ns); })) {
+    shared_->error = "no thread could be started for it";
+    shared_->started = true;
+  }
+}
+
+GpuSampler::~GpuSampler() { shared_->stopped = true; }
+
+void GpuSampler::Poll(bool capturing) {
+  if (!shared_->started) return;
+  if (!std::exchange(listed_, true)) {
+    for (const nvidia::Gpu& gpu : shared_->gpus)
+      numbers_.push_back(run_.devices.Add(gpu, shared_->driver));
+    if (!shared_->error.empty()) {
+      run_.diagnostics.Count(
+          {kInfo, "no_nvml",
+           fmt::format("There are no samples of GPU power, clocks or use. NVML said: "
+                       "{}. Check that nvidia-smi works.",
+                       shared_->error)});
+    }
+  }
+  std::unique_lock lock(shared_->mutex);
+  const std::vector<Shared::Sample> samples = std::exchange(shared_->samples, {});
+  lock.unlock();
+  if (!capturing) return;
+  for (const auto& [gpu, time_ns, reading] : samples) {
+    Series& series = series_[{gpu, reading.name}];
+    const bool changed = reading.value != series.latest.value;
+    series.latest = {reading.name, time_ns, reading.value, reading.unit, "nvml", numbers_[gpu]};
+    // A steady value is repeated each second, so that any stretch of the trace has it.
+    if (changed || time_ns >= series.written_ns + os::kSecondNs) {
+      run_.sink.Add(series.latest);
+      series.written_ns = time_ns;
+    }
+  }
+}
+
+void GpuSampler::Finish() {
+  for (const auto& [name, series] : series_) {
+    if (series.latest.time_ns != series.written_ns) run_.sink.Add(series.latest);
+  }
+}
+
+}  // namespace wg::record

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "record/assemble/process_scope.h"
+
+namespace wg::record {
+
+// Lists the machine's NVIDIA GPUs and samples their state. NVML can block for seconds, so it has a
+// thread of its own, which nothing ever waits for.
+class GpuSampler {
+ public:
+  // With a period of 0 it only lists them.
+  GpuSampler(RunScope& run, int64_t period_ns);
+  ~GpuSampler();
+
+  // Writes what has come in, or passes over the samples while capture is off.
+  void Poll(bool capturing);
+  // Ends each series with its latest sample.
+  void Finish();
+  // Whether the GPUs have their numbers in the trace.
+  bool listed() const { return listed_; }
+
+ private:
+  struct Shared;
+  struct Series {
+    store::SampleRow latest;
+    int64_t written_ns = 0;
+  };
+
+  RunScope& run_;
+  std::shared_ptr<Shared> shared_;
+  bool listed_ = false;
+  std::vector<int64_t> numbers_;
+  std::map<std::pair<size_t, std::string_view>, Series> series_;
+};
+
+}  // namespace wg::record

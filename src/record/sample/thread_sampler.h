@@ -1,0 +1,42 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <map>
+#include <utility>
+
+#include "record/assemble/assembler.h"
+#include "record/collector.h"
+
+namespace wg::record {
+
+// Samples the name and CPU use of every thread of the recorded processes, from /proc.
+class ThreadSampler {
+ public:
+  // With a period of 0 it does nothing.
+  ThreadSampler(Assembler& assembler, int64_t period_ns)
+      : assembler_(assembler), period_ns_(period_ns) {}
+
+  void Poll(const std::list<Collector::Process>& processes, bool capturing);
+
+ private:
+  using Id = std::pair<uint32_t, pid_t>;  // Process and thread.
+  struct Thread {
+    int64_t time_ns = 0;
+    int64_t cpu_ns = 0;
+    double percent = 0;  // As last written.
+    uint64_t round = 0;
+  };
+
+  void Sample(const Collector::Process& process, pid_t thread, bool capturing);
+  void Write(const Id& id, Thread& thread, double percent);
+
+  Assembler& assembler_;
+  int64_t period_ns_;
+  int64_t due_ns_ = 0;
+  uint64_t round_ = 0;
+  std::map<Id, Thread> threads_;
+};
+
+}  // namespace wg::record

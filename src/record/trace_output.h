@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "record/options.h"
+#include "store/row_sink.h"
+
+namespace wg::record {
+
+// Where the recorder's rows go. From its creation on, the file at its path is a valid trace.
+class TraceOutput : public store::RowSink {
+ public:
+  // `observer` is shown every row that the finished trace holds. Throws an Error.
+  static std::unique_ptr<TraceOutput> Create(const Options& options, store::RowSink& observer);
+
+  // Makes all rows so far outlive this process.
+  virtual void Flush(int64_t now_ns) = 0;
+  virtual void Finish(int64_t now_ns) = 0;
+  // Begins to save what a flight recorder holds, and returns the new file's path.
+  virtual std::string Dump(int64_t /*now_ns*/) { return {}; }
+
+  virtual uint64_t bytes() const = 0;
+};
+
+}  // namespace wg::record
