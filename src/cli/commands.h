@@ -11,5 +11,6 @@ int Doctor(Words words);
 int Export(Words words);
 int Sql(Words words);
 int Report(Words words);
+int Import(Words words);
 
 }  // namespace wg::cli

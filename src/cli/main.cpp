@@ -25,6 +25,7 @@ const std::vector<Command> kCommands = {
     {"report", Report, "Print a trace's summary, or one of its views"},
     {"sql", Sql, "Query a trace's tables"},
     {"export", Export, "Write a trace as Perfetto, Chrome JSON or Parquet"},
+    {"import", Import, "Convert other tools' traces, or merge several"},
 };
 
 void PrintUsage(std::FILE* to) {

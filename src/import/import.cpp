@@ -1,27 +1,113 @@
 #include "import/import.h"
 
+#include <algorithm>
+#include <array>
+
+#include "import/importers.h"
 #include "import/merge.h"
-#include "os/error.h"
+#include "import/paths.h"
 #include "store/writer.h"
 
 namespace wg::import {
+namespace {
 
-store::Trace OpenFile(os::File file, const Progress&) {
+struct Importer {
+  bool (*recognises)(std::string_view start);
+  void (*run)(Input&, Assembler&);
+};
+
+constexpr std::array kImporters{
+    Importer{IsSqlite, ImportNsightSystems},
+    Importer{IsChromeJson, ImportChromeJson},
+};
+
+// Files that people are likely to bring, and what they can do instead.
+[[noreturn]] void Refuse(const Input& input) {
+  const std::string_view start = input.start();
+  const std::string& name = input.name();
+  if (start.empty()) throw NotATrace("{} is empty.", name);
+  if (start.starts_with("NVIDIA Tegra Profiler Report") || name.ends_with(".nsys-rep") ||
+      name.ends_with(".qdrep")) {
+    throw NotATrace(
+        "{} is a binary Nsight Systems report, whose format is not published.\n"
+        "  Export it, and open the .sqlite file: nsys export --type sqlite REPORT.nsys-rep",
+        name);
+  }
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kArchives{
+      {{"PK\3\4", "zip"},
+       {"\x28\xb5\x2f\xfd", "zstd"},
+       {"\xfd"
+        "7zXZ",
+        "xz"},
+       {"BZh", "bzip2"},
+       {"\x1f\x8b", "gzip twice"}}};
+  for (const auto& [magic, packer] : kArchives) {
+    if (start.starts_with(magic)) {
+      throw NotATrace("{} is packed with {}.\n  Unpack it first.", name, packer);
+    }
+  }
+  throw NotATrace(
+      "{} is not a trace that Warpglass knows.\n"
+      "  It reads .wg files, Chrome trace JSON (as from PyTorch) and Nsight Systems SQLite "
+      "exports,\n"
+      "  plain or gzip.",
+      name);
+}
+
+template <class Fill>
+store::Trace TemporaryTrace(const std::string& name, Fill fill) {
+  os::File file = os::File::CreateTemporary(name);
+  store::Writer writer(file.Duplicate());
+  fill(writer);
+  writer.Finish();
   return store::Trace::Open(std::move(file));
+}
+
+}  // namespace
+
+store::Trace OpenFile(os::File file, const Progress& progress) {
+  Input input(std::move(file), progress);
+  if (store::Trace::Recognises(input.start())) return store::Trace::Open(input.AsFile());
+  const auto* importer = std::ranges::find_if(
+      kImporters, [&](const Importer& one) { return one.recognises(input.start()); });
+  if (importer == kImporters.end()) Refuse(input);
+  return TemporaryTrace(input.name(), [&](store::RowSink& sink) {
+    Assembler assembler(sink);
+    assembler.roster().run.name =
+        std::string_view(input.name()).substr(input.name().rfind('/') + 1);
+    importer->run(input, assembler);
+    assembler.Finish();
+  });
 }
 
 store::Trace OpenPaths(const std::vector<std::string>& paths, const Progress& progress) {
   if (paths.empty()) throw UsageError("no trace was named.");
   std::vector<store::Trace> traces;
-  for (const std::string& path : paths) {
-    traces.push_back(OpenFile(os::File::OpenForReading(path), progress));
+  std::vector<std::string> passed_over;
+  for (const FoundFile& found : FindFiles(paths)) {
+    try {
+      traces.push_back(OpenFile(os::File::OpenForReading(found.path), progress));
+    } catch (const NotATrace& error) {
+      if (!found.in_folder) throw;
+      passed_over.emplace_back(error.what());
+    }
   }
-  if (traces.size() == 1) return std::move(traces[0]);
-  os::File merged = os::File::CreateTemporary("the merged trace");
-  store::Writer writer(merged.Duplicate());
-  MergeTraces(traces, writer);
-  writer.Finish();
-  return store::Trace::Open(std::move(merged));
+  if (traces.empty()) {
+    throw Error("{} holds no trace.{}", paths[0],
+                passed_over.empty() ? "" : "\n  " + passed_over[0]);
+  }
+  if (traces.size() == 1 && passed_over.empty()) return std::move(traces[0]);
+  return TemporaryTrace(
+      paths.size() == 1 ? paths[0] : "the merged trace", [&](store::RowSink& sink) {
+        MergeTraces(traces, sink);
+        if (passed_over.empty()) return;
+        const std::string message = "Files in the folder were passed over. The first: " +
+                                    passed_over[0].substr(0, passed_over[0].find('\n'));
+        sink.Add(store::DiagnosticRow{.severity = "info",
+                                      .code = "skipped_file",
+                                      .count = std::ssize(passed_over),
+                                      .message = message});
+      });
 }
 
 }  // namespace wg::import

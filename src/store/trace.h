@@ -59,6 +59,7 @@ class Trace {
   std::vector<DiagnosticRow> Diagnostics() const;
   bool complete() const { return complete_; }
   const std::string& name() const { return file_.name(); }
+  const os::File& file() const { return file_; }
   uint64_t file_bytes() const { return file_bytes_; }
 
  private:

@@ -1,0 +1,46 @@
+// Makes a proper trace out of another tool's events, which come in any order. It checks times,
+// numbers processes, joins work to its call and finds nested calls, so that an importer only has to
+// translate. Rows wait in temporary files; the distinct texts are all that grows in memory.
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "import/call_join.h"
+#include "import/notes.h"
+#include "import/roster.h"
+#include "store/row_sink.h"
+
+namespace wg::import {
+
+class Assembler {
+ public:
+  explicit Assembler(store::RowSink& sink);
+  ~Assembler();
+
+  // Takes work, syncs, allocations, migrations, ranges, marks, samples and overheads. `process` is
+  // the roster's key for it, or null if the source does not say. Texts need last only for the call.
+  template <class Row>
+  void Add(const Row& row);
+  void AddCall(const store::CallRow& call, const CallDetails* details = nullptr);
+  // A row that Warpglass itself exported, which needs nothing done.
+  void AddFinished(store::TableId table, const void* row);
+
+  // A copy that lasts as long as the assembler.
+  std::string_view Keep(std::string_view text);
+
+  // Says that work names its process, so that correlation ids may repeat between processes. It
+  // must come before any row.
+  void JoinWithinProcesses();
+
+  Roster& roster();
+  Notes& notes();
+
+  void Finish();
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace wg::import

@@ -1,0 +1,17 @@
+// The `detail` of a range. It reads the same however the file was spaced or its keys were ordered.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "import/chrome/event.h"
+
+namespace wg::import::chrome {
+
+// From PyTorch's two arrays: "float[8,512], float[512], Scalar".
+void AppendInputShapes(std::string_view dims, std::string_view types, std::string& out);
+
+// "batch=3, phase=warm-up".
+void AppendArgs(const RawEvent& event, std::string& out);
+
+}  // namespace wg::import::chrome

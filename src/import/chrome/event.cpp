@@ -1,0 +1,186 @@
+#include "import/chrome/event.h"
+
+#include <algorithm>
+#include <charconv>
+#include <functional>
+
+#include "import/chrome/detail.h"
+#include "import/chrome/words.h"
+#include "import/json/values.h"
+#include "store/format.h"
+
+namespace wg::import::chrome {
+namespace {
+
+using store::kNull;
+
+Kind KindOf(std::string_view category) {
+  constexpr std::array<std::pair<std::string_view, Kind>, 17> kKinds{{
+      {"ac2g", Kind::kLaunchArrow},
+      {"cpu_op", Kind::kOperator},
+      {"cuda_runtime", Kind::kRuntimeCall},
+      {"kernel", Kind::kKernel},
+      {"python_function", Kind::kPython},
+      {"gpu_memcpy", Kind::kCopy},
+      {"gpu_memset", Kind::kMemset},
+      {"cuda_sync", Kind::kSync},
+      {"user_annotation", Kind::kAnnotation},
+      {"gpu_user_annotation", Kind::kDeviceAnnotation},
+      {"overhead", Kind::kOverhead},
+      {"trace", Kind::kSession},
+      // Older versions of PyTorch.
+      {"operator", Kind::kOperator},
+      {"runtime", Kind::kRuntimeCall},
+      {"memcpy", Kind::kCopy},
+      {"memset", Kind::kMemset},
+      {"async_cpu_to_gpu", Kind::kLaunchArrow},
+  }};
+  for (const auto& [name, kind] : kKinds) {
+    if (category.size() == name.size() && StartsWithWord(category, name)) return kind;
+  }
+  if (category.ends_with("_runtime")) return Kind::kRuntimeCall;
+  return category.ends_with("_driver") ? Kind::kDriverCall : Kind::kOther;
+}
+
+// kArgCount for any other. Comparing with literals lets the compiler sort them by length.
+Arg ArgOf(std::string_view key) {
+  if (key == "correlation" || key == "correlation_id") return kCorrelation;
+  if (key == "device" || key == "Device Id" || key == "inDevice") return kDevice;
+  if (key == "stream") return kStream;
+  if (key == "graph id" || key == "cuda_graph_id") return kGraph;
+  if (key == "graph node id" || key == "cuda_graph_node_id") return kGraphNode;
+  if (key == "bytes" || key == "size" || key == "num_bytes") return kBytes;
+  if (key == "fromDevice") return kFromDevice;
+  if (key == "toDevice") return kToDevice;
+  if (key == "registers per thread" || key == "regs") return kRegisters;
+  if (key == "shared memory") return kSharedBytes;
+  if (key == "static_shared") return kStaticSharedBytes;
+  if (key == "dynamic_shared") return kDynamicSharedBytes;
+  if (key == "grid") return kGridX;
+  if (key == "block") return kBlockX;
+  if (key == "wait_on_stream") return kWaitStream;
+  if (key == "wait_on_cuda_event_record_corr_id") return kWaitRecord;
+  if (key == "wait_on_cuda_event_id") return kWaitEvent;
+  if (key == "Device Type") return kDeviceType;
+  if (key == "Total Allocated") return kAllocatedBytes;
+  return key == "Total Reserved" ? kReservedBytes : kArgCount;
+}
+
+// A grid or block is "[4, 2, 1]" or "4,2,1", and may leave out the ones at its end.
+void SetArg(Arg arg, std::string_view value, Event& event) {
+  if (arg == kArgCount) return;
+  if (arg != kGridX && arg != kBlockX) {
+    event.args[arg] = json::IntOf(value);
+    return;
+  }
+  if (NumberIn(value) == kNull) return;
+  for (int axis = 0; axis < 3; ++axis) {
+    const int64_t size = NumberIn(TakeUntil(',', value));
+    event.args[arg + axis] = size == kNull ? 1 : size;
+  }
+}
+
+}  // namespace
+
+int64_t Labels::IdOf(std::string_view raw) {
+  if (const int64_t number = json::IntOf(raw); number != kNull) return number;
+  std::string storage;
+  const std::string_view label = json::TextOf(raw, storage);
+  if (label.empty()) return 0;
+  // From the text, so that the order of events makes no difference.
+  for (int64_t id = (int64_t{1} << 32) + store::Checksum(label);; ++id) {
+    if (labels_.try_emplace(id, label).first->second == label) return id;
+  }
+}
+
+std::string_view Labels::LabelOf(int64_t id) const {
+  const auto found = labels_.find(id);
+  return found == labels_.end() ? std::string_view() : found->second;
+}
+
+int64_t NumberIn(std::string_view text) {
+  const char* first = std::ranges::find_if(text, [](char c) { return c >= '0' && c <= '9'; });
+  int64_t number = kNull;
+  std::from_chars(first, text.end(), number);
+  return number;
+}
+
+void RawEvent::Read(json::Scanner& scanner) {
+  *this = {.quotes = scanner.quotes()};
+  scanner.Members([&](std::string_view key) {
+    const std::string_view value = scanner.Value();
+    if (key == "ph") phase = value;
+    if (key == "name") name = value;
+    if (key == "cat") category = value;
+    if (key == "pid") pid = value;
+    if (key == "tid") tid = value;
+    if (key == "id" || key == "id2") id = value;
+    if (key == "ts") ts = value;
+    if (key == "dur") dur = value;
+    if (key == "s") scope = value;
+    if (key == "args") args = value;
+    if (key == "wg") table = value;
+    if (key == "row") row = value;
+  });
+}
+
+const Event& EventDecoder::Decode(const RawEvent& raw) {
+  constexpr int kMicrosToNanos = 3;
+  event_ = {.phase = raw.phase.size() == 3 ? raw.phase[1] : '?',
+            .global = raw.scope == "\"g\"",
+            .name = json::TextOf(raw.name, name_),
+            .category = json::TextOf(raw.category, category_)};
+  event_.kind = KindOf(event_.category);
+  if (event_.phase == 's' || event_.phase == 'f' || event_.phase == 't') return event_;
+  event_.pid = labels_.IdOf(raw.pid);
+  event_.tid = labels_.IdOf(raw.tid);
+  if (!raw.id.empty()) {
+    detail_.clear();
+    json::AppendCompact(raw.id, detail_);
+    event_.id = static_cast<int64_t>(std::hash<std::string>()(detail_) >> 1);
+  }
+  event_.start_ns = json::ScaledOf(raw.ts, kMicrosToNanos);
+  const int64_t duration_ns = json::ScaledOf(raw.dur, kMicrosToNanos);
+  if (event_.start_ns == kNull || duration_ns == kNull ||
+      __builtin_add_overflow(event_.start_ns, duration_ns, &event_.end_ns)) {
+    event_.end_ns = kNull;
+  }
+  event_.args.fill(kNull);
+  if (event_.phase != 'M' && event_.phase != 'C') DecodeArgs(raw);
+  return event_;
+}
+
+void EventDecoder::DecodeArgs(const RawEvent& raw) {
+  std::string_view dims;
+  std::string_view types;
+  raw.ForEachMember(raw.args, [&](std::string_view key, std::string_view value) {
+    SetArg(ArgOf(key), value, event_);
+    if (key == "Input Dims" || key == "Input dims") dims = value;
+    if (key == "Input type") types = value;
+    if (key == "kernel_details") DecodeXlaDetails(Kind::kKernel, value);
+    if (key == "memcpy_details") DecodeXlaDetails(Kind::kCopy, value);
+    if (key == "Memset_details" || key == "memset_details") DecodeXlaDetails(Kind::kMemset, value);
+  });
+  detail_.clear();
+  if (!dims.empty()) {
+    AppendInputShapes(dims, types, detail_);
+  } else if (event_.kind == Kind::kOther && event_.args[kCorrelation] == kNull &&
+             (event_.phase == 'X' || event_.phase == 'B' || event_.phase == 'b')) {
+    AppendArgs(raw, detail_);
+  }
+  event_.detail = detail_;
+}
+
+// "regs:32 static_shared:0 grid:4,1,1", or "kind_src:pinned kind_dst:device size:4096".
+void EventDecoder::DecodeXlaDetails(Kind kind, std::string_view details) {
+  event_.kind_on_device = kind;
+  for (details = json::TextOf(details, detail_); !details.empty();) {
+    std::string_view value = TakeUntil(' ', details);
+    const std::string_view key = TakeUntil(':', value);
+    SetArg(ArgOf(key), value, event_);
+    if (key == "kind_src") event_.source_memory = MemoryNamed(value);
+    if (key == "kind_dst" || key == "kind") event_.destination_memory = MemoryNamed(value);
+  }
+}
+
+}  // namespace wg::import::chrome

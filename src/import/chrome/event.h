@@ -1,0 +1,130 @@
+// One event of a Chrome trace, reduced to what some importer uses.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "import/json/scanner.h"
+#include "store/cell.h"
+
+namespace wg::import::chrome {
+
+// What an event's category says that it is.
+enum class Kind : uint8_t {
+  kOther,
+  kKernel,
+  kCopy,
+  kMemset,
+  kSync,
+  kRuntimeCall,
+  kDriverCall,
+  kOperator,
+  kAnnotation,
+  kPython,
+  kOverhead,
+  kSession,           // The span of the whole profile.
+  kDeviceAnnotation,  // A range again, drawn over the work that it launched.
+  kLaunchArrow,
+};
+
+inline bool IsWork(Kind kind) {
+  return kind == Kind::kKernel || kind == Kind::kCopy || kind == Kind::kMemset;
+}
+
+// The numbers among its `args`. Those of a grid or block stay together, in this order.
+enum Arg : uint8_t {
+  kDevice,
+  kStream,
+  kCorrelation,
+  kGraph,
+  kGraphNode,
+  kBytes,
+  kFromDevice,
+  kToDevice,
+  kRegisters,
+  kSharedBytes,
+  kStaticSharedBytes,
+  kDynamicSharedBytes,
+  kGridX,
+  kGridY,
+  kGridZ,
+  kBlockX,
+  kBlockY,
+  kBlockZ,
+  kWaitStream,
+  kWaitRecord,
+  kWaitEvent,
+  kDeviceType,
+  kAllocatedBytes,
+  kReservedBytes,
+  kArgCount,
+};
+
+struct Event {
+  char phase = '\0';
+  bool global = false;  // An instant that belongs to no process.
+  Kind kind = Kind::kOther;
+  Kind kind_on_device = Kind::kOther;  // From XLA's details, which its host events have too.
+  std::string_view name;
+  std::string_view category;
+  std::string_view detail;
+  std::string_view source_memory;
+  std::string_view destination_memory;
+  int64_t pid = 0;
+  int64_t tid = 0;
+  int64_t id = store::kNull;
+  int64_t start_ns = store::kNull;
+  int64_t end_ns = store::kNull;
+  std::array<int64_t, kArgCount> args{};
+};
+
+// Ids may be strings, such as "stream 7". Each gets a number that no system would use.
+class Labels {
+ public:
+  int64_t IdOf(std::string_view raw);
+  // Empty for an id that was a number.
+  std::string_view LabelOf(int64_t id) const;
+
+ private:
+  std::map<int64_t, std::string> labels_;
+};
+
+// The first number in `text`, or null.
+int64_t NumberIn(std::string_view text);
+
+// An event as the file has it. Each field is the raw text of a value, and empty if it is missing.
+struct RawEvent {
+  // Keys may come in any order, so nothing is interpreted yet.
+  void Read(json::Scanner& scanner);
+
+  // Calls `visit(key, raw value)` for each member of `object`, which is one of the fields.
+  template <class Visit>
+  void ForEachMember(std::string_view object, Visit&& visit) const {
+    json::Scanner scanner(object, quotes);
+    scanner.Members([&](std::string_view key) { visit(key, scanner.Value()); });
+  }
+
+  std::string_view phase, name, category, pid, tid, id, ts, dur, scope, args;
+  std::string_view table, row;  // In what Warpglass exported.
+  json::Quotes quotes = json::Quotes::kEscaped;
+};
+
+class EventDecoder {
+ public:
+  // The result's texts last until the next call, and no longer than those of `raw`.
+  const Event& Decode(const RawEvent& raw);
+  const Labels& labels() const { return labels_; }
+
+ private:
+  void DecodeArgs(const RawEvent& raw);
+  void DecodeXlaDetails(Kind kind, std::string_view details);
+
+  Labels labels_;
+  Event event_;
+  std::string name_, category_, detail_;
+};
+
+}  // namespace wg::import::chrome

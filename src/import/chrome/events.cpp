@@ -1,0 +1,119 @@
+#include "import/chrome/events.h"
+
+#include <cmath>
+
+#include "import/chrome/own_rows.h"
+#include "import/chrome/pairing.h"
+#include "import/json/values.h"
+#include "os/error.h"
+
+namespace wg::import::chrome {
+
+using store::kNull;
+
+void EventTranslator::Add(const RawEvent& raw) {
+  if (!raw.table.empty()) return AddOwnRow(raw, assembler_);
+  const Event& event = decoder_.Decode(raw);
+  if (event.phase == 's' || event.phase == 't' || event.phase == 'f') {
+    // The join by correlation id says what a launch's arrow does.
+    if (event.kind == Kind::kLaunchArrow || event.name == "launch") return;
+    return assembler_.notes().LeftOut("arrows other than from a launch to its work");
+  }
+  Introduce(event);
+  if (event.phase == 'X') {
+    event.kind == Kind::kOther ? uncategorised_.Add(Kept(event)) : spans_.Add(event);
+  } else if (Begins(event.phase) || Ends(event.phase)) {
+    halves_.Add(Kept(event));
+  } else if (std::string_view("iInR").find(event.phase) != std::string_view::npos) {
+    AddInstant(event);
+  } else if (event.phase == 'C') {
+    AddCounters(event, raw);
+  } else if (event.phase == 'M') {
+    AddName(event, raw);
+  } else {
+    assembler_.notes().LeftOut(fmt::format("events of phase {}", raw.phase.substr(0, 10)));
+  }
+}
+
+void EventTranslator::Finish() {
+  uncategorised_.ForEach([&](const Event& span) { spans_.Add(span); });
+  PairHalves(
+      halves_, [&](const Event& span, int64_t end_tid) { spans_.Add(span, end_tid); },
+      assembler_.notes());
+}
+
+void EventTranslator::AddInstant(const Event& event) {
+  if (event.name == "[memory]") return AddMemoryUse(event);
+  assembler_.Add(store::MarkRow{.name = event.name,
+                                .time_ns = event.start_ns,
+                                .process = event.global ? kNull : event.pid,
+                                .thread = event.global ? kNull : event.tid});
+}
+
+// These are moves within PyTorch's pool and not the driver's allocations, so only the totals count.
+void EventTranslator::AddMemoryUse(const Event& event) {
+  if (event.args[kAllocatedBytes] == kNull) {
+    return assembler_.notes().LeftOut("memory events that give no total");
+  }
+  const bool on_host = event.args[kDeviceType] == 0 || event.args[kDevice] < 0;
+  const auto add = [&](std::string_view name, Arg arg) {
+    if (event.args[arg] == kNull) return;
+    assembler_.Add(store::SampleRow{.name = name,
+                                    .time_ns = event.start_ns,
+                                    .value = static_cast<double>(event.args[arg]),
+                                    .unit = "bytes",
+                                    .source = "user",
+                                    .device = on_host ? kNull : event.args[kDevice],
+                                    .process = event.pid});
+  };
+  add(on_host ? "PyTorch host memory allocated" : "PyTorch memory allocated", kAllocatedBytes);
+  if (!on_host) add("PyTorch memory reserved", kReservedBytes);
+}
+
+void EventTranslator::AddCounters(const Event& event, const RawEvent& raw) {
+  std::string storage;
+  raw.ForEachMember(raw.args, [&](std::string_view key, std::string_view text) {
+    const double value = json::RealOf(text);
+    if (std::isnan(value)) return assembler_.notes().LeftOut("counter values that are no numbers");
+    std::string name(event.name);
+    const std::string_view series = json::TextOf(key, storage);
+    if (!series.empty() && series != "value" && series != name) name += fmt::format(" {}", series);
+    assembler_.Add(store::SampleRow{.name = name,
+                                    .time_ns = event.start_ns,
+                                    .value = value,
+                                    .source = "user",
+                                    .process = event.pid});
+  });
+}
+
+void EventTranslator::AddName(const Event& event, const RawEvent& raw) {
+  std::string storage;
+  raw.ForEachMember(raw.args, [&](std::string_view key, std::string_view value) {
+    if (key != "name") return;
+    const std::string_view name = assembler_.Keep(json::TextOf(value, storage));
+    Roster& roster = assembler_.roster();
+    if (event.name == "process_name") roster.processes[event.pid].name = name;
+    if (event.name == "thread_name") roster.thread_names[{event.pid, event.tid}] = name;
+  });
+}
+
+// An id that is a string serves as the name, until metadata gives another.
+void EventTranslator::Introduce(const Event& event) {
+  if (!introduced_.insert({event.pid, event.tid}).second) return;
+  Roster& roster = assembler_.roster();
+  store::ProcessRow& process = roster.processes[event.pid];
+  const std::string_view label = decoder_.labels().LabelOf(event.pid);
+  if (label.empty()) process.pid = event.pid;
+  if (process.name.empty()) process.name = assembler_.Keep(label);
+  const std::string_view thread = decoder_.labels().LabelOf(event.tid);
+  if (!thread.empty()) roster.thread_names[{event.pid, event.tid}] = assembler_.Keep(thread);
+}
+
+Event EventTranslator::Kept(Event event) {
+  for (std::string_view* text : {&event.name, &event.category, &event.detail}) {
+    *text = assembler_.Keep(*text);
+  }
+  return event;
+}
+
+}  // namespace wg::import::chrome

@@ -1,0 +1,18 @@
+// Each importer tells its files by their first bytes, and turns one into rows. import.cpp lists
+// them.
+#pragma once
+
+#include <string_view>
+
+#include "import/assembler.h"
+#include "import/input.h"
+
+namespace wg::import {
+
+bool IsChromeJson(std::string_view start);
+void ImportChromeJson(Input& input, Assembler& assembler);
+
+bool IsSqlite(std::string_view start);
+void ImportNsightSystems(Input& input, Assembler& assembler);
+
+}  // namespace wg::import

@@ -1,0 +1,62 @@
+// The run, processes, threads and devices of an imported trace. Sources describe far more of them
+// than they use (every process of the machine, every GPU), so only the used ones become rows.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "store/row_sink.h"
+
+namespace wg::import {
+
+class Roster {
+ public:
+  // What the source says, in any order, with texts from Assembler::Keep. A process goes by any
+  // number that the importer chooses.
+  store::RunRow run;
+  int64_t wall_at_zero_ns = store::kNull;
+  int64_t rank = store::kNull;  // For each process that has none of its own.
+  store::Text device_api;
+  std::map<int64_t, store::ProcessRow> processes;
+  std::map<std::pair<int64_t, int64_t>, store::Text> thread_names;
+  std::map<int64_t, store::DeviceRow> devices;
+
+  // Each ignores nulls.
+  void UseThread(int64_t process, int64_t thread, bool makes_call);
+  void UseDevice(int64_t device);
+  void UseTime(int64_t time_ns);
+  // For rows that must have a process, even if the source names none.
+  void UseMainProcess() { needs_main_ = true; }
+  // Notes a row that went into the trace as it was.
+  void Reserve(store::TableId table, const void* row);
+
+  void Write(store::RowSink& sink);
+
+  // After Write: a process's number in the trace, and that of the one with the most calls.
+  int64_t NumberOf(int64_t process) const;
+  int64_t main_process() const { return main_process_; }
+  // Null unless exactly one device is used.
+  int64_t OnlyDevice() const;
+  bool has_own_run() const { return has_own_run_; }
+
+ private:
+  struct Use {
+    std::pair<int64_t, int64_t> calls_and_rows;
+    std::set<int64_t> threads;
+    int64_t number = store::kNull;
+  };
+
+  void WriteProcesses(store::RowSink& sink);
+
+  std::map<int64_t, Use> used_processes_;
+  std::set<int64_t> used_devices_;
+  std::set<int64_t> reserved_processes_;
+  std::set<int64_t> reserved_devices_;
+  int64_t main_process_ = store::kNull;
+  bool needs_main_ = false;
+  bool has_own_run_ = false;
+};
+
+}  // namespace wg::import

@@ -1,0 +1,208 @@
+#include "import/staged_rows.h"
+
+#include <map>
+#include <vector>
+
+#include "import/occupancy.h"
+
+namespace wg::import {
+namespace {
+
+using namespace store;  // NOLINT: this file is little but rows.
+
+constexpr Problem kNoCall{
+    "info", "no_call",
+    "The source lacks the calls that launched some GPU work, which therefore lies in no range. "
+    "Usually it was launched before profiling began."};
+constexpr Problem kAmbiguousCall{
+    "warning", "ambiguous_call",
+    "Several processes in one file use the same correlation ids, so work was given to the latest "
+    "call before it. Open the ranks' own files together instead of a merged one."};
+constexpr Problem kBeforeCall{
+    "info", "before_call",
+    "GPU work seems to start before the call that launched it, because the source's GPU and host "
+    "clocks disagree. Its times are kept as they are."};
+constexpr Problem kZeroTime{"warning", "invalid_time",
+                            "GPU work is stamped 0 in the source. It is kept without times."};
+constexpr Problem kNoGpuWork{
+    "warning", "no_gpu_work",
+    "The source holds no GPU work. In PyTorch, profile with ProfilerActivity.CUDA; in Nsight "
+    "Systems, trace `cuda`."};
+
+// The kind of sync that a call is by its name, if any.
+std::string_view HostWaitOf(std::string_view call) {
+  if (!call.ends_with("Synchronize")) return {};
+  if (call.ends_with("StreamSynchronize")) return "stream";
+  return call.ends_with("EventSynchronize") ? "event" : "device";
+}
+
+class StagedWriter {
+ public:
+  StagedWriter(StagedRows& staged, const Roster& roster, Notes& notes, RowSink& sink)
+      : staged_(staged), roster_(roster), notes_(notes), sink_(sink) {}
+
+  void Write() {
+    WriteCalls();
+    std::apply([&](auto&... spools) { (WriteCaused(spools), ...); }, staged_.caused);
+    WriteUndescribedWaits();
+    std::apply([&](auto&... spools) { (WritePlain(spools), ...); }, staged_.plain);
+    if (!saw_work_ && !roster_.has_own_run()) notes_.Count(kNoGpuWork);
+  }
+
+ private:
+  struct OpenCall {
+    int64_t start_ns;
+    int64_t end_ns;
+  };
+
+  void WriteCalls() {
+    std::map<std::pair<int64_t, int64_t>, std::vector<OpenCall>> stacks;
+    staged_.calls.ForEach([&](const StagedCall& staged) {
+      CallRow call = staged.row;
+      call.depth = Nest(call, stacks[{call.process, call.thread}]);
+      const JoinKey key = staged_.KeyOf(call);
+      call.process = ProcessOf(call.process);
+      sink_.Add(call);
+      const JoinedCall joined{key,         call.start_ns,  call.end_ns,   call.process,
+                              call.thread, call.name.view, staged.details};
+      if (call.correlation != kNull) calls_.Add(joined);
+      if (call.depth == 0 && !HostWaitOf(call.name.view).empty()) waits_.Add(joined);
+    });
+  }
+
+  static int64_t Nest(const CallRow& call, std::vector<OpenCall>& stack) {
+    while (!stack.empty() &&
+           (stack.back().end_ns <= call.start_ns || stack.back().end_ns < call.end_ns)) {
+      stack.pop_back();
+    }
+    // In whole microseconds, a quick call can share its start with the next one.
+    if (!stack.empty() && stack.back().start_ns == call.start_ns && call.api != "driver") {
+      return std::ssize(stack) - 1;
+    }
+    stack.push_back({call.start_ns, call.end_ns});
+    return std::ssize(stack) - 1;
+  }
+
+  template <class Row>
+  void WriteCaused(StagedRows::CausedSpool<Row>& spool) {
+    if (spool.empty()) return;
+    CallFinder finder(calls_);
+    spool.ForEach([&](const Caused<Row>& caused) {
+      Row row = caused.row;
+      const JoinedCall* call = finder.Find(caused.key, caused.time_ns());
+      row.process = call != nullptr ? call->process : ProcessOf(row.process);
+      if (call != nullptr) row.thread = call->thread;
+      if (WorkRow<Row> && call != nullptr && finder.ambiguous()) notes_.Count(kAmbiguousCall);
+      Complete(row, caused.key, call);
+    });
+  }
+
+  template <WorkRow Row>
+  void Complete(Row& work, const JoinKey& /*key*/, const JoinedCall* call) {
+    constexpr int64_t kSecond = 1'000'000'000;
+    saw_work_ = true;
+    if (call != nullptr) {
+      work.call = call->name;
+      work.call_start_ns = call->start_ns;
+      if (work.start_ns == 0 && call->start_ns > kSecond) {
+        notes_.Count(kZeroTime);
+        SetUntimed(work);
+      } else if (work.start_ns != kNull && work.start_ns < call->start_ns) {
+        notes_.Count(kBeforeCall);
+      }
+      if (call->details != nullptr) TakeDetails(*call->details, work);
+    } else {
+      notes_.Count(kNoCall);
+    }
+    if constexpr (std::is_same_v<Row, KernelRow>) {
+      const auto device = roster_.devices.find(work.device);
+      if (device != roster_.devices.end()) SetOccupancy(device->second, work);
+    }
+    sink_.Add(work);
+  }
+
+  template <class Row>
+  static void TakeDetails(const CallDetails& details, Row& work) {
+    if constexpr (requires { work.bytes; }) {
+      if (work.bytes == kNull) work.bytes = details.bytes;
+    } else if constexpr (std::is_same_v<Row, KernelRow>) {
+      if (work.grid_x != kNull) return;
+      std::tie(work.grid_x, work.grid_y, work.grid_z) = std::tuple_cat(details.grid);
+      std::tie(work.block_x, work.block_y, work.block_z) = std::tuple_cat(details.block);
+      work.dynamic_shared_bytes = details.shared_bytes;
+    }
+  }
+
+  void Complete(AllocationRow& allocation, const JoinKey& /*key*/, const JoinedCall* call) {
+    if (call != nullptr) allocation.call = call->name;
+    sink_.Add(allocation);
+  }
+
+  void Complete(SyncRow& sync, const JoinKey& key, const JoinedCall* call) {
+    if (call != nullptr) {
+      if (call->name.ends_with("Query")) return;  // CUPTI reports a poll as a wait.
+      sync.start_ns = call->start_ns;
+      sync.end_ns = call->end_ns;
+      described_.Add({.key = key, .start_ns = call->start_ns});
+    }
+    if (sync.kind == "record") {
+      // A source that names records only in their waits names one again for each wait.
+      if (key.correlation != kNull && key == last_record_) return;
+      last_record_ = key;
+    }
+    if (sync.start_ns != kNull) {
+      sink_.Add(sync);
+    } else {
+      notes_.LeftOut("syncs and event records that have neither a time nor a call");
+    }
+  }
+
+  // Most sources have no records of syncs, but a call's name tells its kind.
+  void WriteUndescribedWaits() {
+    JoinedCalls::Reader described(described_);
+    waits_.ForEach([&](const JoinedCall& call) {
+      const ByJoinKey key_of;
+      while (described.Peek() != nullptr && key_of(*described.Peek()) < key_of(call))
+        described.Pop();
+      if (described.Peek() != nullptr && key_of(*described.Peek()) == key_of(call)) return;
+      sink_.Add(SyncRow{.kind = HostWaitOf(call.name),
+                        .start_ns = call.start_ns,
+                        .end_ns = call.end_ns,
+                        .device = roster_.OnlyDevice(),
+                        .process = call.process,
+                        .thread = call.thread,
+                        .correlation = call.key.correlation});
+    });
+  }
+
+  template <class Row>
+  void WritePlain(Spool<Row>& spool) {
+    spool.ForEach([&](Row row) {
+      const bool global = std::is_same_v<Row, MarkRow> && row.process == kNull;
+      if (!global) row.process = ProcessOf(row.process);
+      sink_.Add(row);
+    });
+  }
+
+  int64_t ProcessOf(int64_t key) const {
+    return key == kNull ? roster_.main_process() : roster_.NumberOf(key);
+  }
+
+  StagedRows& staged_;
+  const Roster& roster_;
+  Notes& notes_;
+  RowSink& sink_;
+  JoinedCalls calls_;
+  JoinedCalls waits_;      // The calls that block the host.
+  JoinedCalls described_;  // Those that have a sync record.
+  JoinKey last_record_{kNull, kNull};
+  bool saw_work_ = false;
+};
+
+}  // namespace
+
+void WriteStagedRows(StagedRows& staged, const Roster& roster, Notes& notes, RowSink& sink) {
+  StagedWriter(staged, roster, notes, sink).Write();
+}
+
+}  // namespace wg::import
