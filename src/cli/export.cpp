@@ -7,6 +7,7 @@
 #include "cli/open_trace.h"
 #include "cli/output.h"
 #include "cli/problems.h"
+#include "export/chrome_json.h"
 #include "export/parquet.h"
 #include "export/perfetto.h"
 #include "os/error.h"
@@ -30,6 +31,12 @@ void ExportPerfetto(const ExportOutput& output) {
   });
 }
 
+void ExportChrome(const ExportOutput& output) {
+  output.CheckFile();
+  const store::Trace trace = OpenAndWarn(output);
+  output.WriteFile([&](const exports::Sink& sink) { exports::WriteChromeJson(trace, sink); });
+}
+
 void ExportParquet(const ExportOutput& output) {
   std::vector<std::string> names;
   for (const auto& table : store::Tables()) names.push_back(exports::ParquetName(table));
@@ -47,6 +54,7 @@ struct Format {
 
 constexpr Format kFormats[] = {
     {"perfetto", ExportPerfetto, "The timeline, for ui.perfetto.dev"},
+    {"chrome", ExportChrome, "The whole trace as Chrome's JSON, which Warpglass also reads back"},
     {"parquet", ExportParquet, "Every table, as a folder with a file for each"},
 };
 

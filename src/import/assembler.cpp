@@ -46,7 +46,8 @@ class Assembler::Impl {
     }
     for (const ColumnSchema& column : SchemaOf(Row::kTable).columns) {
       if (column.kind == CellKind::kText) column.In<Text>(&row) = Keep(column.In<Text>(&row).view);
-      if (column.kind == CellKind::kTime) roster.UseTime(column.In<int64_t>(&row));
+      // The times of work may yet prove wrong, beside those of its call.
+      if (column.kind == CellKind::kTime && !WorkRow<Row>) roster.UseTime(column.In<int64_t>(&row));
       if (column.kind == CellKind::kDevice) roster.UseDevice(column.In<int64_t>(&row));
     }
     int64_t thread = kNull;
@@ -124,8 +125,9 @@ Roster& Assembler::roster() { return impl_->roster; }
 Notes& Assembler::notes() { return impl_->notes; }
 
 void Assembler::Finish() {
-  impl_->roster.Write(impl_->sink);
+  impl_->roster.WriteDefinitions(impl_->sink);
   WriteStagedRows(impl_->staged, impl_->roster, impl_->notes, impl_->sink);
+  impl_->roster.WriteRun(impl_->sink);
   impl_->notes.Write(impl_->sink);
 }
 

@@ -55,16 +55,11 @@ class Merger {
     store::ForEachTable([&]<class Row>(const Row&) {
       for (const size_t trace : by_rank_) {
         Row row;
-        CopyTable(trace, store::SchemaOf(Row::kTable), &row);
+        if (Row::kTable != store::TableId::diagnostics)
+          CopyTable(trace, store::SchemaOf(Row::kTable), &row);
       }
     });
-    for (const store::Trace& trace : traces_) {
-      if (trace.complete()) continue;
-      store::DiagnosticRow cut = trace.Diagnostics().back();
-      const std::string message = fmt::format("{}: {}", trace.name(), cut.message.view);
-      cut.message = message;
-      sink_.Add(cut);
-    }
+    for (const size_t trace : by_rank_) CopyDiagnostics(trace);
   }
 
  private:
@@ -120,6 +115,19 @@ class Merger {
         }
         sink_.Write(table.id, row, {});
       }
+    }
+  }
+
+  // Unlike the stored table, these include that the file was cut short.
+  void CopyDiagnostics(size_t trace) {
+    const std::string& path = traces_[trace].name();
+    for (store::DiagnosticRow row : traces_[trace].Diagnostics()) {
+      for (const auto& column : store::SchemaOf(row.kTable).columns) Translate(trace, column, &row);
+      std::string message =
+          fmt::format("{}: {}", path.substr(path.rfind('/') + 1), row.message.view);
+      message.resize(std::min(message.size(), store::kMaxTextBytes));
+      if (traces_.size() > 1) row.message = message;
+      sink_.Add(row);
     }
   }
 

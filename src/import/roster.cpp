@@ -33,8 +33,7 @@ void Roster::Reserve(store::TableId table, const void* row) {
   }
 }
 
-void Roster::Write(store::RowSink& sink) {
-  if (!has_own_run_) sink.Add(run);
+void Roster::WriteDefinitions(store::RowSink& sink) {
   WriteProcesses(sink);
   for (const int64_t number : used_devices_) {
     store::DeviceRow& device = devices[number];
@@ -43,6 +42,14 @@ void Roster::Write(store::RowSink& sink) {
     if (device.api.empty()) device.api = device_api;
     if (!reserved_devices_.contains(number)) sink.Add(device);
   }
+}
+
+void Roster::WriteRun(store::RowSink& sink) {
+  if (has_own_run_) return;
+  sink.Add(run);
+  // Some sources count from 1970 without saying so. No machine has been up for 31 years.
+  constexpr int64_t kYear2001Ns = 1'000'000'000'000'000'000;
+  if (run.end_ns > kYear2001Ns && wall_at_zero_ns == kNull) wall_at_zero_ns = 0;
   int64_t wall_ns = 0;
   if (wall_at_zero_ns != kNull && run.start_ns != kNull &&
       !__builtin_add_overflow(wall_at_zero_ns, run.start_ns, &wall_ns)) {
@@ -64,7 +71,7 @@ void Roster::WriteProcesses(store::RowSink& sink) {
     sink.Add(process);
     for (const int64_t thread : use.threads) {
       const auto name = thread_names.find({key, thread});
-      if (name == thread_names.end()) continue;
+      if (name == thread_names.end() || name->second.empty()) continue;
       sink.Add(store::ThreadRow{.process = use.number, .thread = thread, .name = name->second});
     }
     if (use.calls_and_rows > most) {

@@ -32,9 +32,12 @@ class Roster {
   // Notes a row that went into the trace as it was.
   void Reserve(store::TableId table, const void* row);
 
-  void Write(store::RowSink& sink);
+  void WriteDefinitions(store::RowSink& sink);
+  // Last, when all times are known.
+  void WriteRun(store::RowSink& sink);
 
-  // After Write: a process's number in the trace, and that of the one with the most calls.
+  // After WriteDefinitions: a process's number in the trace, and that of the one with the most
+  // calls.
   int64_t NumberOf(int64_t process) const;
   int64_t main_process() const { return main_process_; }
   // Null unless exactly one device is used.

@@ -38,7 +38,7 @@ std::string_view HostWaitOf(std::string_view call) {
 
 class StagedWriter {
  public:
-  StagedWriter(StagedRows& staged, const Roster& roster, Notes& notes, RowSink& sink)
+  StagedWriter(StagedRows& staged, Roster& roster, Notes& notes, RowSink& sink)
       : staged_(staged), roster_(roster), notes_(notes), sink_(sink) {}
 
   void Write() {
@@ -118,6 +118,8 @@ class StagedWriter {
       const auto device = roster_.devices.find(work.device);
       if (device != roster_.devices.end()) SetOccupancy(device->second, work);
     }
+    roster_.UseTime(work.start_ns);
+    roster_.UseTime(work.end_ns);
     sink_.Add(work);
   }
 
@@ -189,7 +191,7 @@ class StagedWriter {
   }
 
   StagedRows& staged_;
-  const Roster& roster_;
+  Roster& roster_;
   Notes& notes_;
   RowSink& sink_;
   JoinedCalls calls_;
@@ -201,7 +203,7 @@ class StagedWriter {
 
 }  // namespace
 
-void WriteStagedRows(StagedRows& staged, const Roster& roster, Notes& notes, RowSink& sink) {
+void WriteStagedRows(StagedRows& staged, Roster& roster, Notes& notes, RowSink& sink) {
   StagedWriter(staged, roster, notes, sink).Write();
 }
 

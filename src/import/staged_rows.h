@@ -82,7 +82,7 @@ struct StagedRows {
       plain;
 };
 
-// After Roster::Write.
-void WriteStagedRows(StagedRows& staged, const Roster& roster, Notes& notes, store::RowSink& sink);
+// After Roster::WriteDefinitions.
+void WriteStagedRows(StagedRows& staged, Roster& roster, Notes& notes, store::RowSink& sink);
 
 }  // namespace wg::import

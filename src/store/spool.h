@@ -121,9 +121,20 @@ class Spool {
  private:
   static constexpr size_t kBlockRecords = (64 << 10) / sizeof(Record) + 1;
 
+  // Through pointers, because records are large.
   void SortHeld() {
     if (std::ranges::is_sorted(held_, {}, KeyOf())) return;
-    std::ranges::stable_sort(held_, {}, KeyOf());
+    std::vector<const Record*> order;
+    order.reserve(held_.size());
+    for (const Record& record : held_) order.push_back(&record);
+    std::ranges::sort(order, [](const Record* left, const Record* right) {
+      const auto by_key = KeyOf()(*left) <=> KeyOf()(*right);
+      return by_key < 0 || (by_key == 0 && left < right);
+    });
+    std::vector<Record> sorted;
+    sorted.reserve(held_.capacity());
+    for (const Record* record : order) sorted.push_back(*record);
+    held_ = std::move(sorted);
   }
 
   void Spill() {

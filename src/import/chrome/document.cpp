@@ -35,6 +35,7 @@ class Document {
       : input_(input), stream_(input), assembler_(assembler), translator_(assembler) {}
 
   void Read() {
+    assembler_.roster().run.source = "Chrome trace";
     if (stream_.Peek() == '[') {
       stream_.Skip(1);
       ReadEvents();  // The format allows this array to stay open.
@@ -44,11 +45,11 @@ class Document {
       stream_.Skip(1);
       ReadMembers();
     }
-    if (events_ == 0 && !has_event_list_) RefuseAsOther();
+    // A list may be empty, but for XLA's closing object.
+    if (events_ == 0 && (!has_event_list_ || strangers_ > 1)) RefuseAsOther();
     if (stream_.Peek() != Stream::kEnd && !cut_) Note(kBroken);
     if (input_.cut_short()) NoteCut();
     translator_.Finish();
-    FinishHeader(assembler_.roster());
   }
 
  private:

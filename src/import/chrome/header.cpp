@@ -56,12 +56,4 @@ void ReadHeaderMember(std::string_view key, std::string_view value, Assembler& a
   }
 }
 
-void FinishHeader(Roster& roster) {
-  if (roster.run.source.empty()) roster.run.source = "Chrome trace";
-  // Older versions count from 1970. No machine has been up since 2001.
-  constexpr int64_t kYear2001Ns = 1'000'000'000'000'000'000;
-  if (roster.run.end_ns > kYear2001Ns && roster.wall_at_zero_ns == kNull)
-    roster.wall_at_zero_ns = 0;
-}
-
 }  // namespace wg::import::chrome

@@ -10,7 +10,4 @@ namespace wg::import::chrome {
 // Takes one member of the document, with its raw value.
 void ReadHeaderMember(std::string_view key, std::string_view value, Assembler& assembler);
 
-// Once all events are in.
-void FinishHeader(Roster& roster);
-
 }  // namespace wg::import::chrome

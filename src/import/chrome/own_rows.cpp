@@ -50,7 +50,7 @@ void AddOwnRow(const RawEvent& event, Assembler& assembler) {
     return assembler.notes().LeftOut("rows of tables that this version of Warpglass lacks");
   }
   const auto fill = [&](void* row) {
-    SetCell(*table, "name", event.name, row, assembler);
+    if (event.row.empty()) SetCell(*table, "name", event.name, row, assembler);
     event.ForEachMember(event.row.empty() ? event.args : event.row,
                         [&](std::string_view key, std::string_view value) {
                           if (SetCell(*table, key, value, row, assembler)) return;

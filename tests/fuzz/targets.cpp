@@ -1,0 +1,133 @@
+#include "fuzz/targets.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <stdexcept>
+
+#include "import/merge.h"
+#include "import/samples.h"
+#include "os/error.h"
+#include "store/format.h"
+#include "store/scan.h"
+#include "store/writer.h"
+
+namespace wg::test {
+namespace {
+
+using store::kNull;
+
+// An Error here is the importer's fault: the input was accepted.
+void CheckImported(const store::Trace& trace, bool times_are_checked) {
+  try {
+    store::ForEachTable([&]<class Row>(const Row&) {
+      store::Scan<Row>(trace, store::kAllColumns, [&](const Row& row) {
+        if constexpr (requires { row.end_ns; }) {
+          const bool backwards = row.end_ns != kNull && row.end_ns < row.start_ns;
+          if (times_are_checked && backwards) throw Error("a row ends before it starts");
+        }
+      });
+    });
+  } catch (const Error& error) {
+    throw std::logic_error(error.what());
+  }
+}
+
+bool RunImporter(std::string bytes) {
+  try {
+    const store::Trace trace = ImportBytes(bytes);
+    if (store::Trace::Recognises(bytes)) return true;
+    // Rows that Warpglass exported come back as they were, and bring their own run.
+    const auto runs = store::ReadAll<store::RunRow>(trace);
+    CheckImported(trace, runs.size() == 1 && runs[0].name == "input");
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+// Otherwise nearly every change would stop at a checksum, short of the decoders.
+void RepairChecksums(std::string& bytes) {
+  store::FileHeader file{};
+  if (bytes.size() < sizeof(file)) return;
+  bytes.replace(0, sizeof(file), store::EncodeFileHeader());
+  store::ChunkHeader header{};
+  uint32_t sequence = 0;
+  for (size_t at = sizeof(file); at + sizeof(header) <= bytes.size();) {
+    std::memcpy(&header, &bytes[at], sizeof(header));
+    const auto payload = std::string_view(bytes).substr(at + sizeof(header), header.payload_bytes);
+    header.sequence = sequence++;
+    header.payload_bytes = payload.size();
+    header.payload_checksum = store::Checksum(payload);
+    header.checksum = store::HeaderChecksum(header);
+    std::memcpy(&bytes[at], &header, sizeof(header));
+    at += sizeof(header) + payload.size();
+  }
+}
+
+class NoSink final : public store::RowSink {
+  void Write(store::TableId, const void*, store::Revision) override {}
+};
+
+// The merge decodes every column, and does sums with what it finds.
+bool RunReader(std::string bytes) {
+  RepairChecksums(bytes);
+  try {
+    const std::array traces{ImportBytes(bytes), ImportBytes(bytes)};
+    NoSink sink;
+    import::MergeTraces(traces, sink);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+std::vector<std::string> ChromeSeeds() {
+  std::string utf16 = "\xFF\xFE";
+  for (const char letter : Fixture("generic.json")) utf16 += {letter, '\0'};
+  return {
+      Fixture("pytorch.json"),
+      Fixture("jax.json"),
+      Fixture("generic.json"),
+      Gzip(Fixture("jax.json")),
+      utf16,
+      R"({"traceEvents": [{"ph": "X", "name": "a "b" \ud83d\ude80", "cat": "cuda_runtime", "ts": 1},
+              {"ph": "X", "cat": "kernel", "wg": "kernels", "args": {"name_hex": "ff", "occupancy": 1}}],
+              "warpglassRows": [{"wg": "processes", "row": {"process": 0}}]})"};
+}
+
+std::vector<std::string> NsysSeeds() { return {SqliteFile(Fixture("nsight_systems.sql"))}; }
+
+std::string BytesOf(const os::File& file) {
+  std::string bytes(file.Size(), '\0');
+  file.ReadAt(0, bytes);
+  return bytes;
+}
+
+std::vector<std::string> WgSeeds() {
+  const os::File amended = os::File::CreateTemporary("seed");
+  store::Writer writer(amended.Duplicate());
+  uint64_t key = 0;
+  writer.AddOpen(store::RangeRow{.name = "open", .start_ns = 1}, key);
+  writer.Flush();
+  writer.AddFinal(store::RangeRow{.name = "open", .start_ns = 1, .end_ns = 9}, key);
+  for (int64_t i = 0; i < 200; ++i) {
+    writer.Add(store::KernelRow{
+        .name = i % 3 == 0 ? "a" : "b", .start_ns = i * i, .end_ns = i * i + i % 7});
+  }
+  writer.Finish();
+  return {BytesOf(amended), BytesOf(ImportBytes(Fixture("pytorch.json")).file()),
+          BytesOf(ImportBytes(NsysSeeds()[0]).file())};
+}
+
+constexpr std::array kTargets{FuzzTarget{"chrome", RunImporter, ChromeSeeds},
+                              FuzzTarget{"nsys", RunImporter, NsysSeeds},
+                              FuzzTarget{"wg", RunReader, WgSeeds}};
+
+}  // namespace
+
+const FuzzTarget& FindFuzzTarget(std::string_view name) {
+  return kTargets.at(std::ranges::find(kTargets, name, &FuzzTarget::name) - kTargets.begin());
+}
+
+}  // namespace wg::test

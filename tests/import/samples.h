@@ -1,0 +1,24 @@
+// Making inputs for the importers, and looking at what comes out.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "store/trace.h"
+
+namespace wg::test {
+
+// A file in tests/import/fixtures.
+std::string Fixture(std::string_view name);
+std::string Gzip(std::string_view bytes);
+// The file that SQLite makes of `sql`.
+std::string SqliteFile(const std::string& sql);
+
+store::Trace ImportBytes(std::string_view bytes);
+
+// A line for each row, in sorted order, with the cells of `columns` ("name,start_ns"), or of all.
+std::string Rows(const store::Trace& trace, std::string_view table, std::string_view columns = {});
+// Rows of every table.
+std::string AllRows(const store::Trace& trace);
+
+}  // namespace wg::test
