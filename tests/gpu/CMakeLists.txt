@@ -1,0 +1,8 @@
+if(WARPGLASS_CUDA)
+  set(programs ${PROJECT_BINARY_DIR}/tests/programs)
+  warpglass_cuda_program(cuda_features programs/features.cu ${programs}
+    ${CMAKE_CURRENT_SOURCE_DIR}/programs/twin.cu -ldl)
+  warpglass_cuda_program(cuda_lives programs/lives.cu ${programs})
+  set(needs cuda_features cuda_lives storm vector_add_cuda)
+endif()
+warpglass_test(gpu LABEL gpu USES wg_nvidia NEEDS warpglass ${needs})

@@ -1,0 +1,94 @@
+#include "gpu/fixture.h"
+
+namespace wg::test {
+namespace {
+
+using namespace store;
+using testing::HasSubstr;
+
+class GpuPython : public Gpu {
+ protected:
+  void SetUp() override {
+    Gpu::SetUp();
+    const char* check =
+        "from importlib.util import find_spec; exit(not all(map(find_spec, ['torch', 'cupy', "
+        "'triton'])))";
+    if (!IsSkipped() && RunProgram({"python3", "-c", check}).status != 0) {
+      GTEST_SKIP() << "needs PyTorch, CuPy and Triton";
+    }
+  }
+
+  static Command Script(const char* name) {
+    return {SourcePath("tests/gpu/programs/frameworks.py"), name};
+  }
+  static Command Python(const char* name) { return Command{"python3"} + Script(name); }
+};
+
+TEST_F(GpuPython, RangesHoldTheirKernels) {
+  const Traced run(Python("ranges"));
+  const auto gpu_ns = [&](const char* name) {
+    int64_t total = 0;
+    for (const KernelRow& kernel : run.Named<KernelRow>(name))
+      total += kernel.end_ns - kernel.start_ns;
+    return total;
+  };
+  ASSERT_EQ(run.TimedKernels("sin_kernel"), 3);
+  ASSERT_EQ(run.TimedKernels("cos_kernel"), 5);
+  const std::string view =
+      Warpglass({"report", run.path, "--view", "ranges", "--format", "csv"}).out;
+  EXPECT_THAT(
+      view, testing::ContainsRegex("inner,1,[0-9]+," + std::to_string(gpu_ns("cos_kernel")) + ","));
+  EXPECT_THAT(view, testing::ContainsRegex(
+                        "outer,1,[0-9]+," +
+                        std::to_string(gpu_ns("cos_kernel") + gpu_ns("sin_kernel")) + ","));
+  EXPECT_EQ(run.Complaints(), "");
+}
+
+TEST_F(GpuPython, TorchrunGivesOneTraceLabelledByRank) {
+  const Traced run(Command{"python3", "-m", "torch.distributed.run", "--nproc-per-node=2",
+                           "--master-addr=127.0.0.1"} +
+                   Script("distributed"));
+  ASSERT_EQ(run.outcome.status, 0) << run.outcome.err;
+  std::map<int64_t, int64_t> ranks;
+  for (const ProcessRow& process : run.All<ProcessRow>()) ranks[process.process] = process.rank;
+  std::map<int64_t, int> by_rank;
+  for (const KernelRow& kernel : run.Named<KernelRow>("sin_kernel"))
+    ++by_rank[ranks[kernel.process]];
+  EXPECT_EQ(by_rank, (std::map<int64_t, int>{{0, 10}, {1, 20}}));
+  EXPECT_EQ(run.Complaints(), "");
+}
+
+TEST_F(GpuPython, ForkedLoaderWorkersAreInTheTrace) {
+  const Traced run(Python("loader"));
+  ASSERT_EQ(run.outcome.status, 0) << run.outcome.err;
+  EXPECT_EQ(run.TimedKernels("sin_kernel"), 10);
+  std::map<int64_t, int> by_process;
+  for (const RangeRow& range : run.Named<RangeRow>("item")) ++by_process[range.process];
+  EXPECT_THAT(by_process,
+              testing::AllOf(testing::SizeIs(2), testing::Each(testing::Pair(testing::Ne(0), 20))));
+  EXPECT_EQ(run.Complaints(), "");
+}
+
+TEST_F(GpuPython, TheProgramsOwnProfilerIsReported) {
+  const Traced run(Python("own_profiler"));
+  ASSERT_EQ(run.outcome.status, 0) << run.outcome.err;
+  EXPECT_EQ(run.TimedKernels("cos_kernel") + run.UntimedKernels("cos_kernel"), 20);
+  EXPECT_THAT(run.Complaints(), HasSubstr("torch.profiler"));
+}
+
+TEST_F(GpuPython, CuPyIsTraced) {
+  const Traced run(Python("with_cupy"));
+  EXPECT_EQ(run.outcome.out, "128.0\n") << run.outcome.err;
+  EXPECT_EQ(run.TimedKernels("cupy_double"), 7);
+  EXPECT_EQ(run.Complaints(), "");
+}
+
+TEST_F(GpuPython, TritonIsTraced) {
+  const Traced run(Python("with_triton"));
+  EXPECT_EQ(run.outcome.out, "128.0\n") << run.outcome.err;
+  EXPECT_EQ(run.TimedKernels("triton_double"), 7);
+  EXPECT_EQ(run.Complaints(), "");
+}
+
+}  // namespace
+}  // namespace wg::test
