@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "analysis/diagnostics.h"
 #include "cli/commands.h"
 #include "cli/export_output.h"
 #include "cli/open_trace.h"
 #include "cli/output.h"
-#include "cli/problems.h"
 #include "export/chrome_json.h"
 #include "export/parquet.h"
 #include "export/perfetto.h"
@@ -19,7 +19,7 @@ namespace {
 // No export holds the diagnostics where its reader would come across them.
 store::Trace OpenAndWarn(const ExportOutput& output) {
   store::Trace trace = OpenTraces(output.inputs);
-  TellProblems(trace);
+  for (const std::string& warning : analysis::DiagnosticsOf(trace).Warnings()) Tell(warning);
   return trace;
 }
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 
+#include "analysis/diagnostics.h"
 #include "cli/commands.h"
 #include "cli/open_trace.h"
 #include "cli/output.h"
-#include "cli/problems.h"
 #include "os/error.h"
 #include "sql/database.h"
 
@@ -62,8 +62,9 @@ int Sql(Words words) {
   const store::Trace trace = OpenTraces(paths);
   sql::Database database(trace);
   sql::Rows rows = database.Query(query);
-  output.Write(AsTable(rows));
-  TellProblems(trace);
+  analysis::Table table = AsTable(rows);
+  table.notes = analysis::DiagnosticsOf(trace).Warnings();
+  output.Write(table);
   return 0;
 }
 

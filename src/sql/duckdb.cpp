@@ -6,6 +6,7 @@
 
 #include "os/error.h"
 #include "os/library.h"
+#include "os/process_info.h"
 
 namespace wg::sql::duckdb {
 namespace {
@@ -20,7 +21,7 @@ std::string LibraryName() {
   const char* chosen = std::getenv("WARPGLASS_DUCKDB");
   if (chosen != nullptr && *chosen != '\0') return chosen;
   std::error_code ignored;
-  const auto bundled = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path() /
+  const auto bundled = std::filesystem::path(os::ExecutablePath()).parent_path() /
                        "../lib/warpglass/duckdb/libduckdb.so";
   return std::filesystem::exists(bundled, ignored) ? bundled.string() : "libduckdb.so";
 }

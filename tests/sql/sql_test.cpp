@@ -92,7 +92,7 @@ TEST_F(Sql, TraceThatWasCutShortSaysSo) {
   finished = true;
   const Outcome outcome = Command({"sql", "run.wg", "SELECT code FROM diagnostics"});
   EXPECT_EQ(outcome.out, "code\ncut_short\n");
-  EXPECT_THAT(outcome.err, HasSubstr("the trace has warnings: cut_short"));
+  EXPECT_THAT(outcome.err, HasSubstr("was cut short"));
 }
 
 TEST_F(Sql, MistakesAreNamed) {
