@@ -12,5 +12,6 @@ int Export(Words words);
 int Sql(Words words);
 int Report(Words words);
 int Import(Words words);
+int Diff(Words words);
 
 }  // namespace wg::cli

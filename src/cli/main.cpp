@@ -23,6 +23,7 @@ const std::vector<Command> kCommands = {
     {"record", Record, ""},
     {"doctor", Doctor, "Check what this machine can record"},
     {"report", Report, "Print a trace's summary, or one of its views"},
+    {"diff", Diff, "Compare two traces, or gate CI on a slow-down"},
     {"sql", Sql, "Query a trace's tables"},
     {"export", Export, "Write a trace as Perfetto, Chrome JSON or Parquet"},
     {"import", Import, "Convert other tools' traces, or merge several"},

@@ -1,0 +1,27 @@
+// Compares two traces. docs/diff.md gives the method.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "analysis/report.h"
+#include "analysis/selection.h"
+
+namespace wg::analysis {
+
+// Both are shares: 0.05 is 5%.
+struct DiffOptions {
+  std::optional<double> fail_above;
+  std::optional<double> run_noise;  // Estimated if not given.
+};
+
+struct Diff {
+  Report report;
+  // Of the gate, if there is one.
+  bool failed = false;
+  std::string verdict;
+};
+
+Diff Compare(const Selection& before, const Selection& after, const DiffOptions& options = {});
+
+}  // namespace wg::analysis

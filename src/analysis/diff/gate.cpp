@@ -1,0 +1,30 @@
+#include "analysis/diff/gate.h"
+
+namespace wg::analysis {
+
+std::vector<Excess> FindExcesses(const Change& gpu_time, const Changes& kernels, double limit) {
+  constexpr double kLeastShare = 0.01;
+  constexpr double kFalseAlarms = 0.05;  // Over all figures together, each tested in two ways.
+
+  std::vector<const Change*> tested;
+  if (gpu_time.estimate) tested.push_back(&gpu_time);
+  for (const Change& kernel : kernels.list) {
+    if (kernel.estimate &&
+        (Ratio(kernel.before.total_ns, gpu_time.before.total_ns) >= kLeastShare ||
+         Ratio(kernel.after.total_ns, gpu_time.after.total_ns) >= kLeastShare)) {
+      tested.push_back(&kernel);
+    }
+  }
+  std::vector<Excess> excesses;
+  for (const Change* change : tested) {
+    // Rounding must not put a rise of exactly the limit above it.
+    if (change->estimate->ratio - 1 <= limit + 1e-12) continue;
+    const double tail = kFalseAlarms / 2 / static_cast<double>(tested.size());
+    const bool stands_out =
+        change->typical && kernels.run_noise.AgainstTheRest(*change->typical).Low(tail) > 0;
+    excesses.push_back({change, stands_out || change->estimate->Low(tail) > 0});
+  }
+  return excesses;
+}
+
+}  // namespace wg::analysis
