@@ -44,7 +44,7 @@ inline Section Record(std::string key,
 
 struct Report {
   std::vector<Section> sections;
-  bool compact = false;  // No empty lines between the sections.
+  bool compact = false;  // No empty lines between the sections, and no word of dropped columns.
   std::vector<std::string> notes;
 };
 

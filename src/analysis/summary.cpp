@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
 
 #include "analysis/arrange.h"
 #include "analysis/ending.h"
@@ -128,6 +129,9 @@ Table WithoutDetails(const Table& table) {
 }  // namespace
 
 Report Summary(const Selection& selection) {
+  // These walk through time on one core each.
+  auto ranges = std::async(RangesView, selection);
+  auto by_process = std::async(ProcessesView, selection);
   const Digest digest = DigestOf(selection);
   Report report;
   const auto add = [&](const char* key, const char* title, const Table& table) -> Section& {
@@ -147,8 +151,8 @@ Report Summary(const Selection& selection) {
   add("kernels", "Kernels", KernelsView(selection));
   add("api", "API calls", ApiView(selection));
   add("copies", "Copies", CopiesView(selection));
-  add("ranges", "Ranges", RangesView(selection));
-  Section& processes = add("processes", "Processes", ProcessesView(selection));
+  add("ranges", "Ranges", ranges.get());
+  Section& processes = add("processes", "Processes", by_process.get());
   if (processes.table.size() == 1) processes.shape = Section::Shape::kData;
   report.sections.push_back(
       {"windows", "Capture windows", Windows(selection), Section::Shape::kTable, kTopRows});
@@ -158,6 +162,9 @@ Report Summary(const Selection& selection) {
   if (const FilterKinds of_work = selection.kinds() & (kByDevice | kByStream | kByKernel)) {
     report.notes.push_back(fmt::format(
         "API calls and the host time of ranges are not filtered by {}.", Describe(of_work)));
+  }
+  if (selection.kinds() != 0 && digest.devices.empty()) {
+    report.notes.emplace_back("no GPU work passes the filter.");
   }
   if (selection.kinds() != 0 && !digest.costs.empty()) {
     report.notes.emplace_back("the cost of profiling is filtered by process only.");

@@ -64,7 +64,7 @@ const View& FindView(std::string_view name) {
     if (view.name == name) return view;
     known.append(known.empty() ? "" : ", ").append(view.name);
   }
-  throw UsageError("there is no view '{}'.\n  There are {}.", name, known);
+  throw UsageError("there is no view '{}'.\n  Besides the summary there are {}.", name, known);
 }
 
 }  // namespace wg::analysis

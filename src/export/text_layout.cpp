@@ -67,8 +67,8 @@ size_t TotalWidth(const std::vector<TextColumn>& columns, size_t cap) {
 }
 
 // Drops and narrows columns until they fit, and returns the headings of those dropped.
-std::string Fit(std::vector<TextColumn>& columns, size_t width) {
-  std::string dropped;
+std::vector<std::string> Fit(std::vector<TextColumn>& columns, size_t width) {
+  std::vector<std::string> dropped;
   size_t cap = kWidestText;
   if (width != kAnyWidth) {
     const auto rank = [](Priority priority) {
@@ -77,7 +77,7 @@ std::string Fit(std::vector<TextColumn>& columns, size_t width) {
     for (const Priority priority : {Priority::kDetail, Priority::kNormal}) {
       for (size_t i = columns.size(); i-- > 1 && TotalWidth(columns, kReadableWidth) > width;) {
         if (rank(columns[i].column->priority) != priority) continue;
-        dropped.insert(0, columns[i].heading + (dropped.empty() ? "" : ", "));
+        dropped.insert(dropped.begin(), columns[i].heading);
         columns.erase(columns.begin() + static_cast<ptrdiff_t>(i));
       }
     }
@@ -138,7 +138,8 @@ size_t InnerWidth(const TextLayout& layout) {
 
 }  // namespace
 
-void AppendRows(const Table& table, const TextLayout& layout, std::string& out) {
+std::vector<std::string> AppendRows(const Table& table, const TextLayout& layout,
+                                    std::string& out) {
   const size_t rows = std::min(table.size(), layout.max_rows);
   std::vector<TextColumn> columns;
   for (size_t i = 0; i < table.columns().size(); ++i) {
@@ -149,7 +150,7 @@ void AppendRows(const Table& table, const TextLayout& layout, std::string& out) 
       columns.push_back(std::move(column));
     }
   }
-  const std::string dropped = Fit(columns, InnerWidth(layout));
+  std::vector<std::string> dropped = Fit(columns, InnerWidth(layout));
   for (TextColumn& column : columns) {
     if (column.column->unit == Unit::kName) FillNames(table, column);
   }
@@ -160,9 +161,7 @@ void AppendRows(const Table& table, const TextLayout& layout, std::string& out) 
   for (size_t row = 0; row < rows; ++row) {
     AppendRow(columns, layout.indent, [&](auto& c) -> auto& { return c.cells[row]; }, out);
   }
-  if (layout.header && !dropped.empty()) {
-    AppendParagraph("(no room for " + dropped + "; --format csv has all)", layout, out);
-  }
+  return dropped;
 }
 
 void AppendParagraph(std::string_view text, const TextLayout& layout, std::string& out) {

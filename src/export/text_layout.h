@@ -5,6 +5,7 @@
 #include <limits>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "analysis/table.h"
 
@@ -17,8 +18,9 @@ struct TextLayout {
   size_t max_rows = std::numeric_limits<size_t>::max();
 };
 
-// The rows that `table` holds, and a note if columns had to go.
-void AppendRows(const analysis::Table& table, const TextLayout& layout, std::string& out);
+// The rows that `table` holds. Returns the headings of the columns for which there was no room.
+std::vector<std::string> AppendRows(const analysis::Table& table, const TextLayout& layout,
+                                    std::string& out);
 
 // Any text, inert and wrapped.
 void AppendParagraph(std::string_view text, const TextLayout& layout, std::string& out);

@@ -1,0 +1,1 @@
+warpglass_test(cli NEEDS warpglass LABEL cli)
