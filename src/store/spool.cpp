@@ -16,7 +16,7 @@ SpoolFile::SpoolFile()
 }
 
 SpoolFile::Block SpoolFile::Append(std::span<const std::byte> bytes) {
-  constexpr int kFastLevel = -1;
+  constexpr int kFastLevel = -5;
   packed_.resize(ZSTD_compressBound(bytes.size()));
   const size_t size = ZSTD_compressCCtx(packer_.get(), packed_.data(), packed_.size(), bytes.data(),
                                         bytes.size(), kFastLevel);

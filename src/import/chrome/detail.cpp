@@ -31,10 +31,7 @@ void AppendInputShapes(std::string_view dims, std::string_view types, std::strin
 }
 
 void AppendArgs(const RawEvent& event, std::string& out) {
-  std::vector<std::pair<std::string_view, std::string_view>> members;
-  event.ForEachMember(event.args, [&](std::string_view key, std::string_view value) {
-    members.emplace_back(key, value);
-  });
+  RawEvent::Members members = event.args;
   std::ranges::sort(members);
   std::string storage;
   for (const auto& [key, value] : members) {

@@ -123,7 +123,7 @@ class Document {
     const bool is_object = stream_.Peek() == '{';
     const Outcome outcome = stream_.Parse([&](Scanner& scanner) {
       if (is_object) return event_.Read(scanner);
-      event_ = {};
+      event_.Clear();
       scanner.Value();
     });
     if (outcome == Outcome::kTooLong) {

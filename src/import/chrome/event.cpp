@@ -36,7 +36,8 @@ Kind KindOf(std::string_view category) {
       {"async_cpu_to_gpu", Kind::kLaunchArrow},
   }};
   for (const auto& [name, kind] : kKinds) {
-    if (category.size() == name.size() && StartsWithWord(category, name)) return kind;
+    if (category.size() != name.size()) continue;
+    if (category == name || StartsWithWord(category, name)) return kind;
   }
   if (category.ends_with("_runtime")) return Kind::kRuntimeCall;
   return category.ends_with("_driver") ? Kind::kDriverCall : Kind::kOther;
@@ -105,9 +106,20 @@ int64_t NumberIn(std::string_view text) {
   return number;
 }
 
+void RawEvent::Clear() {
+  phase = name = category = pid = tid = id = ts = dur = scope = table = {};
+  args.clear();
+  row.clear();
+}
+
 void RawEvent::Read(json::Scanner& scanner) {
-  *this = {.quotes = scanner.quotes()};
+  Clear();
   scanner.Members([&](std::string_view key) {
+    if ((key == "args" || key == "row") && scanner.Peek() == '{') {
+      Members& members = key == "args" ? args : row;
+      return scanner.Members(
+          [&](std::string_view inner) { members.emplace_back(inner, scanner.Value()); });
+    }
     const std::string_view value = scanner.Value();
     if (key == "ph") phase = value;
     if (key == "name") name = value;
@@ -118,9 +130,8 @@ void RawEvent::Read(json::Scanner& scanner) {
     if (key == "ts") ts = value;
     if (key == "dur") dur = value;
     if (key == "s") scope = value;
-    if (key == "args") args = value;
+
     if (key == "wg") table = value;
-    if (key == "row") row = value;
   });
 }
 
@@ -153,14 +164,14 @@ const Event& EventDecoder::Decode(const RawEvent& raw) {
 void EventDecoder::DecodeArgs(const RawEvent& raw) {
   std::string_view dims;
   std::string_view types;
-  raw.ForEachMember(raw.args, [&](std::string_view key, std::string_view value) {
+  for (const auto& [key, value] : raw.args) {
     SetArg(ArgOf(key), value, event_);
     if (key == "Input Dims" || key == "Input dims") dims = value;
     if (key == "Input type") types = value;
     if (key == "kernel_details") DecodeXlaDetails(Kind::kKernel, value);
     if (key == "memcpy_details") DecodeXlaDetails(Kind::kCopy, value);
     if (key == "Memset_details" || key == "memset_details") DecodeXlaDetails(Kind::kMemset, value);
-  });
+  }
   detail_.clear();
   if (!dims.empty()) {
     AppendInputShapes(dims, types, detail_);

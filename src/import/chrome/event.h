@@ -6,6 +6,8 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "import/json/scanner.h"
 #include "store/cell.h"
@@ -95,21 +97,19 @@ class Labels {
 // The first number in `text`, or null.
 int64_t NumberIn(std::string_view text);
 
-// An event as the file has it. Each field is the raw text of a value, and empty if it is missing.
+// An event as the file has it: the raw text of each value, or nothing if it is missing.
 struct RawEvent {
+  using Members = std::vector<std::pair<std::string_view, std::string_view>>;
+
   // Keys may come in any order, so nothing is interpreted yet.
   void Read(json::Scanner& scanner);
+  void Clear();
 
-  // Calls `visit(key, raw value)` for each member of `object`, which is one of the fields.
-  template <class Visit>
-  void ForEachMember(std::string_view object, Visit&& visit) const {
-    json::Scanner scanner(object, quotes);
-    scanner.Members([&](std::string_view key) { visit(key, scanner.Value()); });
-  }
-
-  std::string_view phase, name, category, pid, tid, id, ts, dur, scope, args;
-  std::string_view table, row;  // In what Warpglass exported.
-  json::Quotes quotes = json::Quotes::kEscaped;
+  std::string_view phase, name, category, pid, tid, id, ts, dur, scope;
+  Members args;
+  // In what Warpglass exported.
+  std::string_view table;
+  Members row;
 };
 
 class EventDecoder {

@@ -72,9 +72,12 @@ void EventTranslator::AddMemoryUse(const Event& event) {
 
 void EventTranslator::AddCounters(const Event& event, const RawEvent& raw) {
   std::string storage;
-  raw.ForEachMember(raw.args, [&](std::string_view key, std::string_view text) {
+  for (const auto& [key, text] : raw.args) {
     const double value = json::RealOf(text);
-    if (std::isnan(value)) return assembler_.notes().LeftOut("counter values that are no numbers");
+    if (std::isnan(value)) {
+      assembler_.notes().LeftOut("counter values that are no numbers");
+      continue;
+    }
     std::string name(event.name);
     const std::string_view series = json::TextOf(key, storage);
     if (!series.empty() && series != "value" && series != name) name += fmt::format(" {}", series);
@@ -83,18 +86,18 @@ void EventTranslator::AddCounters(const Event& event, const RawEvent& raw) {
                                     .value = value,
                                     .source = "user",
                                     .process = event.pid});
-  });
+  }
 }
 
 void EventTranslator::AddName(const Event& event, const RawEvent& raw) {
   std::string storage;
-  raw.ForEachMember(raw.args, [&](std::string_view key, std::string_view value) {
-    if (key != "name") return;
+  for (const auto& [key, value] : raw.args) {
+    if (key != "name") continue;
     const std::string_view name = assembler_.Keep(json::TextOf(value, storage));
     Roster& roster = assembler_.roster();
     if (event.name == "process_name") roster.processes[event.pid].name = name;
     if (event.name == "thread_name") roster.thread_names[{event.pid, event.tid}] = name;
-  });
+  }
 }
 
 // An id that is a string serves as the name, until metadata gives another.

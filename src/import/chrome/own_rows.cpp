@@ -51,11 +51,10 @@ void AddOwnRow(const RawEvent& event, Assembler& assembler) {
   }
   const auto fill = [&](void* row) {
     if (event.row.empty()) SetCell(*table, "name", event.name, row, assembler);
-    event.ForEachMember(event.row.empty() ? event.args : event.row,
-                        [&](std::string_view key, std::string_view value) {
-                          if (SetCell(*table, key, value, row, assembler)) return;
-                          assembler.notes().LeftOut("columns that this version of Warpglass lacks");
-                        });
+    for (const auto& [key, value] : event.row.empty() ? event.args : event.row) {
+      if (SetCell(*table, key, value, row, assembler)) continue;
+      assembler.notes().LeftOut("columns that this version of Warpglass lacks");
+    }
     assembler.AddFinished(table->id, row);
   };
   store::ForEachTable([&]<class Row>(Row row) {

@@ -3,6 +3,7 @@
 // characters. A failure sticks, and every later step does nothing, so callers check once.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -30,12 +31,14 @@ class Scanner {
 
   // The next character that is not a space, or 0 at the end.
   char Peek() {
-    while (at_ < end_ && IsSpace(*at_)) ++at_;
-    return at_ < end_ ? *at_ : '\0';
+    const char* at = at_;  // A member could alias the text, and be stored at each step.
+    while (at < end_ && *at <= ' ' && IsSpace(*at)) ++at;
+    at_ = at;
+    return at < end_ ? *at : '\0';
   }
 
   // Any value, with its quotes or brackets.
-  std::string_view Value() {
+  [[gnu::always_inline]] std::string_view Value() {
     const char first = Peek();
     const char* start = at_;
     if (first == '"') {
@@ -43,14 +46,16 @@ class Scanner {
     } else if (first == '{' || first == '[') {
       SkipContainer();
     } else {
-      while (at_ < end_ && !EndsWord(*at_)) ++at_;
+      const char* at = at_;
+      while (at < end_ && !kEndsWord[static_cast<unsigned char>(*at)]) ++at;
+      at_ = at;
       if (at_ == end_ && depth_ == 0) Fail();  // More of it may follow.
     }
     return failed() ? std::string_view() : std::string_view(start, at_);
   }
 
   // A member's name, without its quotes and with the colon taken.
-  std::string_view Key() {
+  [[gnu::always_inline]] std::string_view Key() {
     if (Peek() != '"') return Fail();
     const char* start = at_ + 1;
     SkipString();
@@ -76,20 +81,19 @@ class Scanner {
   }
 
   const char* position() const { return at_; }
-  Quotes quotes() const { return quotes_; }
+
   bool failed() const { return failure_ != nullptr; }
   const char* failure() const { return failure_; }
   bool ran_out() const { return failure_ == end_; }
   bool too_deep() const { return too_deep_; }
 
  private:
-  static bool EndsWord(char letter) {
-    constexpr uint64_t kOne = 1;
-    constexpr uint64_t kBelow64 = ((kOne << 33) - 1) | kOne << ',' | kOne << '"' | kOne << ':';
-    const auto code = static_cast<unsigned char>(letter);
-    if (code < 64) return ((kBelow64 >> code) & 1) != 0;
-    return letter == '}' || letter == ']' || letter == '{' || letter == '[';
-  }
+  static constexpr std::array<bool, 256> kEndsWord = [] {
+    std::array<bool, 256> ends{};
+    for (size_t code = 0; code <= ' '; ++code) ends[code] = true;
+    for (const unsigned char letter : std::string_view(",:\"{}[]")) ends[letter] = true;
+    return ends;
+  }();
 
   template <class Item>
   void Items(char open, char close, Item&& item) {
@@ -117,7 +121,7 @@ class Scanner {
   }
 
   // Most strings are short and have no escape, so the first 16 bytes are tried 8 at a time.
-  void SkipString() {
+  [[gnu::always_inline]] void SkipString() {
     constexpr uint64_t kOnes = 0x0101010101010101;
     const char* first = ++at_;
     for (int words = 0; words < 2 && end_ - at_ >= 8; ++words, at_ += 8) {

@@ -19,7 +19,7 @@ std::string_view Unquoted(std::string_view raw) {
 
 bool IsDigit(char letter) { return letter >= '0' && letter <= '9'; }
 
-std::string_view TakeDigits(std::string_view& text) {
+inline std::string_view TakeDigits(std::string_view& text) {
   size_t count = 0;
   while (count < text.size() && IsDigit(text[count])) ++count;
   const std::string_view digits = text.substr(0, count);
