@@ -1,13 +1,9 @@
 // The export, as Perfetto's own parser reads it.
-#include "export/perfetto.h"
-
 #include <fmt/core.h>
-#include <gmock/gmock.h>
 
 #include <random>
 
-#include "support/paths.h"
-#include "support/run.h"
+#include "perfetto/fixture.h"
 #include "support/trace_builder.h"
 
 namespace wg::test {
@@ -17,28 +13,9 @@ using namespace store;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-class Perfetto : public testing::Test {
+class Perfetto : public WithPerfetto {
  protected:
-  void SetUp() override {
-    if (std::string_view(PERFETTO_UI_DIR).empty()) {
-      GTEST_SKIP() << "Perfetto's parser is missing; scripts/test gets it from conda-forge.";
-    }
-  }
-
-  // Exports the trace. Whatever the parser took for an error or a loss comes after the rows.
-  std::string Query(const std::string& query) {
-    std::string bytes;
-    notes = exports::WritePerfetto(trace.Build(), [&](std::string_view part) { bytes += part; });
-    const TempDir folder;
-    WriteFile(folder / "trace", bytes);
-    const std::string complaints =
-        "SELECT 'stats ' || name FROM stats WHERE value > 0 AND (severity != 'info' OR "
-        "name GLOB 'flow_*' OR name = 'misplaced_end_event')";
-    const Outcome outcome = RunProgram({"node", SourcePath("tests/perfetto/query.js"),
-                                        PERFETTO_UI_DIR, folder / "trace", query, complaints});
-    EXPECT_EQ(outcome.status, 0) << outcome.err;
-    return outcome.out;
-  }
+  std::string Query(const std::string& query) { return ExportAndQuery(trace.Build(), query); }
 
   void Call(const char* name, int64_t start_ns, int64_t end_ns, int64_t correlation,
             int64_t depth = 0) {
@@ -65,7 +42,6 @@ class Perfetto : public testing::Test {
   }
 
   TraceBuilder trace;
-  std::vector<std::string> notes;
 };
 
 TEST_F(Perfetto, OverlappingKernelsKeepTheirTimesOnTheirStream) {

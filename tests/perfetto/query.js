@@ -6,7 +6,11 @@
 "use strict";
 const fs = require("fs");
 const path = require("path");
+const v8 = require("v8");
 const vm = require("vm");
+
+// Optimising the processor's code takes longer than any of these small jobs.
+v8.setFlagsFromString("--liftoff-only");
 
 const [folder, trace, ...queries] = process.argv.slice(2);
 const [APPEND_DATA, FINALIZE_DATA, QUERY] = [1, 2, 3];
