@@ -28,7 +28,7 @@ extern "C" {
 
 #define WARPGLASS_DETAIL_PASTE(left, right) left##right
 #define WARPGLASS_DETAIL_UNIQUE(number) WARPGLASS_DETAIL_PASTE(warpglass_scope_, number)
-#define WARPGLASS_DETAIL_CALL(call)                            \
+#define WARPGLASS_DETAIL_CALL(call)                              \
   const warpglass_probe_table* table = warpglass_detail_table(); \
   if (table) table->call
 
@@ -42,8 +42,9 @@ struct warpglass_detail_state {
 extern struct warpglass_detail_state warpglass_detail_v1 __attribute__((visibility("default")));
 __attribute__((weak)) struct warpglass_detail_state warpglass_detail_v1; /* NOLINT */
 
-/* NVTX keeps its state in each executable or library that uses it. The first word is 0 until then. */
-extern volatile unsigned warpglass_detail_nvtx_state __asm__("nvtxGlobals_v3")
+/* NVTX keeps its state in each executable or library that uses it. The first word is 0 until then.
+ * The type is incomplete, so that link-time optimisation finds no conflict with the real one. */
+extern struct warpglass_detail_opaque warpglass_detail_nvtx_state __asm__("nvtxGlobals_v3")
     __attribute__((weak, visibility("hidden")));
 
 /* Strict C does not declare realpath. */
@@ -107,7 +108,8 @@ WARPGLASS_DETAIL_INLINE int warpglass_detail_search(char* resolved) {
   while (folder && *folder) {
     char path[WARPGLASS_DETAIL_PATH_BYTES];
     const int length = WARPGLASS_DETAIL_CAST(int, strcspn(folder, ":"));
-    if (snprintf(path, sizeof(path), "%.*s/warpglass", length, folder) < WARPGLASS_DETAIL_PATH_BYTES &&
+    if (snprintf(path, sizeof(path), "%.*s/warpglass", length, folder) <
+            WARPGLASS_DETAIL_PATH_BYTES &&
         warpglass_detail_is_program(path, resolved)) {
       return 1;
     }
@@ -120,7 +122,8 @@ WARPGLASS_DETAIL_INLINE warpglass_result warpglass_detail_start(const char* exec
                                                                 const char* output,
                                                                 const char* const* arguments) {
   const warpglass_probe_table* table = warpglass_detail_table();
-  const int nvtx_in_use = &warpglass_detail_nvtx_state && warpglass_detail_nvtx_state;
+  const volatile void* nvtx = &warpglass_detail_nvtx_state;
+  const int nvtx_in_use = nvtx && *WARPGLASS_DETAIL_CAST(const volatile unsigned*, nvtx);
   warpglass_result result = {WARPGLASS_OK, ""};
   char found[WARPGLASS_DETAIL_PATH_BYTES];
   const char* named = executable ? executable : warpglass_detail_variable("WARPGLASS_EXECUTABLE");

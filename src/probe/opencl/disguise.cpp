@@ -1,6 +1,8 @@
 // Device times need a queue that profiles, and an event for each command. This file turns profiling
 // on, and answers the program's questions as if neither had happened. It also keeps the layer's
 // tables up to date, whether or not capture is on.
+#include <unordered_map>
+
 #include "probe/guard.h"
 #include "probe/opencl/allocations.h"
 #include "probe/opencl/commands.h"
@@ -15,6 +17,19 @@ constexpr cl_command_queue_properties kProfiling = CL_QUEUE_PROFILING_ENABLE;
 bool Settle(cl_event event = nullptr) {
   Commands* commands = Commands::Current();
   return commands != nullptr && commands->Settle(event);
+}
+
+// Returns whether the program has none left. C++ wrappers take and drop references all the time,
+// which must stay cheap.
+bool CountContextReference(cl_context context, int change) {
+  const auto lock = LockInheritedTables();
+  bool last = true;
+  Guarded([&] {
+    static auto& beyond_first = *new std::unordered_map<cl_context, int64_t>;
+    last = (beyond_first[context] += change) < 0;
+    if (last) beyond_first.erase(context);
+  });
+  return last;
 }
 
 cl_int AfterWaiting(cl_int status) {
@@ -137,8 +152,12 @@ void InstallDisguise(cl_icd_dispatch& table) {
     if (CountQueueReference(queue, -1)) Settle();
     return driver.clReleaseCommandQueue(queue);
   };
+  table.clRetainContext = [](cl_context context) {
+    CountContextReference(context, +1);
+    return driver.clRetainContext(context);
+  };
   table.clReleaseContext = [](cl_context context) {
-    Settle();
+    if (CountContextReference(context, -1)) Settle();
     return driver.clReleaseContext(context);
   };
   table.clGetContextInfo = [](cl_context context, cl_context_info what, auto... rest) {
