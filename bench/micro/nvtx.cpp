@@ -1,4 +1,4 @@
-// What an NVTX push and pop cost together, through the real probe library. The target is 60 ns.
+// What a push and pop cost together, through the real probe library. The target for NVTX is 60 ns.
 // `TwoTimeStamps` is the part of that which no profiler can avoid.
 #include <benchmark/benchmark.h>
 
@@ -8,6 +8,7 @@
 #include "fake_recorder.h"
 #include "os/library.h"
 #include "probe/nvtx/abi.h"
+#include "warpglass/warpglass.h"
 
 namespace wg::bench {
 namespace {
@@ -83,6 +84,20 @@ void PushPopInDomain(benchmark::State& state) {
   });
 }
 BENCHMARK(PushPopInDomain);
+
+void Scope() { WARPGLASS_SCOPE("decoder.layer.attention"); }
+
+// It has to run before the next one, which gives the SDK a probe for good.
+void SdkScopeNotRecorded(benchmark::State& state) {
+  Measure(state, [] { Scope(); });
+}
+BENCHMARK(SdkScopeNotRecorded);
+
+void SdkScope(benchmark::State& state) {
+  warpglass_detail_load(WARPGLASS_PROBE_PATH);
+  Measure(state, [] { Scope(); });
+}
+BENCHMARK(SdkScope);
 
 }  // namespace
 }  // namespace wg::bench

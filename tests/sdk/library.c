@@ -1,0 +1,3 @@
+#include <warpglass/warpglass.h>
+
+__attribute__((visibility("default"))) void WorkInLibrary(void) { WARPGLASS_SCOPE("library"); }
