@@ -61,10 +61,10 @@ conda_install() {
   fi
 }
 
-# configure PRESET [CMAKE ARGUMENT...]. CI takes warnings as errors; a user's newer compiler
-# should not stop the build.
+# configure PRESET [CMAKE ARGUMENT...]. Only .ci/run takes warnings as errors: a newer compiler
+# should not stop a user's build.
 configure() {
-  cmake --preset "$@" --log-level NOTICE ${CI:+-DWARPGLASS_WERROR=ON} >/dev/null
+  cmake --preset "$@" --log-level NOTICE ${WARPGLASS_WERROR:+"-DWARPGLASS_WERROR=$WARPGLASS_WERROR"} >/dev/null
 }
 
 passed=0 failed=0 skipped=0
