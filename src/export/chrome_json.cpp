@@ -190,8 +190,4 @@ void WriteChromeJson(const store::Trace& trace, const Sink& sink) {
   ChromeWriter(trace, sink).Write();
 }
 
-void WriteChromeJson(const store::Trace& trace, os::File& file) {
-  WriteChromeJson(trace, [&](std::string_view piece) { file.Write(piece); });
-}
-
 }  // namespace wg::exports

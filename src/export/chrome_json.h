@@ -8,6 +8,5 @@ namespace wg::exports {
 // Writes Chrome's trace JSON, for Perfetto and chrome://tracing. Every row is in it whole, also
 // those that viewers cannot draw, so importing it gives the same trace.
 void WriteChromeJson(const store::Trace& trace, const Sink& sink);
-void WriteChromeJson(const store::Trace& trace, os::File& file);
 
 }  // namespace wg::exports

@@ -46,12 +46,14 @@ constexpr std::array kImporters{
       throw NotATrace("{} is packed with {}.\n  Unpack it first.", name, packer);
     }
   }
+  std::string glimpse(start.substr(0, std::min<size_t>(start.find('\n'), 24)));
+  std::ranges::replace_if(glimpse, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
   throw NotATrace(
-      "{} is not a trace that Warpglass knows.\n"
+      "{} is not a trace that Warpglass knows: it begins with \"{}\".\n"
       "  It reads .wg files, Chrome trace JSON (as from PyTorch) and Nsight Systems SQLite "
       "exports,\n"
       "  plain or gzip.",
-      name);
+      name, glimpse);
 }
 
 template <class Fill>

@@ -60,6 +60,7 @@ class Merger {
       }
     });
     for (const size_t trace : by_rank_) CopyDiagnostics(trace);
+    WarnOfRepeatedRuns();
   }
 
  private:
@@ -114,6 +115,28 @@ class Merger {
           continue;
         }
         sink_.Write(table.id, row, {});
+      }
+    }
+  }
+
+  // As when a folder holds a file and also its import.
+  void WarnOfRepeatedRuns() {
+    std::map<std::tuple<std::string_view, std::string_view, int64_t, int64_t>, size_t> seen;
+    for (size_t trace = 0; trace < traces_.size(); ++trace) {
+      for (const auto& run : store::ReadAll<store::RunRow>(traces_[trace])) {
+        if (run.start_ns == kNull || run.end_ns == kNull) continue;
+        const int64_t shift_ns = shifts_ns_[trace];
+        const size_t first = seen.try_emplace({run.host.view, run.source.view,
+                                               run.start_ns + shift_ns, run.end_ns + shift_ns},
+                                              trace)
+                                 .first->second;
+        if (first == trace) continue;
+        const std::string message = fmt::format(
+            "{} and {} seem to hold the same run, which is then counted twice. Leave one out.",
+            traces_[first].name(), traces_[trace].name());
+        sink_.Add(store::DiagnosticRow{
+            .severity = "warning", .code = "repeated_run", .count = 1, .message = message});
+        break;
       }
     }
   }

@@ -49,7 +49,7 @@ void Roster::WriteRun(store::RowSink& sink) {
   sink.Add(run);
   // Some sources count from 1970 without saying so. No machine has been up for 31 years.
   constexpr int64_t kYear2001Ns = 1'000'000'000'000'000'000;
-  if (run.end_ns > kYear2001Ns && wall_at_zero_ns == kNull) wall_at_zero_ns = 0;
+  if (run.end_ns > kYear2001Ns) wall_at_zero_ns = 0;
   int64_t wall_ns = 0;
   if (wall_at_zero_ns != kNull && run.start_ns != kNull &&
       !__builtin_add_overflow(wall_at_zero_ns, run.start_ns, &wall_ns)) {

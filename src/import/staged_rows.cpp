@@ -101,15 +101,16 @@ class StagedWriter {
   void Complete(Row& work, const JoinKey& /*key*/, const JoinedCall* call) {
     constexpr int64_t kSecond = 1'000'000'000;
     saw_work_ = true;
+    // CUPTI stamps work 0 when it has no room for the times.
+    if (work.start_ns == 0 &&
+        (call != nullptr ? call->start_ns > kSecond : host_start_ns_ > 3600 * kSecond)) {
+      notes_.Count(kZeroTime);
+      SetUntimed(work);
+    }
     if (call != nullptr) {
       work.call = call->name;
       work.call_start_ns = call->start_ns;
-      if (work.start_ns == 0 && call->start_ns > kSecond) {
-        notes_.Count(kZeroTime);
-        SetUntimed(work);
-      } else if (work.start_ns != kNull && work.start_ns < call->start_ns) {
-        notes_.Count(kBeforeCall);
-      }
+      if (work.start_ns != kNull && work.start_ns < call->start_ns) notes_.Count(kBeforeCall);
       if (call->details != nullptr) TakeDetails(*call->details, work);
     } else {
       notes_.Count(kNoCall);
@@ -194,6 +195,7 @@ class StagedWriter {
   Roster& roster_;
   Notes& notes_;
   RowSink& sink_;
+  int64_t host_start_ns_ = roster_.run.start_ns;
   JoinedCalls calls_;
   JoinedCalls waits_;      // The calls that block the host.
   JoinedCalls described_;  // Those that have a sync record.

@@ -95,6 +95,17 @@ TEST(PyTorchImport, ImpossibleTimesAreCountedAndKeptOffTheAxis) {
             "invalid_time|1\ninvalid_time|1\ninvalid_time|1\ninvalid_time|2\n");
 }
 
+TEST(PyTorchImport, OtherGpuCategoriesAreNeitherWorkNorCalls) {
+  const store::Trace trace = ImportBytes(R"([
+    {"ph": "X", "cat": "cuda_runtime", "name": "cudaEventRecord", "pid": 9, "ts": 1, "dur": 1, "args": {"correlation": 1}},
+    {"ph": "i", "cat": "cuda_event", "ts": 3, "args": {"correlation": 1, "device": 0, "stream": 7, "event_id": 4}},
+    {"ph": "X", "cat": "novel", "name": "n", "ts": 3, "dur": 1, "args": {"correlation": 1, "device": 0, "stream": 7}},
+    {"ph": "X", "cat": "cpu_op", "name": "op", "pid": 9, "ts": 3, "dur": null}])");
+  EXPECT_EQ(Rows(trace, "syncs", "kind,start_ns,stream,event"), "record|1000|7|4\n");
+  EXPECT_EQ(Rows(trace, "api_calls", "name"), "cudaEventRecord\n");
+  EXPECT_EQ(Rows(trace, "diagnostics", "code"), "invalid_time\nleft_out\nno_gpu_work\n");
+}
+
 TEST(PyTorchImport, RanksMergedIntoOneFileAreFlagged) {
   const store::Trace trace = ImportBytes(R"([
     {"ph": "X", "cat": "cuda_runtime", "name": "cudaLaunchKernel", "pid": 8, "ts": 1, "dur": 1, "args": {"correlation": 1}},

@@ -62,6 +62,12 @@ TEST_F(ImportCommand, MergesAFolderAndCountsWhatIsNoTrace) {
   EXPECT_THAT(Rows(Written(), "diagnostics", "code,count"), HasSubstr("skipped_file|2\n"));
 }
 
+TEST_F(ImportCommand, WarnsOfAFileBesideItsOwnImport) {
+  WriteFile(folder_ / "in.json", Fixture("pytorch.json"));
+  ASSERT_EQ(Shell("\"$0\" import in.json -o in.wg").status, 0);
+  EXPECT_THAT(Shell("\"$0\" import . -o out.wg").err, HasSubstr("counted twice"));
+}
+
 TEST_F(ImportCommand, ReplacesNothingUnasked) {
   WriteFile(folder_ / "in.json", Fixture("jax.json"));
   WriteFile(folder_ / "old.wg", "precious");
@@ -75,7 +81,7 @@ TEST_F(ImportCommand, ReplacesNothingUnasked) {
 
 TEST_F(ImportCommand, RefusesWhatIsNoTrace) {
   ExpectRefused("empty", "", "is empty");
-  ExpectRefused("garbage", "\x93\x07 no trace", "not a trace");
+  ExpectRefused("garbage", "\x93\x07 no trace", "begins with \"?? no trace\"");
   ExpectRefused("brace", "{\x93\x07 no trace", "not a Chrome trace");
   ExpectRefused("numbers", "[1, 2, 3]", "not a Chrome trace");
   ExpectRefused("events", R"({"traceEvents": [1, 2, {"a": 3}]})", "not a Chrome trace");

@@ -15,7 +15,7 @@ namespace {
 using store::kNull;
 
 Kind KindOf(std::string_view category) {
-  constexpr std::array<std::pair<std::string_view, Kind>, 17> kKinds{{
+  constexpr std::array<std::pair<std::string_view, Kind>, 18> kKinds{{
       {"ac2g", Kind::kLaunchArrow},
       {"cpu_op", Kind::kOperator},
       {"cuda_runtime", Kind::kRuntimeCall},
@@ -24,6 +24,7 @@ Kind KindOf(std::string_view category) {
       {"gpu_memcpy", Kind::kCopy},
       {"gpu_memset", Kind::kMemset},
       {"cuda_sync", Kind::kSync},
+      {"cuda_event", Kind::kEventRecord},
       {"user_annotation", Kind::kAnnotation},
       {"gpu_user_annotation", Kind::kDeviceAnnotation},
       {"overhead", Kind::kOverhead},
@@ -61,7 +62,7 @@ Arg ArgOf(std::string_view key) {
   if (key == "block") return kBlockX;
   if (key == "wait_on_stream") return kWaitStream;
   if (key == "wait_on_cuda_event_record_corr_id") return kWaitRecord;
-  if (key == "wait_on_cuda_event_id") return kWaitEvent;
+  if (key == "wait_on_cuda_event_id" || key == "event_id") return kEvent;
   if (key == "Device Type") return kDeviceType;
   if (key == "Total Allocated") return kAllocatedBytes;
   return key == "Total Reserved" ? kReservedBytes : kArgCount;

@@ -11,6 +11,13 @@ namespace wg::import::chrome {
 
 using store::kNull;
 
+namespace {
+
+constexpr Problem kNoDuration{"warning", "invalid_time",
+                              "Events have no usable duration. They are kept as never ended."};
+
+}  // namespace
+
 void EventTranslator::Add(const RawEvent& raw) {
   if (!raw.table.empty()) return AddOwnRow(raw, assembler_);
   const Event& event = decoder_.Decode(raw);
@@ -20,7 +27,12 @@ void EventTranslator::Add(const RawEvent& raw) {
     return assembler_.notes().LeftOut("arrows other than from a launch to its work");
   }
   Introduce(event);
-  if (event.phase == 'X') {
+  if (event.kind == Kind::kEventRecord) {
+    spans_.Add(event);
+  } else if (event.phase == 'X') {
+    if (event.start_ns != kNull && event.end_ns == kNull && !IsWork(event.kind)) {
+      assembler_.notes().Count(kNoDuration);
+    }
     event.kind == Kind::kOther ? uncategorised_.Add(Kept(event)) : spans_.Add(event);
   } else if (Begins(event.phase) || Ends(event.phase)) {
     halves_.Add(Kept(event));

@@ -1,5 +1,7 @@
 #include "import/chrome/spans.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "import/chrome/words.h"
@@ -50,6 +52,7 @@ void SpanTranslator::Add(const Event& span, int64_t end_tid) {
     case Kind::kKernel: return AddKernel(span);
     case Kind::kCopy: return AddCopy(span);
     case Kind::kMemset: return AddMemset(span);
+    case Kind::kEventRecord:
     case Kind::kSync: return AddSync(span);
     case Kind::kRuntimeCall: return AddCall(span, "runtime");
     case Kind::kDriverCall: return AddCall(span, "driver");
@@ -102,7 +105,9 @@ void SpanTranslator::AddByTrack(const Event& span, int64_t end_tid) {
     Add(work);
   } else if (xla != std::string_view::npos && !process.ends_with("Compute") && !thread.empty()) {
     assembler_.notes().LeftOut("spans on GPU tracks that are no streams, which repeat the work");
-  } else if (span.args[kCorrelation] != kNull && !on_device) {
+  } else if (!span.category.empty() && span.args[kDevice] != kNull && span.args[kStream] != kNull) {
+    assembler_.notes().LeftOut(fmt::format("GPU events of the category {}", span.category));
+  } else if (span.category.empty() && span.args[kCorrelation] != kNull && !on_device) {
     AddCall(span,
             span.name.starts_with("cuda") || span.name.starts_with("hip") ? "runtime" : "driver");
   } else {
@@ -167,7 +172,8 @@ void SpanTranslator::AddMemset(const Event& span) {
 }
 
 void SpanTranslator::AddSync(const Event& span) {
-  const std::string_view kind = span.name == "Context Sync"        ? "device"
+  const std::string_view kind = span.kind == Kind::kEventRecord    ? "record"
+                                : span.name == "Context Sync"      ? "device"
                                 : span.name == "Stream Sync"       ? "stream"
                                 : span.name == "Event Sync"        ? "event"
                                 : span.name == "Stream Wait Event" ? "wait"
@@ -178,7 +184,7 @@ void SpanTranslator::AddSync(const Event& span) {
                      .end_ns = span.end_ns,
                      .device = NumberOf(span.args[kDevice], span.pid),
                      .stream = IdOrNull(span.args[kStream]),
-                     .event = IdOrNull(span.args[kWaitEvent]),
+                     .event = IdOrNull(span.args[kEvent]),
                      .correlation = span.args[kCorrelation],
                      .record_correlation = IdOrNull(span.args[kWaitRecord])};
   assembler_.Add(sync);
