@@ -15,28 +15,61 @@
 namespace wg::analysis {
 namespace {
 
-constexpr size_t kMaxThreads = 16;
+constexpr size_t kMaxThreads = 32;
+// In a map with this much room few names collide, and a lookup is one predictable step.
+constexpr size_t kRoomyMap = 2048;
 
-// Each thread has a State of its own, and calls `add(state, group, duration_ns)` for its rows. A
-// group is the ids of the name and the qualifier; the duration may be null.
+// The groups and durations of one chunk's rows. A group is the ids of the name and the qualifier.
+class DurationReader {
+ public:
+  DurationReader(const Selection& selection, const DurationQuery& query)
+      : selection_(selection), query_(query), reader_(selection.trace()) {}
+
+  void Load(const store::Chunk& chunk) {
+    const auto labels = ColumnsNamed(chunk.table, {"name", query_.qualifier});
+    const auto from = ColumnsNamed(chunk.table, {query_.from});
+    const auto to = ColumnsNamed(chunk.table, {query_.to});
+    const auto column = [&](std::string_view name) { return Loaded(reader_, chunk.table, name); };
+    durations_ns = {};
+    if (selection_.kinds() == 0) {
+      reader_.Load(chunk, labels);
+      durations_ns = reader_.QuickDifferences(chunk, std::countr_zero(from), std::countr_zero(to));
+    }
+    if (durations_ns.empty()) {
+      selection_.Load(reader_, chunk, labels | from | to);
+      elapsed_ns_.resize(reader_.size());
+      std::ranges::transform(column(query_.from), column(query_.to), elapsed_ns_.begin(), Elapsed);
+      durations_ns = elapsed_ns_;
+    }
+    groups = column("name");
+    if (query_.qualifier.empty()) return;
+    qualified_.resize(reader_.size());
+    std::ranges::transform(groups, column(query_.qualifier), qualified_.begin(),
+                           [](int64_t name, int64_t qualifier) { return qualifier << 32 | name; });
+    groups = qualified_;
+  }
+
+  std::span<const int64_t> groups;
+  std::span<const int64_t> durations_ns;  // Negative where there is none.
+
+ private:
+  const Selection& selection_;
+  const DurationQuery& query_;
+  store::ChunkReader reader_;
+  std::vector<int64_t> elapsed_ns_, qualified_;
+};
+
+// Each thread has a State of its own, and calls `add(state, rows)` for its chunks.
 template <class State, class Add>
 std::vector<State> ScanInParallel(const Selection& selection, const DurationQuery& query, Add add) {
   const auto chunks = selection.Chunks(query.table);
-  const auto columns = ColumnsNamed(query.table, {"name", query.qualifier, query.from, query.to});
   std::atomic<size_t> next = 0;
   const auto scan = [&] {
     State state;
-    store::ChunkReader reader(selection.trace());
-    const auto column = [&](std::string_view name) { return Loaded(reader, query.table, name); };
+    DurationReader rows(selection, query);
     for (size_t chunk = next++; chunk < chunks.size(); chunk = next++) {
-      selection.Load(reader, *chunks[chunk], columns);
-      const auto names = column("name"), qualifiers = column(query.qualifier);
-      const auto from = column(query.from), to = column(query.to);
-      for (size_t i = 0; i < names.size(); ++i) {
-        const uint64_t qualifier = qualifiers.empty() ? 0 : qualifiers[i];
-        add(state, Key<1>{static_cast<int64_t>(qualifier << 32) | names[i]},
-            Elapsed(from[i], to[i]));
-      }
+      rows.Load(*chunks[chunk]);
+      add(state, rows);
     }
     return state;
   };
@@ -59,13 +92,16 @@ using Groups = KeyMap<1, Group>;
 
 Groups TallyGroups(const Selection& selection, const DurationQuery& query) {
   auto states =
-      ScanInParallel<Groups>(selection, query, [](Groups& groups, Key<1> key, int64_t ns) {
-        const auto found = groups.find(key);
-        Group& group = found != groups.end() ? found.value() : groups[key];
-        if (ns == kNull) {
-          ++group.missing;
-        } else {
-          group.tally.Add(ns);
+      ScanInParallel<Groups>(selection, query, [](Groups& groups, const DurationReader& rows) {
+        if (groups.empty()) groups.reserve(kRoomyMap);
+        for (size_t i = 0; i < rows.groups.size(); ++i) {
+          const auto found = groups.find({rows.groups[i]});
+          Group& group = found != groups.end() ? found.value() : groups[{rows.groups[i]}];
+          if (rows.durations_ns[i] < 0) {
+            ++group.missing;
+          } else {
+            group.tally.Add(rows.durations_ns[i]);
+          }
         }
       });
   for (; states.size() > 1; states.pop_back()) {
@@ -86,13 +122,22 @@ void SettleMedians(const Selection& selection, const DurationQuery& query,
                    const KeyMap<1, OpenMedian>& open, std::vector<DurationStats>& result) {
   using Counts = KeyMap<2, int64_t>;  // By row and duration.
   const auto states =
-      ScanInParallel<Counts>(selection, query, [&](Counts& counts, Key<1> key, int64_t ns) {
-        const auto found = open.find(key);
-        if (found == open.end()) return;
-        const auto& [place, row] = found->second;
-        // One comparison, as the lower bound alone would be mispredicted half of the time.
-        const uint64_t above_low = static_cast<uint64_t>(ns) - place.low_ns;
-        if (above_low <= static_cast<uint64_t>(place.high_ns - place.low_ns)) ++counts[{row, ns}];
+      ScanInParallel<Counts>(selection, query, [&](Counts& counts, const DurationReader& rows) {
+        // Which rows lie in their bucket cannot be predicted, so they are gathered without a
+        // branch.
+        std::array<Key<2>, 256> inside;
+        for (size_t i = 0; i < rows.groups.size();) {
+          size_t gathered = 0;
+          for (; i < rows.groups.size() && gathered < inside.size(); ++i) {
+            const auto found = open.find({rows.groups[i]});
+            if (found == open.end()) continue;
+            const auto& [place, row] = found->second;
+            inside[gathered] = {row, rows.durations_ns[i]};
+            gathered += static_cast<uint64_t>(rows.durations_ns[i]) - place.low_ns <=
+                        static_cast<uint64_t>(place.high_ns - place.low_ns);
+          }
+          for (const Key<2>& key : std::span(inside).first(gathered)) ++counts[key];
+        }
       });
 
   std::vector<std::tuple<int64_t, int64_t, int64_t>> sorted;
@@ -115,6 +160,7 @@ std::vector<DurationStats> MeasureDurations(const Selection& selection,
   Groups groups = TallyGroups(selection, query);
   std::vector<DurationStats> result;
   KeyMap<1, OpenMedian> open;
+  open.reserve(kRoomyMap);
   for (auto group = groups.begin(); group != groups.end(); ++group) {
     const auto ids = static_cast<uint64_t>(group.key()[0]);
     DurationTally& tally = group.value().tally;

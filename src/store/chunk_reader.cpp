@@ -25,6 +25,23 @@ void ChunkReader::Load(const Chunk& chunk, ColumnSet columns) {
   }
 }
 
+std::span<const int64_t> ChunkReader::QuickDifferences(const Chunk& chunk, size_t from, size_t to) {
+  const std::vector<int>& places = trace_.Stored(chunk.table).column_places;
+  if (places[from] < 0 || places[to] < 0 || size_ != chunk.stored_rows) return {};
+  const std::string_view base = blocks_[places[from]], block = blocks_[places[to]];
+  try {
+    if (ColumnDecoder::BaseOf(block) != static_cast<size_t>(places[from]) ||
+        !ColumnDecoder::IsFull(base))
+      return {};
+    zeros_.resize(size_);
+    differences_.resize(size_);
+    decoder_.Decode(block, zeros_, differences_);
+  } catch (const Malformed& malformed) {
+    trace_.ThrowDamaged(chunk.offset, malformed.what());
+  }
+  return differences_;
+}
+
 void ChunkReader::Keep(std::span<const uint32_t> rows) {
   if (rows.size() == size_) return;
   size_ = rows.size();

@@ -19,6 +19,11 @@ class ChunkReader {
   // Amended rows are left out. Throws an Error if the chunk is malformed.
   void Load(const Chunk& chunk, ColumnSet columns);
 
+  // After Load: `to` minus `from`, two time columns that need not be loaded. Where one was coded
+  // against the other, as an end mostly is against its start, that takes a third of the work of
+  // loading them. Empty in any other case.
+  std::span<const int64_t> QuickDifferences(const Chunk& chunk, size_t from, size_t to);
+
   // Keeps only these loaded rows, which are given in rising order.
   void Keep(std::span<const uint32_t> rows);
 
@@ -60,6 +65,7 @@ class ChunkReader {
   std::vector<std::string_view> blocks_;
   std::vector<std::vector<int64_t>> stored_;
   std::vector<bool> decoded_;
+  std::vector<int64_t> zeros_, differences_;
   // By our column index.
   std::vector<std::vector<int64_t>> columns_;
   std::vector<Field> plain_fields_, text_fields_, real_fields_;

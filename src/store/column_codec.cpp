@@ -110,6 +110,13 @@ std::optional<size_t> ColumnDecoder::BaseOf(std::string_view block) {
   return predictor - kBase;
 }
 
+bool ColumnDecoder::IsFull(std::string_view block) {
+  if (block.empty()) return false;
+  ByteReader in(block);
+  in.Varint();
+  return (in.Varint() & kHasNulls) == 0;
+}
+
 void ColumnDecoder::Decode(std::string_view block, std::span<const int64_t> base,
                            std::span<int64_t> values) {
   if (block.empty()) return void(std::ranges::fill(values, kNull));

@@ -36,6 +36,9 @@ class ColumnDecoder {
   // The column that has to be decoded before this block can be.
   static std::optional<size_t> BaseOf(std::string_view block);
 
+  // Whether every row has a value.
+  static bool IsFull(std::string_view block);
+
   // Fills all of `values`. `base` is needed if BaseOf names one. Throws Malformed.
   void Decode(std::string_view block, std::span<const int64_t> base, std::span<int64_t> values);
 

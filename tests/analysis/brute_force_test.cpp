@@ -27,7 +27,12 @@ TEST(BruteForce, DurationStatistics) {
       const auto ns =
           static_cast<int64_t>((kind % 2 << 2 * kind) + random() % (2ULL << (kind + seed)));
       all[std::to_string(kind)].push_back(ns);
-      builder.Kernel(std::to_string(kind), i, i + ns);
+      // Far apart, ends are coded against their starts, which is read by a shorter way.
+      const int64_t start_ns = int64_t{i} << (seed % 2 * 48);
+      builder.Kernel(std::to_string(kind), start_ns, start_ns + ns);
+      if (random() % 300 == 0)
+        builder.Kernel("0", random() % 2 == 0 ? kNull : start_ns,
+                       random() % 2 == 0 ? kNull : start_ns - 1);
       if (random() % 500 == 0) builder.EndChunks();
     }
     const Trace trace = builder.Build();
