@@ -8,7 +8,6 @@
 #include <filesystem>
 #include <memory>
 
-#include "analysis/summary.h"
 #include "export/inert.h"
 #include "export/render.h"
 #include "os/error.h"
@@ -87,12 +86,6 @@ size_t TextWidth(std::FILE* stream) {
   winsize size{};
   if (ioctl(fileno(stream), TIOCGWINSZ, &size) != 0) return exports::kAnyWidth;
   return size.ws_col > 0 ? size.ws_col : 80;
-}
-
-void PrintShortSummary(const analysis::Digest& digest) {
-  exports::WriteText(analysis::ShortSummary(digest), TextWidth(stderr), [](std::string_view text) {
-    std::fwrite(text.data(), 1, text.size(), stderr);
-  });
 }
 
 void Tell(std::string_view message) {

@@ -10,10 +10,6 @@
 #include "analysis/report.h"
 #include "cli/arguments.h"
 
-namespace wg::analysis {
-class Digest;
-}
-
 namespace wg::cli {
 
 class Output {
@@ -38,9 +34,6 @@ class Output {
 
 // $COLUMNS, else the width of the terminal behind `stream`, else exports::kAnyWidth.
 size_t TextWidth(std::FILE* stream);
-
-// The short summary of a recording, on standard error.
-void PrintShortSummary(const analysis::Digest& digest);
 
 // "warpglass: MESSAGE" on standard error, inert whatever names it quotes.
 void Tell(std::string_view message);

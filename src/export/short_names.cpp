@@ -20,6 +20,10 @@ bool IsWordByte(char byte) { return std::isalnum(static_cast<unsigned char>(byte
 std::string Unqualified(std::string_view name) {
   if (name.find_first_of("<(") == std::string_view::npos) return std::string(name);
   if (name.starts_with("void ")) name.remove_prefix(5);
+  constexpr std::string_view kTypeEnd = ">::type ";
+  if (name.starts_with("std::enable_if<") && name.find(kTypeEnd) != std::string_view::npos) {
+    name.remove_prefix(name.find(kTypeEnd) + kTypeEnd.size());
+  }
   constexpr std::string_view kAnonymous = "(anonymous namespace)::";
   std::string out;
   while (!name.empty()) {

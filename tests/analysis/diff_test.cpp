@@ -109,6 +109,13 @@ TEST(Diff, TheGateWatchesTheTotalAndOnlyKernelsThatMatter) {
   EXPECT_EQ(above(Steady({{"big", 50, 10'200}}), {0.01, 0.001}), "big,fails\n");
 }
 
+TEST(Diff, MoreWorkOfMixedSizesIsNotTakenForNoise) {
+  const Trace before = Steady({{"k", 15, 100}, {"k", 5, 50'000}, {"k", 15, 100}, {"k", 5, 50'001}});
+  const Trace after = Steady({{"k", 11, 50'000}, {"k", 33, 100}});
+  EXPECT_THAT(Cells(Compare(before, after, {0.05}).report, "above_limit", {"name", "verdict"}),
+              HasSubstr("GPU time,fails"));
+}
+
 TEST(Diff, TheGateFailsARunThatDidNotHappenInFull) {
   const Trace before = Steady({{"k", 10, 100}});
   const Trace killed = TraceBuilder().Add(RunRow{.signal = 9}).Kernel("k", 0, 100).Build();

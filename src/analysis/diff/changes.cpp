@@ -138,18 +138,24 @@ Changes CompareTables(const Selection& before, const Selection& after,
 
 Change Total(std::span<const Changes* const> parts) {
   Change total;
-  double variance = 0, variance_spread = 0, noise_ns = 0;
+  double variance = 0, variance_spread = 0, shared_ns = 0, own_shifts = 0;
   for (const Changes* part : parts) {
     for (const Change& change : part->list) {
       total.before.calls += change.before.calls;
       total.after.calls += change.after.calls;
       AddTo(total.before.total_ns, change.before.total_ns);
       AddTo(total.after.total_ns, change.after.total_ns);
-      // A run's shift may be common to all names, so it does not average out.
+      // The shift that names share does not average out; their own ones do.
+      const RunNoise& noise = part->run_noise;
       const auto after_ns = static_cast<double>(change.after.total_ns);
-      noise_ns += part->run_noise.whole * after_ns;
+      shared_ns += noise.shared * after_ns;
+      own_shifts += (noise.whole * noise.whole - noise.shared * noise.shared) * after_ns * after_ns;
       if (!change.estimate) continue;
-      const double own = std::pow(change.estimate->error * after_ns, 2);
+      // With other counts the batches hold other calls. That blurs the time a call, not the total.
+      const double error = change.before.calls == change.after.calls
+                               ? change.estimate->error
+                               : std::min(change.estimate->error, noise.own);
+      const double own = std::pow(error * after_ns, 2);
       variance += own;
       variance_spread += own * own / change.estimate->freedom;
     }
@@ -159,7 +165,8 @@ Change Total(std::span<const Changes* const> parts) {
   // Welch and Satterthwaite's degrees of freedom.
   const double freedom = variance > 0 ? variance * variance / variance_spread : 1;
   total.estimate = {Ratio(total.after.total_ns, total.before.total_ns),
-                    std::sqrt(variance) / after_ns, freedom, noise_ns / after_ns};
+                    std::sqrt(variance) / after_ns, freedom,
+                    std::hypot(shared_ns, std::sqrt(own_shifts)) / after_ns};
   return total;
 }
 

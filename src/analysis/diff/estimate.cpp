@@ -71,7 +71,7 @@ Estimate EstimateFromBatches(double ratio, std::span<const double> before,
 }
 
 RunNoise::RunNoise(std::span<const Estimate> estimates, const NoiseModel& model)
-    : whole(model.least_run), own(model.least_run) {
+    : whole(model.least_run), shared(model.least_run), own(model.least_run) {
   constexpr size_t kFewestNames = 5;
   constexpr double kDeviationsPerMad = 1.4826;
   std::vector<double> shifts, errors;

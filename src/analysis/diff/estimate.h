@@ -41,7 +41,8 @@ struct RunNoise {
   Estimate AgainstTheRest(Estimate estimate) const;
 
   double whole = 0;
-  double own = 0;  // Of one name, once the common shift is taken out.
+  double shared = 0;  // The part that is common to all names.
+  double own = 0;     // Of one name, once the common shift is taken out.
   double common_ratio = 1;
 };
 

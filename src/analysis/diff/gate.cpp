@@ -4,7 +4,8 @@ namespace wg::analysis {
 
 std::vector<Excess> FindExcesses(const Change& gpu_time, const Changes& kernels, double limit) {
   constexpr double kLeastShare = 0.01;
-  constexpr double kFalseAlarms = 0.05;  // Over all figures together, each tested in two ways.
+  constexpr double kTotalFalseAlarms = 0.025;
+  constexpr double kKernelFalseAlarms = 0.05;  // For all together, each tested in two ways.
 
   std::vector<const Change*> tested;
   if (gpu_time.estimate) tested.push_back(&gpu_time);
@@ -19,7 +20,9 @@ std::vector<Excess> FindExcesses(const Change& gpu_time, const Changes& kernels,
   for (const Change* change : tested) {
     // Rounding must not put a rise of exactly the limit above it.
     if (change->estimate->ratio - 1 <= limit + 1e-12) continue;
-    const double tail = kFalseAlarms / 2 / static_cast<double>(tested.size());
+    const double tail = change == &gpu_time
+                            ? kTotalFalseAlarms
+                            : kKernelFalseAlarms / 2 / static_cast<double>(tested.size());
     const bool stands_out =
         change->typical && kernels.run_noise.AgainstTheRest(*change->typical).Low(tail) > 0;
     excesses.push_back({change, stands_out || change->estimate->Low(tail) > 0});

@@ -8,7 +8,7 @@ Table KernelsView(const Selection& selection) {
                {"calls", Unit::kCount, Priority::kEssential},
                {"total_ns", Unit::kDuration, Priority::kEssential},
                {"mean_ns", Unit::kDuration},
-               {"median_ns", Unit::kDuration},
+               {"median_ns", Unit::kDuration, Priority::kDetail},
                {"min_ns", Unit::kDuration, Priority::kDetail},
                {"max_ns", Unit::kDuration, Priority::kDetail},
                {"stddev_ns", Unit::kDuration, Priority::kDetail},
