@@ -16,7 +16,7 @@ target_link_options(warpglass_probe PRIVATE -static-libstdc++ -static-libgcc
   LINKER:-z,nodelete LINKER:-z,defs LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(warpglass_probe PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
-add_library(warpglass_shim MODULE shim/shim.c)
+add_library(warpglass_shim MODULE shim/leaving.c shim/cupti_clients.c)
 
 set_target_properties(warpglass_probe warpglass_shim PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${WARPGLASS_LIB_DIR})

@@ -40,7 +40,7 @@ void Service::CollectNow() {
 }
 
 void Service::BeginExit() {
-  if (!exiting_.exchange(true)) CollectNow();
+  if (exiting_thread_.exchange(os::ThreadId()) == 0) CollectNow();
 }
 
 void Service::Run() {
@@ -50,8 +50,8 @@ void Service::Run() {
     sem_clockwait(&wake_, CLOCK_MONOTONIC, &until);
     const uint64_t asked = asked_;
     const int64_t now_ns = os::ReadClockNs(CLOCK_MONOTONIC);
-    if (!exiting_) session_.capture().Refresh();
-    if (asked != served_ || (!exiting_ && now_ns >= due_ns)) {
+    if (!exiting()) session_.capture().Refresh();
+    if (asked != served_ || (!exiting() && now_ns >= due_ns)) {
       Collect();
       due_ns = now_ns + kCollectPeriodNs;
       served_ = asked;
@@ -65,7 +65,7 @@ void Service::Collect() {
     std::unique_lock lock(mutex_);
     const std::vector<Backend*> backends = backends_;
     lock.unlock();
-    for (Backend* backend : backends) backend->Collect(exiting_);
+    for (Backend* backend : backends) backend->Collect(exiting());
   } catch (const std::exception&) {
     return;  // Out of memory. The results wait for the next round.
   }

@@ -24,7 +24,8 @@ class Service {
   void CollectNow();
   // Collects, and from then on only when asked to, since the runtimes are being torn down.
   void BeginExit();
-  bool exiting() const { return exiting_; }
+  bool exiting() const { return exiting_thread_ != 0; }
+  uint32_t exiting_thread() const { return exiting_thread_; }
 
  private:
   void Run();
@@ -35,7 +36,7 @@ class Service {
   std::mutex mutex_;
   std::vector<Backend*> backends_;
   std::atomic<bool> running_ = false;
-  std::atomic<bool> exiting_ = false;
+  std::atomic<uint32_t> exiting_thread_ = 0;
   std::atomic<bool> stuck_ = false;
   std::atomic<uint64_t> asked_ = 0;
   std::atomic<uint64_t> served_ = 0;

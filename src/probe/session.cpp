@@ -64,7 +64,7 @@ Session* Session::Connect() {
     pthread_atfork(nullptr, nullptr, ResetInChild);
     std::atexit(OnExit);
     if (void* hook = os::FindGlobalSymbol(WARPGLASS_LEAVE_HOOK_NAME)) {
-      *static_cast<WarpglassLeaveHook*>(hook) = OnLeave;
+      *static_cast<WarpglassHook*>(hook) = OnLeave;
     }
   }
 

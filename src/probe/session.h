@@ -53,6 +53,7 @@ class Session {
   // Has every back end Collect, and waits a bounded time for that. Safe in a signal handler.
   void CollectNow() { service_.CollectNow(); }
   bool exiting() const { return service_.exiting(); }
+  uint32_t exiting_thread() const { return service_.exiting_thread(); }
 
  private:
   friend class ThreadState;

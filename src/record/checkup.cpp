@@ -121,7 +121,7 @@ Finding CheckOpenCl() {
   }
   if (os::ReadSmallFile(loader->path()).value_or("").find("OPENCL_LAYERS") == std::string::npos) {
     return {
-        "opencl", kBroken,
+        "opencl", kAbsent,
         fmt::format("The loader {} has no layers, so OpenCL cannot be traced.", loader->path()),
         "Install ocl-icd-libopencl1 2.3 or later, and put its folder first in LD_LIBRARY_PATH."};
   }

@@ -3,6 +3,9 @@ if(WARPGLASS_CUDA)
   warpglass_cuda_program(cuda_features programs/features.cu ${programs}
     ${CMAKE_CURRENT_SOURCE_DIR}/programs/twin.cu -ldl)
   warpglass_cuda_program(cuda_lives programs/lives.cu ${programs})
-  set(needs cuda_features cuda_lives storm vector_add_cuda)
+  warpglass_cuda_program(cuda_own_cupti programs/own_cupti.cu ${programs}
+    -I${WARPGLASS_CUPTI_INCLUDE_DIR} -lcupti
+    -Xlinker -rpath=${WARPGLASS_CUPTI_DIR}:/usr/local/cuda/lib64)
+  set(needs cuda_own_cupti cuda_features cuda_lives storm vector_add_cuda)
 endif()
 warpglass_test(gpu LABEL gpu USES wg_nvidia NEEDS warpglass ${needs})

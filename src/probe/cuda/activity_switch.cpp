@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
+#include <utility>
 
 namespace wg::probe::cuda {
 
@@ -13,7 +13,6 @@ ActivitySwitch::ActivitySwitch(Session& session, const nvidia::Cupti& cupti)
       kinds_{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
              CUPTI_ACTIVITY_KIND_MEMCPY2,           CUPTI_ACTIVITY_KIND_MEMSET,
              CUPTI_ACTIVITY_KIND_MEMORY2,           CUPTI_ACTIVITY_KIND_OVERHEAD} {
-  if (std::getenv("X_NO_OVERHEAD")) kinds_.pop_back();  // EXPERIMENT
   if (session.settings().whole_graphs) kinds_.push_back(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
 }
 
@@ -29,6 +28,12 @@ void ActivitySwitch::OnCapture(bool on) {
 void ActivitySwitch::Settle() {
   const std::lock_guard lock(mutex_);
   if (rounds_until_off_ > 0 && --rounds_until_off_ == 0) Set(false);
+}
+
+void ActivitySwitch::TurnOffForGood() {
+  const std::lock_guard lock(mutex_);
+  Set(false);
+  kinds_.clear();
 }
 
 void ActivitySwitch::OnDriverReady() {

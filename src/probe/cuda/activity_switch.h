@@ -17,6 +17,7 @@ class ActivitySwitch {
   void OnCapture(bool on);
   // Call it between collections: it finishes turning off.
   void Settle();
+  void TurnOffForGood();
   // Unified-memory counters can be set up only after the driver is.
   void OnDriverReady();
 

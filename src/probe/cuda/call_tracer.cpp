@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "nvidia/errors.h"
+#include "os/thread.h"
 #include "probe/thread_state.h"
 
 namespace wg::probe::cuda {
@@ -72,6 +73,8 @@ void CallTracer::OnCall(bool of_driver, CUpti_CallbackId id, const CUpti_Callbac
 inline void CallTracer::Enter(ThreadCalls& calls, bool of_driver, const CallKind& kind,
                               const CUpti_CallbackData& call) {
   if (calls.depth++ == 0) {
+    if (session_.exiting()) [[unlikely]]
+      HoldBack(kind);
     ThreadState* thread = session_.capture().on() ? ThreadState::Get() : nullptr;
     calls.lane = thread != nullptr ? &thread->lane : nullptr;
     calls.captured = false;
@@ -155,6 +158,17 @@ inline uint32_t CallTracer::StreamNumber(ThreadCalls& calls, CUcontext context, 
     });
   }
   return known.number;
+}
+
+// The CUDA runtime's own exit handler crashes a thread that is still launching. Unprofiled, the
+// process is usually gone before that shows, but CUPTI makes exiting slower. So such a thread waits
+// here, as if it had not been scheduled, though not for ever: a later exit handler may want to join
+// it.
+void CallTracer::HoldBack(const CallKind& kind) {
+  const bool launches = kind.role == wire::Role::kLaunch || kind.role == wire::Role::kGraphLaunch;
+  if (!launches || session_.exiting_thread() == os::ThreadId()) return;
+  static const int64_t until_ns = os::NowNs() + 2 * os::kSecondNs;
+  while (os::NowNs() < until_ns) os::SleepNs(10 * os::kMillisecondNs);
 }
 
 void CallTracer::AfterOutermost(const CallKind& kind, int32_t result) {

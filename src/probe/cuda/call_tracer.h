@@ -47,6 +47,7 @@ class CallTracer {
   void ReadParameters(ThreadCalls& calls, const CallKind& kind, const CUpti_CallbackData& call,
                       wire::Exit& exit);
   uint32_t StreamNumber(ThreadCalls& calls, CUcontext context, CUstream stream);
+  void HoldBack(const CallKind& kind);
   void AfterOutermost(const CallKind& kind, int32_t result);
 
   static thread_local ThreadCalls thread_calls;

@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 #include <pthread.h>
 
-#include <cstdlib>
 #include <mutex>
 #include <set>
 
@@ -12,6 +11,7 @@
 #include "probe/cuda/activity_switch.h"
 #include "probe/cuda/call_tracer.h"
 #include "probe/cuda/device_description.h"
+#include "probe/shim/shim.h"
 #include "probe/stream_lookup.h"
 
 namespace wg::probe::cuda {
@@ -45,6 +45,7 @@ class CudaBackend final : public Backend {
   void OnResource(CUpti_CallbackId id, const CUpti_ResourceData& resource);
   void OnContextCreated(CUcontext context);
   void OnState(CUpti_CallbackId id, const StateData& state);
+  void OnOtherClient(int event);
 
   Session& session_;
   const nvidia::Driver driver_;
@@ -52,7 +53,7 @@ class CudaBackend final : public Backend {
   CallTracer calls_;
   ActivityBuffers buffers_;
   ActivitySwitch activity_;
-  std::atomic<bool> cupti_gave_up_ = false;
+  std::atomic<bool> out_of_cupti_ = false;
   std::mutex devices_mutex_;
   std::set<uint32_t> described_devices_;
 };
@@ -105,16 +106,20 @@ void CudaBackend::Start(CUpti_SubscriberHandle subscriber) {
         [&] { backend->cupti_.GetStreamIdEx(nullptr, static_cast<CUstream>(stream), 0, &number); });
     return number;
   };
+  if (void* hook = os::FindGlobalSymbol(WARPGLASS_CUPTI_HOOK_NAME)) {
+    *static_cast<WarpglassHook*>(hook) = [](int event) {
+      Guarded([&] { backend->OnOtherClient(event); });
+    };
+  }
   session_.AddBackend(*this);
 }
 
 void CudaBackend::Collect(bool exiting) {
-  if (cupti_gave_up_) return;
+  if (out_of_cupti_) return;
   CallTracer::Unrecorded([&] {
     const uint64_t flush_ticks = session_.Ticks();
     cupti_.ActivityFlushAll(0);
-    if (!std::getenv("X_NO_PEEK"))  // EXPERIMENT
-      buffers_.SendFinished(flush_ticks);
+    buffers_.SendFinished(flush_ticks);
     size_t dropped = 0;
     if (cupti_.ActivityGetNumDroppedRecords(nullptr, 0, &dropped) == CUPTI_SUCCESS && dropped > 0) {
       session_.Notify(wire::Severity::kError, "cupti_dropped",
@@ -175,9 +180,31 @@ void CudaBackend::OnState(CUpti_CallbackId id, const StateData& state) {
     session_.Notify(wire::Severity::kWarning, "cupti_warning", "CUPTI reported: " + said);
     return;
   }
-  cupti_gave_up_ = true;
+  out_of_cupti_ = true;
   session_.Notify(wire::Severity::kError, "cupti_stopped",
                   "CUPTI stopped, so later CUDA work of this process is missing. It said: " + said);
+}
+
+void CudaBackend::OnOtherClient(int event) {
+  if (event == kWarpglassSubscriberRefused) {
+    session_.Notify(
+        wire::Severity::kWarning, "cupti_shared",
+        "The program started a profiler of its own, such as torch.profiler. CUPTI takes "
+        "one client, so that profiler got no GPU work; this trace has it. To use that "
+        "one, run the program without warpglass.");
+    return;
+  }
+  // CUPTI would hand our buffers to the program, which would free them.
+  if (out_of_cupti_.exchange(true)) return;
+  activity_.TurnOffForGood();
+  cupti_.ActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  cupti_.ActivityRegisterTimestampCallback([] { return static_cast<uint64_t>(os::WallNs()); });
+  uint8_t no = 0;
+  size_t size = sizeof(no);
+  cupti_.ActivitySetAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &no);
+  session_.Notify(wire::Severity::kWarning, "cupti_taken",
+                  "The program took CUPTI's activity records for a profiler of its own, and has "
+                  "them. From then on this trace has its calls, and its kernels only as untimed.");
 }
 
 void Inject(Session& session) {

@@ -1,9 +1,15 @@
-// The shim is preloaded, which the probe cannot be, and tells it when the process is about to end
-// without running exit handlers. The probe finds the hook by this name and sets it.
+// The shim is preloaded, which the probe cannot be, so it can wrap functions that the program
+// calls. It tells the probe of them through two hooks, which the probe finds by name and sets.
 #pragma once
 
-#define WARPGLASS_LEAVE_HOOK_NAME "warpglass_leave_hook"
+#define WARPGLASS_SHIM_EXPORT __attribute__((visibility("default")))
 
+typedef void (*WarpglassHook)(int event);
+
+// The process is about to end without running its exit handlers, or did not after all.
+#define WARPGLASS_LEAVE_HOOK_NAME "warpglass_leave_hook"
 enum { kWarpglassExit, kWarpglassExec, kWarpglassExecFailed };
 
-typedef void (*WarpglassLeaveHook)(int how);
+// The program was refused by CUPTI, or is about to take its activity buffers.
+#define WARPGLASS_CUPTI_HOOK_NAME "warpglass_cupti_hook"
+enum { kWarpglassSubscriberRefused, kWarpglassBuffersWanted };

@@ -90,7 +90,7 @@ void CallAssembler::OnExit(CallStack& stack, const wire::Exit& exit) {
     if (outer.device == 0) outer.device = call.device;
     if (outer.stream == 0 && outer.role == call.role) outer.stream = call.stream;
   } else {
-    cost_.OnCall(call.api, call.role, call.row.end_ns - call.row.start_ns);
+    cost_.OnCall(call.api, call.role, call.row.start_ns, call.row.end_ns);
   }
   stack.calls.pop_back();
 }

@@ -1,6 +1,7 @@
 #include "record/assemble/cost_estimate.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace wg::record {
 namespace {
@@ -9,7 +10,7 @@ namespace {
 // on one thread, so its share of a launch holds across hosts far better than its time does.
 constexpr double kShareOfLaunch = 0.3;
 constexpr int64_t kCallNs = 250;
-constexpr int64_t kGraphNodeNs = 1000;
+constexpr int64_t kGraphNodeNs = 400;
 constexpr int64_t kOpenClCallNs = 100;
 constexpr int64_t kAnnotationNs = 25;
 
@@ -29,11 +30,16 @@ void CostEstimate::OnOverhead(wire::OverheadKind kind, int64_t duration_ns) {
   }
 }
 
-void CostEstimate::OnCall(wire::Api api, wire::Role role, int64_t duration_ns) {
+void CostEstimate::OnCall(wire::Api api, wire::Role role, int64_t start_ns, int64_t end_ns) {
+  const int64_t duration_ns = end_ns - start_ns;
   if (api == wire::Api::kOpenCl) {
     ++parts_[kOpenClCalls].count;
   } else if (role == wire::Role::kLaunch) {
     ++parts_[kLaunches].count;
+    ++recent_.count;
+    recent_.total_ns += duration_ns;
+    recent_.start_ns = std::min(recent_.start_ns, start_ns);
+    recent_.end_ns = std::max(recent_.end_ns, end_ns);
     ++launches_by_duration_[std::min(duration_ns / kBucketNs,
                                      std::ssize(launches_by_duration_) - 1)];
   } else {
@@ -41,10 +47,17 @@ void CostEstimate::OnCall(wire::Api api, wire::Role role, int64_t duration_ns) {
   }
 }
 
-void CostEstimate::SetStalled(int64_t total_ns) {
-  if (total_ns <= parts_[kStalls].measured_ns) return;
+void CostEstimate::OnDrained(int64_t stalled_ns) {
+  // Threads that launch side by side pay side by side.
+  const Launches recent = std::exchange(recent_, {});
+  if (recent.total_ns > 0) {
+    const double at_once =
+        static_cast<double>(recent.total_ns) / static_cast<double>(recent.end_ns - recent.start_ns);
+    launches_in_a_row_ += static_cast<double>(recent.count) / std::max(1.0, at_once);
+  }
+  if (stalled_ns <= parts_[kStalls].measured_ns) return;
   ++parts_[kStalls].count;
-  parts_[kStalls].measured_ns = total_ns;
+  parts_[kStalls].measured_ns = stalled_ns;
 }
 
 // The median leaves out launches that loaded a module or waited for room in a queue.
@@ -65,14 +78,14 @@ store::CostRow CostEstimate::Row(PartId part) const {
     case kStartUp: return row("start-up", measured_ns, "timed by the probe");
     case kSetUp: return row("CUPTI set-up", measured_ns, "CUPTI's own overhead records");
     case kLaunches:
-      return row(
-          "launches",
-          static_cast<int64_t>(kShareOfLaunch * static_cast<double>(count * TypicalLaunchNs())),
-          "estimated as 30% of this run's median launch call");
+      return row("launches",
+                 static_cast<int64_t>(kShareOfLaunch * launches_in_a_row_ *
+                                      static_cast<double>(TypicalLaunchNs())),
+                 "estimated as 30% of this run's median launch call");
     case kCalls: return row("other calls", count * kCallNs, "estimated as 0.25 µs a call");
     case kGraphNodes:
       return row("graph nodes", count * kGraphNodeNs,
-                 "estimated as 1 µs of GPU time a node; see --graphs whole");
+                 "estimated as 0.4 µs of GPU time a node; see --graphs whole");
     case kOpenClCalls:
       return row("OpenCL calls", count * kOpenClCallNs,
                  "estimated as 0.1 µs a call, without the driver's own cost for profiling");

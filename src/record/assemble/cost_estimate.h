@@ -16,10 +16,10 @@ class CostEstimate {
   void OnStartUp(int64_t duration_ns) { Add(kStartUp, duration_ns); }
   void OnOverhead(wire::OverheadKind kind, int64_t duration_ns);
   // For the program's own calls, not nested ones.
-  void OnCall(wire::Api api, wire::Role role, int64_t duration_ns);
+  void OnCall(wire::Api api, wire::Role role, int64_t start_ns, int64_t end_ns);
   void OnAnnotation() { ++parts_[kAnnotations].count; }
   void OnGraphNode() { ++parts_[kGraphNodes].count; }
-  void SetStalled(int64_t total_ns);
+  void OnDrained(int64_t stalled_ns);
 
   void Checkpoint() { Write(true); }
   void Finish() { Write(false); }
@@ -44,6 +44,14 @@ class CostEstimate {
     uint64_t key = 0;
   };
 
+  // Those since the last drain.
+  struct Launches {
+    int64_t count = 0;
+    int64_t total_ns = 0;
+    int64_t start_ns = store::kMaxTimeNs;
+    int64_t end_ns = -store::kMaxTimeNs;
+  };
+
   void Add(PartId part, int64_t duration_ns);
   int64_t TypicalLaunchNs() const;
   store::CostRow Row(PartId part) const;
@@ -54,6 +62,8 @@ class CostEstimate {
   ProcessScope& scope_;
   std::array<Part, kParts> parts_;
   std::array<int64_t, 400> launches_by_duration_{};
+  Launches recent_;
+  double launches_in_a_row_ = 0;
 };
 
 }  // namespace wg::record

@@ -15,7 +15,8 @@ constexpr size_t kMaxPending = 1 << 20;
 constexpr Problem kTimesLost{
     kWarning, "untimed",
     "These kernels ran, but their GPU times never arrived, so they are listed as untimed. The "
-    "process was killed before it could pass them on, or another profiler in it took them."};
+    "process was killed or the GPU faulted before they were collected, or another profiler in the "
+    "process took them."};
 constexpr Problem kUnfinished{
     kWarning, "unfinished",
     "These kernels were launched and not seen to finish, so they are listed as untimed. If the "

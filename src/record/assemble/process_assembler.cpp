@@ -124,7 +124,7 @@ void ProcessAssembler::OnDefinition(const wire::RecordView& record) {
 
 void ProcessAssembler::OnDrained(const RingState& state) {
   calls_.OnDrained(scope_.run.clock.ToNs(state.complete_until_ticks));
-  cost_.SetStalled(state.stalled_ns);
+  cost_.OnDrained(state.stalled_ns);
   if (state.dropped_records > dropped_records_) {
     scope_.Count(kDropped,
                  state.dropped_records - std::exchange(dropped_records_, state.dropped_records));

@@ -9,9 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define EXPORT __attribute__((visibility("default")))
-
-EXPORT WarpglassLeaveHook warpglass_leave_hook;
+WARPGLASS_SHIM_EXPORT WarpglassHook warpglass_leave_hook;
 
 static struct {
   __typeof__(_exit)* _exit;
@@ -48,41 +46,41 @@ static int Failed(int result) {
   return result;
 }
 
-EXPORT void _exit(int status) {
+WARPGLASS_SHIM_EXPORT void _exit(int status) {
   Tell(kWarpglassExit);
   next._exit(status);
   __builtin_unreachable();
 }
 
-EXPORT void _Exit(int status) { _exit(status); }
+WARPGLASS_SHIM_EXPORT void _Exit(int status) { _exit(status); }
 
-EXPORT void quick_exit(int status) {
+WARPGLASS_SHIM_EXPORT void quick_exit(int status) {
   Tell(kWarpglassExit);
   next.quick_exit(status);
   __builtin_unreachable();
 }
 
-EXPORT int execv(const char* path, char* const argv[]) {
+WARPGLASS_SHIM_EXPORT int execv(const char* path, char* const argv[]) {
   Tell(kWarpglassExec);
   return Failed(next.execv(path, argv));
 }
 
-EXPORT int execve(const char* path, char* const argv[], char* const envp[]) {
+WARPGLASS_SHIM_EXPORT int execve(const char* path, char* const argv[], char* const envp[]) {
   Tell(kWarpglassExec);
   return Failed(next.execve(path, argv, envp));
 }
 
-EXPORT int execvp(const char* file, char* const argv[]) {
+WARPGLASS_SHIM_EXPORT int execvp(const char* file, char* const argv[]) {
   Tell(kWarpglassExec);
   return Failed(next.execvp(file, argv));
 }
 
-EXPORT int execvpe(const char* file, char* const argv[], char* const envp[]) {
+WARPGLASS_SHIM_EXPORT int execvpe(const char* file, char* const argv[], char* const envp[]) {
   Tell(kWarpglassExec);
   return Failed(next.execvpe(file, argv, envp));
 }
 
-EXPORT int fexecve(int fd, char* const argv[], char* const envp[]) {
+WARPGLASS_SHIM_EXPORT int fexecve(int fd, char* const argv[], char* const envp[]) {
   Tell(kWarpglassExec);
   return Failed(next.fexecve(fd, argv, envp));
 }
@@ -104,13 +102,13 @@ static int ExecList(enum ListForm form, const char* path, const char* first, va_
   return form == kSearchPath ? execvp(path, argv) : execv(path, argv);
 }
 
-#define EXEC_LIST(name, form)                                 \
-  EXPORT int name(const char* path, const char* first, ...) { \
-    va_list rest;                                             \
-    va_start(rest, first);                                    \
-    const int result = ExecList(form, path, first, rest);     \
-    va_end(rest);                                             \
-    return result;                                            \
+#define EXEC_LIST(name, form)                                                \
+  WARPGLASS_SHIM_EXPORT int name(const char* path, const char* first, ...) { \
+    va_list rest;                                                            \
+    va_start(rest, first);                                                   \
+    const int result = ExecList(form, path, first, rest);                    \
+    va_end(rest);                                                            \
+    return result;                                                           \
   }
 EXEC_LIST(execl, kPlain)
 EXEC_LIST(execlp, kSearchPath)
