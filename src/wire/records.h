@@ -12,7 +12,8 @@
 namespace wg::wire {
 
 enum class Kind : uint16_t {
-  kName = 1,
+  kNone,  // Until a lane writes the record.
+  kName,
   kEnter,
   kExit,
   kKernel,

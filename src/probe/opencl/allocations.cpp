@@ -66,7 +66,9 @@ Handle Allocate(const char* name, Blocks& blocks, auto size_of,
 std::optional<Block> CountReference(Blocks& blocks, const void* handle, int change) {
   const auto lock = LockInheritedTables();
   const auto found = blocks.find(Key(handle));
-  if (found == blocks.end() || (found->second.references += change) > 0) return std::nullopt;
+  if (found == blocks.end()) return std::nullopt;
+  found->second.references += change;
+  if (found->second.references > 0) return std::nullopt;
   return blocks.extract(found).mapped();
 }
 

@@ -78,7 +78,7 @@ void Commands::Sweep() {
   size_t polled_in_vain = 0;
   for (auto queue = waiting_.begin(); queue != waiting_.end();) {
     std::deque<Command>& commands = queue->second;
-    if (commands.back().in_order) {
+    if (!commands.empty() && commands.back().in_order) {
       while (!commands.empty() && Retire(commands.front())) commands.pop_front();
       polled_in_vain += commands.empty() ? 0 : 1;
     } else {
