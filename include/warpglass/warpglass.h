@@ -1,5 +1,5 @@
-/* The Warpglass SDK, for C99, C++11 and later: named ranges, marks, counters and control of capture.
- * It needs no library but libc, and does nothing unless the program is being recorded.
+/* The Warpglass SDK, for C99, C++11 and later: named ranges, marks, counters and control of
+ * capture. It needs no library but libc, and does nothing unless the program is being recorded.
  *
  * Any thread may call any function. Names are copied, so they need not outlive the call. */
 #ifndef WARPGLASS_WARPGLASS_H
@@ -9,8 +9,8 @@
 #include "detail/probe_table.h"
 
 /* A range from here to the end of the enclosing block. */
-#define WARPGLASS_SCOPE(name)                                                       \
-  const warpglass_probe_table* const WARPGLASS_DETAIL_UNIQUE(__COUNTER__)           \
+#define WARPGLASS_SCOPE(name)                                             \
+  const warpglass_probe_table* const WARPGLASS_DETAIL_UNIQUE(__COUNTER__) \
       __attribute__((cleanup(warpglass_detail_leave), unused)) = warpglass_detail_enter(name)
 
 /* A range that fits no block. It nests with the thread's scopes and NVTX's default domain. */
@@ -31,7 +31,9 @@ WARPGLASS_DETAIL_INLINE void warpglass_name_thread(const char* name) {
 }
 
 /* Turn capture on and off for this process, like cudaProfilerStart and cudaProfilerStop. */
-WARPGLASS_DETAIL_INLINE void warpglass_start_capture(void) { WARPGLASS_DETAIL_CALL(start_capture()); }
+WARPGLASS_DETAIL_INLINE void warpglass_start_capture(void) {
+  WARPGLASS_DETAIL_CALL(start_capture());
+}
 WARPGLASS_DETAIL_INLINE void warpglass_stop_capture(void) { WARPGLASS_DETAIL_CALL(stop_capture()); }
 
 /* Any field may be null, and more may be added: in C, start from {0}. */

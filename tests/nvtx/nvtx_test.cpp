@@ -81,13 +81,16 @@ TEST_F(Nvtx, StreamsAreNamedThroughEitherCudaApi) {
   const Traced run({BuildPath("tests/nvtx/nvtx_streams")});
   std::map<int64_t, std::string> names;
   for (const auto& stream : run.All<store::StreamRow>()) names[stream.stream] = stream.name.view;
-  EXPECT_EQ(names, (decltype(names){{101, "driver A"}, {102, "driver W"}, {103, "runtime A"}, {104, "runtime W"}}));
+  EXPECT_EQ(names,
+            (decltype(names){
+                {101, "driver A"}, {102, "driver W"}, {103, "runtime A"}, {104, "runtime W"}}));
   EXPECT_EQ(run.Diagnostics()["unknown_stream_named"], 1);
 }
 
 TEST_F(Nvtx, AnOpenClQueueIsNamed) {
   const Traced run({BuildPath("tests/nvtx/nvtx_queue")});
-  EXPECT_EQ(FirstNamed<store::StreamRow>(run.trace, "uploads").stream, run.All<store::SyncRow>().at(0).stream);
+  EXPECT_EQ(FirstNamed<store::StreamRow>(run.trace, "uploads").stream,
+            run.All<store::SyncRow>().at(0).stream);
 }
 
 TEST_F(Nvtx, MistakesDoNoHarm) {
@@ -113,15 +116,16 @@ TEST_F(Nvtx, HandlesAndLevelsSurviveAFork) {
 
 TEST_F(Nvtx, ARangeOfAnyKindTriggersCapture) {
   const Traced run(Scene("steps"), {"--capture-range", "step"});
-  EXPECT_EQ(CountByName<MarkRow>(run.trace),
-            (NameCounts{{"in 0", 1}, {"in 1", 1}, {"in 2", 1}, {"in 3", 1}, {"in 4", 1}, {"in 5", 1}}));
+  EXPECT_EQ(
+      CountByName<MarkRow>(run.trace),
+      (NameCounts{{"in 0", 1}, {"in 1", 1}, {"in 2", 1}, {"in 3", 1}, {"in 4", 1}, {"in 5", 1}}));
   EXPECT_EQ(CountByName<RangeRow>(run.trace), (NameCounts{{"whole run", 1}, {"step", 12}}));
 }
 
 TEST_F(Nvtx, DoesNothingWhenTheRecorderHasGone) {
   const Outcome outcome = RunProgram(
-      Scene("libraries"),
-      {.environment = {"NVTX_INJECTION64_PATH=" + BuildPath("lib/warpglass/libwarpglass_probe.so")}});
+      Scene("libraries"), {.environment = {"NVTX_INJECTION64_PATH=" +
+                                           BuildPath("lib/warpglass/libwarpglass_probe.so")}});
   EXPECT_EQ(outcome.status, 0);
   EXPECT_EQ(outcome.out, RunProgram(Scene("libraries")).out);
 }

@@ -128,10 +128,11 @@ TEST(OpenCl, TransfersAndAllocationsHaveTheirSizes) {
   EXPECT_THAT(
       Lines<store::MemsetRow>(run, [&](const auto& fill) { return work(fill, fill.memory); }),
       ElementsAre("FillBuffer device 104", "FillImage array 60", "SVMMemFill managed 303"));
-  EXPECT_THAT(Lines<store::AllocationRow>(
-                  run, [](const auto& row) { return fmt::format("{} {}", row.operation.view, row.bytes); }),
-              ElementsAre("allocate 4096", "allocate 5000", "allocate 1024", "allocate 6000",
-                          "free 6000", "free 1024", "free 5000"));
+  EXPECT_THAT(
+      Lines<store::AllocationRow>(
+          run, [](const auto& row) { return fmt::format("{} {}", row.operation.view, row.bytes); }),
+      ElementsAre("allocate 4096", "allocate 5000", "allocate 1024", "allocate 6000", "free 6000",
+                  "free 1024", "free 5000"));
 }
 
 TEST(OpenCl, ReusedHandlesGetTheirOwnNamesAndNumbers) {

@@ -209,11 +209,19 @@ void Table() {
 
 int main(int argc, char** argv) {
   using namespace scenes;
-  const std::map<std::string, void (*)()> all = {
-      {"observe", Observe}, {"transfers", Transfers}, {"shapes", Shapes}, {"reuse", Reuse},
-      {"stuck", Stuck},     {"fail", Fail},           {"threads", Threads}, {"fork", Fork},
-      {"late", Late},       {"window", Window},       {"start", Start},   {"table", Table},
-      {"start-after-use", StartAfterUse}};
+  const std::map<std::string, void (*)()> all = {{"observe", Observe},
+                                                 {"transfers", Transfers},
+                                                 {"shapes", Shapes},
+                                                 {"reuse", Reuse},
+                                                 {"stuck", Stuck},
+                                                 {"fail", Fail},
+                                                 {"threads", Threads},
+                                                 {"fork", Fork},
+                                                 {"late", Late},
+                                                 {"window", Window},
+                                                 {"start", Start},
+                                                 {"table", Table},
+                                                 {"start-after-use", StartAfterUse}};
   if (argc != 2 || !all.contains(argv[1])) return 2;
   all.at(argv[1])();
   return 0;

@@ -23,8 +23,10 @@ void Transfers() {
   Check(clEnqueueReadBuffer(queue, a, CL_TRUE, 1, 102, host, NO_EVENTS));
   Check(clEnqueueCopyBuffer(queue, a, b, 1, 2, 103, NO_EVENTS));
   Check(clEnqueueFillBuffer(queue, a, host, 4, 8, 104, NO_EVENTS));
-  Check(clEnqueueWriteBufferRect(queue, a, CL_TRUE, origin, origin, region, 0, 0, 0, 0, host, NO_EVENTS));
-  Check(clEnqueueReadBufferRect(queue, a, CL_TRUE, origin, origin, region, 0, 0, 0, 0, host, NO_EVENTS));
+  Check(clEnqueueWriteBufferRect(queue, a, CL_TRUE, origin, origin, region, 0, 0, 0, 0, host,
+                                 NO_EVENTS));
+  Check(clEnqueueReadBufferRect(queue, a, CL_TRUE, origin, origin, region, 0, 0, 0, 0, host,
+                                NO_EVENTS));
   Check(clEnqueueCopyBufferRect(queue, a, b, origin, origin, region, 0, 0, 0, 0, NO_EVENTS));
   for (const cl_map_flags flags : {CL_MAP_READ, CL_MAP_WRITE, CL_MAP_WRITE_INVALIDATE_REGION}) {
     void* mapped = clEnqueueMapBuffer(queue, a, CL_TRUE, flags, 0, 200 + flags, NO_EVENTS, nullptr);

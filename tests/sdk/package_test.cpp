@@ -40,8 +40,9 @@ TEST(SdkPackage, ASeparateProjectBuildsAgainstAMovedTreeAndIsRecorded) {
     EXPECT_EQ(run({program, name + "-started.wg"}), "0 0 ");
     ExpectScopes(folder / (name + "-started.wg"));
 
-    EXPECT_EQ(run({tree + "/bin/warpglass", "trace", "-o", name + ".wg", "--", program, "unused.wg"}),
-              "1 1 ");
+    EXPECT_EQ(
+        run({tree + "/bin/warpglass", "trace", "-o", name + ".wg", "--", program, "unused.wg"}),
+        "1 1 ");
     ExpectScopes(folder / (name + ".wg"));
     EXPECT_FALSE(std::filesystem::exists(folder / "unused.wg"));
   }

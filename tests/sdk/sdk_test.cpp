@@ -29,7 +29,7 @@ TEST(Sdk, AnnotationsReachTheLaunchersTrace) {
 
 TEST(Sdk, DoesNothingWithNoRecorder) {
   for (const std::string& probe : {std::string(), std::string("/absent.so"),
-                                  BuildPath("lib/warpglass/libwarpglass_probe.so")}) {
+                                   BuildPath("lib/warpglass/libwarpglass_probe.so")}) {
     const Outcome outcome =
         RunProgram(Program() + Command{"annotate"}, {.environment = {"WARPGLASS_PROBE=" + probe}});
     EXPECT_EQ(outcome.status, 0);
@@ -40,7 +40,9 @@ TEST(Sdk, DoesNothingWithNoRecorder) {
 // Statuses are printed as numbers: 0 ok, 1 already recorded, 2 too late, 3 failed.
 class SdkStart : public testing::Test {
  protected:
-  Outcome Run(const Command& scene) { return RunProgram(Program() + scene, {folder_.path(), environment_}); }
+  Outcome Run(const Command& scene) {
+    return RunProgram(Program() + scene, {folder_.path(), environment_});
+  }
   store::Trace Trace() const { return store::Trace::Open(path_); }
 
   // For a recorder that nobody waited for.
@@ -61,11 +63,14 @@ TEST_F(SdkStart, RecordsOnceBetweenStartAndStop) {
   EXPECT_TRUE(trace.complete());
   EXPECT_EQ(CountByName<RangeRow>(trace), (NameCounts{{"pushed", 1}, {"library", 1}}));
   EXPECT_EQ(CountByName<MarkRow>(trace), (NameCounts{{"recorded", 1}}));
-  EXPECT_GE(FirstNamed<RangeRow>(trace, "pushed").end_ns, FirstNamed<MarkRow>(trace, "recorded").time_ns)
+  EXPECT_GE(FirstNamed<RangeRow>(trace, "pushed").end_ns,
+            FirstNamed<MarkRow>(trace, "recorded").time_ns)
       << "a scope from before the start must not end another range";
 }
 
-TEST_F(SdkStart, LeavesNoChildSignalOrVariable) { EXPECT_EQ(Run({"unnoticed"}).out, "0 -1 0 -1 0 0"); }
+TEST_F(SdkStart, LeavesNoChildSignalOrVariable) {
+  EXPECT_EQ(Run({"unnoticed"}).out, "0 -1 0 -1 0 0");
+}
 
 TEST_F(SdkStart, TheTraceOutlivesAKilledProgram) {
   EXPECT_EQ(Run({"killed"}).status, 128 + SIGKILL);

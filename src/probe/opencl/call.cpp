@@ -18,8 +18,7 @@ ThreadState* RecordingThread() {
 }
 
 Call::Call(ThreadState& thread, const Start& start)
-    : thread_(thread),
-      correlation_(last_correlation.fetch_add(1, std::memory_order_relaxed) + 1) {
+    : thread_(thread), correlation_(last_correlation.fetch_add(1, std::memory_order_relaxed) + 1) {
   const wire::Enter enter{.api = wire::Api::kOpenCl,
                           .role = start.role,
                           .device = start.device,

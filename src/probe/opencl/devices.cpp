@@ -67,8 +67,8 @@ void Define(Session& session, cl_device_id device, uint16_t number) {
       .memory_bytes = Property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
       .sm_count = Property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
       .clock_khz = 1000 * Property<cl_uint>(device, CL_DEVICE_MAX_CLOCK_FREQUENCY)};
-  const std::string text = Text(device, CL_DEVICE_NAME) + '\0' + Uuid(device) + '\0' +
-                           Text(device, CL_DRIVER_VERSION);
+  const std::string text =
+      Text(device, CL_DEVICE_NAME) + '\0' + Uuid(device) + '\0' + Text(device, CL_DRIVER_VERSION);
   session.Definitions()->Write(record, text);
 }
 

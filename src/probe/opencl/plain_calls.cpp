@@ -82,8 +82,10 @@ cl_int WaitForEvents(cl_uint count, const cl_event* events) {
 
 }  // namespace
 
-#define WG_INSTALL(function) \
-  table.function = [](auto... arguments) { return Plain(#function, disguised.function, arguments...); };
+#define WG_INSTALL(function)                                   \
+  table.function = [](auto... arguments) {                     \
+    return Plain(#function, disguised.function, arguments...); \
+  };
 
 void InstallPlainCalls(cl_icd_dispatch& table) {
   WG_PLAIN_CALLS(WG_INSTALL)

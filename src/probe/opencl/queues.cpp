@@ -19,7 +19,8 @@ auto& entries = *new std::unordered_map<cl_command_queue, Entry>;
 uint32_t last_number = 0;
 
 bool IsInOrder(cl_command_queue handle) {
-  return (Query<cl_command_queue_properties>(driver.clGetCommandQueueInfo, handle, CL_QUEUE_PROPERTIES) &
+  return (Query<cl_command_queue_properties>(driver.clGetCommandQueueInfo, handle,
+                                             CL_QUEUE_PROPERTIES) &
           CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
 }
 

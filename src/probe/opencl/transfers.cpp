@@ -75,11 +75,11 @@ auto Transfer(const char* name, auto describe, auto function, cl_command_queue q
 
 // `parameters` names what the call returned and its leading arguments after the queue.
 #define WG_UNPACK(...) __VA_ARGS__
-#define WG_TRANSFER(function, parameters, result)                                        \
-  table.function = [](auto... arguments) {                                               \
-    return Transfer(                                                                     \
+#define WG_TRANSFER(function, parameters, result)                                         \
+  table.function = [](auto... arguments) {                                                \
+    return Transfer(                                                                      \
         #function, [](WG_UNPACK parameters, auto...) { return result; }, driver.function, \
-        arguments...);                                                                   \
+        arguments...);                                                                    \
   }
 
 void InstallTransfers(cl_icd_dispatch& table) {

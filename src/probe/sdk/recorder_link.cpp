@@ -17,7 +17,7 @@ namespace {
 constexpr int64_t kLongestSilenceNs = 60 * os::kSecondNs;
 
 ino_t InodeOf(const os::Descriptor& descriptor) {
-  struct stat status {};
+  struct stat status{};
   return fstat(descriptor.number(), &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
 }
 
@@ -33,9 +33,9 @@ RecorderLink::RecorderLink(const RecorderOptions& options) {
   inode_ = InodeOf(socket_);
   const os::Descriptor theirs(ends[1]);
 
-  std::vector<std::string> command = {options.executable, "record",
-                                      "--pid",            std::to_string(getpid()),
-                                      "--fd",             std::to_string(os::kPassedDescriptor)};
+  std::vector<std::string> command = {
+      options.executable,       "record", "--pid",
+      std::to_string(getpid()), "--fd",   std::to_string(os::kPassedDescriptor)};
   if (options.output != nullptr) command.insert(command.end(), {"-o", options.output});
   for (const char* const* word = options.arguments; word != nullptr && *word != nullptr; ++word) {
     command.emplace_back(*word);
@@ -53,7 +53,8 @@ std::vector<std::string> RecorderLink::ReadEnvironment() {
       entries.push_back(unread.substr(0, end));
       unread.erase(0, end + 1);
     } else if (Receive(unread) <= 0) {
-      throw Error("The recorder did not start. Check its options; its reason is on standard error.");
+      throw Error(
+          "The recorder did not start. Check its options; its reason is on standard error.");
     }
   }
 }
@@ -75,7 +76,8 @@ bool RecorderLink::Finish() {
 
 ssize_t RecorderLink::Receive(std::string& into) {
   pollfd readable{.fd = socket_.number(), .events = POLLIN};
-  for (const int64_t deadline_ns = os::NowNs() + kLongestSilenceNs; poll(&readable, 1, 1000) != 1;) {
+  for (const int64_t deadline_ns = os::NowNs() + kLongestSilenceNs;
+       poll(&readable, 1, 1000) != 1;) {
     if (os::NowNs() > deadline_ns) return -1;
   }
   std::array<char, 4096> bytes{};

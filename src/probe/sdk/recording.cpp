@@ -59,10 +59,11 @@ Outcome AlreadyRecorded() {
 
 Outcome Begin(const RecorderOptions& options, bool nvtx_in_use) {
   if (const char* runtime = nvtx_in_use ? "NVTX" : RuntimeInUse()) {
-    return {WARPGLASS_TOO_LATE,
-            fmt::format("{0} is in use already, and looks for a profiler only once. Start recording "
-                        "before the first call to {0}, or run the program with `warpglass trace`.",
-                        runtime)};
+    return {
+        WARPGLASS_TOO_LATE,
+        fmt::format("{0} is in use already, and looks for a profiler only once. Start recording "
+                    "before the first call to {0}, or run the program with `warpglass trace`.",
+                    runtime)};
   }
   auto fresh = std::make_unique<Recording>(options);
   if (Session::Retry() == nullptr) {

@@ -29,7 +29,8 @@ void Report(warpglass_result* result, auto action) {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] constinit const warpglass_probe_table warpglass_probe_table_v1 = {
+extern "C" [[gnu::visibility(
+    "default")]] constinit const warpglass_probe_table warpglass_probe_table_v1 = {
     .size = sizeof(warpglass_probe_table),
     .push = [](const char* name) { PushRange(nullptr, TextOf(name)); },
     .pop = [] { PopRange(nullptr); },
