@@ -44,7 +44,9 @@ def measure(build: Path, folder: Path, megabytes: int, rounds: int) -> None:
     ours: list[tuple[float, float]] = []
     theirs: list[tuple[float, float]] = []
     for _ in range(rounds):
-        ours.append(run(build, folder, [warpglass, "import", source, "-o", imported, "--force"])[:2])
+        ours.append(
+            run(build, folder, [warpglass, "import", source, "-o", imported, "--force"])[:2]
+        )
         _, peak_mb, output = run(build, folder, [sys.executable, "-c", LOAD, source])
         seconds, kernels = output.split()
         theirs.append((float(seconds), peak_mb))

@@ -138,6 +138,9 @@ class ChromeWriter {
 
   void PutMicros(std::string_view key, int64_t ns) {
     Put(R"(,"{}":{}.{:03})", key, ns / 1000, ns % 1000);
+    // Some versions of Perfetto multiply the double by 1000 and cut it off, losing a nanosecond.
+    const auto exact = static_cast<double>(ns);
+    if (exact / 1000 * 1000 < exact) out_ += "01";
   }
 
   void EndWithRow(std::string_view key, store::TableId table, const void* row,

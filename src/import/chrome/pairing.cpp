@@ -71,7 +71,7 @@ class Pairer {
     return {half.pid, kNull, half.id, half.category};
   }
 
-  // The innermost span ends first, but on a stream the oldest does.
+  // The innermost span ends first, but on a stream the oldest work does, and before a wait for it.
   static std::vector<Event>::iterator Choose(std::vector<Event>& spans, std::string_view name) {
     auto chosen = spans.end();
     const auto oldest =
@@ -79,9 +79,8 @@ class Pairer {
     for (auto span = spans.end(); span != oldest;) {
       --span;
       if (!name.empty() && span->name != name) continue;
-      if (chosen != spans.end() && !IsWork(span->kind)) break;
-      chosen = span;
-      if (!IsWork(span->kind)) break;
+      if (chosen == spans.end() || IsWork(span->kind)) chosen = span;
+      if (!IsWork(span->kind) && span->name != "Stream Sync") break;
     }
     return chosen;
   }
