@@ -7,7 +7,7 @@
 #include <cstdio>
 
 #include "os/error.h"
-#include "os/file.h"
+#include "os/staged_file.h"
 #include "store/trace.h"
 
 namespace wg::cli {
@@ -15,13 +15,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A file or folder on its way to its real name. Whatever is left of it is removed.
-struct Partial {
-  explicit Partial(const fs::path& stem)
-      : path(fmt::format("{}.partial-{}", stem.string(), getpid())) {}
-  Partial(const Partial&) = delete;
-  Partial& operator=(const Partial&) = delete;
-  ~Partial() {
+// Holds files on their way to their real names. Whatever is left in it is removed.
+struct PartialFolder {
+  explicit PartialFolder(const fs::path& parent)
+      : path(parent / fmt::format("partial-{}", getpid())) {}
+  PartialFolder(const PartialFolder&) = delete;
+  PartialFolder& operator=(const PartialFolder&) = delete;
+  ~PartialFolder() {
     std::error_code ignored;
     fs::remove_all(path, ignored);
   }
@@ -91,20 +91,21 @@ void ExportOutput::CheckFolder(const std::vector<std::string>& names) const {
 
 void ExportOutput::WriteFile(const std::function<void(const exports::Sink&)>& write) const {
   if (path == "-") return write(WriteToStandardOutput);
-  const auto write_to = [&](const fs::path& place) {
-    os::File file = os::File::Create(place, os::IfExists::kReplace);
+  const auto write_to = [&](os::File file) {
     write([&](std::string_view bytes) { file.Write(bytes); });
   };
   std::error_code ignored;
   const fs::file_status status = fs::symlink_status(path, ignored);
-  if (fs::exists(status) && !fs::is_regular_file(status)) return write_to(path);
-  const Partial partial(path);
-  write_to(partial.path);
-  Rename(partial.path, path);
+  if (fs::exists(status) && !fs::is_regular_file(status)) {
+    return write_to(os::File::Create(path, os::IfExists::kReplace));
+  }
+  os::StagedFile staged(path);
+  write_to(staged.file().Duplicate());
+  staged.Publish(os::IfExists::kReplace);
 }
 
 void ExportOutput::WriteFolder(const std::function<void(const std::string&)>& write) const {
-  const Partial partial(path / "tables");
+  const PartialFolder partial(path);
   std::error_code error;
   fs::create_directories(partial.path, error);
   if (error) throw Error("cannot write in {}: {}.", path.string(), error.message());
