@@ -1,12 +1,37 @@
 #include "cli/arguments.h"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstdio>
+#include <sstream>
 
 #include "cli/values.h"
 #include "os/error.h"
 
 namespace wg::cli {
+
+namespace {
+
+// CLI11's TOML, as editors save it.
+class ConfigFormat final : public CLI::ConfigBase {
+ public:
+  std::vector<CLI::ConfigItem> from_config(std::istream& input) const override {
+    constexpr size_t kMaxBytes = 1 << 20;
+    constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+    std::string text(kMaxBytes + 1, '\0');
+    text.resize(input.read(text.data(), std::ssize(text)).gcount());
+    if (text.size() > kMaxBytes) throw UsageError("--config: the file is over 1 MiB.");
+    if (text.find('\0') != std::string::npos) {
+      throw UsageError("--config: the file is not UTF-8 text. If it is UTF-16, save it as UTF-8.");
+    }
+    if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+    std::ranges::replace(text, '\r', '\n');
+    std::istringstream lines(text);
+    return ConfigBase::from_config(lines);
+  }
+};
+
+}  // namespace
 
 struct Arguments::Impl {
   Impl(const std::string& command, const std::string& description)
@@ -79,6 +104,7 @@ void Arguments::Hidden() { impl_->last->group(""); }
 void Arguments::AllowConfigFile() {
   impl_->app.set_config("--config", "", "Take options from this file; the command line wins")
       ->type_name("FILE");
+  impl_->app.config_formatter(std::make_shared<ConfigFormat>());
   impl_->app.allow_config_extras(CLI::config_extras_mode::error);
 }
 
@@ -90,6 +116,13 @@ void Arguments::Parse(Words words) {
   } catch (const CLI::CallForHelp&) {
     std::fputs(impl_->app.help().c_str(), stdout);
     throw HelpShown{};
+  } catch (const CLI::ConfigError& error) {
+    constexpr std::string_view kUnknown = "INI was not able to parse ";
+    const std::string_view said = error.what();
+    if (!said.starts_with(kUnknown)) throw UsageError("--config: {}", said);
+    throw UsageError(
+        "--config: there is no option '{}'.\n  Each line is like: api = \"all\". See `{} --help`.",
+        said.substr(kUnknown.size()), impl_->app.get_name());
   } catch (const CLI::ParseError& error) {
     throw UsageError("{}\n  See `{} --help`.", error.what(), impl_->app.get_name());
   }

@@ -1,28 +1,23 @@
 #include "nvidia/cupti.h"
 
+#include <algorithm>
+#include <cstdlib>
+
 namespace wg::nvidia {
-namespace {
 
-// Up to CUDA 12 the API version is a plain count, in which 11.8 and 12.1 both report 18. Only the
-// library's name tells them apart.
-int CudaMajor(uint32_t api_version, const std::string& path) {
-  if (api_version >= 130'000) return static_cast<int>(api_version / 10'000);
-  return api_version < 18 || path.find("libcupti.so.11") != std::string::npos ? 11 : 12;
-}
-
-}  // namespace
-
+// It calls nothing in the library, not even cuptiGetVersion: in CUPTI 13.2 any call overflows the
+// stack if there is no driver.
 std::optional<Cupti> Cupti::Load(const std::string& name, std::string& error) {
   const auto library = os::Library::Load(name, &error);
   if (!library) return std::nullopt;
-  Cupti cupti{.library = *library};
-  uint32_t api_version = 0;
-  if (!library->Bind("cuptiGetVersion", cupti.GetVersion) ||
-      cupti.GetVersion(&api_version) != CUPTI_SUCCESS) {
+  const std::string soname = library->soname();
+  const size_t suffix = soname.find(".so.");
+  if (!soname.starts_with("libcupti") || suffix == std::string::npos) {
     error = library->path() + " is not CUPTI";
     return std::nullopt;
   }
-  cupti.cuda_major = CudaMajor(api_version, library->path());
+  Cupti cupti{.library = *library,
+              .cuda_major = static_cast<int>(std::strtol(&soname[suffix + 4], nullptr, 10))};
   bool complete = true;
 #define WG_BIND(name) complete &= library->Bind("cupti" #name, cupti.name);
   WG_CUPTI_FUNCTIONS(WG_BIND)

@@ -13,7 +13,7 @@ namespace wg::nvidia {
 
 // clang-format off
 #define WG_CUPTI_FUNCTIONS(X) \
-  X(GetVersion) X(GetResultString) X(GetCallbackName) X(GetDeviceId) X(GetContextId) \
+  X(GetResultString) X(GetCallbackName) X(GetDeviceId) X(GetContextId) \
   X(GetStreamIdEx) X(SetThreadIdType) X(Subscribe) X(Unsubscribe) X(EnableCallback) X(ActivityEnable) \
   X(ActivityDisable) X(ActivityFlushAll) X(ActivityGetNextRecord) X(ActivitySetAttribute) \
   X(ActivityGetNumDroppedRecords) X(ActivityRegisterCallbacks) \

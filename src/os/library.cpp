@@ -27,6 +27,19 @@ std::string Library::path() const {
   return dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0 ? map->l_name : "";
 }
 
+std::string Library::soname() const {
+  const link_map* map = nullptr;
+  if (dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&map)) != 0) return "";
+  uintptr_t strings = 0;
+  std::optional<uintptr_t> offset;
+  for (const ElfW(Dyn)* entry = map->l_ld; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_STRTAB) strings = entry->d_un.d_ptr;
+    if (entry->d_tag == DT_SONAME) offset = entry->d_un.d_val;
+  }
+  if (strings < map->l_addr) strings += map->l_addr;  // The loader could not relocate it in place.
+  return offset ? reinterpret_cast<const char*>(strings + *offset) : "";
+}
+
 void* Library::Find(const char* symbol) const { return FindIn(handle_, symbol); }
 
 std::vector<std::string> LoadedLibraries() {
@@ -50,7 +63,8 @@ bool LoadedLibraryDefines(const std::string& path, const char* symbol) {
   }
   Dl_info found{};
   void* address = FindIn(handle, symbol);
-  const bool defines = address != nullptr && dladdr(address, &found) != 0 && path == found.dli_fname;
+  const bool defines =
+      address != nullptr && dladdr(address, &found) != 0 && path == found.dli_fname;
   dlclose(handle);
   return defines;
 }

@@ -19,6 +19,8 @@ class Library {
     return function != nullptr;
   }
   std::string path() const;
+  // The name that it gives itself, such as "libm.so.6"; empty if none.
+  std::string soname() const;
 
  private:
   explicit Library(void* handle) : handle_(handle) {}

@@ -2,7 +2,7 @@ if(WARPGLASS_CUDA)
   set(programs ${PROJECT_BINARY_DIR}/tests/programs)
   warpglass_cuda_program(cuda_features programs/features.cu ${programs}
     ${CMAKE_CURRENT_SOURCE_DIR}/programs/twin.cu -ldl)
-  warpglass_cuda_program(cuda_lives programs/lives.cu ${programs})
+  warpglass_cuda_program(cuda_lives programs/lives.cu ${programs} -I${PROJECT_SOURCE_DIR}/include)
   warpglass_cuda_program(cuda_own_cupti programs/own_cupti.cu ${programs}
     -I${WARPGLASS_CUPTI_INCLUDE_DIR} -lcupti
     -Xlinker -rpath=${WARPGLASS_CUPTI_DIR}:/usr/local/cuda/lib64)

@@ -74,6 +74,19 @@ TEST_F(Gpu, AHangNamesItsKernelAndTheWaitingCall) {
               testing::AllOf(HasSubstr("spin"), HasSubstr("cudaStreamSynchronize")));
 }
 
+TEST_F(Gpu, AProgramRecordsItselfUnlessCudaHasStarted) {
+  const TempDir folder;
+  const RunOptions how{folder.path(), {"WARPGLASS_EXECUTABLE=" + BuildPath("bin/warpglass")}};
+  const Outcome outcome = RunProgram(Life("start_itself"), how);
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  const Recorded run(folder / "own.wg");
+  EXPECT_EQ(run.TimedKernels(), 100);
+  EXPECT_EQ(run.Named<RangeRow>("batch").size(), 1U);
+  EXPECT_EQ(run.Named<StreamRow>("named").at(0).stream, run.All<KernelRow>().at(0).stream);
+  EXPECT_EQ(run.Complaints(), "");
+  EXPECT_THAT(RunProgram(Life("start_too_late"), how).out, HasSubstr("CUDA"));
+}
+
 TEST_F(Gpu, ChildrenForkedBeforeCudaEachHaveTheirLaunches) {
   const Traced run(Life("fork_first"));
   std::map<int64_t, int> by_process;

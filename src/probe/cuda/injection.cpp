@@ -11,6 +11,7 @@
 #include "probe/cuda/activity_switch.h"
 #include "probe/cuda/call_tracer.h"
 #include "probe/cuda/device_description.h"
+#include "probe/guard.h"
 #include "probe/shim/shim.h"
 #include "probe/stream_lookup.h"
 
@@ -63,12 +64,8 @@ CudaBackend* backend = nullptr;
 bool use_tsc = false;
 
 template <class Body>
-void Guarded(Body body) noexcept {
-  try {
-    if (backend != nullptr) body();
-  } catch (const std::exception&) {
-    return;  // Out of memory, which must not unwind through the driver.
-  }
+void WithBackend(Body body) {
+  if (backend != nullptr) Guarded(body);
 }
 
 void CudaBackend::Start(CUpti_SubscriberHandle subscriber) {
@@ -82,12 +79,12 @@ void CudaBackend::Start(CUpti_SubscriberHandle subscriber) {
   cupti_.ActivityRegisterCallbacks(
       [](uint8_t** buffer, size_t* buffer_size, size_t* max_records) {
         *buffer = nullptr;
-        Guarded([&] { *buffer = backend->buffers_.Lend(); });
+        WithBackend([&] { *buffer = backend->buffers_.Lend(); });
         *buffer_size = *buffer != nullptr ? ActivityBuffers::kBufferBytes : 0;
         *max_records = 0;
       },
       [](CUcontext, uint32_t, uint8_t* buffer, size_t, size_t valid_bytes) {
-        Guarded([&] { backend->buffers_.TakeBack(buffer, valid_bytes); });
+        WithBackend([&] { backend->buffers_.TakeBack(buffer, valid_bytes); });
       });
 
   for (const CUpti_CallbackId id :
@@ -102,13 +99,13 @@ void CudaBackend::Start(CUpti_SubscriberHandle subscriber) {
   calls_.Enable(subscriber);
   cuda_stream_number = [](void* stream) {
     uint32_t number = 0;
-    Guarded(
+    WithBackend(
         [&] { backend->cupti_.GetStreamIdEx(nullptr, static_cast<CUstream>(stream), 0, &number); });
     return number;
   };
   if (void* hook = os::FindGlobalSymbol(WARPGLASS_CUPTI_HOOK_NAME)) {
     *static_cast<WarpglassHook*>(hook) = [](int event) {
-      Guarded([&] { backend->OnOtherClient(event); });
+      WithBackend([&] { backend->OnOtherClient(event); });
     };
   }
   session_.AddBackend(*this);
@@ -133,7 +130,7 @@ void CudaBackend::Collect(bool exiting) {
 
 void CudaBackend::OnCallback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                              const void* data) {
-  Guarded([&] {
+  WithBackend([&] {
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API || domain == CUPTI_CB_DOMAIN_RUNTIME_API) [[likely]] {
       backend->calls_.OnCall(domain == CUPTI_CB_DOMAIN_DRIVER_API, id,
                              *static_cast<const CUpti_CallbackData*>(data));
@@ -253,11 +250,9 @@ void Inject(Session& session) {
 // Always succeeds: whatever goes wrong here, the program is to run.
 extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
   static std::atomic<bool> injected = false;
-  try {
-    wg::probe::Session* session = wg::probe::Session::Get();
-    if (session != nullptr && !injected.exchange(true)) wg::probe::cuda::Inject(*session);
-  } catch (const std::exception&) {
-    return 1;
+  wg::probe::Session* session = wg::probe::Session::Get();
+  if (session != nullptr && !injected.exchange(true)) {
+    wg::probe::Guarded([&] { wg::probe::cuda::Inject(*session); });
   }
   return 1;
 }

@@ -11,7 +11,7 @@ namespace {
 constexpr double kShareOfLaunch = 0.3;
 constexpr int64_t kCallNs = 250;
 constexpr int64_t kGraphNodeNs = 400;
-constexpr int64_t kOpenClCallNs = 100;
+constexpr int64_t kOpenClCommandNs = 1000;
 constexpr int64_t kAnnotationNs = 25;
 
 }  // namespace
@@ -32,8 +32,8 @@ void CostEstimate::OnOverhead(wire::OverheadKind kind, int64_t duration_ns) {
 
 void CostEstimate::OnCall(wire::Api api, wire::Role role, int64_t start_ns, int64_t end_ns) {
   const int64_t duration_ns = end_ns - start_ns;
-  if (api == wire::Api::kOpenCl) {
-    ++parts_[kOpenClCalls].count;
+  if (api == wire::Api::kOpenCl && (role == wire::Role::kLaunch || role == wire::Role::kWork)) {
+    ++parts_[kOpenClCommands].count;
   } else if (role == wire::Role::kLaunch) {
     ++parts_[kLaunches].count;
     ++recent_.count;
@@ -86,9 +86,9 @@ store::CostRow CostEstimate::Row(PartId part) const {
     case kGraphNodes:
       return row("graph nodes", count * kGraphNodeNs,
                  "estimated as 0.4 µs of GPU time a node; see --graphs whole");
-    case kOpenClCalls:
-      return row("OpenCL calls", count * kOpenClCallNs,
-                 "estimated as 0.1 µs a call, without the driver's own cost for profiling");
+    case kOpenClCommands:
+      return row("OpenCL commands", count * kOpenClCommandNs,
+                 "estimated as 1 µs a command, as on PoCL");
     case kAnnotations:
       return row("ranges and marks", count * kAnnotationNs, "estimated as 25 ns an event");
     default: return row("waits for the recorder", measured_ns, "timed by the probe");

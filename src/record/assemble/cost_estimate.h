@@ -31,7 +31,7 @@ class CostEstimate {
     kLaunches,
     kCalls,
     kGraphNodes,
-    kOpenClCalls,
+    kOpenClCommands,
     kAnnotations,
     kStalls,
     kParts

@@ -19,8 +19,8 @@ constexpr Problem kTimesLost{
     "process took them."};
 constexpr Problem kUnfinished{
     kWarning, "unfinished",
-    "These kernels were launched and not seen to finish, so they are listed as untimed. If the "
-    "program ends normally, synchronize before it does."};
+    "These kernels were launched and not seen to finish, so they are listed as untimed. They "
+    "hung, failed, or were still to run when the process ended."};
 constexpr Problem kGraphUntimed{
     kWarning, "graph_untimed",
     "No GPU work was seen for these graph launches: it had not finished when the process ended, or "

@@ -7,8 +7,9 @@ namespace {
 
 constexpr Problem kDropped{
     kError, "dropped",
-    "The program made records faster than they could be written, so these were dropped and the "
-    "figures are too low. Write to a faster disk, or record less: a capture window, `--api none` "
+    "The program made records faster than they could be written, or from over 1,000 threads at "
+    "once, so these were dropped and the figures are too low. Write to a faster disk, or record "
+    "less: a capture window, `--api none` "
     "or "
     "fewer ranges."};
 constexpr Problem kUnreadable{

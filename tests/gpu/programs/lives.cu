@@ -1,6 +1,8 @@
 // Ways in which a CUDA process forks and ends. The argument names the case.
+#include <nvtx3/nvToolsExtCudaRt.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <warpglass/warpglass.h>
 
 #include <csignal>
 #include <thread>
@@ -75,6 +77,27 @@ const Cases kCases = {
        late<<<1, 32>>>();
        usleep(200'000);
        std::raise(SIGKILL);
+     }},
+    {"start_itself",
+     [] {
+       warpglass::Options options;
+       options.output = "own.wg";
+       CHECK(warpglass::Start(options).status);
+       cudaStream_t stream;
+       CHECK(cudaStreamCreate(&stream));
+       nvtxNameCudaStreamA(stream, "named");
+       {
+         WARPGLASS_SCOPE("batch");
+         for (int i = 0; i < 100; ++i) early<<<1, 32, 0, stream>>>();
+       }
+       CHECK(cudaDeviceSynchronize());
+       CHECK(warpglass::Stop().status);
+       LaunchAndWait(100);
+     }},
+    {"start_too_late",
+     [] {
+       LaunchAndWait(1);
+       std::printf("%s\n", warpglass::Start().message);
      }},
     {"fork_first",
      [] {

@@ -1,0 +1,1 @@
+warpglass_test(record USES wg_record wg_analysis wg_export)
