@@ -28,7 +28,7 @@ class KernelTotals {
 
   KernelTotals() = default;
   // A copy would point into the original.
-  KernelTotals(KernelTotals&&) = default;
+  KernelTotals(KernelTotals&&) noexcept = default;
   KernelTotals& operator=(KernelTotals&&) = default;
 
   void Add(const store::KernelRow& row);

@@ -115,9 +115,9 @@ TEST(BruteForce, RangesThatOverlapAnyhow) {
     const Trace trace = builder.Build();
     for (const auto& [name, ns] : expected_ns) {
       const std::string total = std::to_string(ns) + "\n";
-      EXPECT_THAT(Cells(RangesView(trace), {"name", "gpu_ns"}), HasSubstr(name + "," + total));
-      EXPECT_THAT(Cells(KernelsByRangeView(trace), {"range", "total_ns"}),
-                  HasSubstr(name + "," + total));
+      const std::string row = std::string(name).append(",").append(total);
+      EXPECT_THAT(Cells(RangesView(trace), {"name", "gpu_ns"}), HasSubstr(row));
+      EXPECT_THAT(Cells(KernelsByRangeView(trace), {"range", "total_ns"}), HasSubstr(row));
       EXPECT_EQ(Cells(KernelsView({trace, {.ranges = {name}}}), {"total_ns"}), total);
     }
   }

@@ -41,7 +41,8 @@ class GpuTimeByName {
   void Change(const SweptRange& range, int step) {
     Threads& threads = open_[{range.process, range.name}];
     Book(range, threads, +1);
-    if ((threads[range.thread] += step) == 0) threads.erase(range.thread);
+    threads[range.thread] += step;
+    if (threads[range.thread] == 0) threads.erase(range.thread);
     Book(range, threads, -1);
     if (threads.empty()) open_.erase({range.process, range.name});
   }
