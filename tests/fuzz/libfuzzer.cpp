@@ -16,6 +16,6 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  wg::test::FindFuzzTarget(WARPGLASS_FUZZ_TARGET).run({data, data + size});
+  wg::test::FindFuzzTarget(WARPGLASS_FUZZ_TARGET).run({reinterpret_cast<const char*>(data), size});
   return 0;
 }

@@ -33,7 +33,7 @@ void CheckImported(const store::Trace& trace, bool times_are_checked) {
   }
 }
 
-bool RunImporter(std::string bytes) {
+bool RunImporter(std::string_view bytes) {
   try {
     const store::Trace trace = ImportBytes(bytes);
     if (store::Trace::Recognises(bytes)) return true;
@@ -51,7 +51,7 @@ void RepairChecksums(std::string& bytes) {
   store::FileHeader file{};
   if (bytes.size() < sizeof(file)) return;
   bytes.replace(0, sizeof(file), store::EncodeFileHeader());
-  store::ChunkHeader header{};
+  store::ChunkHeader header{.kind = store::ChunkKind::kEnd};
   uint32_t sequence = 0;
   for (size_t at = sizeof(file); at + sizeof(header) <= bytes.size();) {
     std::memcpy(&header, &bytes[at], sizeof(header));
@@ -70,7 +70,8 @@ class NoSink final : public store::RowSink {
 };
 
 // The merge decodes every column, and does sums with what it finds.
-bool RunReader(std::string bytes) {
+bool RunReader(std::string_view input) {
+  std::string bytes(input);
   RepairChecksums(bytes);
   try {
     const std::array traces{ImportBytes(bytes), ImportBytes(bytes)};

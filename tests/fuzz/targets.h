@@ -9,7 +9,7 @@ namespace wg::test {
 
 struct FuzzTarget {
   std::string_view name;
-  bool (*run)(std::string bytes);  // False if the input was refused.
+  bool (*run)(std::string_view bytes);  // False if the input was refused.
   std::vector<std::string> (*seeds)();
 };
 

@@ -57,6 +57,12 @@ TEST(DamagedJson, ABrokenHeaderCostsNoEvent) {
   EXPECT_THAT(Rows(trace, "diagnostics", "code"), HasSubstr("broken_json"));
 }
 
+TEST(DamagedJson, ASecondDocumentIsReported) {
+  const store::Trace trace = ImportBytes(Around(Kernel("m")) + Around(Kernel("n")));
+  EXPECT_EQ(Rows(trace, "kernels", "name"), "a\nm\nz\n");
+  EXPECT_THAT(Rows(trace, "diagnostics", "message"), HasSubstr("More text follows"));
+}
+
 TEST(DamagedJson, WhatProfilersWriteByMistakeIsTaken) {
   const store::Trace trace = ImportBytes(Around(
       R"({"ph": "X", "cat": "kernel", "name": "k", "ts": 1, "dur": 0, "args": {"GB/s": inf, "group": , "stream": 3,}})"));

@@ -21,6 +21,9 @@ constexpr Problem kRepaired{
     "strings' ends guessed."};
 constexpr Problem kBroken{"warning", "broken_json",
                           "Parts of the JSON are broken and were left out. The rest was kept."};
+constexpr Problem kTrailing{"warning", "broken_json",
+                            "More text follows the end of the JSON and was not read. If it is "
+                            "another trace, give it a file of its own."};
 constexpr Problem kCutShort{
     "warning", "cut_short",
     "The file was cut short: the profiler was killed, the disk filled, or the copy is incomplete. "
@@ -47,7 +50,7 @@ class Document {
     }
     // A list may be empty, but for XLA's closing object.
     if (events_ == 0 && (!has_event_list_ || strangers_ > 1)) RefuseAsOther();
-    if (stream_.Peek() != Stream::kEnd && !cut_) Note(kBroken);
+    if (stream_.Peek() != Stream::kEnd && !cut_) Note(kTrailing);
     if (input_.cut_short()) NoteCut();
     translator_.Finish();
   }
@@ -135,7 +138,8 @@ class Document {
     CountStranger();
     if (outcome == Outcome::kBroken || !is_object) return false;
     // XLA ends its list with an empty object.
-    if (!event_.name.empty()) assembler_.notes().LeftOut("events without a phase (`ph`)");
+    if (!event_.name.empty() || !event_.ts.empty())
+      assembler_.notes().LeftOut("events without a phase (`ph`)");
     return true;
   }
 
@@ -169,8 +173,7 @@ class Document {
   [[noreturn]] void RefuseAsOther() const {
     throw NotATrace(
         "{} is not a Chrome trace: it {}.\n  A trace is a list of events that each have a `ph`, "
-        "bare "
-        "or as `traceEvents`.",
+        "bare or as `traceEvents`.",
         input_.name(),
         cut_ ? "ends before any whole event" : "begins like JSON, but holds no event");
   }

@@ -6,8 +6,6 @@
 namespace wg::import::chrome {
 namespace {
 
-using store::kNull;
-
 void ReadDevice(std::string_view object, Assembler& assembler) {
   store::DeviceRow device;
   json::Scanner scanner(object);

@@ -38,7 +38,7 @@ int Stream::Peek() {
 bool Stream::TryAgain(const Scanner& failed, Quotes& quotes) {
   if (failed.too_deep()) RefuseNesting();
   wasted_bytes_ += failed.failure() - rest_.data();
-  if (wasted_bytes_ > kFreeWastedBytes + kWastedBytesPerByte * OffsetOf(rest_.data())) {
+  if (wasted_bytes_ > kFreeWastedBytes + kWastedBytesPerByte * OffsetOf(rest_.begin())) {
     throw Error("{} is refused: its JSON is broken beyond repair near {}.", name_, Place());
   }
   const bool guessing = quotes == Quotes::kGuessed;

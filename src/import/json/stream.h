@@ -35,7 +35,7 @@ class Stream {
       Scanner scanner(rest_, quotes);
       read(scanner);
       if (!scanner.failed()) {
-        taken_ = rest_.data();
+        taken_ = rest_.begin();
         Skip(scanner.position() - rest_.data());
         return quotes == Quotes::kEscaped ? Outcome::kRead : Outcome::kRepaired;
       }
@@ -49,7 +49,7 @@ class Stream {
   void SkipTo(std::span<const std::string_view> marks);
 
   // "line 12 (byte 345)", for the next byte or for the value that Parse just took.
-  std::string Place() const { return PlaceOf(rest_.data()); }
+  std::string Place() const { return PlaceOf(rest_.begin()); }
   std::string PlaceOfTaken() const { return PlaceOf(taken_); }
 
  private:

@@ -37,7 +37,7 @@ bool TakeSign(std::string_view& text) {
 std::optional<char32_t> UnitAt(std::string_view text) {
   uint32_t unit = 0;
   if (text.size() < 6 || !text.starts_with("\\u")) return std::nullopt;
-  if (std::from_chars(&text[2], text.data() + 6, unit, 16).ptr != text.data() + 6)
+  if (std::from_chars(text.begin() + 2, text.begin() + 6, unit, 16).ptr != text.begin() + 6)
     return std::nullopt;
   return unit;
 }
