@@ -50,7 +50,7 @@ void Digest::Write(TableId table, const void* row, store::Revision revision) {
     case TableId::memsets: return void(TakeWork<store::MemsetRow>(row));
     case TableId::graphs: return void(TakeWork<store::GraphRow>(row));
     case TableId::ranges: return void(++ranges);
-    case TableId::windows: return void(++windows);
+    case TableId::windows: return Take(As<store::WindowRow>(row));
     case TableId::runs: return Take(As<store::RunRow>(row));
     case TableId::costs: return Take(As<store::CostRow>(row));
     case TableId::diagnostics: return diagnostics.Add(As<store::DiagnosticRow>(row));
@@ -81,6 +81,11 @@ void Digest::Take(const store::RunRow& row) {
                   row.exit_code, row.signal, row.end_ns != kNull});
   extent.Include(row.start_ns);
   extent.Include(row.end_ns);
+}
+
+void Digest::Take(const store::WindowRow& row) {
+  ++windows;
+  if (row.start_ns != kNull && row.end_ns != kNull) captured.Add(row.start_ns, row.end_ns);
 }
 
 void Digest::Take(const store::CostRow& row) {

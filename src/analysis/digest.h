@@ -62,12 +62,14 @@ class Digest final : public store::RowSink {
   std::map<std::string, Cost> costs;   // By name.
   std::set<int64_t> paying_processes;
   int64_t windows = 0;
+  IntervalUnion captured{1 << 12};  // The windows that have ended.
   Diagnostics diagnostics{kMostDiagnostics};
 
  private:
   static constexpr size_t kMostDiagnostics = 1000;
 
   void Take(const store::RunRow& row);
+  void Take(const store::WindowRow& row);
   void Take(const store::CostRow& row);
   void Take(const store::CallRow& row);
   void Take(const store::CopyRow& row);

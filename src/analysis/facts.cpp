@@ -25,6 +25,8 @@ std::string Duration(const Digest& digest) {
   if (ranks.size() == 1) Append(text, fmt::format("rank {}", *ranks.begin()));
   if (ranks.size() > 1) Append(text, Counted(std::ssize(ranks), "rank"));
   if (digest.windows > 0) Append(text, Counted(digest.windows, "capture window"));
+  if (!digest.captured.span().empty())
+    text += " of " + FormatDuration(digest.captured.covered_ns());
   return text;
 }
 
@@ -34,6 +36,12 @@ std::string Busy(const Digest& digest, const Activity& work) {
   std::string text =
       fmt::format("busy {}{}", work.busy.exact() ? "" : "about ", FormatDuration(busy_ns));
   if (work.span_ns() == 0) return text;
+  // What the GPU did while capture was off is not known, so a share of that time would mislead.
+  if (digest.windows > 1) return text;
+  if (digest.windows == 1) {
+    return text +
+           fmt::format(", {} from first to last work", FormatShare(Ratio(busy_ns, work.span_ns())));
+  }
   return text + fmt::format(", {} of the duration ({} from first to last work)",
                             FormatShare(Ratio(busy_ns, digest.duration_ns())),
                             FormatShare(Ratio(busy_ns, work.span_ns())));
@@ -47,6 +55,10 @@ std::string BusyRange(const Digest& digest) {
     exact &= work.busy.exact();
   }
   if (busy_ns.empty() || digest.duration_ns() <= 0) return "no work was timed";
+  if (digest.windows > 0) {
+    return fmt::format("each busy {} to {}", FormatDuration(busy_ns.start_ns),
+                       FormatDuration(busy_ns.end_ns));
+  }
   return fmt::format("each busy {}{} to {} of the duration", exact ? "" : "about ",
                      FormatShare(Ratio(busy_ns.start_ns, digest.duration_ns())),
                      FormatShare(Ratio(busy_ns.end_ns, digest.duration_ns())));

@@ -67,7 +67,9 @@ std::optional<Nvml> Nvml::Start(std::string& error) {
   return nvml;
 }
 
-std::string Nvml::DriverVersion() const { return CallForText(library_, "nvmlSystemGetDriverVersion"); }
+std::string Nvml::DriverVersion() const {
+  return CallForText(library_, "nvmlSystemGetDriverVersion");
+}
 
 std::vector<Reading> Nvml::Read(const Gpu& gpu) const {
   const auto get = [&](const char* name, auto... args) {
@@ -81,7 +83,8 @@ std::vector<Reading> Nvml::Read(const Gpu& gpu) const {
     add("gpu_utilization", "%", use.gpu_percent);
     add("memory_utilization", "%", use.memory_percent);
   }
-  if (MemoryInfo memory; get("nvmlDeviceGetMemoryInfo_v2", &memory)) add("memory_used", "bytes", memory.used);
+  if (MemoryInfo memory; get("nvmlDeviceGetMemoryInfo_v2", &memory))
+    add("memory_used", "bytes", memory.used);
   unsigned value = 0;
   if (get("nvmlDeviceGetPowerUsage", &value)) add("power", "W", value / 1000.0);
   if (get("nvmlDeviceGetTemperature", kDieSensor, &value)) add("temperature", "°C", value);

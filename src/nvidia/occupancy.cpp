@@ -54,7 +54,8 @@ std::optional<Occupancy> TheoreticalOccupancy(const SmLimits& limits, const Bloc
     return std::nullopt;
   }
   const int warps_per_block = (threads + 31) / 32;
-  const double share = 32.0 * result.activeBlocksPerMultiprocessor * warps_per_block / limits.threads_per_sm;
+  const double share =
+      32.0 * result.activeBlocksPerMultiprocessor * warps_per_block / limits.threads_per_sm;
   // Where warps are among the limits, freeing registers or shared memory would gain nothing.
   const unsigned factors = result.limitingFactors;
   return Occupancy{share, (factors & OCC_LIMIT_WARPS) != 0           ? "warps"

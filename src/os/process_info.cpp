@@ -50,14 +50,17 @@ std::vector<pid_t> NumbersIn(const std::string& folder) {
 
 }  // namespace
 
-std::optional<TaskStatus> StatusOfProcess(pid_t pid) { return ReadStatus(fmt::format("/proc/{}", pid)); }
+std::optional<TaskStatus> StatusOfProcess(pid_t pid) {
+  return ReadStatus(fmt::format("/proc/{}", pid));
+}
 
 std::optional<TaskStatus> StatusOfThread(pid_t pid, pid_t thread) {
   const std::string folder = fmt::format("/proc/{}/task/{}", pid, thread);
   auto status = ReadStatus(folder);
   if (!status) return std::nullopt;
   // Where the scheduler keeps it, this is exact; the other counts in steps of 10 ms.
-  const int64_t exact_ns = std::strtoll(ReadSmallFile(folder + "/schedstat").value_or("").c_str(), nullptr, 10);
+  const int64_t exact_ns =
+      std::strtoll(ReadSmallFile(folder + "/schedstat").value_or("").c_str(), nullptr, 10);
   if (exact_ns > 0) status->cpu_ns = exact_ns;
   return status;
 }

@@ -8,7 +8,8 @@ namespace wg::os {
 
 std::string QuoteForShell(std::span<const std::string> words) {
   const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("%+,-./:=@_").find(static_cast<char>(c)) != std::string_view::npos;
+    return std::isalnum(c) != 0 ||
+           std::string_view("%+,-./:=@_").find(static_cast<char>(c)) != std::string_view::npos;
   };
   std::string line;
   for (const std::string& word : words) {

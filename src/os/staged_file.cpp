@@ -32,7 +32,8 @@ StagedFile::~StagedFile() {
 File StagedFile::Open() {
   Descriptor descriptor(open(FolderOf(path_).c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666));
   if (!descriptor) {
-    descriptor = Descriptor(open(hidden_path_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666));
+    descriptor =
+        Descriptor(open(hidden_path_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666));
     hidden_exists_ = static_cast<bool>(descriptor);
   }
   if (!descriptor) throw Error("cannot create {}: {}.", path_, SystemMessage(errno));
@@ -41,7 +42,8 @@ File StagedFile::Open() {
 
 void StagedFile::Publish(IfExists if_exists) {
   const auto fail = [&] { throw Error("cannot create {}: {}.", path_, SystemMessage(errno)); };
-  const std::string source = hidden_exists_ ? hidden_path_ : fmt::format("/proc/self/fd/{}", file_.descriptor());
+  const std::string source =
+      hidden_exists_ ? hidden_path_ : fmt::format("/proc/self/fd/{}", file_.descriptor());
   const auto link_as = [&](const std::string& name) {
     return linkat(AT_FDCWD, source.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
   };
@@ -51,7 +53,7 @@ void StagedFile::Publish(IfExists if_exists) {
   }
   // The name is taken, or the file system has no links. Creating it refuses the one and, in the
   // other case, claims the name against a second writer.
-  struct stat old {};
+  struct stat old{};
   if (if_exists == IfExists::kRefuse) {
     File::Create(path_, if_exists);
   } else if (stat(path_.c_str(), &old) == 0 && !S_ISREG(old.st_mode)) {

@@ -11,6 +11,9 @@ class Backend {
   // thread every 100 ms and before the process ends; `exiting` is true once exit() has begun.
   virtual void Collect(bool exiting) = 0;
 
+  // Runs on the service thread soon after Session::Wake, unless the process is exiting.
+  virtual void OnWake() {}
+
   // Runs before capture goes on and after it goes off, on any thread.
   virtual void OnCapture(bool /*on*/) {}
 };

@@ -13,7 +13,7 @@ using Domain = const std::string*;
 // What a thread has to remember of its pushed ranges; their names and times are with the recorder.
 struct RangeStack {
   int depth = 0;
-  int inherited = 0;  // The outermost ones, which are the parent process's to end.
+  int inherited = 0;       // The outermost ones, which are the parent process's to end.
   int trigger_level = -1;  // Of the range that turned capture on.
 };
 
@@ -28,7 +28,9 @@ class RangeStacks {
   }
 
   void InheritFrom(RangeStacks& parents) {
-    const auto inherit = [](const RangeStack& stack) { return RangeStack{stack.depth, stack.depth}; };
+    const auto inherit = [](const RangeStack& stack) {
+      return RangeStack{stack.depth, stack.depth};
+    };
     default_ = inherit(parents.default_);
     named_.swap(parents.named_);
     for (auto& [domain, stack] : named_) stack = inherit(stack);

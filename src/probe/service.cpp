@@ -1,7 +1,10 @@
 #include "probe/service.h"
 
+#include <algorithm>
+
 #include "os/clock.h"
 #include "os/thread.h"
+#include "probe/guard.h"
 #include "probe/session.h"
 
 namespace wg::probe {
@@ -43,31 +46,34 @@ void Service::BeginExit() {
   if (exiting_thread_.exchange(os::ThreadId()) == 0) CollectNow();
 }
 
+template <class Visit>
+void Service::ForEachBackend(Visit visit) {
+  // If memory runs out, the results wait for the next round.
+  Guarded([&] {
+    std::unique_lock lock(mutex_);
+    const std::vector<Backend*> backends = backends_;
+    lock.unlock();
+    for (Backend* backend : backends) visit(*backend);
+  });
+}
+
 void Service::Run() {
   const int64_t period_ns = session_.settings().gate_moves ? kGatePeriodNs : kCollectPeriodNs;
   for (int64_t due_ns = 0;;) {
-    const timespec until = os::ToTimespec(os::ReadClockNs(CLOCK_MONOTONIC) + period_ns);
-    sem_clockwait(&wake_, CLOCK_MONOTONIC, &until);
+    const int64_t latest_ns = os::ReadClockNs(CLOCK_MONOTONIC) + period_ns;
+    const timespec until = os::ToTimespec(exiting() ? latest_ns : std::min(due_ns, latest_ns));
+    const bool woken = sem_clockwait(&wake_, CLOCK_MONOTONIC, &until) == 0;
     const uint64_t asked = asked_;
     const int64_t now_ns = os::ReadClockNs(CLOCK_MONOTONIC);
     if (!exiting()) session_.capture().Refresh();
     if (asked != served_ || (!exiting() && now_ns >= due_ns)) {
-      Collect();
+      ForEachBackend([&](Backend& backend) { backend.Collect(exiting()); });
       due_ns = now_ns + kCollectPeriodNs;
       served_ = asked;
       stuck_ = false;
+    } else if (woken && !exiting()) {
+      ForEachBackend([](Backend& backend) { backend.OnWake(); });
     }
-  }
-}
-
-void Service::Collect() {
-  try {
-    std::unique_lock lock(mutex_);
-    const std::vector<Backend*> backends = backends_;
-    lock.unlock();
-    for (Backend* backend : backends) backend->Collect(exiting());
-  } catch (const std::exception&) {
-    return;  // Out of memory. The results wait for the next round.
   }
 }
 

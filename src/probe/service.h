@@ -22,6 +22,7 @@ class Service {
 
   void AddBackend(Backend& backend);
   void CollectNow();
+  void Wake() { sem_post(&wake_); }
   // Collects, and from then on only when asked to, since the runtimes are being torn down.
   void BeginExit();
   bool exiting() const { return exiting_thread_ != 0; }
@@ -29,7 +30,8 @@ class Service {
 
  private:
   void Run();
-  void Collect();
+  template <class Visit>
+  void ForEachBackend(Visit visit);
 
   Session& session_;
   sem_t wake_{};

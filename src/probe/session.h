@@ -52,6 +52,7 @@ class Session {
   void AddBackend(Backend& backend);
   // Has every back end Collect, and waits a bounded time for that. Safe in a signal handler.
   void CollectNow() { service_.CollectNow(); }
+  void Wake() { service_.Wake(); }
   bool exiting() const { return service_.exiting(); }
   uint32_t exiting_thread() const { return service_.exiting_thread(); }
 

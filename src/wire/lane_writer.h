@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstring>
+#include <new>
 #include <string_view>
 
 #include "wire/records.h"
@@ -34,23 +35,21 @@ class LaneWriter {
 
   // Both set the record's header, and return false if it was dropped.
   template <class Record>
-  bool Write(Record record) {
+  [[gnu::always_inline]] bool Write(const Record& record) {
     if (!HasRoom(Padded(sizeof(Record)))) [[unlikely]]
       return false;
-    record.header = {Record::kKind, sizeof(Record)};
-    std::memcpy(next_, &record, sizeof(Record));
+    Put(record, sizeof(Record));
     Commit(Padded(sizeof(Record)));
     return true;
   }
 
   template <class Record>
-  bool Write(Record record, std::string_view text) {
+  [[gnu::always_inline]] bool Write(const Record& record, std::string_view text) {
     const size_t size =
         sizeof(Record) + (text.size() < kMaxTextBytes ? text.size() : kMaxTextBytes);
     if (!HasRoom(Padded(size))) [[unlikely]]
       return false;
-    record.header = {Record::kKind, static_cast<uint16_t>(size)};
-    std::memcpy(next_, &record, sizeof(Record));
+    Put(record, size);
     if (text.size() > kMaxTextBytes) [[unlikely]] {
       CopyCut(text, next_ + sizeof(Record));
     } else if (!text.empty()) {
@@ -65,6 +64,11 @@ class LaneWriter {
 
  private:
   bool HasRoom(size_t bytes) { return static_cast<size_t>(end_ - next_) >= bytes || NextChunk(); }
+  // Inlined, this stores each field straight from its register.
+  template <class Record>
+  [[gnu::always_inline]] void Put(const Record& record, size_t size) {
+    (new (next_) Record(record))->header = {Record::kKind, static_cast<uint16_t>(size)};
+  }
   void Commit(size_t bytes) {
     next_ += bytes;
     // The recorder's core last held these lines. Fetching them early hides the transfer.

@@ -158,6 +158,7 @@ TEST_F(ActivityBuffersTest, EachRecordIsSentOnceAsSoonAsItHasEnded) {
     EXPECT_THAT(SentCorrelations(), ElementsAre(1));
     put(3, true), put(4, true);
     buffers.TakeBack(buffer, 5 * stride);
+    buffers.SendReturned();
     EXPECT_THAT(SentCorrelations(), ElementsAre(3, 4));
     ASSERT_EQ(buffers.Lend(), buffer);
     buffers.SendFinished(session->Ticks());

@@ -49,6 +49,8 @@ TEST(Windows, ANamedRangeIsSkippedAndCounted) {
   EXPECT_THAT(KernelsByWindow(run, "tiny"), ElementsAre(2, 3));
   EXPECT_EQ(run.TimedKernels(), 5);
   EXPECT_THAT(RangeNames(run), ElementsAre("epoch", "step"));
+  EXPECT_THAT(run.outcome.err, testing::HasSubstr("2 capture windows of "));
+  EXPECT_THAT(run.outcome.err, testing::Not(testing::HasSubstr("of the duration")));
   EXPECT_EQ(run.Complaints(), "");
 }
 

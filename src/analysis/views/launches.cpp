@@ -23,7 +23,7 @@ bool VisitLaunch(const KernelRow& k, const RowVisitor& visit) {
       k.name, k.start_ns, k.end_ns, Elapsed(k.start_ns, k.end_ns), k.untimed,
       store::Text(grid), store::Text(block), k.device, k.stream, k.process,
       Elapsed(k.call_start_ns, k.start_ns), k.occupancy, k.occupancy_limit, k.registers,
-      k.static_shared_bytes, k.dynamic_shared_bytes, k.local_bytes, k.work_items, k.graph,
+      k.static_shared_bytes, k.dynamic_shared_bytes, k.shared_bytes, k.local_bytes, k.work_items, k.graph,
       k.graph_node, k.grid_x, k.grid_y, k.grid_z, k.block_x, k.block_y, k.block_z,
       k.cluster_x, k.cluster_y, k.cluster_z, k.call, k.call_start_ns, k.thread, k.correlation};
   // clang-format on
@@ -49,6 +49,7 @@ Table LaunchesView(const Selection& selection) {
                                  {"registers", Unit::kCount, Priority::kDetail},
                                  {"static_shared_bytes", Unit::kBytes, Priority::kDetail},
                                  {"dynamic_shared_bytes", Unit::kBytes, Priority::kDetail},
+                                 {"shared_bytes", Unit::kBytes, Priority::kDetail},
                                  {"local_bytes", Unit::kBytes, Priority::kDetail},
                                  {"work_items", Unit::kCount, Priority::kDetail},
                                  {"graph", Unit::kPlain, Priority::kDetail}};

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "probe/cuda/activity_decoder.h"
 
@@ -13,7 +14,7 @@ namespace {
 // CUPTI takes a buffer for each launching thread. Pages that it does not write to cost nothing.
 constexpr size_t kMaxLent = 1024;
 constexpr size_t kMaxIdle = 6;
-constexpr size_t kTouchedAtStart = 2;
+constexpr size_t kTouchedAtStart = 4;  // What a million records a second keep in use.
 // No record is longer, so looking this far from the end never reads past it.
 constexpr size_t kSlackBytes = 4096;
 
@@ -39,7 +40,7 @@ std::unique_ptr<ActivityBuffers::Buffer> ActivityBuffers::NewBuffer(bool touch) 
 uint8_t* ActivityBuffers::Lend() {
   const std::lock_guard lock(mutex_);
   if (idle_.empty()) {
-    auto buffer = lent_.size() < kMaxLent ? NewBuffer(false) : nullptr;
+    auto buffer = lent_.size() + returned_.size() < kMaxLent ? NewBuffer(false) : nullptr;
     if (buffer == nullptr) return nullptr;
     idle_.push_back(std::move(buffer));
   }
@@ -48,41 +49,50 @@ uint8_t* ActivityBuffers::Lend() {
   return lent_.back()->bytes;
 }
 
-bool ActivityBuffers::TakeBack(uint8_t* bytes, size_t valid_bytes) {
-  std::unique_ptr<Buffer> buffer;
+void ActivityBuffers::TakeBack(uint8_t* bytes, size_t valid_bytes) {
   {
-    const LockedLane results = session_.Results();
-    {
-      const std::lock_guard lock(mutex_);
-      const auto found = std::ranges::find(lent_, bytes, &Buffer::bytes);
-      if (found == lent_.end()) return false;
-      buffer = std::move(*found);
-      lent_.erase(found);
-    }
-    for (const CUpti_Activity* record : buffer->unfinished) SendActivity(record, *results);
-    while (const CUpti_Activity* record = Next(*buffer, valid_bytes))
-      SendActivity(record, *results);
+    const std::lock_guard lock(mutex_);
+    const auto found = std::ranges::find(lent_, bytes, &Buffer::bytes);
+    if (found == lent_.end()) return;
+    (*found)->valid_bytes = std::min(valid_bytes, kBufferBytes);
+    returned_.push_back(std::move(*found));
+    lent_.erase(found);
   }
-  std::memset(bytes, 0, std::min(valid_bytes, kBufferBytes));
-  *buffer = {.bytes = bytes};
+  session_.Wake();
+}
 
+void ActivityBuffers::SendReturned() {
   std::unique_lock lock(mutex_);
-  if (idle_.size() < kMaxIdle) {
-    idle_.push_back(std::move(buffer));
-  } else {
-    lock.unlock();
-    munmap(bytes, kBufferBytes + kSlackBytes);
+  auto returned = std::exchange(returned_, {});
+  lock.unlock();
+  for (auto& buffer : returned) {
+    const LockedLane results = session_.Results();
+    for (const CUpti_Activity* record : buffer->unfinished) SendActivity(record, *results);
+    while (const CUpti_Activity* record = Next(*buffer, buffer->valid_bytes))
+      SendActivity(record, *results);
+    Recycle(std::move(buffer));
   }
-  return true;
+}
+
+void ActivityBuffers::Recycle(std::unique_ptr<Buffer> buffer) {
+  std::memset(buffer->bytes, 0, buffer->valid_bytes);
+  *buffer = {.bytes = buffer->bytes};
+  std::unique_lock lock(mutex_);
+  if (idle_.size() < kMaxIdle) return idle_.push_back(std::move(buffer));
+  lock.unlock();
+  munmap(buffer->bytes, kBufferBytes + kSlackBytes);
 }
 
 void ActivityBuffers::SendFinished(uint64_t flush_ticks) {
-  const LockedLane results = session_.Results();
   std::vector<Buffer*> held;
   {
     const std::lock_guard lock(mutex_);
-    for (const auto& buffer : lent_) held.push_back(buffer.get());
+    // One that comes back meanwhile stays as it is until this thread recycles it.
+    for (const auto* list : {&returned_, &lent_}) {
+      for (const auto& buffer : *list) held.push_back(buffer.get());
+    }
   }
+  const LockedLane results = session_.Results();
   const auto send_if_finished = [&](const CUpti_Activity* record) {
     if (!EndedBetween(record, start_ticks_, flush_ticks)) return false;
     SendActivity(record, *results);

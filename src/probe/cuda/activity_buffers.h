@@ -24,29 +24,34 @@ class ActivityBuffers {
 
   // All zeros. Null past the limit, and then CUPTI drops records and counts them.
   uint8_t* Lend();
-  // False for a buffer that is not ours.
-  bool TakeBack(uint8_t* bytes, size_t valid_bytes);
+  // Only queues it: launches wait for CUPTI while CUPTI waits for this.
+  void TakeBack(uint8_t* bytes, size_t valid_bytes);
+
+  // These two are for the service thread.
+  void SendReturned();
   // For after a flush that began at `flush_ticks`: CUPTI has done with all that ended before then.
   void SendFinished(uint64_t flush_ticks);
 
  private:
   struct Buffer {
     uint8_t* bytes = nullptr;
+    size_t valid_bytes = 0;  // Once it is back.
     CUpti_Activity* last_seen = nullptr;
     std::vector<CUpti_Activity*> unfinished;  // Up to `last_seen`.
   };
 
   std::unique_ptr<Buffer> NewBuffer(bool touch);
+  void Recycle(std::unique_ptr<Buffer> buffer);
   CUpti_Activity* Next(Buffer& buffer, size_t valid_bytes) const;
 
   Session& session_;
   decltype(&cuptiActivityGetNextRecord) next_record_;
   const uint64_t start_ticks_;
-  // Lend runs inside the program's launches, so this is never held while records are read. What a
-  // lent buffer holds is guarded by the lock of the results lane.
+  // Lend runs inside the program's launches, so this is never held while records are read.
   std::mutex mutex_;
   std::vector<std::unique_ptr<Buffer>> idle_;
   std::vector<std::unique_ptr<Buffer>> lent_;
+  std::vector<std::unique_ptr<Buffer>> returned_;
 };
 
 }  // namespace wg::probe::cuda

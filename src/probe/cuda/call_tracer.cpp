@@ -39,6 +39,34 @@ Value Word(const void* parameters, size_t index) {
 static_assert(offsetof(cuLaunchKernel_params, hStream) ==
               offsetof(cuLaunchCooperativeKernel_params, hStream));
 
+struct Handles {
+  bool has_stream = false;
+  CUstream stream = nullptr;
+  uint64_t object = 0;
+  uint64_t bytes = 0;
+};
+
+[[gnu::always_inline]] inline Handles ReadParameters(const CallKind& kind, const void* words) {
+  const auto on = [&](CUstream stream, uint64_t event = 0) {
+    return Handles{
+        true, stream == nullptr && kind.per_thread_stream ? CU_STREAM_PER_THREAD : stream, event};
+  };
+  switch (kind.parameters) {
+    case Parameters::kUnread: break;
+    case Parameters::kLaunch: return on(static_cast<const cuLaunchKernel_params*>(words)->hStream);
+    case Parameters::kLaunchConfig:
+      return on(static_cast<const cuLaunchKernelEx_params*>(words)->config->hStream);
+    case Parameters::kStream: return on(Word<CUstream>(words, 0));
+    case Parameters::kGraphStream: return on(Word<CUstream>(words, 1));
+    case Parameters::kEventStream: return on(Word<CUstream>(words, 1), Word<uint64_t>(words, 0));
+    case Parameters::kStreamEvent: return on(Word<CUstream>(words, 0), Word<uint64_t>(words, 1));
+    case Parameters::kEvent: return {.object = Word<uint64_t>(words, 0)};
+    case Parameters::kAddressSize:
+      return {.object = Word<uint64_t>(words, 0), .bytes = Word<uint64_t>(words, 1)};
+  }
+  return {};
+}
+
 }  // namespace
 
 void CallTracer::Enable(CUpti_SubscriberHandle subscriber) {
@@ -59,7 +87,11 @@ void CallTracer::Enable(CUpti_SubscriberHandle subscriber) {
 }
 
 void CallTracer::OnCall(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& call) {
-  ThreadCalls& calls = thread_calls;
+  // In a shared library each use of a thread_local is a call, which GCC repeats unless it is kept
+  // from knowing where this address came from.
+  ThreadCalls* address = &thread_calls;
+  asm("" : "+r"(address));
+  ThreadCalls& calls = *address;
   if (calls.muted || id >= kMaxCallbackId) [[unlikely]]
     return;
   const CallKind& kind = kinds_[of_driver][id];
@@ -103,42 +135,20 @@ inline void CallTracer::Exit(ThreadCalls& calls, const CallKind& kind,
   const bool has_status = call.functionReturnValue != nullptr && kind.returns_status;
   const int32_t result = has_status ? *static_cast<const int32_t*>(call.functionReturnValue) : 0;
   if (calls.lane != nullptr) {
-    wire::Exit exit{.result = result, .ticks = session_.Ticks(), .captured = calls.captured};
+    const uint64_t ticks = session_.Ticks();
     // The handles in a call that failed may be anything.
-    if (result == 0) ReadParameters(calls, kind, call, exit);
-    calls.lane->Write(exit);
+    const Handles handles = result == 0 ? ReadParameters(kind, call.functionParams) : Handles{};
+    const uint32_t stream =
+        handles.has_stream ? StreamNumber(calls, call.context, handles.stream) : 0;
+    calls.lane->Write(wire::Exit{.result = result,
+                                 .ticks = ticks,
+                                 .stream = stream,
+                                 .captured = calls.captured,
+                                 .object = handles.object,
+                                 .bytes = handles.bytes});
   }
   if (--calls.depth == 0 && (result != 0 || kind.role != wire::Role::kLaunch))
     AfterOutermost(kind, result);
-}
-
-inline void CallTracer::ReadParameters(ThreadCalls& calls, const CallKind& kind,
-                                       const CUpti_CallbackData& call, wire::Exit& exit) {
-  const void* words = call.functionParams;
-  CUstream stream = nullptr;
-  switch (kind.parameters) {
-    case Parameters::kUnread: return;
-    case Parameters::kLaunch:
-      stream = static_cast<const cuLaunchKernel_params*>(words)->hStream;
-      break;
-    case Parameters::kLaunchConfig:
-      stream = static_cast<const cuLaunchKernelEx_params*>(words)->config->hStream;
-      break;
-    case Parameters::kStream: stream = Word<CUstream>(words, 0); break;
-    case Parameters::kGraphStream: stream = Word<CUstream>(words, 1); break;
-    case Parameters::kEventStream:
-      exit.object = Word<uint64_t>(words, 0);
-      stream = Word<CUstream>(words, 1);
-      break;
-    case Parameters::kStreamEvent:
-      stream = Word<CUstream>(words, 0);
-      exit.object = Word<uint64_t>(words, 1);
-      break;
-    case Parameters::kAddressSize: exit.bytes = Word<uint64_t>(words, 1); [[fallthrough]];
-    case Parameters::kEvent: exit.object = Word<uint64_t>(words, 0); return;
-  }
-  if (stream == nullptr && kind.per_thread_stream) stream = CU_STREAM_PER_THREAD;
-  exit.stream = StreamNumber(calls, call.context, stream);
 }
 
 // Asking CUPTI takes a lock, so each thread remembers the streams that it uses.

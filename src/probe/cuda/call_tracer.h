@@ -44,8 +44,6 @@ class CallTracer {
   void Enter(ThreadCalls& calls, bool of_driver, const CallKind& kind,
              const CUpti_CallbackData& call);
   void Exit(ThreadCalls& calls, const CallKind& kind, const CUpti_CallbackData& call);
-  void ReadParameters(ThreadCalls& calls, const CallKind& kind, const CUpti_CallbackData& call,
-                      wire::Exit& exit);
   uint32_t StreamNumber(ThreadCalls& calls, CUcontext context, CUstream stream);
   void HoldBack(const CallKind& kind);
   void AfterOutermost(const CallKind& kind, int32_t result);

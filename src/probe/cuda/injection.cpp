@@ -39,6 +39,9 @@ class CudaBackend final : public Backend {
 
   void Start(CUpti_SubscriberHandle subscriber);
   void Collect(bool exiting) override;
+  void OnWake() override {
+    if (!out_of_cupti_) buffers_.SendReturned();
+  }
   void OnCapture(bool on) override { activity_.OnCapture(on); }
   static void OnCallback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
 
@@ -116,6 +119,7 @@ void CudaBackend::Collect(bool exiting) {
   CallTracer::Unrecorded([&] {
     const uint64_t flush_ticks = session_.Ticks();
     cupti_.ActivityFlushAll(0);
+    buffers_.SendReturned();
     buffers_.SendFinished(flush_ticks);
     size_t dropped = 0;
     if (cupti_.ActivityGetNumDroppedRecords(nullptr, 0, &dropped) == CUPTI_SUCCESS && dropped > 0) {
@@ -192,9 +196,11 @@ void CudaBackend::OnOtherClient(int event) {
     return;
   }
   // CUPTI would hand our buffers to the program, which would free them.
-  if (out_of_cupti_.exchange(true)) return;
+  if (out_of_cupti_) return;
   activity_.TurnOffForGood();
   cupti_.ActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  session_.CollectNow();
+  out_of_cupti_ = true;
   cupti_.ActivityRegisterTimestampCallback([] { return static_cast<uint64_t>(os::WallNs()); });
   uint8_t no = 0;
   size_t size = sizeof(no);
