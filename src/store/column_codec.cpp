@@ -1,7 +1,9 @@
 #include "store/column_codec.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cmath>
 #include <limits>
 
 #include "store/bytes.h"
@@ -36,7 +38,22 @@ void Predict(uint64_t predictor, uint64_t first, std::span<const int64_t> base, 
   }
 }
 
-// The predictor whose distances need the fewest bits, judged on a run of rows.
+// About what the distances take in bits once each byte plane is entropy-coded.
+double CodedBits(std::span<const int64_t> distances) {
+  const auto [least, most] = std::ranges::minmax(distances);
+  const uint64_t offset = least;
+  double bits = 0;
+  for (int shift = 0; shift < 64 && (most - offset) >> shift != 0; shift += 8) {
+    std::array<uint16_t, 256> counts{};
+    for (const int64_t distance : distances) ++counts[(distance - offset) >> shift & 0xff];
+    for (const double count : counts) {
+      if (count > 0) bits += count * std::log2(static_cast<double>(distances.size()) / count);
+    }
+  }
+  return bits;
+}
+
+// The predictor that codes a run of rows in the fewest bits.
 uint64_t ChoosePredictor(std::span<const int64_t> values, const BaseColumn& base) {
   constexpr size_t kSampleRows = 1024;
   const auto first = std::ranges::find_if(values, [](int64_t value) { return value != kNull; });
@@ -44,20 +61,22 @@ uint64_t ChoosePredictor(std::span<const int64_t> values, const BaseColumn& base
   const auto sample = values.subspan(skipped, std::min(kSampleRows, values.size() - skipped));
   const auto base_sample = base.values.empty() ? base.values : base.values.subspan(skipped);
   const auto bits = [&](uint64_t predictor) {
-    uint64_t total = 0;
+    std::array<int64_t, kSampleRows> distances{};
+    size_t count = 0;
     Predict(
         predictor, *first, base_sample, sample.size(),
         [&](size_t row) { return sample[row] != kNull; },
         [&](size_t row, uint64_t prediction) {
-          const uint64_t distance = sample[row] - prediction;
-          total += std::bit_width(std::min(distance, 0 - distance));
+          distances[count++] = static_cast<int64_t>(sample[row] - prediction);
           return sample[row];
         });
-    return total;
+    return CodedBits(std::span(distances).first(count));
   };
-  uint64_t best = bits(kFirst) <= bits(kPrevious) ? kFirst : kPrevious;
-  if (!base.values.empty() && bits(kBase) < bits(best)) best = kBase + base.index;
-  return best;
+  const double by_first = bits(kFirst);
+  const double by_previous = bits(kPrevious);
+  if (!base.values.empty() && bits(kBase) <= std::min(by_first, by_previous))
+    return kBase + base.index;
+  return by_first <= by_previous ? kFirst : kPrevious;
 }
 
 }  // namespace
