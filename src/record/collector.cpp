@@ -10,6 +10,10 @@ namespace {
 
 constexpr size_t kMaxCommandBytes = 64 << 10;
 
+constexpr Problem kGaveUp{kError, "recorder_too_slow",
+                          "A process is not recorded: it gave up waiting for the recorder, which "
+                          "was held up for over five "
+                          "seconds. Write to a faster disk."};
 constexpr Problem kOtherUser{
     kError, "other_user",
     "A process of another user asked to be recorded, and was refused. Run warpglass as the user "
@@ -79,7 +83,8 @@ void Collector::Attach(const os::Peer& peer) {
   process.ring->header().gate = gate_;
   process.ring->header().heartbeat_ns = os::NowNs();
   Describe(process);  // It waits for our answer, so it is still there to be looked at.
-  os::SendDescriptor(peer, shared);
+  if (!os::SendDescriptor(peer, shared) && !process.watch.Doomed())
+    diagnostics_.Count(kGaveUp, process.number);
 }
 
 Collector::Process& Collector::Add(pid_t pid) {

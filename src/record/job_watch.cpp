@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <csignal>
 
 namespace wg::record {
 namespace {
@@ -55,6 +56,8 @@ std::vector<Message> JobWatch::Listen() {
     } else if (message == Message::kTargetKilled) {
       signal_ = bytes[1];
       collector_.ReleaseTarget(wire::Ending::kNone);
+    } else if (message == Message::kTerminating) {
+      terminating_ = true;
     } else if (message == Message::kStop) {
       stop_asked_ = true;
     } else {
@@ -72,20 +75,22 @@ JobWatch::Verdict JobWatch::Judge(int64_t now_ns) {
     return Verdict::kFinish;
   }
   if (!job_.link) return JudgeWithoutLauncher(now_ns);
-  const bool target_ended = exit_code_ != store::kNull || signal_ != store::kNull;
-  return target_ended ? JudgeAfterTarget(now_ns) : Verdict::kGoOn;
+  return target_ended() ? JudgeAfterTarget(now_ns) : Verdict::kGoOn;
 }
 
 // Whoever killed the launcher wants recording to end. If they killed the job too, it can end whole.
 JobWatch::Verdict JobWatch::JudgeWithoutLauncher(int64_t now_ns) {
   if (launcher_lost_ns_ == 0) {
     launcher_lost_ns_ = now_ns;
-    if (exit_code_ == store::kNull && signal_ == store::kNull)
-      collector_.ReleaseTarget(std::nullopt);
+    if (!target_ended()) collector_.ReleaseTarget(std::nullopt);
+    // A SIGKILL that follows a SIGTERM was meant for the job, and the launcher could not pass it
+    // on.
+    if (!target_ended() && terminating_ && !target_.Doomed() && kill(job_.target, SIGKILL) == 0)
+      signal_ = SIGKILL;
   }
   const auto& processes = collector_.processes();
   if (processes.empty()) {
-    if (exit_code_ == store::kNull && signal_ == store::kNull) diagnostics_.Count(kKilledTogether);
+    if (!target_ended()) diagnostics_.Count(kKilledTogether);
     return Verdict::kFinish;
   }
   const bool dying =

@@ -32,6 +32,7 @@ class JobWatch {
   Verdict JudgeWithoutLauncher(int64_t now_ns);
   Verdict JudgeAfterTarget(int64_t now_ns);
   size_t CountOrphans() const;
+  bool target_ended() const { return exit_code_ != store::kNull || signal_ != store::kNull; }
 
   Job& job_;
   int64_t linger_ns_;
@@ -40,6 +41,8 @@ class JobWatch {
   const Hooks& hooks_;
   int64_t exit_code_ = store::kNull;
   int64_t signal_ = store::kNull;
+  os::ProcessWatch target_{job_.target};
+  bool terminating_ = false;
   bool stop_asked_ = false;
   bool told_waiting_ = false;
   int64_t waiting_since_ns_ = 0;

@@ -71,6 +71,18 @@ TEST(Assembler, TheJoinWaitsABoundedTime) {
   EXPECT_EQ(script.Cut().Diagnostics()["untimed"], 1);
 }
 
+TEST(Assembler, ACallIsKeptForItsResultOnlyWhileALaunchIsAheadOfIt) {
+  for (const bool behind_launch : {true, false}) {
+    Script script;
+    if (behind_launch) script.Launch(1, 100);
+    script.Call(kWork, 2, 200, {});
+    for (int i = 0; i < 10; ++i) script.Wait(60 * os::kSecondNs);
+    script.Send(wire::kResultsLane, wire::Copy{.work = {kStart + 300, kStart + 400, 2}});
+    EXPECT_EQ(script.End().All<CopyRow>().at(0).call_start_ns,
+              behind_launch ? kStart + 200 : kNull);
+  }
+}
+
 TEST(Assembler, FailedAndCapturedLaunchesAreNoKernels) {
   const Recorded run =
       Script().Call(kLaunch, 1, 100, {.result = 9}).Call(kLaunch, 2, 200, {.captured = 1}).End();

@@ -100,8 +100,27 @@ TEST_F(Hanging, TermThenKillForTheWholeJobLeavesAWholeTrace) {
   kill(-child.pid(), SIGTERM);
   kill(-child.pid(), SIGKILL);
   ASSERT_TRUE(Eventually([&] { return Recorded(path).trace.complete(); }));
+  ExpectTheHang();
+}
+
+TEST_F(Hanging, AKillForTheWholeJobIsOutlivedByTheRecorder) {
+  kill(-child.pid(), SIGKILL);
+  ASSERT_TRUE(Eventually([&] { return Recorded(path).trace.complete(); }));
   EXPECT_EQ(Recorded(path).Diagnostics()["job_killed"], 1);
   ExpectTheHang();
+}
+
+TEST(Endings, TermThenKillForWarpglassAloneEndsTheJobAndTheTrace) {
+  TempDir folder;
+  const std::string path = folder / "a.wg";
+  Child child(TraceCommand(path, Job({"launch=10", "finish", Step("catch", SIGTERM), "say=ready",
+                                      "count_signals", "await=/no/such/file"})));
+  child.WaitForOutput("ready");
+  kill(child.pid(), SIGTERM);
+  child.WaitForOutput("signals: 1");
+  kill(child.pid(), SIGKILL);
+  ASSERT_TRUE(Eventually([&] { return Recorded(path).trace.complete(); }));
+  EXPECT_EQ(Recorded(path).All<RunRow>().at(0).signal, SIGKILL);
 }
 
 TEST_F(Hanging, KillingTheRecorderTooLeavesWhatWasOpen) {

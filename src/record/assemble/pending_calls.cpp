@@ -10,6 +10,8 @@ namespace {
 // A probe collects every 100 ms, so these leave a wide margin.
 constexpr int64_t kMoreResultsWaitNs = os::kSecondNs;
 constexpr int64_t kFirstResultWaitNs = 10 * os::kSecondNs;
+// Some calls cause nothing, such as a copy of no bytes, and no sync need ever show that.
+constexpr int64_t kNothingAheadWaitNs = 60 * os::kSecondNs;
 constexpr size_t kMaxPending = 1 << 20;
 
 constexpr Problem kTimesLost{
@@ -66,8 +68,11 @@ std::vector<std::string> PendingCalls::UnfinishedKernels(int64_t time_ns) const 
 void PendingCalls::Checkpoint() {
   if (calls_.size() > kMaxPending) EvictOldest();
   const int64_t now_ns = scope_.run.clock.now_ns();
+  int64_t oldest_launch_ns = store::kMaxTimeNs;
   for (auto entry = calls_.begin(); entry != calls_.end();) {
     PendingCall& call = entry->second;
+    if (call.launches() && call.finished_seen_ns == 0)
+      oldest_launch_ns = std::min(oldest_launch_ns, call.start_ns);
     if (call.end_ns < now_ns - kWriteOpenAfterNs) {
       if (Expired(call)) {
         GiveUp(call);
@@ -79,6 +84,7 @@ void PendingCalls::Checkpoint() {
     }
     ++entry;
   }
+  oldest_launch_ns_ = oldest_launch_ns;
 }
 
 bool PendingCalls::Expired(PendingCall& call) const {
@@ -87,6 +93,11 @@ bool PendingCalls::Expired(PendingCall& call) const {
   // A copy's results come together. A graph's come over as long as it runs.
   if (call.finished_seen_ns == 0 && ((has_results && !call.launches_graph) || Finished(call))) {
     call.finished_seen_ns = now_ns;
+  }
+  if (!call.launches() && call.finished_seen_ns == 0) {
+    // While an earlier launch is unfinished it may be waiting its turn, however long that takes.
+    if (oldest_launch_ns_ < call.end_ns || call.unblocked_ns == 0) call.unblocked_ns = now_ns;
+    return now_ns - call.unblocked_ns > kNothingAheadWaitNs;
   }
   const bool heard = has_results || call.without_times != nullptr;
   return call.finished_seen_ns != 0 &&

@@ -12,12 +12,15 @@ namespace wg::record {
 
 // A call whose results may still arrive. A nested call stands under the program's own.
 struct PendingCall {
+  bool launches() const { return launches_kernel || launches_graph; }
+
   const Name* name = nullptr;
   int64_t correlation = 0;
   int64_t start_ns = 0;
   int64_t end_ns = store::kMaxTimeNs;
   int64_t last_result_ns = 0;
   int64_t finished_seen_ns = 0;
+  int64_t unblocked_ns = 0;
   uint32_t thread = 0;
   uint32_t stream = 0;
   uint16_t device = 0;
@@ -62,6 +65,7 @@ class PendingCalls {
 
   ProcessScope& scope_;
   ProgressMarks progress_;
+  int64_t oldest_launch_ns_ = store::kMaxTimeNs;  // Of those unfinished at the last checkpoint.
   std::unordered_map<int64_t, PendingCall> calls_;
 };
 

@@ -115,8 +115,14 @@ class Launcher {
     if (signal == SIGCHLD) return;
     if (signal == options_.toggle_signal) return Send(Message::kToggle);
     if (signal == options_.dump_signal) return Send(Message::kDump);
-    if (relay_) return relay_->OnSignal(signal);
-    if (signal != SIGUSR1 && signal != SIGUSR2) Send(Message::kStop);
+    if (relay_) {
+      if (signal == SIGTERM) Send(Message::kTerminating);
+      return relay_->OnSignal(signal);
+    }
+    if (signal == SIGUSR1 || signal == SIGUSR2) return;
+    // Asked twice, we stop waiting for a recorder that may be stuck on its disk.
+    if (std::exchange(stop_asked_, true)) recorder_ = 0;
+    Send(Message::kStop);
   }
 
   void Reap() {
@@ -156,6 +162,7 @@ class Launcher {
   pid_t recorder_ = 0;
   std::optional<SignalRelay> relay_;  // While the target lives.
   std::optional<int> status_;
+  bool stop_asked_ = false;
 };
 
 }  // namespace
