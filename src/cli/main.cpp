@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "os/error.h"
+#include "os/file.h"
 
 namespace wg::cli {
 namespace {
@@ -67,6 +68,7 @@ int Fail(const std::exception& error, int status) {
 }  // namespace wg::cli
 
 int main(int argc, char** argv) {
+  wg::os::ReserveStandardStreams();
   try {
     return wg::cli::Dispatch(std::vector<std::string>(argv + 1, argv + argc));
   } catch (const wg::cli::HelpShown&) {

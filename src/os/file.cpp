@@ -94,6 +94,14 @@ void File::Write(std::string_view bytes) {
   }
 }
 
+void ReserveStandardStreams() {
+  for (;;) {
+    Descriptor next(open("/dev/null", O_RDONLY | O_CLOEXEC));
+    if (!next || next.number() > STDERR_FILENO) return;
+    next.Release();
+  }
+}
+
 std::optional<std::string> ReadSmallFile(const std::string& path) {
   const Descriptor descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!descriptor) return std::nullopt;

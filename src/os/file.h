@@ -42,6 +42,10 @@ class File {
   std::string name_;
 };
 
+// If a standard stream is closed, keeps its number from going to a file that messages would then be
+// written into. A program that we start still finds it closed.
+void ReserveStandardStreams();
+
 // The whole of a small file, such as one in /proc; nothing if it cannot be read.
 std::optional<std::string> ReadSmallFile(const std::string& path);
 

@@ -17,6 +17,7 @@ target_link_options(warpglass_probe PRIVATE -static-libstdc++ -static-libgcc
 set_target_properties(warpglass_probe PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
 add_library(warpglass_shim MODULE shim/leaving.c shim/cupti_clients.c)
+target_compile_definitions(warpglass_shim PRIVATE _GNU_SOURCE)
 
 set_target_properties(warpglass_probe warpglass_shim PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${WARPGLASS_LIB_DIR})

@@ -12,14 +12,12 @@ namespace {
 
 template <class Row>
 bool IsKept(const Row& row, int64_t from_ns) {
+  constexpr bool kIsEvent = Row::kTable >= store::TableId::windows;
   if constexpr (std::is_same_v<Row, store::DiagnosticRow>) {
     return row.code != FlightRecorderNote().code;
-  } else if constexpr (std::is_same_v<Row, store::ProcessRow> ||
-                       std::is_same_v<Row, store::ClockRow>) {
-    return true;
-  } else if constexpr (requires { row.end_ns; }) {
+  } else if constexpr (kIsEvent && requires { row.end_ns; }) {
     return row.end_ns == store::kNull || row.end_ns >= from_ns;
-  } else if constexpr (requires { row.time_ns; }) {
+  } else if constexpr (kIsEvent && requires { row.time_ns; }) {
     return row.time_ns >= from_ns;
   } else {
     return true;

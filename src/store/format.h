@@ -27,7 +27,14 @@ struct FileHeader {
 };
 static_assert(sizeof(FileHeader) == 16);
 
-enum class ChunkKind : uint16_t { kSchema = 1, kTexts = 2, kRows = 3, kKeyedRows = 4, kEnd = 5 };
+enum class ChunkKind : uint16_t {
+  kNone = 0,
+  kSchema = 1,
+  kTexts = 2,
+  kRows = 3,
+  kKeyedRows = 4,
+  kEnd = 5
+};
 
 // The header has a checksum of its own, which tells a damaged length from a file that was cut.
 struct ChunkHeader {

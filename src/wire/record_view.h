@@ -16,7 +16,7 @@ struct RecordView {
   Record As() const {
     Record record{};
     if (bytes.size() >= sizeof(Record)) [[likely]] {
-      std::memcpy(&record, bytes.data(), sizeof(Record));
+      bytes.copy(reinterpret_cast<char*>(&record), sizeof(Record));
     } else {
       std::memcpy(&record, bytes.data(), bytes.size());
     }

@@ -36,6 +36,15 @@ TEST(TraceCommand, TheCommandInheritsNothingOfOurs) {
   EXPECT_EQ(Traced(look).outcome.out, RunProgram(look).out);
 }
 
+TEST(TraceCommand, ClosedStreamsStayClosedAndSpoilNothing) {
+  TempDir folder;
+  const Outcome outcome =
+      RunProgram(Command{"sh", "-c", "exec \"$@\" <&- >&- 2>&-", "sh"} +
+                 TraceCommand(folder / "a.wg", {"sh", "-c", "test ! -e /proc/$$/fd/1"}));
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_TRUE(Recorded(folder / "a.wg").trace.complete());
+}
+
 TEST(TraceCommand, NoGpuWorkIsExplained) {
   const Traced run({"true"});
   EXPECT_EQ(run.outcome.status, 0);

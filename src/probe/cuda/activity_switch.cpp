@@ -27,7 +27,8 @@ void ActivitySwitch::OnCapture(bool on) {
 
 void ActivitySwitch::Settle() {
   const std::lock_guard lock(mutex_);
-  if (rounds_until_off_ > 0 && --rounds_until_off_ == 0) Set(false);
+  if (rounds_until_off_ == 0) return;
+  if (--rounds_until_off_ == 0) Set(false);
 }
 
 void ActivitySwitch::TurnOffForGood() {

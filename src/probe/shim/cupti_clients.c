@@ -1,6 +1,5 @@
 // Wraps the calls with which a program becomes a client of CUPTI. CUPTI takes one client, and does
 // not tell it of others. The probe calls CUPTI through its handle, past these wrappers.
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stddef.h>
 

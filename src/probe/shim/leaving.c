@@ -1,6 +1,5 @@
 // Wraps _exit and the exec family. It is loaded into every process of a job, so it is plain C, does
 // nothing until a probe sets the hook, and stays safe in a signal handler and after vfork.
-#define _GNU_SOURCE
 #include "shim.h"
 
 #include <dlfcn.h>
