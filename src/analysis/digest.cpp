@@ -51,6 +51,8 @@ void Digest::Write(TableId table, const void* row, store::Revision revision) {
     case TableId::graphs: return void(TakeWork<store::GraphRow>(row));
     case TableId::ranges: return void(++ranges);
     case TableId::windows: return Take(As<store::WindowRow>(row));
+    case TableId::samples: return sampled_counters.Add(As<store::SampleRow>(row));
+    case TableId::counters: return void(++exact_counters);
     case TableId::runs: return Take(As<store::RunRow>(row));
     case TableId::costs: return Take(As<store::CostRow>(row));
     case TableId::diagnostics: return diagnostics.Add(As<store::DiagnosticRow>(row));
@@ -134,6 +136,8 @@ Digest DigestOf(const Selection& selection) {
       digest);
   Feed<store::RangeRow>(selection, 0, digest);
 
+  Feed<store::CounterRow>(selection, 0, digest);
+  digest.sampled_counters = DeviceCountersOf(selection);
   digest.diagnostics = DiagnosticsOf(selection);
   digest.extent = Extent(selection.trace());
   digest.window = selection.window();

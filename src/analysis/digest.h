@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "analysis/activity.h"
+#include "analysis/counters/device_counters.h"
 #include "analysis/diagnostics.h"
 #include "analysis/kernel_totals.h"
 #include "analysis/transfer.h"
@@ -63,6 +64,8 @@ class Digest final : public store::RowSink {
   std::set<int64_t> paying_processes;
   int64_t windows = 0;
   IntervalUnion captured{1 << 12};  // The windows that have ended.
+  DeviceCounters sampled_counters;
+  int64_t exact_counters = 0;
   Diagnostics diagnostics{kMostDiagnostics};
 
  private:

@@ -77,6 +77,7 @@ std::string Counts(const Digest& digest) {
   if (work.untimed > 0) text += fmt::format(" ({} untimed)", FormatCount(work.untimed));
   add(digest.calls, "API call");
   add(digest.ranges, "range");
+  add(digest.exact_counters, "exact counter value");
   return text;
 }
 
@@ -107,7 +108,9 @@ void Facts::Add(std::string_view label, const std::string& text) {
 void Facts::AddRun(const Digest& digest, size_t most_devices) {
   Add("Duration", Duration(digest));
   if (digest.devices.empty()) {
-    Add("GPU", "no GPU work was seen");
+    if (digest.exact_counters == 0 && digest.sampled_counters.empty()) {
+      Add("GPU", "no GPU work was seen");
+    }
   } else if (digest.devices.size() > most_devices) {
     Add(Counted(std::ssize(digest.devices), "GPU"), BusyRange(digest));
   } else {
@@ -118,6 +121,7 @@ void Facts::AddRun(const Digest& digest, size_t most_devices) {
       Add(key[0] == kNull ? "GPU" : fmt::format("GPU {}", key[0]), text);
     }
   }
+  for (const auto& [label, text] : digest.sampled_counters.Lines(most_devices)) Add(label, text);
   Add("Recorded", Counts(digest));
 }
 

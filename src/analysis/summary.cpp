@@ -149,6 +149,14 @@ Report Summary(const Selection& selection) {
   report.sections.push_back(
       {"devices", "", DevicesTable(selection, digest.devices), Section::Shape::kData});
   add("kernels", "Kernels", KernelsView(selection));
+  if (!digest.sampled_counters.empty()) {
+    report.sections.push_back(
+        {"device_counters", "", digest.sampled_counters.AsTable(), Section::Shape::kData});
+  }
+  if (digest.exact_counters > 0 || !digest.sampled_counters.empty()) {
+    add("roofline", "What bounds the kernels", RooflineView(selection));
+  }
+  if (digest.exact_counters > 0) add("counters", "Counters", CountersView(selection));
   add("api", "API calls", ApiView(selection));
   add("copies", "Copies", CopiesView(selection));
   add("ranges", "Ranges", ranges.get());

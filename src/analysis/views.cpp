@@ -29,6 +29,9 @@ constexpr View kViews[] = {
   {"queues", QueuesView, kByAnything, "stream: how much work waited in it"},
   {"overlap", OverlapView, kByAnything, "device: communication and copies behind compute"},
   {"samples", SamplesView, kOnDevice, "sampled series, such as power or CPU use"},
+  {"counters", CountersView, kByAnything, "hardware counter of a kernel"},
+  {"counters-by-range", CountersByRangeView, kByAnything, "hardware counter of a named range"},
+  {"roofline", RooflineView, kByAnything, "kernel: what bounds it, by its counters"},
   {"diagnostics", DiagnosticsView, kByProcess, "thing that was dropped, refused or corrected"},
 };
 // clang-format on

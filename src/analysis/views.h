@@ -26,6 +26,9 @@ Table LatencyView(const Selection& selection);
 Table QueuesView(const Selection& selection);
 Table OverlapView(const Selection& selection);
 Table SamplesView(const Selection& selection);
+Table CountersView(const Selection& selection);
+Table CountersByRangeView(const Selection& selection);
+Table RooflineView(const Selection& selection);
 Table DiagnosticsView(const Selection& selection);
 
 struct View {

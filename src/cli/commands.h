@@ -6,6 +6,9 @@
 namespace wg::cli {
 
 int Trace(Words words);
+int Counters(Words words);
+int Monitor(Words words);
+int Metrics(Words words);
 int Record(Words words);
 int Doctor(Words words);
 int Export(Words words);

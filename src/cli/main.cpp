@@ -21,6 +21,9 @@ struct Command {
 
 const std::vector<Command> kCommands = {
     {"trace", Trace, "Run a command and record what it does on the GPU"},
+    {"counters", Counters, "Run a command and measure exact hardware counters"},
+    {"monitor", Monitor, "Watch the GPUs' counters under a job that is already running"},
+    {"metrics", Metrics, "Search the hardware counters of a chip"},
     {"record", Record, ""},
     {"doctor", Doctor, "Check what this machine can record"},
     {"report", Report, "Print a trace's summary, or one of its views"},

@@ -20,11 +20,23 @@ void DeclareTime(Arguments& arguments, const std::string& name, int64_t& target_
 
 }  // namespace
 
-RecordOptions::RecordOptions(Arguments& arguments) {
-  arguments.Text("-o,--output", "FILE", options_.path,
+TraceFileOptions::TraceFileOptions(Arguments& arguments) {
+  arguments.Text("-o,--output", "FILE", path_,
                  "The trace; %h is the host, %p the process, %r the rank");
   arguments.Flag("--force", force_, "Replace that file if it exists");
-  arguments.Text("--name", "NAME", options_.name, "A name for the run, kept in the trace");
+  arguments.Text("--name", "NAME", name_, "A name for the run, kept in the trace");
+}
+
+void TraceFileOptions::Resolve(const std::string& subject, int64_t pid,
+                               record::Options& options) const {
+  options.name = name_;
+  options.source = "warpglass " WARPGLASS_VERSION;
+  options.if_exists = force_ ? os::IfExists::kReplace : os::IfExists::kRefuse;
+  options.path = path_.empty() ? NewTraceName(name_.empty() ? subject : name_, pid)
+                               : ExpandOutputName(path_, pid);
+}
+
+RecordOptions::RecordOptions(Arguments& arguments) : file_(arguments) {
   arguments.Choice("--api", {"default", "all", "none"}, api_, "Which API calls to record");
   arguments.Choice("--graphs", {"nodes", "whole"}, graphs_,
                    "Time each node of a CUDA graph, or each launch");
@@ -53,11 +65,7 @@ RecordOptions::RecordOptions(Arguments& arguments) {
 record::Options RecordOptions::Resolve(const std::string& program, int64_t pid,
                                        bool toggled_by_signal) const {
   record::Options options = options_;
-  options.source = "warpglass " WARPGLASS_VERSION;
-  options.if_exists = force_ ? os::IfExists::kReplace : os::IfExists::kRefuse;
-  options.path = options.path.empty()
-                     ? NewTraceName(options.name.empty() ? program : options.name, pid)
-                     : ExpandOutputName(options.path, pid);
+  file_.Resolve(program, pid, options);
   if (no_samples_) options.sample_period_ns = 0;
 
   wire::Settings& settings = options.settings;

@@ -1,4 +1,4 @@
-// The options that `trace` and `record` share.
+// The options that the commands which record share.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +9,22 @@
 
 namespace wg::cli {
 
+// Where the trace goes, and under what name.
+class TraceFileOptions {
+ public:
+  // Declares them.
+  explicit TraceFileOptions(Arguments& arguments);
+
+  // After parsing. `subject` names the trace if -o does not, and `pid` stands for %p.
+  void Resolve(const std::string& subject, int64_t pid, record::Options& options) const;
+
+ private:
+  std::string path_;
+  std::string name_;
+  bool force_ = false;
+};
+
+// Those of `trace` and `record`.
 class RecordOptions {
  public:
   // Declares them.
@@ -22,8 +38,8 @@ class RecordOptions {
  private:
   void ResolveCaptureRange(wire::Settings& settings) const;
 
+  TraceFileOptions file_;
   record::Options options_;
-  bool force_ = false;
   bool quiet_ = false;
   bool no_samples_ = false;
   std::string api_ = "default";

@@ -49,8 +49,8 @@ int Recording::Run(record::Job job) {
     status.Clear();
     if (!whole) {
       Tell(fmt::format("killed while the command was running, so {} is cut short.", options_.path));
-    } else if (!quiet_) {
-      PrintSummary();
+    } else if (!quiet_ && options_.settings.counters.what == wire::Measured::kNothing) {
+      PrintSummary(analysis::ShortSummary(digest_), options_.path);
     }
     return whole ? 0 : 1;
   } catch (const std::exception& error) {
@@ -63,14 +63,15 @@ int Recording::Run(record::Job job) {
   }
 }
 
-void Recording::PrintSummary() const {
+void PrintSummary(const analysis::Report& summary, const std::string& path,
+ std::string_view report_options) {
   std::string text = "\n";
-  exports::WriteText(analysis::ShortSummary(digest_), TextWidth(stderr),
+  exports::WriteText(summary, TextWidth(stderr),
                      [&](std::string_view piece) { text += piece; });
   // In one write, so that the summaries of several ranks do not mix.
   std::fwrite(text.data(), 1, text.size(), stderr);
-  Tell(fmt::format("see more with: warpglass report {}",
-                   os::QuoteForShell(std::array{options_.path})));
+  Tell(fmt::format("see more with: warpglass report {}{}",
+                   os::QuoteForShell(std::array{path}), report_options));
 }
 
 }  // namespace wg::cli

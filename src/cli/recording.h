@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "analysis/digest.h"
+#include "analysis/report.h"
 #include "record/launch/environment.h"
 #include "record/recorder.h"
 
@@ -20,8 +21,6 @@ class Recording {
   int Run(record::Job job);
 
  private:
-  void PrintSummary() const;
-
   record::Options options_;
   bool quiet_;
   os::Listener listener_;
@@ -29,5 +28,9 @@ class Recording {
   analysis::Digest digest_;
   std::unique_ptr<record::TraceOutput> output_;
 };
+
+// On standard error, with the command that shows more of the trace at `path`.
+void PrintSummary(const analysis::Report& summary, const std::string& path,
+                  std::string_view report_options = {});
 
 }  // namespace wg::cli

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "cli/commands.h"
+#include "cli/counter_options.h"
 #include "cli/output.h"
 #include "cli/record_options.h"
 #include "cli/recording.h"
@@ -39,6 +40,9 @@ void CheckSignals(const record::Options& options, record::LaunchOptions& launch)
 int Trace(Words words) {
   Arguments arguments("trace", "Runs a command and records what it does on the GPU.");
   RecordOptions shared(arguments);
+  bool counters = false;
+  arguments.Flag("--counters", counters, "Also sample the GPUs' hardware counters");
+  SamplingOptions sampling(arguments, 200'000);
   record::LaunchOptions launch;
   bool paused = false;
   bool no_preload = false;
@@ -66,6 +70,11 @@ int Trace(Words words) {
   options.paused = paused;
   options.linger_ns = linger_ns;
   CheckSignals(options, launch);
+  if (counters) {
+    options.sampling = sampling.Resolve();
+  } else if (sampling.given()) {
+    throw UsageError("--metrics and --counter-interval need --counters.");
+  }
 
   bool created = false;
   try {

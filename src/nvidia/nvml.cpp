@@ -22,6 +22,12 @@ struct MemoryInfo {
   uint64_t total = 0, reserved = 0, free = 0, used = 0;
 };
 
+struct ProcessInfo {
+  unsigned pid;
+  uint64_t memory_bytes;
+  unsigned gpu_instance, compute_instance;
+};
+
 // The bits of nvmlClocksThrottleReasons that mean a GPU runs slower than it was asked to.
 constexpr std::array<std::pair<std::string_view, uint64_t>, 4> kThrottles{{
     {"throttled_by_power", 0x4 | 0x80},
@@ -95,6 +101,17 @@ std::vector<Reading> Nvml::Read(const Gpu& gpu) const {
     for (const auto& [name, bits] : kThrottles) add(name, "", (reasons & bits) != 0);
   }
   return readings;
+}
+
+std::vector<int64_t> Nvml::Processes(const Gpu& gpu) const {
+  std::vector<ProcessInfo> listed(1024);
+  unsigned count = listed.size();
+  std::vector<int64_t> pids;
+  if (Call(library_, "nvmlDeviceGetComputeRunningProcesses_v3", gpu.handle, &count,
+           listed.data()) == 0) {
+    for (unsigned i = 0; i < count; ++i) pids.push_back(listed[i].pid);
+  }
+  return pids;
 }
 
 }  // namespace wg::nvidia

@@ -33,6 +33,8 @@ class Nvml {
   std::string DriverVersion() const;
   // What this GPU does not report is left out.
   std::vector<Reading> Read(const Gpu& gpu) const;
+  // The processes that compute on it. In a container their ids may be the host's.
+  std::vector<int64_t> Processes(const Gpu& gpu) const;
 
  private:
   explicit Nvml(os::Library library) : library_(library) {}

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "probe/measured_range.h"
 #include "probe/stream_lookup.h"
 #include "probe/thread_state.h"
 
@@ -31,6 +32,10 @@ bool TurnsCaptureOn(Session& session, std::string_view name) {
          session.capture().StartByTrigger();
 }
 
+bool MeasuresRanges(const ThreadState& thread) {
+  return thread.session.settings().counters.what == wire::Measured::kRanges;
+}
+
 }  // namespace
 
 int PushRange(Domain domain, std::string_view name) noexcept {
@@ -39,6 +44,8 @@ int PushRange(Domain domain, std::string_view name) noexcept {
   if (stack == nullptr) return -1;
   if (TurnsCaptureOn(thread->session, name)) stack->trigger_level = stack->depth;
   thread->lane.Write(Stamped<wire::Push>(*thread, domain), name);
+  if (MeasuresRanges(*thread)) [[unlikely]]
+    OnRangeOpened(thread->session, {stack, static_cast<uint64_t>(stack->depth)}, name);
   return stack->depth++;
 }
 
@@ -52,6 +59,8 @@ int PopRange(Domain domain) noexcept {
   // Even with nothing to pop, so that the recorder can count the mistake.
   thread->lane.Write(Stamped<wire::Pop>(*thread, domain));
   if (stack->depth == 0) return -1;
+  if (MeasuresRanges(*thread)) [[unlikely]]
+    OnRangeClosed({stack, static_cast<uint64_t>(stack->depth - 1)});
   if (--stack->depth == stack->trigger_level) [[unlikely]] {
     stack->trigger_level = -1;
     thread->session.capture().Stop();
@@ -67,6 +76,8 @@ uint64_t StartRange(Domain domain, std::string_view name) noexcept {
   auto start = Stamped<wire::RangeStart>(*thread, domain);
   start.id = id;
   thread->lane.Write(start, name);
+  if (MeasuresRanges(*thread)) [[unlikely]]
+    OnRangeOpened(thread->session, {nullptr, id}, name);
   return id;
 }
 
@@ -76,6 +87,8 @@ void EndRange(Domain domain, uint64_t id) noexcept {
   auto end = Stamped<wire::RangeEnd>(*thread, domain);
   end.id = id;
   thread->lane.Write(end);
+  if (MeasuresRanges(*thread)) [[unlikely]]
+    OnRangeClosed({nullptr, id});
   if (trigger_range_id == id && trigger_range_id.compare_exchange_strong(id, 0)) {
     thread->session.capture().Stop();
   }

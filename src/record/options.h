@@ -2,12 +2,20 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "os/clock.h"
 #include "os/file.h"
 #include "wire/settings.h"
 
 namespace wg::record {
+
+// Hardware counters that are sampled beside the timeline.
+struct CounterSampling {
+  int64_t interval_ns = 0;           // 0 takes none.
+  std::vector<std::string> metrics;  // Empty for each chip's default.
+  std::vector<std::string> uuids;    // Of the GPUs; empty for all that CUDA shows.
+};
 
 struct Options {
   std::string path;
@@ -26,6 +34,8 @@ struct Options {
   // How long to wait, after the command has ended, for children that have not used a GPU yet.
   int64_t linger_ns = 5 * os::kSecondNs;
   std::string feed_path;
+  CounterSampling sampling;
+  std::string counters_refusal;  // Why exact counters were asked for and cannot be had.
 };
 
 }  // namespace wg::record

@@ -7,9 +7,11 @@
 #include <optional>
 
 #include "record/assemble/assembler.h"
+#include "record/assemble/measurements.h"
 #include "record/collector.h"
 #include "record/gate.h"
 #include "record/job_watch.h"
+#include "record/sample/counter_sampler.h"
 #include "record/sample/gpu_sampler.h"
 #include "record/sample/thread_sampler.h"
 #include "record/saved_feed.h"
@@ -49,12 +51,14 @@ class Recorder {
         collector_(std::move(listener), options.settings, feed_, run().diagnostics, job_.target),
         watch_(job_, options.linger_ns, collector_, run().diagnostics, hooks),
         gpus_(run(), options.sample_period_ns),
+        counters_(run(), options.sampling),
         threads_(assembler_, options.sample_period_ns) {}
 
   bool Run() {
     output_.AddOpen(RunRow(), run_key_);
     for (const std::string& warning : job_.warnings)
       run().diagnostics.Count({kWarning, "environment", warning});
+    if (!options_.counters_refusal.empty()) ReportNoCounters(run(), options_.counters_refusal);
     JobWatch::Verdict verdict = JobWatch::Verdict::kGoOn;
     while (verdict == JobWatch::Verdict::kGoOn) verdict = Step();
     collector_.Drain();
@@ -88,12 +92,14 @@ class Recorder {
     gate_.Update();
     collector_.SetGate(gate_.counter());
     collector_.Heartbeat();
-    collector_.Accept();
+    const bool admits = !counters_.HoldsBack();
+    if (admits) collector_.Accept();
     gpus_.Poll(gate_.open());
     threads_.Poll(collector_.processes(), gate_.open());
 
     const bool numbered = gpus_.listed() || now_ns - job_.start.time_ns > kGpuListWaitNs;
     const size_t bytes = numbered ? collector_.Drain() : 0;
+    if (numbered) counters_.Poll(&collector_);
     if (now_ns >= flush_due_ns_) {
       flush_due_ns_ = now_ns + kFlushPeriodNs;
       assembler_.Checkpoint();
@@ -104,7 +110,7 @@ class Recorder {
     const JobWatch::Verdict verdict = watch_.Judge(now_ns);
     if (verdict == JobWatch::Verdict::kGoOn && bytes < kBusyBytes) {
       std::array<pollfd, 2> inputs{
-          {{collector_.descriptor(), POLLIN}, {watch_.descriptor(), POLLIN}}};
+          {{admits ? collector_.descriptor() : -1, POLLIN}, {watch_.descriptor(), POLLIN}}};
       poll(inputs.data(), inputs.size(), kIdleWaitMs);
     }
     return verdict;
@@ -127,9 +133,12 @@ class Recorder {
     feed_.OnClock(os::ReadClocks(options_.settings.use_tsc));
     gpus_.Poll(gate_.open());
     gpus_.Finish();
+    counters_.Finish(&collector_);
     gate_.Finish();
     assembler_.EndProcesses();
-    if (run().work == 0 && !run().diagnostics.HasErrors()) {
+    if (options_.settings.counters.what != wire::Measured::kNothing) {
+      DescribeMeasuring(run());
+    } else if (run().work == 0 && !run().diagnostics.HasErrors()) {
       const bool has_windows =
           options_.settings.gate_moves || options_.settings.trigger != wire::Trigger::kNone;
       run().diagnostics.Count(has_windows ? kNoWorkInWindows : kNoWork);
@@ -163,6 +172,7 @@ class Recorder {
   Collector collector_;
   JobWatch watch_;
   GpuSampler gpus_;
+  CounterSampler counters_;
   ThreadSampler threads_;
   uint64_t run_key_ = 0;
   int64_t flush_due_ns_ = 0;

@@ -30,6 +30,7 @@
   X(RangeRow, ranges, WG_RANGE_COLUMNS, "Named spans of host time: NVTX, the SDK, a framework's operators.") \
   X(MarkRow, marks, WG_MARK_COLUMNS, "Named instants.") \
   X(SampleRow, samples, WG_SAMPLE_COLUMNS, "Values over time: device state, CPU use, the program's own counters.") \
+  X(CounterRow, counters, WG_COUNTER_COLUMNS, "Exact hardware counters: one metric of one kernel launch or range.") \
   X(OverheadRow, overheads, WG_OVERHEAD_COLUMNS, "CUPTI's records of time that it or the driver spent.")
 
 #define WG_RUN_COLUMNS(X) \
@@ -235,12 +236,26 @@
 #define WG_SAMPLE_COLUMNS(X) \
   X(name, Text, "What was measured.") \
   X(time_ns, Time, "When. The value stands until the next sample of its series.") \
-  X(value, Real, "The value.") \
+  X(value, Real, "The value; null where a series of counters breaks off.") \
   X(unit, Text, "Its unit.") \
-  X(source, Text, "`nvml`, `cpu` or `user`.") \
+  X(source, Text, "`nvml`, `counters`, `cpu` or `user`.") \
   X(device, Device, "The device, for a device's series.") \
   X(process, Process, "The process, for a process's or thread's series.") \
-  X(thread, Int, "The thread, for a thread's series.")
+  X(thread, Int, "The thread, for a thread's series.") \
+  X(interval_ns, Int, "For `counters`: how long the hardware counts for one sample.")
+
+#define WG_COUNTER_COLUMNS(X) \
+  X(kernel, Text, "The kernel's full, demangled name; null for a range.") \
+  X(range, Text, "The range's name; null for a kernel.") \
+  X(launch, Int, "Which launch or range of that name in its process, from 1.") \
+  X(metric, Text, "CUPTI's name for what was counted.") \
+  X(value, Real, "Its value; null if CUPTI gave none.") \
+  X(unit, Text, "Its unit.") \
+  X(time_ns, Time, "When measuring began.") \
+  X(device, Device, "The device.") \
+  X(context, Int, "The CUDA context, numbered within the process. A range has rows for each that it used.") \
+  X(process, Process, "The process.") \
+  X(thread, Int, "The launching thread.")
 
 #define WG_OVERHEAD_COLUMNS(X) \
   X(name, Text, "The kind of overhead.") \

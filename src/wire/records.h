@@ -37,6 +37,7 @@ enum class Kind : uint16_t {
   kWindow,
   kNotice,
   kStartUp,
+  kMeasurement,
 };
 
 // Not a bool, for which any byte but 0 and 1 would be undefined behaviour in the reader.
@@ -247,6 +248,23 @@ struct DeviceClock {
   uint64_t latest_ticks;
 };
 static_assert(sizeof(DeviceClock) == 32);
+
+// One exact counter of a launch or range. Its text is the metric, the unit and the kernel's or
+// range's name, with a NUL between them.
+struct Measurement {
+  static constexpr Kind kKind = Kind::kMeasurement;
+  Header header;
+  uint16_t device;
+  Flag of_range;
+  Flag is_first;  // Of the values that were measured together.
+  uint32_t thread;
+  uint32_t context;
+  uint64_t ticks;
+  uint64_t held_ticks;  // How long the program was held up for them.
+  uint64_t launch;
+  double value;
+};
+static_assert(sizeof(Measurement) == 48);
 
 // ---- Annotations, in the lane of the calling thread ----
 // `domain` is a name. `window` is the low bits of Capture::window(): ranges are sent even while

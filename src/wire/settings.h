@@ -16,6 +16,20 @@ enum class ApiDetail : uint8_t { kDefault, kAll, kNone };
 // What in the program turns capture on. With a trigger, it starts off.
 enum class Trigger : uint8_t { kNone, kProfilerApi, kRange };
 
+enum class Measured : uint8_t { kNothing, kKernels, kRanges };
+
+// Exact counters, which take the place of CUDA's timeline. The texts are NUL-terminated.
+struct CounterSettings {
+  Measured what = Measured::kNothing;
+  uint64_t most = 0;  // Launches or ranges that one process measures.
+  // Ranges take a run of the program for each pass. Counts wait in `folder` for the next.
+  uint32_t run = 0;
+  uint32_t runs = 1;
+  std::array<char, 1024> folder{};
+  std::array<char, 4096> choices{};   // For ParseLaunchChoices.
+  std::array<char, 16384> metrics{};  // With commas between them.
+};
+
 struct Settings {
   bool use_tsc = false;
   ApiDetail api = ApiDetail::kDefault;
@@ -27,6 +41,7 @@ struct Settings {
   uint64_t trigger_skip = 0;
   uint64_t trigger_count = 0;
   std::array<char, 1024> trigger_range{};  // NUL-terminated.
+  CounterSettings counters;
 };
 
 }  // namespace wg::wire

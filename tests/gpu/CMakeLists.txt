@@ -6,6 +6,7 @@ if(WARPGLASS_CUDA)
   warpglass_cuda_program(cuda_own_cupti programs/own_cupti.cu ${programs}
     -I${WARPGLASS_CUPTI_INCLUDE_DIR} -lcupti
     -Xlinker -rpath=${WARPGLASS_CUPTI_DIR}:/usr/local/cuda/lib64)
-  set(needs cuda_own_cupti cuda_features cuda_lives storm vector_add_cuda)
+  warpglass_cuda_program(cuda_counted programs/counted.cu ${programs} -ldl)
+  set(needs cuda_counted cuda_own_cupti cuda_features cuda_lives storm vector_add_cuda)
 endif()
 warpglass_test(gpu LABEL gpu USES wg_nvidia NEEDS warpglass ${needs})

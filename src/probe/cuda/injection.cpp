@@ -10,6 +10,7 @@
 #include "probe/cuda/activity_buffers.h"
 #include "probe/cuda/activity_switch.h"
 #include "probe/cuda/call_tracer.h"
+#include "probe/cuda/counters/counting.h"
 #include "probe/cuda/device_description.h"
 #include "probe/guard.h"
 #include "probe/shim/shim.h"
@@ -219,12 +220,14 @@ void Inject(Session& session) {
     return;
   }
   CUpti_SubscriberHandle subscriber = nullptr;
+  const bool counts = session.settings().counters.what != wire::Measured::kNothing;
+  const CUpti_CallbackFunc callback = counts ? OnCountingCallback : CudaBackend::OnCallback;
   bool taken = false;
   const auto search = nvidia::FindCupti(driver->version(), [&](const nvidia::Cupti& cupti) {
     // Once one copy is known to be in use, another must not be started beside it.
     const CUptiResult result = taken
                                    ? CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
-                                   : cupti.Subscribe(&subscriber, CudaBackend::OnCallback, nullptr);
+                                   : cupti.Subscribe(&subscriber, callback, nullptr);
     taken = result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
     return result;
   });
@@ -243,6 +246,7 @@ void Inject(Session& session) {
     session.Notify(wire::Severity::kInfo, "cupti_passed_over",
                    fmt::format("{}. {} was used instead.", reason, search.found->library.path()));
   }
+  if (counts) return StartCounting(session, *driver, *search.found, subscriber);
   backend = new CudaBackend(session, *driver, *search.found);
   pthread_atfork(nullptr, nullptr, [] { backend = nullptr; });
   backend->Start(subscriber);

@@ -1,5 +1,6 @@
 #include "record/assemble/process_assembler.h"
 
+#include "record/assemble/measurements.h"
 #include "record/assemble/wire_text.h"
 
 namespace wg::record {
@@ -48,6 +49,7 @@ void ProcessAssembler::OnRecord(Lane& lane, const wire::RecordView& record) {
     case kAllocation: return results_.On(record.As<wire::Allocation>());
     case kOverhead: return results_.On(record.As<wire::Overhead>());
     case kMigration: return results_.On(record.As<wire::Migration>());
+    case kMeasurement: return OnMeasurement(scope_, record);
     case kDeviceClock: return results_.On(record.As<wire::DeviceClock>());
     default: return OnAnnotation(lane, record) ? cost_.OnAnnotation() : OnDefinition(record);
   }

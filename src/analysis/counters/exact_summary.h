@@ -1,0 +1,11 @@
+#pragma once
+
+#include "analysis/report.h"
+#include "analysis/selection.h"
+
+namespace wg::analysis {
+
+// What `warpglass counters` prints when its command has ended.
+Report ExactSummary(const Selection& selection);
+
+}  // namespace wg::analysis

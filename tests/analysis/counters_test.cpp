@@ -1,0 +1,107 @@
+#include "analysis/cells.h"
+#include "analysis/views.h"
+
+namespace wg::analysis {
+namespace {
+
+constexpr int64_t kIntervalNs = 100;
+
+// One sample after another from time 0, each given as the bytes that it counted.
+TraceBuilder& Sample(TraceBuilder& builder, const std::vector<double>& bytes, int64_t device = 0) {
+  store::SampleRow row{.name = "bytes.sum.per_second",
+                       .time_ns = 0,
+                       .unit = "byte/second",
+                       .source = "counters",
+                       .device = device,
+                       .interval_ns = kIntervalNs};
+  for (const double count : bytes) {
+    row.value = count * 1e9 / kIntervalNs;
+    builder.Add(row);
+    row.time_ns += kIntervalNs;
+  }
+  row.value = store::kNullReal;
+  return builder.Add(row);
+}
+
+// Name, bytes and caveats of each kernel or range.
+std::string Bytes(const Table& table) {
+  std::string text;
+  table.ForEachRow([&](Row row) {
+    const auto cell = [&](size_t i, Unit unit = Unit::kPlain) { return FormatValue(row[i], unit); };
+    if (!cell(2).ends_with("per_second")) {
+      text += cell(0) + cell(1) + "," + cell(3, Unit::kReal) + "," + cell(7) + "\n";
+    }
+    return true;
+  });
+  return text;
+}
+
+TEST(SampledCounters, ASharedSampleIsSplitByEachKernelsOwnRate) {
+  TraceBuilder builder;
+  Sample(builder, {100, 100, 100, 55, 10, 10}).Kernel("fast", 0, 350).Kernel("slow", 350, 600);
+  EXPECT_EQ(Bytes(CountersView(builder.Build())), "fast,350,\nslow,25,\n");
+}
+
+TEST(SampledCounters, IdleTimeDoesNotThinAShortKernel) {
+  TraceBuilder builder;
+  Sample(builder, {80, 90}).Kernel("alone", 10, 50).Kernel("a", 110, 130).Kernel("b", 150, 160);
+  EXPECT_EQ(Bytes(CountersView(builder.Build())), "alone,80,1 short\na,60,1 short\nb,30,1 short\n");
+}
+
+TEST(SampledCounters, OverlapsStrangersAndGapsAreMarked) {
+  TraceBuilder builder;
+  Sample(builder, {10, 10, 10, 10, 10, 10, store::kNullReal, 10, 10})
+      .Kernel("a", 0, 400)
+      .Kernel("b", 100, 400)
+      .Add(store::SampleRow{"other_processes", 400, 1, "", "nvml", 0})
+      .Kernel("beside", 400, 600)
+      .Kernel("lost", 650, 900);
+  EXPECT_EQ(Bytes(CountersView(builder.Build())),
+            "a,25,1 overlapped\nb,15,1 overlapped\nbeside,20,1 shared\nlost,,1 unsampled\n");
+}
+
+TEST(SampledCounters, WorkThatIsFilteredOutStillTakesItsShare) {
+  TraceBuilder builder;
+  Sample(builder, {10, 10}).Kernel("a", 0, 200).Add(store::CopyRow{"Memcpy", 0, 0, 200, 0, 8, 0});
+  EXPECT_EQ(Bytes(CountersView(Selection(builder.Build(), {.kernels = {"a"}}))),
+            "a,10,1 overlapped\n");
+}
+
+TEST(SampledCounters, EachDeviceKeepsItsOwn) {
+  TraceBuilder builder;
+  Sample(Sample(builder, {1, 1, 1}), {7, 7}, 1).Kernel("first", 0, 300);
+  builder.Add(store::KernelRow{"second", 0, 0, 200, 1}).Add(store::KernelRow{"third", 0, 0, 200, 2});
+  EXPECT_EQ(Bytes(CountersView(builder.Build())), "first,3,\nsecond,14,\nthird,,1 unsampled\n");
+}
+
+TEST(SampledCounters, ARangeHoldsWhatWasLaunchedInIt) {
+  TraceBuilder builder;
+  Sample(builder, {1, 1, 10, 10, 100, 100})
+      .Add(Range("all", -50, -10))
+      .Add(Range("step", -50, -40))
+      .Add(Range("step", -40, -30))
+      .Add(Launch("k", -45, 0, 200))
+      .Add(Launch("k", -35, 200, 400))
+      .Add(Launch("k", -25, 400, 600));
+  EXPECT_EQ(Bytes(CountersByRangeView(builder.Build())), "all,222,\nstep,11,\n");
+}
+
+TEST(RooflineView, NamesWhatBoundsEachKernel) {
+  TraceBuilder builder;
+  const auto add = [&](const char* kernel, double dram, double issue) {
+    for (const auto& [metric, value] :
+         {std::pair{"dram__bytes.sum.pct_of_peak_sustained_elapsed", dram},
+          {"sm__inst_executed.avg.pct_of_peak_sustained_elapsed", issue}}) {
+      builder.Add(store::CounterRow{.kernel = kernel, .launch = 1, .metric = metric, .value = value});
+    }
+  };
+  add("a", 80, 60);
+  add("b", 55, 90);
+  add("c", 49, 10);
+  add("d", store::kNullReal, 10);
+  EXPECT_EQ(Cells(RooflineView(builder.Build()), {"kernel", "bound", "by", "flops"}),
+            "a,memory,DRAM,\nb,compute,issue,\nc,latency,,\n");
+}
+
+}  // namespace
+}  // namespace wg::analysis

@@ -1,0 +1,82 @@
+#include <cupti.h>
+#include <dlfcn.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <sstream>
+
+#include "machine.h"
+
+int mock::Refusal(const std::string& function, size_t device) {
+  const char* wanted = std::getenv("MOCK_REFUSE");
+  std::string name;
+  size_t on = 0;
+  int status = 0;
+  std::istringstream(wanted != nullptr ? wanted : "") >> name >> on >> status;
+  return name == function && on == device ? status : 0;
+}
+
+namespace {
+
+CUpti_CallbackFunc callback = nullptr;
+
+template <class Value, class Given>
+int Give(Value* to, Given value) {
+  *to = static_cast<Value>(value);
+  return 0;
+}
+
+}  // namespace
+
+// The functions get their names from labels, since CUDA's headers declare them with other types.
+#define MOCK(name, ...) \
+  __attribute__((visibility("default"))) int Mock##name(__VA_ARGS__) __asm__(#name); \
+  int Mock##name(__VA_ARGS__)
+
+MOCK(cuInit) { return 0; }
+MOCK(cuGetErrorName, int, const char** name) { return Give(name, "error"); }
+MOCK(cuDriverGetVersion, int* version) { return Give(version, 13'000); }
+MOCK(cuDeviceGetCount, int* count) { return Give(count, mock::kGpus); }
+MOCK(cuDeviceGetName, char* name, int room, int) { return std::snprintf(name, room, "Mock") < 0; }
+MOCK(cuDeviceTotalMem_v2, size_t* bytes, int) { return Give(bytes, 1 << 30); }
+MOCK(cuDeviceGetAttribute, int* value, int, int) { return Give(value, 0); }
+// CUDA counts the GPUs the other way round than NVML, as it may.
+MOCK(cuDeviceGetUuid_v2, uint8_t* uuid, int device) {
+  std::memset(uuid, 0, 16);
+  return Give(uuid + 15, mock::kGpus - 1 - device);
+}
+
+MOCK(nvmlInit_v2) { return 0; }
+MOCK(nvmlDeviceGetCount_v2, unsigned* count) { return Give(count, mock::kGpus); }
+MOCK(nvmlDeviceGetHandleByIndex_v2, unsigned index, size_t* handle) { return Give(handle, index); }
+MOCK(nvmlDeviceGetPowerUsage, size_t gpu, unsigned* power) { return Give(power, 123'000 + gpu); }
+MOCK(nvmlDeviceGetUUID, size_t gpu, char* text, unsigned room) {
+  return std::snprintf(text, room, "GPU-00000000-0000-0000-0000-%012zx", gpu) < 0;
+}
+MOCK(nvmlDeviceGetComputeRunningProcesses_v3, size_t gpu, unsigned* count, unsigned* first_pid) {
+  const char* stranger = std::getenv("MOCK_STRANGER");
+  if (stranger != nullptr) *first_pid = std::strtoul(stranger, nullptr, 10);
+  return Give(count, stranger != nullptr && gpu == 1);
+}
+
+MOCK(cuptiSubscribe, void**, CUpti_CallbackFunc given, void*) { return Give(&callback, given); }
+MOCK(cuptiEnableCallback) { return 0; }
+MOCK(cuptiGetDeviceId, mock::Context* context, uint32_t* id) { return Give(id, context->device); }
+
+void MockLaunch(mock::Context* context, const char* symbol) {
+  [[maybe_unused]] static const int kInjected = [] {
+    void* probe = dlopen(std::getenv("CUDA_INJECTION64_PATH"), RTLD_NOW);
+    return reinterpret_cast<int (*)()>(dlsym(probe, "InitializeInjection"))();
+  }();
+  CUresult result = CUDA_SUCCESS;
+  CUpti_CallbackData call{.functionReturnValue = &result,
+                          .symbolName = symbol,
+                          .context = reinterpret_cast<CUcontext>(context),
+                          .contextUid = context->id};
+  for (const auto site : {CUPTI_API_ENTER, CUPTI_API_EXIT}) {
+    call.callbackSite = site;
+    callback(nullptr, CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, &call);
+    mock::last_kernels[context->device] = symbol;
+  }
+}

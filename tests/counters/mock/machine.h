@@ -1,0 +1,31 @@
+// A machine with two GPUs, for tests that have none. One library stands in for the driver, NVML and
+// the parts of CUPTI that touch hardware. The counts that it hands out were captured on an H200,
+// and the real CUPTI plans and evaluates them.
+//
+//   MOCK_REFUSE    "FUNCTION DEVICE STATUS": that function fails so on that device
+//   MOCK_STRANGER  if set, a process of someone else's computes on GPU 1
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace mock {
+
+inline constexpr int kGpus = 2;
+
+struct Context {
+  uint32_t device;
+  uint32_t id;
+};
+
+// What CUPTI is to answer, if the test wants that function refused; else 0.
+int Refusal(const std::string& function, size_t device);
+
+// The last kernel launched in each GPU, whose capture a measurement yields.
+inline std::string last_kernels[kGpus];
+
+}  // namespace mock
+
+// As the driver would, it loads the probe and calls back around each launch.
+extern "C" __attribute__((visibility("default"))) void MockLaunch(mock::Context* context,
+                                                                  const char* symbol);
