@@ -32,6 +32,13 @@ Table SamplesView(const Selection& selection);
 Table CountersView(const Selection& selection);
 Table CountersByRangeView(const Selection& selection);
 Table RooflineView(const Selection& selection);
+Table InspectionsView(const Selection& selection);
+Table LinesView(const Selection& selection);
+Table BlocksView(const Selection& selection);
+Table InstructionsView(const Selection& selection);
+Table InstructionMixView(const Selection& selection);
+Table StallsView(const Selection& selection);
+Table SourceView(const Selection& selection);
 Table DiagnosticsView(const Selection& selection);
 
 struct View {

@@ -31,6 +31,11 @@
   X(MarkRow, marks, WG_MARK_COLUMNS, "Named instants.") \
   X(SampleRow, samples, WG_SAMPLE_COLUMNS, "Values over time: device state, CPU use, the program's own counters.") \
   X(CounterRow, counters, WG_COUNTER_COLUMNS, "Exact hardware counters: one metric of one kernel launch or range.") \
+  X(InspectionRow, inspections, WG_INSPECTION_COLUMNS, "A kernel that `inspect` looked into, in one process.") \
+  X(InstructionRow, instructions, WG_INSTRUCTION_COLUMNS, "The machine code of inspected kernels, with what was counted.") \
+  X(StallRow, stalls, WG_STALL_COLUMNS, "PC samples: how often a warp was seen at an instruction, and why it was there.") \
+  X(CallSiteRow, call_sites, WG_CALL_SITE_COLUMNS, "The calls through which an instruction was inlined.") \
+  X(SourceLineRow, source_lines, WG_SOURCE_LINE_COLUMNS, "The source text of inspected kernels.") \
   X(OverheadRow, overheads, WG_OVERHEAD_COLUMNS, "CUPTI's records of time that it or the driver spent.")
 
 #define WG_RUN_COLUMNS(X) \
@@ -256,6 +261,68 @@
   X(context, Int, "The CUDA context, numbered within the process. A range has rows for each that it used.") \
   X(process, Process, "The process.") \
   X(thread, Int, "The launching thread.")
+
+// What ties a row to its inspection, under the same names.
+#define WG_INSPECTED_COLUMNS(X) \
+  X(kernel, Text, "The kernel's full, demangled name.") \
+  X(process, Process, "The process.") \
+  X(code, Int, "The kernel's code, numbered within the process: two modules may use one name.")
+
+#define WG_INSPECTION_COLUMNS(X) \
+  WG_INSPECTED_COLUMNS(X) \
+  X(device, Device, "The device that ran it, if only one did.") \
+  X(architecture, Text, "What it was compiled for, such as `sm_90`.") \
+  X(mode, Text, "`bblatency`, `memlatency` or `instcount`; null for all three.") \
+  X(launches, Int, "The launches that were sampled.") \
+  X(gpu_ns, Int, "Their time on the device, in all.") \
+  X(cycles, Real, "Estimated GPU cycles a launch.") \
+  X(cycles_method, Text, "How they were estimated.") \
+  X(samples, Int, "PC samples of those launches.") \
+  X(sample_interval_cycles, Int, "Cycles from one sample of a multiprocessor to its next.") \
+  X(counted_launches, Int, "The launches whose instructions were counted.") \
+  X(counted_threads, Int, "Their threads, in all; null if unknown.")
+
+#define WG_INSTRUCTION_COLUMNS(X) \
+  WG_INSPECTED_COLUMNS(X) \
+  X(address, Int, "Bytes from the start of the kernel. Functions that it calls follow it.") \
+  X(text, Text, "Its disassembly; null without nvdisasm.") \
+  X(opcode, Text, "Its operation, without modifiers.") \
+  X(category, Text, "The kind of operation, such as `fp32`, `integer`, `load` or `atomic`.") \
+  X(memory, Text, "What it accesses: `global`, `shared`, `local`, `constant`, `texture` or `generic`.") \
+  X(block, Int, "The address at which its basic block begins.") \
+  X(target, Int, "The address to which it branches.") \
+  X(address_load, Int, "For a load: the address of the load whose result says where it reads.") \
+  X(function, Text, "The innermost function, inlined or not.") \
+  X(file, Text, "The source file of that function.") \
+  X(line, Int, "The line in that file.") \
+  X(executions, Int, "How often a warp executed it, in all counted launches.") \
+  X(thread_executions, Int, "The threads that were active in those warps, added up.") \
+  X(enabled_executions, Int, "Those of them whose predicate was true.") \
+  X(sectors, Int, "The 32-byte sectors of global or local memory that it asked for.") \
+  X(ideal_sectors, Int, "The fewest sectors that could hold the same bytes.") \
+  X(wavefronts, Int, "The passes through shared memory that it took.") \
+  X(ideal_wavefronts, Int, "The passes that it would take without bank conflicts.")
+
+#define WG_STALL_COLUMNS(X) \
+  WG_INSPECTED_COLUMNS(X) \
+  X(address, Int, "The instruction that the warp was about to issue.") \
+  X(reason, Text, "CUPTI's name for the warp's state; `selected` means that it issued.") \
+  X(samples, Int, "How often it was seen so.") \
+  X(cause_address, Int, "The earlier instruction that it waited for, if that is known.")
+
+#define WG_CALL_SITE_COLUMNS(X) \
+  WG_INSPECTED_COLUMNS(X) \
+  X(address, Int, "The instruction.") \
+  X(depth, Int, "1 for the call of its own function, 2 for the call of that caller, and so on.") \
+  X(function, Text, "The function in which the call stands.") \
+  X(file, Text, "The source file of the call.") \
+  X(line, Int, "Its line.")
+
+#define WG_SOURCE_LINE_COLUMNS(X) \
+  X(process, Process, "The process whose kernels were made from it.") \
+  X(file, Text, "The file, as in `instructions`.") \
+  X(line, Int, "The line's number, from 1.") \
+  X(text, Text, "The line, without its end.")
 
 #define WG_OVERHEAD_COLUMNS(X) \
   X(name, Text, "The kind of overhead.") \
