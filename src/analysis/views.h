@@ -21,6 +21,8 @@ Table StreamsView(const Selection& selection);
 Table ProcessesView(const Selection& selection);
 Table RangesView(const Selection& selection);
 Table KernelsByRangeView(const Selection& selection);
+Table StacksView(const Selection& selection);
+Table CpuView(const Selection& selection);
 Table MarksView(const Selection& selection);
 Table LatencyView(const Selection& selection);
 Table QueuesView(const Selection& selection);

@@ -14,6 +14,7 @@
   X(ProcessRow, processes, WG_PROCESS_COLUMNS, "One program image: a process that calls exec gets a new row.") \
   X(ThreadRow, threads, WG_THREAD_COLUMNS, "Names of host threads.") \
   X(DeviceRow, devices, WG_DEVICE_COLUMNS, "GPUs and other compute devices.") \
+  X(StackRow, stacks, WG_STACK_COLUMNS, "Host call stacks, as a tree: each row is a frame and its caller.") \
   X(StreamRow, streams, WG_STREAM_COLUMNS, "Names that the program gave to streams.") \
   X(ClockRow, clocks, WG_CLOCK_COLUMNS, "Readings of other clocks beside the trace's clock.") \
   X(DiagnosticRow, diagnostics, WG_DIAGNOSTIC_COLUMNS, "What was dropped, refused, corrected or unavailable.") \
@@ -28,6 +29,8 @@
   X(AllocationRow, allocations, WG_ALLOCATION_COLUMNS, "Allocations and frees.") \
   X(MigrationRow, migrations, WG_MIGRATION_COLUMNS, "Unified-memory migrations and page faults.") \
   X(RangeRow, ranges, WG_RANGE_COLUMNS, "Named spans of host time: NVTX, the SDK, a framework's operators.") \
+  X(OriginRow, origins, WG_ORIGIN_COLUMNS, "Moments of host threads whose open ranges other work inherits.") \
+  X(CpuSampleRow, cpu_samples, WG_CPU_SAMPLE_COLUMNS, "What host threads were doing.") \
   X(MarkRow, marks, WG_MARK_COLUMNS, "Named instants.") \
   X(SampleRow, samples, WG_SAMPLE_COLUMNS, "Values over time: device state, CPU use, the program's own counters.") \
   X(CounterRow, counters, WG_COUNTER_COLUMNS, "Exact hardware counters: one metric of one kernel launch or range.") \
@@ -86,6 +89,17 @@
   X(registers_per_sm, Int, "Registers on a multiprocessor.") \
   X(shared_bytes_per_sm, Int, "Shared memory on a multiprocessor.")
 
+#define WG_STACK_COLUMNS(X) \
+  X(process, Process, "Its process.") \
+  X(stack, Int, "The stack that ends in this frame, numbered within the process from 1.") \
+  X(parent, Int, "The caller's stack, a lower number; null for the outermost frame.") \
+  X(function, Text, "The function; its module and offset if it has no name.") \
+  X(file, Text, "Its source file, if known.") \
+  X(line, Int, "The line that was running.") \
+  X(module, Text, "The executable or library, for native code.") \
+  X(language, Text, "`native` or `python`.") \
+  X(own, Int, "1 for the user's own code; 0 for the system's and installed packages'.")
+
 #define WG_STREAM_COLUMNS(X) \
   X(process, Process, "Its process.") \
   X(stream, Int, "Stream or command queue, numbered within the process.") \
@@ -128,7 +142,8 @@
   X(thread, Int, "The calling thread.") \
   X(correlation, Int, "Ties it, within its process, to the work that it caused.") \
   X(depth, Int, "0 for the program's own call, 1 or more for one made inside another.") \
-  X(result, Int, "Its status code; 0 is success.")
+  X(result, Int, "Its status code; 0 is success.") \
+  X(stack, Int, "Where it was called from: its row in `stacks`.")
 
 // What all work on a device has in common, under the same names.
 #define WG_WORK_COLUMNS(X) \
@@ -141,7 +156,9 @@
   X(thread, Int, "The thread that made the call.") \
   X(call, Text, "The call's name.") \
   X(correlation, Int, "Equals that of the call in `api_calls`.") \
-  X(graph, Int, "The graph that it belongs to, if any.")
+  X(graph, Int, "The graph that it belongs to, if any.") \
+  X(stack, Int, "Its call's row in `stacks`; for a graph's node, that of its capture.") \
+  X(origin, Int, "Its row in `origins`, if it is also inside the ranges that were open there.")
 
 #define WG_KERNEL_COLUMNS(X) \
   X(name, Text, "Full, demangled name.") \
@@ -196,7 +213,8 @@
   X(process, Process, "The process.") \
   X(thread, Int, "The calling thread.") \
   X(correlation, Int, "Equals that of the call in `api_calls`.") \
-  X(record_correlation, Int, "For `event` and `wait`: the correlation of the call that is waited for.")
+  X(record_correlation, Int, "For `event` and `wait`: the correlation of the call that is waited for.") \
+  X(stack, Int, "Its call's row in `stacks`.")
 
 #define WG_ALLOCATION_COLUMNS(X) \
   X(operation, Text, "`allocate` or `free`.") \
@@ -208,7 +226,8 @@
   X(process, Process, "The process.") \
   X(thread, Int, "The calling thread.") \
   X(call, Text, "The call's name.") \
-  X(correlation, Int, "Equals that of the call in `api_calls`.")
+  X(correlation, Int, "Equals that of the call in `api_calls`.") \
+  X(stack, Int, "Its call's row in `stacks`.")
 
 #define WG_MIGRATION_COLUMNS(X) \
   X(kind, Text, "`HtoD`, `DtoH`, `DtoD`, `gpu_fault` or `cpu_fault`.") \
@@ -230,6 +249,22 @@
   X(kind, Text, "`range`, or `operator` or `python` for a framework's own.") \
   X(domain, Text, "NVTX domain.") \
   X(detail, Text, "More about it, such as an operator's input shapes.")
+
+#define WG_ORIGIN_COLUMNS(X) \
+  X(process, Process, "The process.") \
+  X(origin, Int, "Its number within the process.") \
+  X(kind, Text, "`backward`: the thread waited for PyTorch's autograd thread. `capture`: it captured a graph's node.") \
+  X(time_ns, Time, "When.") \
+  X(thread, Int, "The thread.") \
+  X(parent, Int, "The origin that this one inherits from in turn, if any.")
+
+#define WG_CPU_SAMPLE_COLUMNS(X) \
+  X(state, Text, "`running`, or `blocked` if the thread was off the CPU.") \
+  X(start_ns, Time, "When the time that the sample stands for began.") \
+  X(end_ns, Time, "When it ended.") \
+  X(process, Process, "The process.") \
+  X(thread, Int, "The thread.") \
+  X(stack, Int, "Where the thread was: its row in `stacks`; null if unknown.")
 
 #define WG_MARK_COLUMNS(X) \
   X(name, Text, "Its name.") \
