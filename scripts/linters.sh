@@ -45,6 +45,9 @@ check_ruff() { "$1" check --quiet . && "$1" format --quiet --diff .; }
 
 check_types() { files '*.py' ':!tests' | xargs -0 mypy --no-error-summary; }
 
+# Runs one of the dashboard's own tools, which the build has installed.
+web_tool() { (cd web && "node_modules/.bin/$1" "${@:2}"); }
+
 run_linters() {
   local tool
   install_linters
@@ -59,6 +62,13 @@ run_linters() {
     check ruff check_ruff "$tool"
   else
     skip "ruff, which is not installed"
+  fi
+  if [[ -d web/node_modules ]]; then
+    check prettier web_tool prettier --check --log-level warn .
+    check tsc web_tool tsc --noEmit
+    check eslint web_tool eslint --max-warnings 0 .
+  else
+    skip "prettier, tsc and eslint: the dashboard's packages are not installed"
   fi
   if tool=$(clang_tool clang-format); then
     check clang-format check_format "$tool"

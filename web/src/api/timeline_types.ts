@@ -1,0 +1,143 @@
+/** The timeline's part of docs/api.md. */
+import type { Cell, Table, Unit } from './types';
+
+export type EventKind =
+  | 'kernel'
+  | 'copy'
+  | 'memset'
+  | 'graph'
+  | 'call'
+  | 'range'
+  | 'operator'
+  | 'python'
+  | 'mark'
+  | 'gpu_range'
+  | 'migration'
+  | 'overhead'
+  | 'idle'
+  | 'busy';
+export type TrackKind =
+  | 'busy'
+  | 'idle'
+  | 'stream'
+  | 'gpu_ranges'
+  | 'migrations'
+  | 'ranges'
+  | 'calls'
+  | 'marks'
+  | 'overheads'
+  | 'series';
+
+export interface EventName {
+  name: string;
+  kind: EventKind;
+  open: boolean;
+}
+
+export interface TraceEvent extends EventName {
+  track: string;
+  row: number;
+  start_ns: number;
+  end_ns: number;
+}
+
+export interface Group {
+  id: string;
+  kind: 'device' | 'process';
+  name: string;
+  detail: string;
+}
+
+export interface Track {
+  id: string;
+  group: string;
+  kind: TrackKind;
+  name: string;
+  detail: string;
+  events: number;
+  rows?: number;
+  hidden?: number;
+  busy_ns?: number;
+  source?: string;
+  unit?: string | null;
+  min?: number | null;
+  max?: number | null;
+  device: number | null;
+  process: number | null;
+  stream: number | null;
+  thread: number | null;
+}
+
+export interface Loss {
+  start_ns: number;
+  end_ns: number;
+  severity: string;
+  code: string;
+  count: number;
+  message: string;
+}
+
+export interface Tracks {
+  revision: number;
+  pending: string[];
+  duration_ns: number;
+  groups: Group[];
+  tracks: Track[];
+  losses: Loss[];
+  capture_off: { start_ns: number; end_ns: number; process: number | null }[];
+  notes: string[];
+}
+
+export interface RowEvents {
+  start_ns: number[];
+  end_ns: number[];
+  name: number[];
+}
+
+export interface RowBuckets {
+  /** In thousandths. */
+  busy: number[];
+  count: number[];
+  name: number[];
+}
+
+export interface EventRow {
+  events: RowEvents;
+  buckets: RowBuckets | null;
+}
+
+export interface EventsData {
+  id: string;
+  rows: EventRow[];
+}
+
+export interface SeriesData {
+  id: string;
+  points: { time_ns: number[]; value: (number | null)[] } | null;
+  buckets: Record<'min' | 'max' | 'mean', (number | null)[]> | null;
+}
+
+export interface Viewport {
+  from_ns: number;
+  to_ns: number;
+  buckets: number;
+  names: EventName[];
+  tracks: (EventsData | SeriesData)[];
+}
+
+export interface EventDetail {
+  event: TraceEvent;
+  fields: { name: string; value: Cell; unit: Unit; meaning: string }[];
+  related: { relation: 'call' | 'work' | 'range'; event: TraceEvent }[];
+  related_total: number;
+  ranges: TraceEvent[];
+  counters: Table | null;
+  stack: Table | null;
+}
+
+export interface Found {
+  count: number;
+  index: number | null;
+  event: TraceEvent | null;
+  pending: string[];
+}

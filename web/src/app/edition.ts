@@ -1,0 +1,17 @@
+import type { ComponentChildren, ComponentType } from 'preact';
+
+export interface PageProps {
+  params: Record<string, string>;
+}
+
+/** What differs between `warpglass view`, a team server and an exported file. */
+export interface Edition {
+  /** Pages by path, such as "/" or "/settings/:tab". Those of a trace, "/t/...", are built in. */
+  pages: Record<string, ComponentType<PageProps>>;
+  /** Links in the top bar. */
+  links: { label: string; path: string }[];
+  /** Wraps every page and the top bar, and may show something else instead, such as a log-in. */
+  Gate?: ComponentType<{ children: ComponentChildren }>;
+  /** At the right end of the top bar, on every page. */
+  Corner?: ComponentType;
+}

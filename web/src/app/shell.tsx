@@ -1,0 +1,77 @@
+import { Fragment, type ComponentChildren } from 'preact';
+import { useErrorBoundary } from 'preact/hooks';
+import { IconButton } from '../ui/controls';
+import { Logo } from '../ui/icon';
+import { EmptyState, ErrorState } from '../ui/states';
+import type { Edition } from './edition';
+import { href, matchPath } from './route';
+import { useRoute } from './router';
+import { useSignal } from './signal';
+import { theme, toggleTheme } from './theme';
+
+function ThemeButton() {
+  const dark = useSignal(theme) === 'dark';
+  return (
+    <IconButton
+      icon={dark ? 'sun' : 'moon'}
+      label={dark ? 'Light theme' : 'Dark theme'}
+      onClick={toggleTheme}
+    />
+  );
+}
+
+/** A page that fails takes nothing else with it. */
+function Contained({ children }: { children: ComponentChildren }) {
+  const [error, reset] = useErrorBoundary((thrown) => console.error(thrown)) as [
+    unknown,
+    () => void,
+  ];
+  return error instanceof Error ? <ErrorState error={error} retry={reset} /> : <>{children}</>;
+}
+
+function pageAt(path: string, { pages }: Edition) {
+  for (const [pattern, Page] of Object.entries(pages)) {
+    const params = matchPath(pattern, path);
+    if (params) return <Page params={params} />;
+  }
+  return (
+    <EmptyState title="There is no such page" icon="search">
+      <a href={href('/')}>Go to the start</a>
+    </EmptyState>
+  );
+}
+
+export function Shell({ edition }: { edition: Edition }) {
+  const { path } = useRoute();
+  const { Gate = Fragment, Corner, links } = edition;
+  const isHere = (link: string) => path === link || path.startsWith(`${link}/`);
+  return (
+    <Gate>
+      <div class="shell">
+        <header class="top-bar">
+          <a class="brand" href={href('/')}>
+            <Logo />
+            Warpglass
+          </a>
+          <nav class="tabs" aria-label="Sections">
+            {links.map((link) => (
+              <a
+                key={link.path}
+                href={href(link.path)}
+                aria-current={isHere(link.path) ? 'page' : undefined}
+              >
+                {link.label}
+              </a>
+            ))}
+          </nav>
+          <span class="grow" />
+          <ThemeButton />
+          {Corner && <Corner />}
+        </header>
+        <main>
+          <Contained key={path}>{pageAt(path, edition)}</Contained>
+        </main>
+      </div>
+    </Gate>
+  );
+}

@@ -1,0 +1,10 @@
+import type { Edition } from '../app/edition';
+import { Opener } from './opener';
+import { TraceList } from './trace_list';
+
+/** The dashboard of `warpglass view`. */
+export const viewEdition: Edition = {
+  pages: { '/': TraceList },
+  links: [{ label: 'Traces', path: '/' }],
+  Corner: Opener,
+};

@@ -1,0 +1,80 @@
+import { get } from '../api/client';
+import type { Table, TraceEntry } from '../api/types';
+import { useLoad, usePolling } from '../api/use_load';
+import { navigate, useParam } from '../app/router';
+import { matching, type Row } from '../table/model';
+import { PagedTable } from '../table/table_card';
+import { counted, formatDate } from '../text/format';
+import { traceHref } from '../trace/links';
+import { SearchBox } from '../ui/controls';
+import { Icon } from '../ui/icon';
+import { Card, Page } from '../ui/layout';
+import { EmptyState, Loaded } from '../ui/states';
+
+export const listTraces = async () => (await get<{ traces: TraceEntry[] }>('api/traces')).traces;
+
+function toTable(traces: TraceEntry[]): Table {
+  return {
+    columns: [
+      { name: 'id', unit: 'plain', priority: 'data_only' },
+      { name: 'name', unit: 'name', priority: 'essential' },
+      { name: 'size', unit: 'bytes', priority: 'normal' },
+      { name: 'modified', unit: 'count', priority: 'normal' },
+    ],
+    rows: traces.map((trace) => [trace.id, trace.name, trace.bytes, trace.modified_ms]),
+    offset: 0,
+    total: traces.length,
+    notes: [],
+  };
+}
+
+const FORMATS = 'Warpglass traces, PyTorch and Chrome JSON, and Nsight Systems SQLite exports';
+
+export function TraceList() {
+  const load = useLoad(listTraces, []);
+  usePolling(load, !load.error && 3000);
+  const [text, setText] = useParam('q');
+  const link = (row: Row) => traceHref(row.text('id'));
+  const count = load.value?.length;
+  return (
+    <Page
+      title="Traces"
+      layout="narrow"
+      subtitle={count ? counted(count, 'file') : undefined}
+      actions={!!count && <SearchBox label="Filter by name" value={text} onInput={setText} />}
+    >
+      <Card flush class="trace-list">
+        <Loaded load={load}>
+          {(traces) =>
+            traces.length === 0 ? (
+              <EmptyState
+                title="No traces yet"
+                icon="folder"
+                command="warpglass trace -- python train.py"
+              >
+                Record one with this command, or open one that you have.
+              </EmptyState>
+            ) : (
+              <PagedTable
+                table={matching(toTable(traces), text)}
+                empty="No name has that text."
+                onPick={(row) => navigate(link(row))}
+                cells={{
+                  name: (row) => (
+                    <a href={link(row)} tabIndex={-1}>
+                      <Icon name="file" /> {row.shown('name')}
+                    </a>
+                  ),
+                  modified: (row) => formatDate(row.number('modified') ?? 0),
+                }}
+              />
+            )
+          }
+        </Loaded>
+      </Card>
+      <p class="drop-hint">
+        <Icon name="upload" /> Drop files anywhere to open them: {FORMATS}.
+      </p>
+    </Page>
+  );
+}

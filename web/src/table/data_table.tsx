@@ -1,0 +1,138 @@
+import type { ComponentChildren } from 'preact';
+import { useMemo } from 'preact/hooks';
+import type { Column, Table } from '../api/types';
+import { clipped, inert, shortNames } from '../text/names';
+import { Icon } from '../ui/icon';
+import { heading, nextSort, parseSort, rowsOf, tellingColumns, type Row } from './model';
+
+export interface TableLook {
+  /** The columns to show, in order; one that is empty in every row is left out. */
+  columns?: string[];
+  /** Draws a column's cells. `label` is what would have been shown. */
+  cells?: Record<string, (row: Row, label: string) => ComponentChildren>;
+  /** Links or buttons at the end of a row. */
+  actions?: (row: Row) => ComponentChildren;
+  onPick?: (row: Row) => void;
+  isPicked?: (row: Row) => boolean;
+  empty?: string;
+  /** Keeps the headings as the columns are named. */
+  verbatim?: boolean;
+}
+
+export function Meter({ share }: { share: number }) {
+  return (
+    <span class="meter">
+      <span style={{ width: `${100 * Math.min(1, Math.max(0, share))}%` }} />
+    </span>
+  );
+}
+
+function chosenColumns(table: Table, names?: string[]): Column[] {
+  if (!names) return tellingColumns(table);
+  return names.flatMap((name) => {
+    const index = table.columns.findIndex((column) => column.name === name);
+    const column = table.columns[index];
+    const says = (cell: unknown) => (column?.priority === 'unless_zero' ? !!cell : cell != null);
+    return column && table.rows.some((row) => says(row[index])) ? [column] : [];
+  });
+}
+
+function moveFocus(event: KeyboardEvent, pick: () => void) {
+  const row = event.currentTarget as HTMLElement;
+  if (event.target !== row) return;
+  if (event.key === 'Enter' || event.key === ' ') pick();
+  else if (event.key === 'ArrowDown') (row.nextElementSibling as HTMLElement | null)?.focus();
+  else if (event.key === 'ArrowUp') (row.previousElementSibling as HTMLElement | null)?.focus();
+  else return;
+  event.preventDefault();
+}
+
+/** Shows rows as they are. Sorting and paging are up to the caller. */
+export function DataTable(
+  props: TableLook & { table: Table; sort?: string; onSort?: (sort: string) => void },
+) {
+  const { table, cells, actions, onPick, isPicked, onSort } = props;
+  const rows = rowsOf(table);
+  const labels = useMemo(() => {
+    const names = table.columns.flatMap(({ unit }, index) =>
+      unit === 'name' ? table.rows.map((row) => String(row[index] ?? '')) : [],
+    );
+    return shortNames(names);
+  }, [table]);
+  if (rows.length === 0) return <div class="table-empty">{props.empty ?? 'No rows.'}</div>;
+
+  const sort = parseSort(props.sort ?? '');
+  const columns = chosenColumns(table, props.columns).map((column) => {
+    const numeric = rows.some((row) => typeof row.cell(column.name) === 'number');
+    const kind = numeric
+      ? 'number'
+      : column.unit === 'name' || column.unit === 'prose'
+        ? column.unit
+        : 'plain';
+    return { ...column, kind };
+  });
+  const entry = Math.max(0, isPicked ? rows.findIndex(isPicked) : 0);
+
+  const cell = (row: Row, { name, unit, kind }: (typeof columns)[number]) => {
+    const label = (unit === 'name' && labels.get(row.text(name))) || row.shown(name);
+    const share = unit === 'share' && /share$/.test(name) ? row.number(name) : null;
+    const long = kind !== 'prose' && (label.length > 24 || unit === 'name');
+    return (
+      <td key={name} class={kind} title={long ? clipped(row.text(name), 600) : undefined}>
+        {cells?.[name]?.(row, label) ?? (label || <span class="faint">–</span>)}
+        {share !== null && <Meter share={share} />}
+      </td>
+    );
+  };
+
+  return (
+    <div class="table-scroll">
+      <table class="table">
+        <thead>
+          <tr>
+            {columns.map((column) => {
+              const order =
+                sort?.column === column.name
+                  ? sort.falling
+                    ? 'descending'
+                    : 'ascending'
+                  : undefined;
+              const text = props.verbatim ? inert(column.name) : heading(column.name);
+              return (
+                <th key={column.name} scope="col" class={column.kind} aria-sort={order}>
+                  {onSort ? (
+                    <button type="button" onClick={() => onSort(nextSort(sort, column))}>
+                      {text}
+                      {order && <Icon name={order === 'ascending' ? 'up' : 'down'} size={12} />}
+                    </button>
+                  ) : (
+                    text
+                  )}
+                </th>
+              );
+            })}
+            {actions && <th aria-label="Actions" />}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row, index) => (
+            <tr
+              key={index}
+              class={onPick && 'pickable'}
+              tabIndex={onPick && (index === entry ? 0 : -1)}
+              aria-current={isPicked?.(row)}
+              onClick={
+                onPick &&
+                ((event) => !(event.target as Element).closest('a, button') && onPick(row))
+              }
+              onKeyDown={onPick && ((event) => moveFocus(event, () => onPick(row)))}
+            >
+              {columns.map((column) => cell(row, column))}
+              {actions && <td class="number">{actions(row)}</td>}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}

@@ -1,0 +1,61 @@
+import type { ComponentChildren } from 'preact';
+import type { Load } from '../api/use_load';
+import { inert } from '../text/names';
+import { Button, Command, Progress, type Tone } from './controls';
+import { Icon, type IconName } from './icon';
+
+/** Says what is missing and, with `command`, how to get it. */
+export function EmptyState(props: {
+  title: string;
+  icon?: IconName;
+  tone?: Tone;
+  command?: string;
+  action?: ComponentChildren;
+  children?: ComponentChildren;
+}) {
+  return (
+    <div class={`state tone-${props.tone ?? 'neutral'}`}>
+      <div class="state-icon">
+        <Icon name={props.icon ?? 'table'} size={22} />
+      </div>
+      <h2>{props.title}</h2>
+      {props.children && <p>{props.children}</p>}
+      {props.command && <Command text={props.command} />}
+      {props.action}
+    </div>
+  );
+}
+
+export function ErrorState({ error, retry }: { error: Error; retry?: () => void }) {
+  return (
+    <EmptyState
+      title="This could not be shown"
+      icon="error"
+      tone="error"
+      action={retry && <Button onClick={retry}>Try again</Button>}
+    >
+      <span role="alert">{inert(error.message.replaceAll('\n', ' '))}</span>
+    </EmptyState>
+  );
+}
+
+export function Loading({ label = 'Loading', share }: { label?: string; share?: number | null }) {
+  return (
+    <div class="state loading" aria-busy="true">
+      <Progress label={label} share={share} />
+      <p>{label}…</p>
+    </div>
+  );
+}
+
+/** Shows the value of a `useLoad`, or the wait for it, or why it failed. */
+export function Loaded<Value>(props: {
+  load: Load<Value>;
+  label?: string;
+  children: (value: Value) => ComponentChildren;
+}) {
+  const { value, error, reload } = props.load;
+  if (error) return <ErrorState error={error} retry={reload} />;
+  if (value === undefined) return <Loading label={props.label} />;
+  return <>{props.children(value)}</>;
+}

@@ -1,0 +1,54 @@
+import { readFileSync } from 'node:fs';
+import { basename } from 'node:path';
+import type { Browser, BrowserContextOptions, Page } from 'playwright-core';
+import { afterAll, afterEach, beforeAll, expect } from 'vitest';
+import { launchChromium, openWatched, type Watched } from './chromium';
+import { cleanUp } from './warpglass';
+
+/**
+ * Call once at the top of a test file. Returns the function that opens pages; a test fails if one
+ * of its pages had problems that the test did not take out of the list.
+ */
+export function withChromium() {
+  let browser: Browser;
+  const opened: Watched[] = [];
+  beforeAll(async () => {
+    browser = await launchChromium();
+  });
+  afterEach(async () => {
+    const pages = opened.splice(0);
+    const problems = pages.flatMap((watched) => watched.problems);
+    for (const { page } of pages) await page.close();
+    expect(problems).toEqual([]);
+  });
+  afterAll(async () => {
+    await cleanUp();
+    await browser.close();
+  });
+  return async (url: string, options?: BrowserContextOptions) => {
+    const watched = await openWatched(browser, url, options);
+    opened.push(watched);
+    return watched;
+  };
+}
+
+/** Drags files onto the window and lets go. */
+export async function dropFiles(page: Page, paths: string[]) {
+  const files = paths.map((path) => ({
+    name: basename(path),
+    base64: readFileSync(path, 'base64'),
+  }));
+  await page.evaluate((files) => {
+    const dataTransfer = new DataTransfer();
+    for (const { name, base64 } of files) {
+      dataTransfer.items.add(
+        new File([Uint8Array.from(atob(base64), (c) => c.charCodeAt(0))], name),
+      );
+    }
+    for (const type of ['dragenter', 'dragover', 'drop']) {
+      document.body.dispatchEvent(
+        new DragEvent(type, { dataTransfer, bubbles: true, cancelable: true }),
+      );
+    }
+  }, files);
+}

@@ -1,0 +1,71 @@
+import { execFile, spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+
+export const sourceDir = fileURLToPath(new URL('../../../..', import.meta.url));
+export const buildDir = process.env.WARPGLASS_BUILD_DIR ?? join(sourceDir, 'build');
+const executable = join(buildDir, 'bin/warpglass');
+
+/** The program that scripts/demo traces where there is no GPU: 50 launches of one kernel. */
+export const demoProgram = join(buildDir, 'examples/vector_add_opencl');
+
+const children: ChildProcessWithoutNullStreams[] = [];
+const folders: string[] = [];
+
+export function temporaryFolder(): string {
+  const folder = mkdtempSync(join(tmpdir(), 'warpglass-web-'));
+  folders.push(folder);
+  return folder;
+}
+
+/** Runs a command to its end, and throws if it fails. */
+export function warpglass(args: string[], env: Record<string, string> = {}) {
+  return promisify(execFile)(executable, args, { env: { ...process.env, ...env } });
+}
+
+export interface Running {
+  child: ChildProcessWithoutNullStreams;
+  /** Waits until either stream has printed something that matches. */
+  printed: (pattern: RegExp) => Promise<RegExpExecArray>;
+  /** The first URL that it prints. */
+  url: () => Promise<string>;
+}
+
+/** Starts a command that runs until `cleanUp`. */
+export function startWarpglass(args: string[], env: Record<string, string> = {}): Running {
+  const child = spawn(executable, args, { env: { ...process.env, ...env } });
+  children.push(child);
+  let output = '';
+  let closed = false;
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.on('data', (data: Buffer) => (output += data.toString()));
+  }
+  child.on('close', () => (closed = true));
+  const printed = async (pattern: RegExp) => {
+    for (;;) {
+      const match = pattern.exec(output);
+      if (match) return match;
+      if (closed) throw new Error(`warpglass ended without printing ${pattern}:\n${output}`);
+      await new Promise((done) => setTimeout(done, 20));
+    }
+  };
+  return { child, printed, url: async () => (await printed(/https?:\/\/\S+(?=\s)/))[0] };
+}
+
+/** The URL of a `warpglass view` of these files. */
+export function view(...paths: string[]): Promise<string> {
+  return startWarpglass(['view', '--no-browser', '--port', '0', ...paths]).url();
+}
+
+export async function cleanUp() {
+  for (const child of children.splice(0)) {
+    if (child.exitCode !== null || child.signalCode !== null) continue;
+    child.kill();
+    await once(child, 'exit');
+  }
+  for (const folder of folders.splice(0)) rmSync(folder, { recursive: true, force: true });
+}
