@@ -24,6 +24,8 @@ class HttpError : public Error {
       : Error(format, std::forward<Args>(args)...), status_(status) {}
   int status() const { return status_; }
 
+  Pairs headers;  // For the answer, such as Retry-After.
+
  private:
   int status_;
 };
@@ -48,13 +50,16 @@ struct Request {
   // stalls, 400 if it is malformed or cut off.
   size_t Read(std::span<char> into);
   std::string ReadAll();
+  // Throws the 413 as soon as the declared length, or what was read, calls for it.
+  void CheckBodySize() const;
 
   std::string method;  // HEAD comes as GET, and the listener leaves out the answer's body.
   std::string path;    // As it was sent, still percent-encoded.
   Pairs query;
-  Pairs headers;     // Names are in lower case.
-  Pairs parts;       // Set by the router.
-  std::string peer;  // The client's address, with no port.
+  Pairs headers;        // Names are in lower case.
+  Pairs parts;          // Set by the router, as is the next.
+  std::string pattern;  // Of the route that took it.
+  std::string peer;     // The client's address, with no port.
   bool tls = false;
   std::optional<uint64_t> content_length;  // Absent for a chunked body.
   uint64_t max_body_bytes = 1 << 20;       // Set by the router. A handler may lower it.
@@ -86,6 +91,12 @@ using Handler = std::function<Response(Request&)>;
 
 // Calls the handler, and turns whatever it throws into an answer.
 Response Answer(const Handler& handler, Request& request);
+
+// Takes all before the first `separator` off `text`, with the separator, and returns it.
+std::string_view Cut(std::string_view& text, char separator);
+// Throws an HttpError that names the parameter.
+int64_t WholeNumber(std::string_view name, std::string_view text, int64_t least = -INT64_MAX,
+                    int64_t most = INT64_MAX);
 
 // Throws an HttpError for a bad escape.
 std::string PercentDecoded(std::string_view text);

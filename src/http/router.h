@@ -22,7 +22,7 @@ class Router {
   void Add(Route route) { routes_.push_back(std::move(route)); }
   std::span<const Route> routes() const { return routes_; }
 
-  // Throws an HttpError (404, 405, or 413 for a declared length), and whatever the handler throws.
+  // Throws an HttpError (404, or 413 for a declared length), and whatever the handler throws.
   Response Dispatch(Request& request) const;
 
  private:

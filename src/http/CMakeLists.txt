@@ -1,0 +1,5 @@
+warpglass_component(http USES
+  wg_export
+  wg_import
+  OpenSSL::SSL
+)
