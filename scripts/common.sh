@@ -61,6 +61,23 @@ conda_install() {
   fi
 }
 
+# Fetches what the dashboard's page is built with. Everything else works without the page, so a
+# failure is only reported.
+npm_install() {
+  if [[ web/node_modules/.package-lock.json -nt web/package-lock.json ]]; then return; fi
+  # A Node.js from elsewhere brings its own npm, and conflicts with Debian's.
+  have npm || install_packages web || true
+  if ! have npm || ! node -e 'process.exit(parseInt(process.versions.node) < 18 ? 1 : 0)'; then
+    say "Going on without the dashboard's page, which needs Node.js 18 or later and npm"
+    return
+  fi
+  say "Installing the dashboard's packages from npm"
+  if ! npm ci --prefix web --no-audit --no-fund --loglevel error >/dev/null; then
+    rm -rf web/node_modules
+    say "Going on without the dashboard's page, whose packages could not be installed"
+  fi
+}
+
 # configure PRESET [CMAKE ARGUMENT...]. Only .ci/run takes warnings as errors: a newer compiler
 # should not stop a user's build.
 configure() {

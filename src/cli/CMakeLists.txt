@@ -2,6 +2,7 @@ warpglass_component(cli USES
   wg_record
   wg_import
   wg_export
+  wg_http
   wg_store
 )
 target_compile_definitions(wg_cli PUBLIC WARPGLASS_VERSION="${PROJECT_VERSION}")

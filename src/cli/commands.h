@@ -16,5 +16,6 @@ int Sql(Words words);
 int Report(Words words);
 int Import(Words words);
 int Diff(Words words);
+int View(Words words);
 
 }  // namespace wg::cli

@@ -10,6 +10,7 @@
 #include "export/chrome_json.h"
 #include "export/parquet.h"
 #include "export/perfetto.h"
+#include "http/page.h"
 #include "os/error.h"
 #include "sql/duckdb.h"
 
@@ -46,6 +47,16 @@ void ExportParquet(const ExportOutput& output) {
   output.WriteFolder([&](const std::string& folder) { exports::WriteParquet(trace, folder); });
 }
 
+void ExportHtml(const ExportOutput& output) {
+  output.CheckFile();
+  http::PageFile("app.js");  // Its absence should not come out only after a long import.
+  store::Trace trace = OpenTraces(output.inputs);
+  const std::string name = std::filesystem::path(trace.name()).filename();
+  output.WriteFile([&](const exports::Sink& sink) {
+    for (const auto& note : http::WriteStandalonePage(std::move(trace), name, sink)) Tell(note);
+  });
+}
+
 struct Format {
   std::string_view name;
   void (*write)(const ExportOutput&);
@@ -56,6 +67,7 @@ constexpr Format kFormats[] = {
     {"perfetto", ExportPerfetto, "The timeline, for ui.perfetto.dev"},
     {"chrome", ExportChrome, "The whole trace as Chrome's JSON, which Warpglass also reads back"},
     {"parquet", ExportParquet, "Every table, as a folder with a file for each"},
+    {"html", ExportHtml, "The dashboard's summary, tables and timeline, as one page"},
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "http/sql_worker.h"
 #include "os/error.h"
 #include "os/file.h"
 
@@ -27,9 +28,11 @@ const std::vector<Command> kCommands = {
     {"record", Record, ""},
     {"doctor", Doctor, "Check what this machine can record"},
     {"report", Report, "Print a trace's summary, or one of its views"},
+    {"view", View, "Open traces in the dashboard"},
+    {http::kSqlWorkerCommand, http::RunSqlWorker, ""},
     {"diff", Diff, "Compare two traces, or gate CI on a slow-down"},
     {"sql", Sql, "Query a trace's tables"},
-    {"export", Export, "Write a trace as Perfetto, Chrome JSON or Parquet"},
+    {"export", Export, "Write a trace as Perfetto, Chrome JSON, Parquet or a web page"},
     {"import", Import, "Convert other tools' traces, or merge several"},
 };
 

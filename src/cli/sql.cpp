@@ -1,32 +1,13 @@
-#include <algorithm>
-
 #include "analysis/diagnostics.h"
 #include "cli/commands.h"
 #include "cli/open_trace.h"
 #include "cli/output.h"
+#include "export/query_table.h"
 #include "os/error.h"
 #include "sql/database.h"
 
 namespace wg::cli {
 namespace {
-
-analysis::Table AsTable(sql::Rows& rows) {
-  std::vector<analysis::Column> columns;
-  for (const std::string& name : rows.ColumnNames()) {
-    analysis::Unit unit = analysis::Unit::kPlain;
-    if (name == "name") unit = analysis::Unit::kName;
-    if (name == "explain_value") unit = analysis::Unit::kProse;  // A drawing, of many lines.
-    columns.push_back({name, unit});
-  }
-  return {std::move(columns), [&rows](const analysis::RowVisitor& visit) {
-            std::vector<analysis::Value> values;
-            rows.Read([&](std::span<const sql::Cell> cells) {
-              values.resize(cells.size());
-              std::ranges::transform(cells, values.begin(), analysis::Value::Exactly);
-              return visit(values);
-            });
-          }};
-}
 
 std::string TableList() {
   std::string list = "Tables:";
@@ -62,7 +43,7 @@ int Sql(Words words) {
   const store::Trace trace = OpenTraces(paths);
   sql::Database database(trace);
   sql::Rows rows = database.Query(query);
-  analysis::Table table = AsTable(rows);
+  analysis::Table table = exports::AsTable(rows);
   table.notes = analysis::DiagnosticsOf(trace).Warnings();
   output.Write(table);
   return 0;

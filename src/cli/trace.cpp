@@ -9,6 +9,7 @@
 #include "cli/output.h"
 #include "cli/record_options.h"
 #include "cli/recording.h"
+#include "cli/view_options.h"
 #include "record/launch/launcher.h"
 
 namespace wg::cli {
@@ -55,6 +56,7 @@ int Trace(Words words) {
   arguments.Duration("--linger", linger_ns,
                      "Wait so long for leftover children to use a GPU (default: 5s)");
   arguments.Flag("--no-preload", no_preload, "Leave LD_PRELOAD alone; _exit then counts as a kill");
+  LiveView view(arguments);
   arguments.Footer("The command follows --, as in: warpglass trace -o run.wg -- python train.py");
 
   const auto dashes = std::ranges::find(words, "--");
@@ -70,6 +72,7 @@ int Trace(Words words) {
   options.paused = paused;
   options.linger_ns = linger_ns;
   CheckSignals(options, launch);
+  view.Check();
   if (counters) {
     options.sampling = sampling.Resolve();
   } else if (sampling.given()) {
@@ -83,10 +86,13 @@ int Trace(Words words) {
     created = true;
     launch.environment = recording->environment();
     launch.use_tsc = options.settings.use_tsc;
-    return record::Launch(
+    view.Start(options.path);
+    const int status = record::Launch(
         launch, {.record = [&](record::Job job) { return recording->Run(std::move(job)); },
                  .release = [&] { recording.reset(); },
                  .tell = Tell});
+    view.Finish(status);
+    return status;
   } catch (const record::CommandError& error) {
     if (created && std::filesystem::is_regular_file(options.path))
       std::filesystem::remove(options.path);

@@ -120,11 +120,11 @@ Database::Database(const store::Trace& trace)
   tables_.AddTo(connection_.get());
 }
 
-Rows Database::Query(const std::string& script) {
+Rows Database::Run(const std::string& script, bool only_a_select) {
   if (RepairUtf8(script)) {
     throw UsageError("the query is not UTF-8.\n  In a name, such a byte is text like \\xff.");
   }
-  return {duckdb::Query(connection_.get(), script), caster_};
+  return {duckdb::Query(connection_.get(), script, only_a_select), caster_};
 }
 
 }  // namespace wg::sql

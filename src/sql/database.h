@@ -44,9 +44,13 @@ class Database {
 
   // Runs one or more statements, and returns the last one's rows. Throws an Error with DuckDB's
   // message. A statement can do whatever the user can, such as reading and writing files.
-  Rows Query(const std::string& script);
+  Rows Query(const std::string& script) { return Run(script, false); }
+  // Likewise, but it refuses anything other than one SELECT.
+  Rows Select(const std::string& query) { return Run(query, true); }
 
  private:
+  Rows Run(const std::string& script, bool only_a_select);
+
   TraceTables tables_;
   duckdb::Owned<duckdb::Instance> instance_;
   duckdb::Owned<duckdb::Connection> connection_;

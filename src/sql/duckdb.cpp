@@ -12,6 +12,7 @@ namespace wg::sql::duckdb {
 namespace {
 
 constexpr size_t kPrefixBytes = 4;
+constexpr int32_t kSelectStatement = 1;
 constexpr std::string_view kCure =
     "  Only `sql` and the Parquet export need it. Use the full tarball, or run scripts/build\n"
     "  where there is micromamba or conda, or set WARPGLASS_DUCKDB to the path of a libduckdb.so\n"
@@ -75,19 +76,25 @@ Owned<Connection> Connect(Instance* instance) {
   return Owned<Connection>(connection);
 }
 
-Query::Query(Connection* connection, const std::string& script) : connection_(connection) {
+Query::Query(Connection* connection, const std::string& script, bool only_a_select)
+    : connection_(connection) {
   const Functions& api = Api();
   Statements* statements = nullptr;
   const uint64_t count = api.extract_statements(connection, script.c_str(), &statements);
   const Owned<Statements> owned_statements(statements);
   ThrowIf(api.extract_statements_error(statements));
   if (count == 0) throw UsageError("the query is empty.\n  `SHOW TABLES` lists the tables.");
+  constexpr std::string_view kNotASelect = "only one SELECT may run here.";
+  if (only_a_select && count > 1) throw UsageError("{}", kNotASelect);
 
   for (uint64_t i = 0; i < count; ++i) {
     Prepared* prepared = nullptr;
     api.prepare_extracted_statement(connection, statements, i, &prepared);
     statement_.reset(prepared);
     ThrowIf(api.prepare_error(prepared));
+    if (only_a_select && api.prepared_statement_type(prepared) != kSelectStatement) {
+      throw UsageError("{}", kNotASelect);
+    }
     Execute(/*streaming=*/i + 1 == count);
   }
 }

@@ -75,6 +75,7 @@ using Destructor = void (*)(void*);
   X(void, destroy_extracted, (Statements**)) \
   X(State, prepare_extracted_statement, (Connection*, Statements*, uint64_t, Prepared**)) \
   X(const char*, prepare_error, (Prepared*)) \
+  X(int32_t, prepared_statement_type, (Prepared*)) \
   X(void, destroy_prepare, (Prepared**)) \
   X(State, execute_prepared, (Prepared*, Result*)) \
   X(State, execute_prepared_streaming, (Prepared*, Result*)) \
@@ -154,7 +155,7 @@ Owned<Connection> Connect(Instance* instance);
 // connection's next query. Every failure is an Error.
 class Query {
  public:
-  Query(Connection* connection, const std::string& script);
+  Query(Connection* connection, const std::string& script, bool only_a_select = false);
 
   // Null after the last chunk.
   Owned<Chunk> Fetch();

@@ -1,0 +1,223 @@
+// Turns tables into tracks in one pass. Other threads decode chunks into sorted runs, one for each
+// track; this one merges them, as far as no chunk that is still to come can hold an earlier event.
+#include <deque>
+#include <future>
+#include <thread>
+
+#include "analysis/columns.h"
+#include "analysis/key_map.h"
+#include "analysis/timeline/stages.h"
+
+namespace wg::analysis::timeline {
+namespace {
+
+using store::TableId;
+using Chunks = std::span<const store::Chunk* const>;
+
+// clang-format off
+constexpr EventTable kEventTables[] = {
+  {TableId::kernels, TrackKind::kStream, EventKind::kKernel},
+  {TableId::copies, TrackKind::kStream, EventKind::kCopy},
+  {TableId::memsets, TrackKind::kStream, EventKind::kMemset},
+  {TableId::graphs, TrackKind::kStream, EventKind::kGraph},
+  {TableId::migrations, TrackKind::kMigrations, EventKind::kMigration, "kind"},
+  {TableId::api_calls, TrackKind::kCalls, EventKind::kCall, "name", "start_ns", "end_ns", "", "thread"},
+  {TableId::ranges, TrackKind::kRanges, EventKind::kRange, "name", "start_ns", "end_ns", "", "thread"},
+  {TableId::marks, TrackKind::kMarks, EventKind::kMark, "name", "time_ns", "time_ns", "", "thread"},
+  {TableId::overheads, TrackKind::kOverheads, EventKind::kOverhead, "name", "start_ns", "end_ns", "", "thread"},
+};
+// clang-format on
+
+struct Run {
+  TrackKey key;
+  std::vector<Event> events;
+  size_t next = 0;
+};
+
+// Ranges are stored as they end, so each is only a few places late.
+void SortEvents(std::vector<Event>& events) {
+  size_t moves_left = 16 * events.size();
+  for (size_t i = 1; i < events.size(); ++i) {
+    if (!Precedes(events[i], events[i - 1])) continue;
+    const Event event = events[i];
+    size_t place = i;
+    for (; place > 0 && Precedes(event, events[place - 1]); --place) {
+      events[place] = events[place - 1];
+    }
+    events[place] = event;
+    if (i - place > moves_left) return std::stable_sort(events.begin(), events.end(), Precedes);
+    moves_left -= i - place;
+  }
+}
+
+class Decoder {
+ public:
+  explicit Decoder(const Timeline& timeline) : timeline_(timeline), reader_(timeline.trace()) {}
+
+  std::vector<Run> Decode(Chunks chunks) {
+    places_.clear();
+    for (const store::Chunk* chunk : chunks) Add(*chunk);
+    for (Run& run : runs_) SortEvents(run.events);
+    return std::exchange(runs_, {});
+  }
+
+ private:
+  void Add(const store::Chunk& chunk) {
+    const EventTable& table = *std::ranges::find(kEventTables, chunk.table, &EventTable::table);
+    const std::string_view kind_column = chunk.table == TableId::ranges ? "kind" : "";
+    reader_.Load(chunk, ColumnsNamed(chunk.table, {table.name, table.start, table.end, table.device,
+                                                   table.within, "process", kind_column}));
+    nulls_.resize(reader_.size(), kNull);
+    const auto column = [&](std::string_view name) {
+      const auto values = Loaded(reader_, chunk.table, name);
+      return values.empty() ? nulls_.data() : values.data();
+    };
+    const int64_t *names = column(table.name), *starts = column(table.start),
+                  *ends = column(table.end), *devices = column(table.device),
+                  *withins = column(table.within), *processes = column("process"),
+                  *kinds = column(kind_column);
+    const bool may_stay_open = table.kind == EventKind::kCall || table.kind == EventKind::kRange;
+    const int64_t origin_ns = timeline_.origin_ns();
+    const int64_t last_ns = origin_ns + timeline_.duration_ns();
+
+    Run* run = nullptr;
+    EventKind kind = table.kind;
+    int64_t kind_id = kNull;
+    for (size_t i = 0; i < reader_.size(); ++i) {
+      const bool open = may_stay_open && ends[i] == kNull;
+      const int64_t end_ns = open ? last_ns : ends[i];
+      if (starts[i] == kNull || end_ns < starts[i]) continue;
+      if (run == nullptr || run->key.within != withins[i] || run->key.process != processes[i] ||
+          run->key.device != devices[i]) {
+        run = &RunOf({table.track, devices[i], processes[i], withins[i]}, reader_.size() - i);
+      }
+      if (kinds[i] != kind_id) kind = RangeKind(kind_id = kinds[i]);
+      run->events.push_back(
+          {starts[i] - origin_ns, end_ns - origin_ns, Label(kind, names[i], open)});
+    }
+  }
+
+  Run& RunOf(const TrackKey& key, size_t rows_left) {
+    const auto [found, is_new] = places_.try_emplace(
+        {static_cast<int64_t>(key.kind), key.device, key.process, key.within}, runs_.size());
+    if (is_new) {
+      runs_.push_back({key});
+      // Mostly one or two tracks have nearly all of a chunk. Pages that stay unused cost nothing.
+      if (runs_.size() <= 2) runs_.back().events.reserve(rows_left);
+    }
+    return runs_[found->second];
+  }
+
+  EventKind RangeKind(int64_t text_id) const {
+    const std::string_view word = timeline_.trace().text(static_cast<uint32_t>(text_id)).view;
+    return word == "operator" ? EventKind::kOperator
+           : word == "python" ? EventKind::kPython
+                              : EventKind::kRange;
+  }
+
+  const Timeline& timeline_;
+  store::ChunkReader reader_;
+  std::vector<int64_t> nulls_;
+  KeyMap<4, size_t> places_;
+  std::vector<Run> runs_;
+};
+
+class Merger {
+ public:
+  Merger(const TrackKey& key, std::shared_ptr<Arena> arena) : filler(key, std::move(arena)) {}
+
+  void Add(Run run) {
+    heap_.push_back(std::move(run));
+    std::ranges::push_heap(heap_, Later);
+  }
+  bool empty() const { return heap_.empty(); }
+
+  void FillUpTo(int64_t time_ns) {
+    const Event horizon{time_ns, kNever, 0};
+    while (!heap_.empty() && Precedes(Head(heap_.front()), horizon)) {
+      std::ranges::pop_heap(heap_, Later);
+      Run& run = heap_.back();
+      const bool has_rival = heap_.size() > 1 && Precedes(Head(heap_.front()), horizon);
+      const Event limit = has_rival ? Head(heap_.front()) : horizon;
+      const Event *event = &Head(run), *const end = run.events.data() + run.events.size();
+      do {
+        filler.Add(*event);
+      } while (++event != end && Precedes(*event, limit));
+      run.next = event - run.events.data();
+      if (event == end) {
+        heap_.pop_back();
+      } else {
+        std::ranges::push_heap(heap_, Later);
+      }
+    }
+  }
+
+  TrackFiller filler;
+
+ private:
+  static const Event& Head(const Run& run) { return run.events[run.next]; }
+  static bool Later(const Run& left, const Run& right) { return Precedes(Head(right), Head(left)); }
+
+  std::vector<Run> heap_;
+};
+
+std::vector<Chunks> Batches(Chunks chunks, uint64_t batch_rows) {
+  std::vector<Chunks> batches;
+  while (!chunks.empty()) {
+    size_t count = 1;
+    for (uint64_t rows = chunks[0]->rows;
+         count < chunks.size() && (rows += chunks[count]->rows) <= batch_rows;) {
+      ++count;
+    }
+    batches.push_back(chunks.first(count));
+    chunks = chunks.subspan(count);
+  }
+  return batches;
+}
+
+}  // namespace
+
+std::span<const EventTable> EventTables() { return kEventTables; }
+
+std::vector<Track> EventTracks(const Timeline& timeline, bool on_device,
+                               const BuildOptions& options) {
+  std::vector<const store::Chunk*> chunks;
+  for (const EventTable& table : kEventTables) {
+    if (table.device.empty() == on_device) continue;
+    for (const store::Chunk& chunk : timeline.trace().chunks(table.table)) {
+      if (chunk.rows > 0 && chunk.min_ns <= chunk.max_ns) chunks.push_back(&chunk);
+    }
+  }
+  std::ranges::stable_sort(chunks, {}, &store::Chunk::min_ns);
+  const std::vector<Chunks> batches = Batches(chunks, options.batch_rows);
+
+  std::deque<Decoder> decoders;
+  const size_t ahead = std::clamp<size_t>(std::thread::hardware_concurrency() + 1, 2, 8);
+  while (decoders.size() < ahead) decoders.emplace_back(timeline);
+  std::deque<std::future<std::vector<Run>>> decoding;
+  const auto arena = std::make_shared<Arena>(options.memory_bytes);
+  std::map<TrackKey, Merger> mergers;
+  std::vector<Merger*> waiting;
+  for (size_t done = 0, started = 0; done < batches.size(); decoding.pop_front()) {
+    options.check();
+    for (; started < std::min(done + ahead, batches.size()); ++started) {
+      decoding.push_back(
+          std::async(&Decoder::Decode, &decoders[started % ahead], batches[started]));
+    }
+    for (Run& run : decoding.front().get()) {
+      Merger& merger = mergers.try_emplace(run.key, run.key, arena).first->second;
+      if (merger.empty()) waiting.push_back(&merger);
+      merger.Add(std::move(run));
+    }
+    const int64_t settled_ns =
+        ++done < batches.size() ? batches[done][0]->min_ns - timeline.origin_ns() : kNever;
+    for (Merger* merger : waiting) merger->FillUpTo(settled_ns);
+    std::erase_if(waiting, [](const Merger* merger) { return merger->empty(); });
+  }
+  std::vector<Track> tracks;
+  tracks.reserve(mergers.size());
+  for (auto& [key, merger] : mergers) tracks.push_back(merger.filler.Finish());
+  return tracks;
+}
+
+}  // namespace wg::analysis::timeline

@@ -1,0 +1,103 @@
+// One row of a timeline: events in order, none overlapping the next. They are packed in blocks of
+// 64, at about 7 bytes each, and each block knows the busy time before it and its longest event. So
+// a question about any span costs the same, whatever it holds, and the answer is exact.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <vector>
+
+#include "analysis/timeline/arena.h"
+
+namespace wg::analysis::timeline {
+
+// Times count from the trace's start.
+struct Event {
+  int64_t start_ns;
+  int64_t end_ns;
+  uint64_t label;  // See track.h.
+
+  int64_t duration_ns() const { return end_ns - start_ns; }
+};
+
+// Some events of a lane, from `first` up to `last`.
+struct Places {
+  size_t first = 0;
+  size_t last = 0;
+
+  size_t size() const { return last - first; }
+};
+
+class Lane {
+ public:
+  static constexpr size_t kBlockEvents = 64;
+
+  // Add every event, finish, and flush the arena. Then any number of threads may read.
+  void Add(const Event& event, Arena& arena) {
+    unpacked_.push_back(event);
+    if (unpacked_.size() == kBlockEvents) Pack(arena);
+  }
+  void Finish(Arena& arena);
+
+  size_t size() const { return size_; }
+  int64_t busy_ns() const { return busy_ns_; }
+
+  Event operator[](size_t place) const {
+    const Block& block = blocks_[place / kBlockEvents];
+    const size_t i = place % kBlockEvents;
+    const int64_t start_ns = block_starts_[place / kBlockEvents] + block.offsets()[i];
+    return {start_ns, start_ns + block.durations()[i], static_cast<uint64_t>(block.labels()[i])};
+  }
+  uint64_t LabelAt(size_t place) const {
+    return blocks_[place / kBlockEvents].labels()[place % kBlockEvents];
+  }
+
+  // How many events start before that time.
+  size_t CountBefore(int64_t time_ns) const;
+  // Those that start in [from_ns, to_ns), and the one that reaches into it.
+  Places Within(int64_t from_ns, int64_t to_ns) const;
+  // The time that is covered before `time_ns`, given its CountBefore.
+  int64_t BusyBefore(int64_t time_ns, size_t count_before) const;
+  int64_t BusyWithin(int64_t from_ns, int64_t to_ns) const {
+    return BusyBefore(to_ns, CountBefore(to_ns)) - BusyBefore(from_ns, CountBefore(from_ns));
+  }
+  // The first of the longest. There must be one.
+  size_t Longest(Places places) const { return LongestAt(0, places); }
+
+ private:
+  // Numbers of `width` bytes each.
+  struct Packed {
+    const char* bytes;
+    size_t width;
+
+    int64_t operator[](size_t i) const {
+      uint64_t word = 0;
+      std::memcpy(&word, bytes + i * width, sizeof(word));
+      return static_cast<int64_t>(word & (~uint64_t{0} >> (64 - 8 * width)));
+    }
+  };
+  struct Block {
+    const char* bytes;
+    int64_t busy_before_ns;
+    uint8_t size, offset_width, duration_width, label_width;
+
+    Packed offsets() const { return {bytes, offset_width}; }
+    Packed durations() const { return {bytes + size * offset_width, duration_width}; }
+    Packed labels() const { return {bytes + size * (offset_width + duration_width), label_width}; }
+  };
+
+  void Pack(Arena& arena);
+  // Level 0 is the events, and level n is longest_[n - 1].
+  size_t LongestAt(size_t level, Places places) const;
+
+  size_t size_ = 0;
+  int64_t busy_ns_ = 0;
+  std::vector<Event> unpacked_;
+  std::vector<Block> blocks_;
+  std::vector<int64_t> block_starts_;
+  // The longest duration of each block, then of each 16 of those, and so on.
+  std::vector<std::vector<int64_t>> longest_{1};
+};
+
+}  // namespace wg::analysis::timeline

@@ -1,0 +1,127 @@
+#include "analysis/timeline/search.h"
+
+#include <cctype>
+#include <cstdlib>
+
+namespace wg::analysis::timeline {
+namespace {
+
+constexpr unsigned Bit(EventKind kind) { return 1U << static_cast<int>(kind); }
+constexpr unsigned kUnderivedKinds = Bit(EventKind::kGpuRange) - 1;
+
+// A track with derived events has no others.
+bool IsDerived(const Track& track) {
+  return KindOf(track.rows[0].LabelAt(0)) >= EventKind::kGpuRange;
+}
+
+}  // namespace
+
+bool ContainsInAnyCase(std::string_view text, std::string_view part) {
+  const auto lower = [](char letter) { return std::tolower(static_cast<unsigned char>(letter)); };
+  return part.empty() || !std::ranges::search(text, part, {}, lower, lower).empty();
+}
+
+Matches::Matches(const Timeline& timeline,
+                 const std::function<bool(std::string_view)>& name_matches,
+                 const std::vector<EventKind>& kinds)
+    : duration_ns_(timeline.duration_ns()), kinds_(kinds.empty() ? kUnderivedKinds : 0) {
+  for (const EventKind kind : kinds) kinds_ |= Bit(kind);
+  for (uint32_t id = 0; id < timeline.trace().text_count(); ++id) {
+    names_[nullptr].push_back(name_matches(timeline.trace().text(id).view) ? 1 : 0);
+  }
+  for (const auto& track : timeline.tracks()) {
+    if (track->rows.empty()) continue;
+    if (IsDerived(*track) && (kinds_ & Bit(KindOf(track->rows[0].LabelAt(0)))) == 0) continue;
+    for (const Track::Gap& gap : track->gaps) {
+      names_[track.get()].push_back(name_matches(gap.cause) ? 1 : 0);
+    }
+    const std::vector<uint8_t>& names = names_[track->gaps.empty() ? nullptr : track.get()];
+    for (size_t number = 0; number < track->rows.size(); ++number) {
+      const Lane& lane = track->rows[number];
+      Row row{track.get(), number, &names};
+      size_t count = 0;
+      for (size_t i = 0; i < lane.size(); ++i) {
+        if (i % Lane::kBlockEvents == 0) row.before_block.push_back(count);
+        count += IsMatch(row, lane.LabelAt(i)) ? 1 : 0;
+      }
+      row.before_block.push_back(count);
+      if (count > 0) rows_.push_back(std::move(row));
+      size_ += count;
+    }
+  }
+}
+
+size_t Matches::CountBefore(const Row& row, int64_t time_ns) const {
+  const Lane& lane = row.track->rows[row.row];
+  const size_t last = lane.CountBefore(time_ns), block = last / Lane::kBlockEvents;
+  size_t count = row.before_block[block];
+  for (size_t i = block * Lane::kBlockEvents; i < last; ++i) {
+    count += IsMatch(row, lane.LabelAt(i)) ? 1 : 0;
+  }
+  return count;
+}
+
+size_t Matches::CountBefore(int64_t time_ns) const {
+  size_t count = 0;
+  for (const Row& row : rows_) count += CountBefore(row, time_ns);
+  return count;
+}
+
+Located Matches::operator[](size_t index) const {
+  int64_t start_ns = 0;  // The latest time before which there are no more than `index`.
+  for (int64_t high = duration_ns_; start_ns < high;) {
+    const int64_t middle = high - (high - start_ns) / 2;
+    if (CountBefore(middle) <= index) {
+      start_ns = middle;
+    } else {
+      high = middle - 1;
+    }
+  }
+  size_t ties = index - CountBefore(start_ns);
+  for (const Row& row : rows_) {
+    const Lane& lane = row.track->rows[row.row];
+    for (size_t i = lane.CountBefore(start_ns); i < lane.size() && lane[i].start_ns == start_ns;
+         ++i) {
+      if (IsMatch(row, lane.LabelAt(i)) && ties-- == 0) return {row.track, row.row, lane[i]};
+    }
+  }
+  throw std::out_of_range("there is no such match");
+}
+
+std::optional<Located> Locate(const Timeline& timeline, const EventQuery& query) {
+  std::optional<Located> best;
+  const auto distance = [&](const Event& event) {
+    if (query.end_ns == kNull) return WideSum{0};
+    return std::max(WideSum{event.end_ns} - query.end_ns, WideSum{query.end_ns} - event.end_ns);
+  };
+  for (const auto& track : timeline.tracks()) {
+    if (track->rows.empty()) continue;
+    if (query.track != nullptr ? query.track != track.get() : !query.kind && IsDerived(*track)) {
+      continue;
+    }
+    for (size_t row = 0; row < track->rows.size(); ++row) {
+      const Lane& lane = track->rows[row];
+      for (size_t i = lane.CountBefore(query.start_ns); i < lane.size(); ++i) {
+        const Event event = lane[i];
+        if (event.start_ns != query.start_ns) break;
+        if (query.kind && KindOf(event.label) != query.kind) continue;
+        if (query.name_matches && !query.name_matches(timeline.EventName(*track, event.label))) {
+          continue;
+        }
+        if (!best || distance(event) < distance(best->event)) best = {track.get(), row, event};
+      }
+    }
+  }
+  return best;
+}
+
+std::optional<Located> Nearest(const Track& track, size_t row, int64_t time_ns) {
+  if (row >= track.rows.size()) return std::nullopt;
+  const Lane& lane = track.rows[row];
+  const size_t next = lane.CountBefore(time_ns);
+  const bool earlier = next == lane.size() || (next > 0 && time_ns - lane[next - 1].end_ns <
+                                                               lane[next].start_ns - time_ns);
+  return Located{&track, row, lane[earlier ? next - 1 : next]};
+}
+
+}  // namespace wg::analysis::timeline

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/timeline/timeline.h"
+
+namespace wg::analysis::timeline {
+
+// Whether `text` holds `part`, in any case of ASCII.
+bool ContainsInAnyCase(std::string_view text, std::string_view part);
+
+// The events with some names, numbered in order of their starts. Making it reads every label once;
+// after that, any match is found at once. The timeline must outlive it.
+class Matches {
+ public:
+  // With no `kinds`, all but the derived ones match.
+  Matches(const Timeline& timeline, const std::function<bool(std::string_view)>& name_matches,
+          const std::vector<EventKind>& kinds);
+
+  size_t size() const { return size_; }
+  size_t CountBefore(int64_t time_ns) const;
+  Located operator[](size_t index) const;
+
+ private:
+  struct Row {
+    const Track* track;
+    size_t row;
+    const std::vector<uint8_t>* names;
+    std::vector<size_t> before_block;
+  };
+
+  bool IsMatch(const Row& row, uint64_t label) const {
+    return (kinds_ >> static_cast<int>(KindOf(label)) & (*row.names)[NameId(label)]) != 0;
+  }
+  size_t CountBefore(const Row& row, int64_t time_ns) const;
+
+  int64_t duration_ns_;
+  unsigned kinds_ = 0;  // A bit for each.
+  // Whether each name matches: the trace's under null, and the gaps' under their tracks.
+  std::map<const Track*, std::vector<uint8_t>> names_;
+  std::vector<Row> rows_;  // Those with a match.
+  size_t size_ = 0;
+};
+
+struct EventQuery {
+  int64_t start_ns;
+  int64_t end_ns = kNull;  // The nearest wins.
+  const Track* track = nullptr;
+  std::optional<EventKind> kind;
+  std::function<bool(std::string_view)> name_matches;
+};
+
+// With no track and no kind, an event that is derived from others is not found.
+std::optional<Located> Locate(const Timeline& timeline, const EventQuery& query);
+std::optional<Located> Nearest(const Track& track, size_t row, int64_t time_ns);
+
+}  // namespace wg::analysis::timeline

@@ -1,0 +1,41 @@
+// What a stretch of a lane looks like at some width. docs/api.md defines each figure.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "analysis/numbers.h"
+#include "analysis/timeline/lane.h"
+
+namespace wg::analysis::timeline {
+
+// Its length must be positive, fit in 63 bits, and be no less than its buckets.
+struct Viewport {
+  int64_t from_ns;
+  int64_t to_ns;
+  int64_t buckets;
+
+  // Where a bucket starts.
+  int64_t Edge(int64_t bucket) const {
+    return from_ns + static_cast<int64_t>(WideSum{to_ns - from_ns} * bucket / buckets);
+  }
+};
+
+struct Bucket {
+  static constexpr uint64_t kNoLabel = ~uint64_t{0};
+
+  int64_t busy_ns = 0;
+  int64_t starts = 0;
+  uint64_t longest = kNoLabel;
+
+  bool operator==(const Bucket&) const = default;
+};
+
+struct LaneView {
+  std::vector<Event> events;    // All in view; or with buckets, those two buckets long or more.
+  std::vector<Bucket> buckets;  // None if at most `most_events` are in view.
+};
+
+LaneView ViewOf(const Lane& lane, const Viewport& viewport, size_t most_events);
+
+}  // namespace wg::analysis::timeline

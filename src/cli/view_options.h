@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "cli/arguments.h"
+#include "os/descriptor.h"
+
+namespace wg::cli {
+
+// --port and --no-browser.
+class ViewOptions {
+ public:
+  explicit ViewOptions(Arguments& arguments);
+
+  bool given() const { return port_ != 0 || no_browser_; }
+  uint16_t port() const { return port_; }
+  // Opens a browser where there is one, and otherwise says how to reach the URL.
+  void Show(const std::string& url) const;
+
+ private:
+  uint16_t port_ = 0;
+  bool no_browser_ = false;
+};
+
+// `trace --view`. The dashboard is a process of its own, so that nothing that befalls it can touch
+// the job or its exit status. It ends with this process.
+class LiveView {
+ public:
+  explicit LiveView(Arguments& arguments);
+
+  // Throws a UsageError.
+  void Check() const;
+  // Before the job starts. Throws an Error.
+  void Start(const std::string& trace_path);
+  // After it: keeps the dashboard up until a signal comes.
+  void Finish(int job_status) const;
+
+ private:
+  bool wanted_ = false;
+  ViewOptions options_;
+  os::Descriptor hold_;
+  std::string url_;
+};
+
+}  // namespace wg::cli

@@ -1,0 +1,210 @@
+// Views and reports: the same tables as in a terminal.
+#include "analysis/arrange.h"
+#include "analysis/diff/diff.h"
+#include "analysis/summary.h"
+#include "analysis/timeline/stages.h"
+#include "analysis/timeline/statistics.h"
+#include "analysis/units.h"
+#include "analysis/views.h"
+#include "export/render.h"
+#include "http/routes.h"
+#include "http/table_json.h"
+
+namespace wg::http {
+namespace {
+
+using analysis::Report;
+using analysis::Row;
+using analysis::Selection;
+using analysis::Table;
+using store::kNull;
+
+// By the bits of FilterKinds.
+constexpr std::array kFilterNames{"time", "process", "device", "stream", "kernel", "range"};
+// These hold every event in memory, as does `explain`.
+constexpr std::array<std::string_view, 3> kViewsOfAModel{"idle", "gaps", "steps"};
+
+constexpr const char* kCsvType = "text/csv; charset=utf-8";
+
+// The same for all requests that need the same work.
+std::string KeyOf(const Request& request) {
+  std::string key = request.path;
+  for (const auto& [name, value] : request.query) {
+    constexpr std::array kPresentation{"sort", "offset", "limit", "format", "match"};
+    if (std::ranges::count(kPresentation, name) > 0) continue;
+    key += fmt::format("&{}={}", PercentEncoded(name), PercentEncoded(value));
+  }
+  return key;
+}
+
+std::string CsvName(const Call& call, std::string_view what) {
+  const std::string_view file = std::string_view(call.name).substr(call.name.rfind('/') + 1);
+  return fmt::format("{}-{}.csv", file.substr(0, file.rfind('.')), what);
+}
+
+void CheckModelFits(const store::Trace& trace, std::string_view command) {
+  uint64_t events = 0;
+  for (const auto& table : analysis::timeline::EventTables()) events += trace.RowCount(table.table);
+  if (events <= analysis::timeline::kMaxExplainedEvents) return;
+  throw Error(
+      "the trace has over {} events, and this would hold them all in the server's memory.\n"
+      "  Run `warpglass {}` instead, which needs about {}.",
+      analysis::FormatCount(analysis::timeline::kMaxExplainedEvents), command,
+      analysis::FormatBytes(static_cast<int64_t>(events) * 50));
+}
+
+std::function<bool(Row)> RowFilter(const Request& request, const Table& table) {
+  const std::optional<std::string> name = request.Query("name");
+  const auto column = std::ranges::find_if(
+      table.columns(), [](const auto& one) { return one.name == "name" || one.name == "kernel"; });
+  if (name && column == table.columns().end()) {
+    throw HttpError(400, "this view has no column of names.");
+  }
+  return [part = request.Query("match").value_or(""), place = column - table.columns().begin(),
+          is_named = name ? IsShownAs(*name) : nullptr](Row row) {
+    if (is_named) {
+      const auto* text = row[place].As<std::string_view>();
+      if (text == nullptr || !is_named(*text)) return false;
+    }
+    return part.empty() || std::ranges::any_of(row, [&](const analysis::Value& value) {
+             const auto* text = value.As<std::string_view>();
+             return text != nullptr && analysis::timeline::ContainsInAnyCase(*text, part);
+           });
+  };
+}
+
+// The table that it returns keeps its source alive.
+Table RowsWhere(std::shared_ptr<const Table> source, std::function<bool(Row)> passes) {
+  Table table(source->columns(),
+              [source, passes = std::move(passes)](const analysis::RowVisitor& visit) {
+                source->ForEachRow([&](Row row) { return !passes(row) || visit(row); });
+              });
+  table.origin_ns = source->origin_ns;
+  table.notes = source->notes;
+  return table;
+}
+
+std::shared_ptr<const Table> ViewTable(const OpenedTrace& opened, const analysis::View& view,
+                                       const Request& request) {
+  analysis::Filter filter = FilterOf(request);
+  view.CheckApplies(filter);
+  if (std::ranges::count(kViewsOfAModel, view.name) > 0) {
+    CheckModelFits(opened.trace, fmt::format("report --view {}", view.name));
+  }
+  // Leaving other kernels out early saves making their rows.
+  const std::string name = request.Query("name").value_or("");
+  if (view.name == "launches" && filter.kernels.empty() && !name.empty() &&
+      name.find('\\') == std::string::npos) {
+    filter.kernels = {name};
+  }
+  return opened.tables.Get(
+      KeyOf(request), [&] { return view.Of({opened.trace, filter}); },
+      [](const Table& table) { return table.size() > 0 && table.size() <= kMaxRows; });
+}
+
+Response ReportResponse(const Call& call, std::string_view what,
+                        std::shared_ptr<const Report> report, const store::Trace& trace) {
+  if (WantsCsv(call.request)) {
+    return Response::Download(
+        kCsvType, CsvName(call, what),
+        [report = std::move(report)](const Sink& sink) { exports::WriteCsv(*report, sink); });
+  }
+  JsonWriter json;
+  WriteReport(json, *report, Selection(trace).origin_ns(),
+              call.request.Integer("limit", what == "summary" ? 100 : kDefaultRows, 0, kMaxRows));
+  return Response::Json(json.Take());
+}
+
+}  // namespace
+
+Response GetViews(const Call& /*call*/) {
+  JsonWriter json;
+  json.BeginObject().Key("views").BeginArray();
+  for (const analysis::View& view : analysis::Views()) {
+    json.BeginObject().Member("name", view.name).Member("rows", view.rows);
+    json.Key("filters").BeginArray();
+    for (size_t bit = 0; bit < kFilterNames.size(); ++bit) {
+      if ((view.filters >> bit & 1) != 0) json.Value(kFilterNames[bit]);
+    }
+    json.End().End();
+  }
+  return Response::Json(json.End().End().Take());
+}
+
+Response GetView(const Call& call) {
+  const Request& request = call.request;
+  const analysis::View& view = analysis::FindView(request.Part("view"));
+  const bool csv = WantsCsv(request);
+  Page page{request.Integer("offset", 0, 0, kFarthestNs),
+            csv ? request.Integer("limit", kFarthestNs, 0, kFarthestNs)
+                : request.Integer("limit", kDefaultRows, 0, kMaxRows)};
+  const auto opened = call.served.Opened();
+  const auto source = ViewTable(*opened, view, request);
+
+  const auto passed = std::make_shared<int64_t>(0);
+  Table table = RowsWhere(source, [passed, passes = RowFilter(request, *source)](Row row) {
+    return passes(row) && ++*passed > 0;
+  });
+  if (const std::string sort = request.Query("sort").value_or(""); !sort.empty()) {
+    table = Arrange(std::move(table), {sort, std::max<int64_t>(page.offset + page.limit, 1)});
+    page.total = *passed;
+  } else if (view.name == "launches" && FilterOf(request).kinds() == 0 && !request.Query("name") &&
+             request.Query("match").value_or("").empty()) {
+    page.total = static_cast<int64_t>(opened->trace.RowCount(store::TableId::kernels));
+  }
+  if (!csv) {
+    JsonWriter json;
+    WriteTable(json, table, page);
+    return Response::Json(json.Take());
+  }
+  const auto rows = std::make_shared<const Table>(std::move(table));
+  return Response::Download(
+      kCsvType, CsvName(call, view.name), [opened, rows, page](const Sink& sink) {
+        int64_t seen = 0;
+        Table rest = RowsWhere(rows, [&](Row) { return seen++ >= page.offset; });
+        exports::WriteCsv(Arrange(std::move(rest), {.limit = page.limit}), sink);
+      });
+}
+
+Response GetSummary(const Call& call) {
+  const auto opened = call.served.Opened();
+  const auto make = [&] { return analysis::Summary({opened->trace, FilterOf(call.request)}); };
+  return ReportResponse(call, "summary", opened->reports.Get(KeyOf(call.request), make),
+                        opened->trace);
+}
+
+Response GetExplain(const Call& /*call*/) { throw HttpError(501, "explain is not built in."); }
+
+Response GetDiff(const Call& call) {
+  const analysis::Filter filter = FilterOf(call.request);
+  const auto before =
+      call.source.Find(call.request, Required(call.request, "before")).trace->Opened();
+  const auto after = call.served.Opened();
+  const auto make = [&] {
+    return analysis::Compare({before->trace, filter}, {after->trace, filter}).report;
+  };
+  const std::string key =
+      fmt::format("{} {} {}", before->stamp.bytes, before->stamp.modified_ns, KeyOf(call.request));
+  return ReportResponse(call, "diff", after->reports.Get(key, make), after->trace);
+}
+
+Response GetHistogram(const Call& call) {
+  const Request& request = call.request;
+  const std::optional<std::string> scale = request.Query("scale");
+  if (scale && scale != "log" && scale != "linear") {
+    throw HttpError(400, "scale must be linear or log.");
+  }
+  const auto opened = call.served.Opened();
+  const analysis::timeline::Histogram histogram = analysis::timeline::KernelHistogram(
+      {opened->trace, FilterOf(request)}, IsShownAs(Required(request, "name")),
+      request.Integer("bins", 40, 1, 1'000), scale ? std::optional(scale == "log") : std::nullopt);
+  JsonWriter json;
+  json.BeginObject().Member("count", histogram.count);
+  json.Member("min_ns", histogram.count > 0 ? histogram.durations.start_ns : kNull);
+  json.Member("max_ns", histogram.count > 0 ? histogram.durations.end_ns : kNull);
+  json.Member("scale", histogram.logarithmic ? "log" : "linear");
+  json.Array("edges_ns", histogram.edges_ns).Array("counts", histogram.counts);
+  return Response::Json(json.End().Take());
+}
+
+}  // namespace wg::http

@@ -1,0 +1,75 @@
+#include "http/viewer.h"
+
+#include <openssl/crypto.h>
+
+#include <array>
+
+#include "http/json.h"
+#include "http/local_traces.h"
+
+namespace wg::http {
+namespace {
+
+constexpr uint64_t kMaxDroppedBytes = uint64_t{64} << 30;
+
+std::string NewToken() {
+  std::array<char, 16> bytes{};
+  os::File::OpenForReading("/dev/urandom").Read(bytes);
+  std::string token;
+  for (const char byte : bytes) token += fmt::format("{:02x}", static_cast<uint8_t>(byte));
+  return token;
+}
+
+// Any other name may be an outside site's, made to point here. A tunnel may change the port.
+bool IsLoopback(std::string_view host) {
+  const size_t colon = host.find_last_not_of("0123456789");
+  if (colon != std::string_view::npos && host[colon] == ':') host = host.substr(0, colon);
+  return host == "localhost" || host == "127.0.0.1" || host == "[::1]";
+}
+
+Response TakeDropped(LocalTraces& traces, Request& request) {
+  std::string name = request.Query("name").value_or("").substr(0, 255);
+  if (name.empty()) name = "dropped file";
+  os::File file = os::File::CreateTemporary(name);
+  std::vector<char> piece(256 << 10);
+  while (const size_t size = request.Read(piece)) file.Write({piece.data(), size});
+  const std::string id = traces.Adopt(std::move(file), name, request.body_bytes_read);
+  return Response::Json(JsonWriter().BeginObject().Member("id", id).End().Take(), 201);
+}
+
+Response GetSession(const Request& /*request*/) {
+  JsonWriter json;
+  json.BeginObject().Member("mode", "view").Member("version", WARPGLASS_VERSION);
+  return Response::Json(json.End().Take());
+}
+
+}  // namespace
+
+Viewer::Viewer(std::vector<std::string> paths, uint16_t port) : prefix_("/" + NewToken()) {
+  auto traces = std::make_unique<LocalTraces>(std::move(paths));
+  router_.Add({"GET", "/api/session", GetSession});
+  router_.Add({"POST", "/api/traces",
+               [&local = *traces](Request& request) { return TakeDropped(local, request); },
+               kMaxDroppedBytes});
+  traces_ = std::move(traces);
+  AddTraceRoutes(router_, *traces_);
+  AddPageRoutes(router_);
+  listener_ = std::make_unique<Listener>(ListenerOptions{.port = port},
+                                         [this](Request& request) { return Handle(request); });
+}
+
+Response Viewer::Handle(Request& request) const {
+  if (!IsLoopback(request.Header("host"))) {
+    throw HttpError(403, "this server answers only as localhost or 127.0.0.1.");
+  }
+  RefuseCrossSite(request);
+  if (request.path.size() < prefix_.size() ||
+      CRYPTO_memcmp(request.path.data(), prefix_.data(), prefix_.size()) != 0) {
+    throw HttpError(403, "the token is missing or wrong. Open the whole URL that was printed.");
+  }
+  if (request.path == prefix_) return {.status = 308, .headers = {{"Location", prefix_ + "/"}}};
+  request.path.erase(0, prefix_.size());
+  return router_.Dispatch(request);
+}
+
+}  // namespace wg::http

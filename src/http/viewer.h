@@ -1,0 +1,35 @@
+// The dashboard for one person on one machine. Other users of that machine, and any page in that
+// person's browser, can reach its port; only the token lets a request in.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "http/listener.h"
+#include "http/router.h"
+#include "http/trace_api.h"
+
+namespace wg::http {
+
+class Viewer {
+ public:
+  // Serves at once. Throws an Error.
+  Viewer(std::vector<std::string> paths, uint16_t port);
+
+  // It ends with the token and a slash, so relative links carry the token.
+  std::string url() const { return listener_->url() + prefix_ + "/"; }
+  uint16_t port() const { return listener_->port(); }
+  const Router& router() const { return router_; }
+
+ private:
+  Response Handle(Request& request) const;
+
+  std::string prefix_;
+  std::unique_ptr<TraceSource> traces_;
+  Router router_;
+  std::unique_ptr<Listener> listener_;
+};
+
+}  // namespace wg::http
