@@ -14,15 +14,6 @@ export default defineConfig({
       output: { format: 'iife', entryFileNames: 'app.js', assetFileNames: 'app[extname]' },
     },
   },
-  server: {
-    proxy: {
-      '/api': {
-        target: `http://127.0.0.1:${process.env.WARPGLASS_PORT ?? 7878}`,
-        changeOrigin: true,
-        configure: (proxy) => proxy.on('proxyReq', (request) => request.removeHeader('origin')),
-      },
-    },
-  },
   test: {
     projects: [
       { extends: true, test: { name: 'unit', include: ['tests/unit/**/*.test.ts'] } },

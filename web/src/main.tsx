@@ -5,15 +5,18 @@ import { toError } from './api/use_load';
 import type { Edition } from './app/edition';
 import { Shell } from './app/shell';
 import { viewEdition } from './list/edition';
+import { exportEdition, readExport } from './offline/edition';
 import './styles/index.css';
 import { ErrorState } from './ui/states';
 
 const editions: Partial<Record<Session['mode'], Edition>> = {
   view: viewEdition,
+  export: exportEdition,
 };
 
 async function start(root: HTMLElement) {
   try {
+    readExport();
     const { mode } = await get<Session>('api/session');
     render(<Shell edition={editions[mode] ?? viewEdition} />, root);
   } catch (thrown) {

@@ -140,4 +140,6 @@ export interface Found {
   index: number | null;
   event: TraceEvent | null;
   pending: string[];
+  /** Only from an exported file, which may lack some events. */
+  thinned?: boolean;
 }

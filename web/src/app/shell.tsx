@@ -1,8 +1,9 @@
-import { Fragment, type ComponentChildren } from 'preact';
-import { useErrorBoundary } from 'preact/hooks';
+import { Fragment } from 'preact';
+import { TraceFrame } from '../trace/trace_frame';
 import { IconButton } from '../ui/controls';
 import { Logo } from '../ui/icon';
-import { EmptyState, ErrorState } from '../ui/states';
+import { EmptyState } from '../ui/states';
+import { crumb } from './crumb';
 import type { Edition } from './edition';
 import { href, matchPath } from './route';
 import { useRoute } from './router';
@@ -20,17 +21,17 @@ function ThemeButton() {
   );
 }
 
-/** A page that fails takes nothing else with it. */
-function Contained({ children }: { children: ComponentChildren }) {
-  const [error, reset] = useErrorBoundary((thrown) => console.error(thrown)) as [
-    unknown,
-    () => void,
-  ];
-  return error instanceof Error ? <ErrorState error={error} retry={reset} /> : <>{children}</>;
+function Crumb() {
+  const name = useSignal(crumb);
+  return <span class={name ? 'crumb grow clip' : 'grow'}>{name}</span>;
 }
 
 function pageAt(path: string, { pages }: Edition) {
-  for (const [pattern, Page] of Object.entries(pages)) {
+  for (const [pattern, Page] of Object.entries({
+    '/t/:id': TraceFrame,
+    '/t/:id/:page': TraceFrame,
+    ...pages,
+  })) {
     const params = matchPath(pattern, path);
     if (params) return <Page params={params} />;
   }
@@ -64,13 +65,11 @@ export function Shell({ edition }: { edition: Edition }) {
               </a>
             ))}
           </nav>
-          <span class="grow" />
+          <Crumb />
           <ThemeButton />
           {Corner && <Corner />}
         </header>
-        <main>
-          <Contained key={path}>{pageAt(path, edition)}</Contained>
-        </main>
+        <main>{pageAt(path, edition)}</main>
       </div>
     </Gate>
   );

@@ -35,7 +35,7 @@ export function rowsOf(table: Table | null | undefined): Row[] {
   return table?.rows.map((cells) => new Row(table.columns, cells)) ?? [];
 }
 
-export function sectionOf(report: Report | undefined, key: string): Table | undefined {
+export function sectionOf(report: Report | null | undefined, key: string): Table | undefined {
   return report?.sections.find((section) => section.key === key)?.table;
 }
 

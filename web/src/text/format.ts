@@ -1,4 +1,5 @@
 /** Figures as the terminal prints them (src/analysis/units.cpp). */
+import { inert } from './names';
 
 const grouped = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
 
@@ -62,4 +63,15 @@ export function formatDate(ms: number): string {
 
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
   return `${formatCount(count)} ${count === 1 ? noun : plural}`;
+}
+
+export const isPercent = (unit: string | null | undefined) => unit === '%' || unit === 'percent';
+
+/** A measured value with the unit that its series or counter names. */
+export function formatQuantity(value: number, unit: string | null | undefined): string {
+  if (unit === 'byte' || unit === 'bytes' || unit === 'B') return formatBytes(value);
+  if (unit === 'byte/second') return formatRate(value);
+  if (unit === 'ns' || unit === 'nsecond') return formatDuration(value);
+  if (isPercent(unit)) return `${Number(value.toFixed(1))}%`;
+  return `${formatReal(value)} ${inert(unit ?? '')}`.trim();
 }

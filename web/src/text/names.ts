@@ -73,3 +73,16 @@ export function shortNames(names: Iterable<string>, width = 56): Map<string, str
 export function clipped(text: string, most = 300): string {
   return inert(text.length > most ? `${text.slice(0, most - 60)} … ${text.slice(-57)}` : text);
 }
+
+/** Such as "train.py:41". */
+export function placeOf(file: string, line: number | null): string {
+  return inert(file.slice(file.lastIndexOf('/') + 1)) + (file && line !== null ? `:${line}` : '');
+}
+
+/** A message that was written to follow "warpglass: ", as a sentence of its own. */
+export function sentence(message: string): string {
+  return inert(message.replace(/\s*\n\s*/g, ' ')).replace(
+    /^[a-z]+(?= )/,
+    (word) => word.charAt(0).toUpperCase() + word.slice(1),
+  );
+}

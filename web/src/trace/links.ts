@@ -10,3 +10,18 @@ export function traceHref(id: string, page = 'summary', query: Query = {}): stri
 export function compareHref(before: string, after: string): string {
   return traceHref(after, 'compare', { before });
 }
+
+/** The timeline, with the event of that kind and those times selected. */
+export function eventHref(id: string, kind: string, start: number, end: number | null): string {
+  return traceHref(id, 'timeline', { kind, start, end });
+}
+
+/** The timeline, with a span selected and perhaps a device's or a thread's tracks in sight. */
+export function spanHref(id: string, from: number, to: number, near: Query = {}): string {
+  return traceHref(id, 'timeline', { span: `${from},${Math.max(to, from + 1)}`, ...near });
+}
+
+/** The timeline, at the first event with that name. */
+export function searchHref(id: string, name: string): string {
+  return traceHref(id, 'timeline', { q: name, exact: true });
+}

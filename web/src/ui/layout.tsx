@@ -1,12 +1,15 @@
 import { Fragment, type ComponentChildren } from 'preact';
 import { useEffect } from 'preact/hooks';
+import { crumb } from '../app/crumb';
+import { useSignal } from '../app/signal';
 import type { Tone } from './controls';
 import { Icon, type IconName } from './icon';
 
 export function useTitle(title: string) {
+  const name = useSignal(crumb);
   useEffect(() => {
-    document.title = `${title} · Warpglass`;
-  }, [title]);
+    document.title = [title, name, 'Warpglass'].filter(Boolean).join(' · ');
+  }, [title, name]);
 }
 
 /** A page scrolls, unless its `layout` is "fill": then its parts share the window's height. */

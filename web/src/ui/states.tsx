@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
+import { useErrorBoundary } from 'preact/hooks';
 import type { Load } from '../api/use_load';
-import { inert } from '../text/names';
+import { sentence } from '../text/names';
 import { Button, Command, Progress, type Tone } from './controls';
 import { Icon, type IconName } from './icon';
 
@@ -34,7 +35,7 @@ export function ErrorState({ error, retry }: { error: Error; retry?: () => void 
       tone="error"
       action={retry && <Button onClick={retry}>Try again</Button>}
     >
-      <span role="alert">{inert(error.message.replaceAll('\n', ' '))}</span>
+      <span role="alert">{sentence(error.message)}</span>
     </EmptyState>
   );
 }
@@ -50,12 +51,21 @@ export function Loading({ label = 'Loading', share }: { label?: string; share?: 
 
 /** Shows the value of a `useLoad`, or the wait for it, or why it failed. */
 export function Loaded<Value>(props: {
-  load: Load<Value>;
+  load: Load<Value | null>;
   label?: string;
   children: (value: Value) => ComponentChildren;
 }) {
   const { value, error, reload } = props.load;
   if (error) return <ErrorState error={error} retry={reload} />;
-  if (value === undefined) return <Loading label={props.label} />;
+  if (value == null) return <Loading label={props.label} />;
   return <>{props.children(value)}</>;
+}
+
+/** A page that fails takes nothing else with it. */
+export function Contained({ children }: { children: ComponentChildren }) {
+  const [error, reset] = useErrorBoundary((thrown) => console.error(thrown)) as [
+    unknown,
+    () => void,
+  ];
+  return error instanceof Error ? <ErrorState error={error} retry={reset} /> : <>{children}</>;
 }

@@ -1,0 +1,227 @@
+import type { ComponentChildren } from 'preact';
+import { useMemo } from 'preact/hooks';
+import type { Table } from '../../api/types';
+import { setQuery, useRoute } from '../../app/router';
+import { Meter } from '../../table/data_table';
+import { heading, rowsOf, type Row } from '../../table/model';
+import { placeOf, shortNames } from '../../text/names';
+import { useTrace } from '../../trace/context';
+import { ALL_ROWS, Notes, useView, ViewCsv } from '../../trace/view_card';
+import { Badge } from '../../ui/controls';
+import { Card, Facts, Notice, Page } from '../../ui/layout';
+import { EmptyState, Loaded } from '../../ui/states';
+import { Uncollected } from '../view_pages';
+import { FIGURES, focusOf, isAt, lineQuery, machineLines, sourceLines, type Place } from './lines';
+import { Listing } from './listing';
+
+const TOP_ROWS = 6;
+
+function useRowsOf(view: string, kernel: Row) {
+  const load = useView(view, { name: kernel.text('kernel'), limit: ALL_ROWS });
+  const variant = kernel.cell('variant');
+  const rows = useMemo(
+    () => rowsOf(load.value).filter((row) => row.cell('variant') === variant),
+    [load.value, variant],
+  );
+  return { load, rows };
+}
+
+function Shares(props: {
+  title: string;
+  rows: Row[];
+  label: (row: Row) => ComponentChildren;
+  onPick?: (row: Row) => void;
+  isPicked?: (row: Row) => boolean;
+}) {
+  const { onPick } = props;
+  const rows = props.rows.filter((row) => row.number('share')).slice(0, TOP_ROWS);
+  if (rows.length === 0) return null;
+  const Item = onPick ? 'button' : 'div';
+  return (
+    <div class="shares" role="group" aria-label={props.title}>
+      <h3>{props.title}</h3>
+      {rows.map((row, index) => (
+        <Item
+          key={index}
+          class="row"
+          title={row.shown('meaning') || row.shown('cause')}
+          aria-current={props.isPicked?.(row)}
+          onClick={onPick && (() => onPick(row))}
+        >
+          <span class="grow clip">{props.label(row)}</span>
+          <span>
+            {row.shown('share')}
+            <Meter share={row.number('share') ?? 0} />
+          </span>
+        </Item>
+      ))}
+    </div>
+  );
+}
+
+function Code({ kernel }: { kernel: Row }) {
+  const { query } = useRoute();
+  const source = useRowsOf('source', kernel);
+  const instructions = useRowsOf('instructions', kernel);
+  const blocks = useRowsOf('blocks', kernel).rows;
+  const hotLines = useRowsOf('lines', kernel).rows;
+  const stalls = useRowsOf('stalls', kernel).rows;
+  const mix = useRowsOf('instruction-mix', kernel).rows;
+
+  const number = (name: string) => (query.has(name) ? Number(query.get(name)) : null);
+  const place: Place =
+    query.has('line') || query.has('address')
+      ? { file: query.get('file') ?? '', line: number('line'), address: number('address') }
+      : {
+          file: kernel.text('file'),
+          line: kernel.number('line'),
+          address: kernel.cell('line') === null ? kernel.number('address') : null,
+        };
+  const left = sourceLines(source.rows, place, setQuery);
+  const right = machineLines(instructions.rows, blocks, place, setQuery);
+  const chosen =
+    place.address === null
+      ? hotLines.find((row) => isAt(row, place))
+      : instructions.rows.find((row) => row.number('address') === place.address);
+  const csv = (view: string) => <ViewCsv view={view} query={{ name: kernel.text('kernel') }} />;
+
+  return (
+    <div class="source">
+      <Card class="source-side">
+        <Shares
+          title="Hottest lines"
+          rows={hotLines}
+          label={(row) => placeOf(row.text('file'), row.number('line')) || 'No line'}
+          onPick={(row) => setQuery(lineQuery(row))}
+          isPicked={(row) => isAt(row, place)}
+        />
+        {chosen && (
+          <div role="group" aria-label="Chosen line">
+            <h3 class="row">
+              {place.address === null
+                ? `Line ${place.line}`
+                : `Instruction ${place.address.toString(16).padStart(4, '0')}`}
+              {chosen.cell('few_samples') === true && <Badge tone="warning">few samples</Badge>}
+            </h3>
+            <Facts
+              facts={['cause', ...FIGURES].map((name) => [
+                heading(name.replace('_cycles', '')),
+                chosen.shown(name) &&
+                  chosen.shown(name) + (name.endsWith('_cycles') ? ' cycles' : ''),
+              ])}
+            />
+          </div>
+        )}
+        <Shares
+          title="What warps waited for"
+          rows={stalls}
+          label={(row) => row.shown('reason').replaceAll('_', ' ')}
+        />
+        <Shares title="Instruction mix" rows={mix} label={(row) => row.shown('category')} />
+      </Card>
+      <Card title="Source" hint="Share of the kernel’s cycles" actions={csv('lines')} flush>
+        <Loaded load={source.load}>
+          {() =>
+            left.length > 0 ? (
+              <Listing label="Source" lines={left} focus={focusOf(left)} />
+            ) : (
+              <EmptyState
+                title="This kernel has no line table"
+                icon="code"
+                command="nvcc -lineinfo …"
+              >
+                Compile it with this flag, which does not slow it, and inspect it again.
+              </EmptyState>
+            )
+          }
+        </Loaded>
+      </Card>
+      <Card
+        title="Disassembly"
+        hint={kernel.shown('architecture')}
+        actions={csv('instructions')}
+        flush
+      >
+        <Loaded load={instructions.load}>
+          {() => <Listing label="Disassembly" lines={right} focus={focusOf(right)} />}
+        </Loaded>
+        <Notes notes={instructions.load.value?.notes} />
+      </Card>
+    </div>
+  );
+}
+
+function Inspected({ inspections }: { inspections: Table }) {
+  const { query } = useRoute();
+  const kernels = rowsOf(inspections);
+  const named = kernels.filter((row) => row.text('kernel') === query.get('kernel'));
+  const kernel =
+    named.find((row) => row.text('variant') === query.get('variant')) ?? named[0] ?? kernels[0];
+  if (!kernel)
+    return (
+      <EmptyState title="No kernel was inspected" icon="code">
+        The diagnostics say why.
+      </EmptyState>
+    );
+  const labels = shortNames(kernels.map((row) => row.text('kernel')));
+  const label = (row: Row) =>
+    `${labels.get(row.text('kernel'))?.slice(0, 90)}${(row.number('variant') ?? 1) > 1 ? ` (variant ${row.text('variant')})` : ''}`;
+  const choose = (row: Row | undefined) =>
+    setQuery({
+      kernel: row?.text('kernel'),
+      variant: row?.text('variant'),
+      file: null,
+      line: null,
+      address: null,
+    });
+  const figures = [
+    kernel.cell('mean_ns') !== null && `${kernel.shown('mean_ns')} a launch`,
+    kernel.cell('instructions_per_thread') !== null &&
+      `${kernel.shown('instructions_per_thread')} instructions a thread`,
+    kernel.cell('samples') !== null && `${kernel.shown('samples')} samples`,
+  ];
+  const actions = (
+    <>
+      <span class="faint">{figures.filter(Boolean).join(' · ')}</span>
+      <select
+        class="wide-select"
+        aria-label="Kernel"
+        value={kernels.indexOf(kernel)}
+        onChange={(event) => choose(kernels[event.currentTarget.selectedIndex])}
+      >
+        {kernels.map((row, index) => (
+          <option key={index} value={index}>
+            {label(row)}
+          </option>
+        ))}
+      </select>
+    </>
+  );
+  return (
+    <Page title="Source" layout="fill" actions={actions}>
+      {query.has('kernel') && named.length === 0 && (
+        <Notice tone="warning">
+          That kernel was not inspected, so this is another. Choose kernels with{' '}
+          <code>warpglass inspect --kernels</code>.
+        </Notice>
+      )}
+      <Code key={kernels.indexOf(kernel)} kernel={kernel} />
+    </Page>
+  );
+}
+
+export function SourcePage() {
+  const inspected = !!useTrace().rows.inspections;
+  const load = useView('inspections', inspected ? {} : null);
+  if (inspected) return <Loaded load={load}>{(table) => <Inspected inspections={table} />}</Loaded>;
+  return (
+    <Uncollected
+      page="Source"
+      title="No kernel was inspected"
+      command="warpglass inspect -- COMMAND"
+    >
+      This command finds where inside each kernel the time goes, by source line and by instruction.
+      Compile with <code>-lineinfo</code> to get the lines.
+    </Uncollected>
+  );
+}

@@ -1,0 +1,76 @@
+import type { Table } from '../../api/types';
+import { rowsOf, type Row } from '../../table/model';
+import { placeOf, sentence } from '../../text/names';
+import { useTrace } from '../../trace/context';
+import { spanHref, traceHref } from '../../trace/links';
+import { Icon } from '../../ui/icon';
+import { Card } from '../../ui/layout';
+
+function Item({ row }: { row: Row }) {
+  const { id, rows } = useTrace();
+  const [start, end, kernel] = [row.number('start_ns'), row.number('end_ns'), row.text('kernel')];
+  const where = row.cell('file')
+    ? placeOf(row.text('file'), row.number('line'))
+    : row.shown('where');
+  const near = { device: row.text('device'), thread: row.text('thread') };
+  const isLine = row.text('kind') === 'hot_line';
+  return (
+    <li class="advice">
+      <div class="advice-saving">
+        <strong>{row.shown('saving_ns', 'duration') || '–'}</strong>
+        {row.cell('saving_share') !== null && (
+          <span class="faint">{row.shown('saving_share', 'share')} of the run</span>
+        )}
+      </div>
+      <div class="grow">
+        <h3 class="wrap">
+          {sentence(row.text('title'))} {where && <code title={row.shown('file')}>{where}</code>}
+        </h3>
+        <p class="soft wrap">{sentence(row.text('evidence'))}</p>
+        <p class="wrap">{sentence(row.text('fix'))}</p>
+      </div>
+      <div class="advice-links">
+        {start !== null && end !== null && (
+          <a class="button" href={spanHref(id, start, end, near)}>
+            <Icon name="timeline" /> Show on the timeline
+          </a>
+        )}
+        {kernel && !!rows.inspections && (
+          <a
+            class="button"
+            href={traceHref(id, 'source', {
+              kernel,
+              ...(isLine && { file: row.text('file'), line: row.number('line') }),
+            })}
+          >
+            <Icon name="code" /> Show the source
+          </a>
+        )}
+        {kernel && (
+          <a class="button" href={traceHref(id, 'kernels', { kernel })}>
+            <Icon name="table" /> Show the kernel
+          </a>
+        )}
+      </div>
+    </li>
+  );
+}
+
+export function Advice({ advice }: { advice: Table | undefined }) {
+  const rows = rowsOf(advice);
+  return (
+    <Card title="What to change" hint={rows.length > 0 && 'By the time that it should save'} flush>
+      {rows.length === 0 ? (
+        <div class="table-empty">
+          None of the faults that Warpglass looks for would save a noticeable time.
+        </div>
+      ) : (
+        <ol class="items">
+          {rows.map((row, index) => (
+            <Item key={index} row={row} />
+          ))}
+        </ol>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,232 @@
+import type { Report, Table } from '../../api/types';
+import { DataTable, type TableLook } from '../../table/data_table';
+import { rowsOf, sectionOf, type Row } from '../../table/model';
+import { TableCard } from '../../table/table_card';
+import { counted, formatDuration, formatShare } from '../../text/format';
+import { clipped, sentence } from '../../text/names';
+import { useAnswer, useTrace } from '../../trace/context';
+import { FilterBar, useFilters } from '../../trace/filters';
+import { traceHref } from '../../trace/links';
+import { Notes } from '../../trace/view_card';
+import { Icon } from '../../ui/icon';
+import { Card, Facts, Notice, Page, Stats, type Stat } from '../../ui/layout';
+import { Loaded } from '../../ui/states';
+import { boundCell, causeCell, findOnTimeline, kernelCell, KernelLink, SpanLink } from '../cells';
+import { Advice } from './advice';
+import { Verdict } from './verdict';
+
+const TOP_ROWS = 8;
+
+function statsOf(overview: Row, devices: Row[]): Stat[] {
+  const count = (name: string) => overview.shown(name, 'count') || '0';
+  const [duration, cost] = [overview.number('duration_ns'), overview.number('cost_ns')];
+  const names = [...new Set(devices.map((device) => device.shown('name')))]
+    .filter(Boolean)
+    .join(', ');
+  const stats: Stat[] = [
+    {
+      label: 'Duration',
+      value: overview.shown('duration_ns', 'duration') || '–',
+      note: overview.shown('host'),
+    },
+    {
+      label: 'GPU busy',
+      value: overview.shown('busy_share', 'share') || '–',
+      note: devices.length > 1 ? `${devices.length} × ${names || 'GPU'}` : names,
+    },
+    {
+      label: 'Kernel launches',
+      value: count('kernels'),
+      note: overview.cell('kernel_ns') ? `${overview.shown('kernel_ns', 'duration')} in all` : '',
+    },
+    {
+      label: 'Copies',
+      value: count('copies'),
+      note: `and ${counted(overview.number('memsets') ?? 0, 'memset')}`,
+    },
+    {
+      label: 'API calls',
+      value: count('api_calls'),
+      note: `and ${counted(overview.number('ranges') ?? 0, 'range')}`,
+    },
+  ];
+  if (cost !== null && duration)
+    stats.push({
+      label: 'Cost of profiling',
+      value: formatDuration(cost),
+      note: `about ${formatShare(cost / duration)} of the run`,
+    });
+  return stats;
+}
+
+function Top({
+  title,
+  page,
+  table,
+  ...look
+}: TableLook & { title: string; page: string; table: Table | undefined }) {
+  const { id } = useTrace();
+  const { filters } = useFilters();
+  if (!table?.rows.length) return null;
+  const more = (
+    <a class="button quiet" href={traceHref(id, page, filters)} aria-label={`More: ${title}`}>
+      More <Icon name="arrow" size={13} />
+    </a>
+  );
+  return (
+    <Card title={title} actions={more} flush>
+      <DataTable table={{ ...table, rows: table.rows.slice(0, TOP_ROWS) }} {...look} />
+    </Card>
+  );
+}
+
+function Warnings({ summary }: { summary: Report }) {
+  const { id } = useTrace();
+  const ending = rowsOf(sectionOf(summary, 'ending'));
+  const warnings = rowsOf(sectionOf(summary, 'diagnostics')).filter(
+    (row) => row.text('severity') === 'warning',
+  );
+  return (
+    <>
+      {ending.length > 0 && (
+        <Notice tone="error">
+          {ending.map((row, index) => (
+            <p key={index}>{sentence(row.text('message'))}</p>
+          ))}
+        </Notice>
+      )}
+      <TableCard
+        title="Calls that had not returned"
+        table={sectionOf(summary, 'unfinished_calls')}
+        pageRows={TOP_ROWS}
+        actions={findOnTimeline}
+      />
+      <TableCard
+        title="Kernels launched and not seen to finish"
+        table={sectionOf(summary, 'unfinished_kernels')}
+        pageRows={TOP_ROWS}
+      />
+      {warnings[0] && (
+        <Notice tone="warning">
+          {sentence(warnings[0].text('message'))}{' '}
+          <a href={traceHref(id, 'diagnostics')}>
+            {warnings.length > 1 ? `See all ${warnings.length} warnings` : 'See the diagnostics'}
+          </a>
+        </Notice>
+      )}
+    </>
+  );
+}
+
+function Body({ summary }: { summary: Report }) {
+  const { filters, remark } = useFilters(['time', 'process']);
+  const explanation = useAnswer<Report>('explain', filters);
+  const [overview] = rowsOf(sectionOf(summary, 'overview'));
+  const opening = summary.sections.find(({ key, shape }) => !key && shape === 'list');
+  const section = (key: string) => sectionOf(summary, key);
+  return (
+    <>
+      <Warnings summary={summary} />
+      {overview && <Stats stats={statsOf(overview, rowsOf(section('devices')))} />}
+      {explanation.value ? (
+        <>
+          <Verdict explanation={explanation.value} hint={remark} />
+          <Advice advice={sectionOf(explanation.value, 'advice')} />
+        </>
+      ) : (
+        <Card title="Where the time went" flush>
+          <Loaded load={explanation} label="Looking for the causes">
+            {() => null}
+          </Loaded>
+        </Card>
+      )}
+      <div class="columns halves">
+        <Top
+          title="Kernels"
+          page="kernels"
+          table={section('kernels')}
+          columns={['name', 'calls', 'total_ns', 'share']}
+          cells={{
+            name: (row, label) => (
+              <KernelLink name={row.text('name')}>{kernelCell(row, label)}</KernelLink>
+            ),
+          }}
+        />
+        <Top
+          title="Idle time"
+          page="devices"
+          table={sectionOf(explanation.value, 'idle')}
+          columns={[
+            'cause',
+            'where',
+            ...(rowsOf(section('devices')).length > 1 ? ['device'] : []),
+            'total_ns',
+            'share',
+          ]}
+          cells={{ cause: causeCell }}
+          actions={(row) => <SpanLink row={row} start="longest_start_ns" length="longest_ns" />}
+        />
+        <Top
+          title="What bounds the kernels"
+          page="counters"
+          table={section('roofline')}
+          columns={['kernel', 'range', 'bound', 'memory_share', 'compute_share']}
+          cells={{ bound: boundCell }}
+        />
+        <Top
+          title="API calls"
+          page="api"
+          table={section('api')}
+          columns={['name', 'calls', 'total_ns', 'mean_ns']}
+        />
+        <Top
+          title="Ranges"
+          page="ranges"
+          table={section('ranges')}
+          columns={['name', 'calls', 'total_ns', 'gpu_ns']}
+        />
+        <Top
+          title="Copies"
+          page="memory"
+          table={section('copies')}
+          columns={[
+            'direction',
+            'source',
+            'destination',
+            'calls',
+            'bytes',
+            'total_ns',
+            'bytes_per_second',
+          ]}
+        />
+      </div>
+      {opening && (
+        <Card title="The run">
+          <Facts
+            facts={rowsOf(opening.table).map(({ cells }) => [
+              String(cells[0] ?? ''),
+              clipped(String(cells[1] ?? ''), 600),
+            ])}
+          />
+        </Card>
+      )}
+      <Notes notes={summary.notes} />
+    </>
+  );
+}
+
+export function SummaryPage() {
+  const load = useAnswer<Report>('summary', useFilters().filters);
+  const command = rowsOf(sectionOf(load.value, 'overview'))[0]?.text('command');
+  return (
+    <Page
+      title="Summary"
+      subtitle={command && <code>{clipped(command)}</code>}
+      actions={<FilterBar />}
+    >
+      <Loaded load={load} label="Reading the trace">
+        {(summary) => <Body summary={summary} />}
+      </Loaded>
+    </Page>
+  );
+}

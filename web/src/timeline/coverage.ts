@@ -1,0 +1,71 @@
+import type { EventRow, Viewport } from '../api/timeline_types';
+import { firstWhere, lengthOf, type Span } from './span';
+
+/** For each pixel of a row: how much of its time is taken, and by which name above all. */
+export interface Coverage {
+  share: Float32Array;
+  name: Int32Array;
+}
+
+export type Grid = Pick<Viewport, 'from_ns' | 'to_ns' | 'buckets'>;
+
+export function bucketAt(grid: Grid, time: number): number {
+  return Math.floor(((time - grid.from_ns) * grid.buckets) / (grid.to_ns - grid.from_ns));
+}
+
+/** The indexes of the events that touch `view`, from `first` up to `last`. */
+export function eventsIn({ events }: EventRow, view: Span): [first: number, last: number] {
+  return [
+    firstWhere(events.end_ns, (end) => end >= view.from),
+    firstWhere(events.start_ns, (start) => start > view.to),
+  ];
+}
+
+/**
+ * An event too short to draw counts for the time that it took and no more, so that a sparse track
+ * looks sparse. Events `wideNs` long or more are left out, for the caller to draw by themselves.
+ */
+export function coverageOf(
+  row: EventRow,
+  grid: Grid,
+  view: Span,
+  width: number,
+  wideNs = Infinity,
+): Coverage {
+  const share = new Float32Array(width);
+  const name = new Int32Array(width).fill(-1);
+  const pixelNs = lengthOf(view) / width;
+  if (row.buckets) {
+    for (let x = 0; x < width; x++) {
+      const first = bucketAt(grid, view.from + (x + 0.01) * pixelNs);
+      const count = Math.max(1, bucketAt(grid, view.from + (x + 1.01) * pixelNs) - first);
+      let [sum, most] = [0, -1];
+      for (let at = Math.max(0, first); at < Math.min(grid.buckets, first + count); at++) {
+        const busy = row.buckets.busy[at] ?? 0;
+        const longest = row.buckets.name[at] ?? -1;
+        sum += busy;
+        if (busy > most && longest >= 0) [most, name[x]] = [busy, longest];
+      }
+      share[x] = sum / count / 1000;
+    }
+  }
+
+  const largest = new Float32Array(width);
+  const [first, last] = eventsIn(row, view);
+  for (let at = first; at < last; at++) {
+    const start = row.events.start_ns[at] ?? 0;
+    const end = row.events.end_ns[at] ?? 0;
+    const left = Math.max(0, (start - view.from) / pixelNs);
+    const right = Math.min(width, (end - view.from) / pixelNs);
+    if (end - start >= wideNs) {
+      name.fill(-1, Math.ceil(left), Math.floor(right));
+    } else if (!row.buckets) {
+      for (let x = Math.floor(left); x < width && (x < right || x <= left); x++) {
+        const part = Math.min(right, x + 1) - Math.max(left, x);
+        share[x] = (share[x] ?? 0) + part;
+        if (part >= (largest[x] ?? 0)) [largest[x], name[x]] = [part, row.events.name[at] ?? -1];
+      }
+    }
+  }
+  return { share, name };
+}

@@ -1,0 +1,174 @@
+import type { ComponentChildren } from 'preact';
+import { isOffline } from '../api/client';
+import type { EventDetail, EventKind, TraceEvent } from '../api/timeline_types';
+import type { Table } from '../api/types';
+import { rowsOf } from '../table/model';
+import { formatCount, formatDuration, formatQuantity } from '../text/format';
+import { metricLabel } from '../text/metrics';
+import { clipped, inert, placeOf, tidyName } from '../text/names';
+import { useTrace } from '../trace/context';
+import { traceHref } from '../trace/links';
+import { eventColor } from '../ui/colors';
+import { Badge, Button, CopyButton } from '../ui/controls';
+import { Icon } from '../ui/icon';
+import { Facts } from '../ui/layout';
+import { eventLabel } from './draw_events';
+import { eventFacts } from './event_facts';
+import { Panel } from './panel';
+
+const kindWords: Record<EventKind, string> = {
+  kernel: 'Kernel',
+  copy: 'Copy',
+  memset: 'Memset',
+  graph: 'Graph',
+  call: 'API call',
+  range: 'Range',
+  operator: 'Operator',
+  python: 'Python',
+  mark: 'Mark',
+  gpu_range: 'Range on the GPU',
+  migration: 'Migration',
+  overhead: 'Overhead',
+  idle: 'Idle',
+  busy: 'GPU',
+};
+
+const relationWords = { call: 'Launched by', work: 'Launched', range: 'On the host' };
+
+function Part({ title, children }: { title: string; children: ComponentChildren }) {
+  return (
+    <div class="panel-part" role="group" aria-label={title}>
+      <h3>{title}</h3>
+      {children}
+    </div>
+  );
+}
+
+function EventLinks({ events, onGo }: { events: TraceEvent[]; onGo: (event: TraceEvent) => void }) {
+  return (
+    <div class="event-links">
+      {events.map((event, index) => (
+        <button type="button" key={index} title={clipped(event.name)} onClick={() => onGo(event)}>
+          <span class="swatch" style={{ background: eventColor(event) }} />
+          <span class="grow clip">{eventLabel(event)}</span>
+          <span class="faint">{formatDuration(event.end_ns - event.start_ns)}</span>
+          <Icon name="arrow" size={13} />
+        </button>
+      ))}
+    </div>
+  );
+}
+
+function Stack({ stack }: { stack: Table }) {
+  return (
+    <ol class="frames">
+      {rowsOf(stack).map((frame, index) => (
+        <li
+          key={index}
+          class={frame.cell('own') === false ? 'row faint' : 'row'}
+          title={clipped(`${frame.text('function')} ${frame.text('file')}`)}
+        >
+          <span class="grow clip">{tidyName(frame.text('function')) || '?'}</span>
+          <span class="clip">
+            {placeOf(frame.text('file') || frame.text('module'), frame.number('line'))}
+          </span>
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+export function EventPanel(props: {
+  detail: EventDetail;
+  wallOrigin: bigint | null;
+  onGo: (event: TraceEvent) => void;
+  onFit: () => void;
+}) {
+  const { detail, onGo } = props;
+  const { event, related, ranges, counters, stack } = detail;
+  const { id, rows } = useTrace();
+  const { when, what } = eventFacts(detail, props.wallOrigin);
+  const label = eventLabel(event);
+  const relation = related[0]?.relation;
+  const more = detail.related_total - related.length;
+  const kernelLink = (page: string, text: string) => (
+    <a class="button quiet" href={traceHref(id, page, { kernel: event.name })}>
+      {text}
+    </a>
+  );
+  const heading = (
+    <>
+      <span class="swatch" style={{ background: eventColor(event) }} />
+      <h2 class="clip">{label}</h2>
+      <Badge>{kindWords[event.kind]}</Badge>
+      <CopyButton text={event.name} label="Copy the name" />
+      <span class="grow" />
+      {event.kind === 'kernel' && kernelLink('kernels', 'All launches')}
+      {event.kind === 'kernel' && !!rows.inspections && kernelLink('source', 'Source')}
+      <Button look="quiet" icon="fit" onClick={props.onFit}>
+        Zoom to it
+      </Button>
+    </>
+  );
+  return (
+    <Panel label="Selected event" heading={heading}>
+      <div class="panel-parts">
+        <Part title="Time and place">
+          <Facts facts={when} />
+        </Part>
+        {what.length > 0 && (
+          <Part title={event.kind === 'kernel' ? 'Launch' : 'Details'}>
+            <Facts facts={what} />
+          </Part>
+        )}
+        {(relation || ranges.length > 0) && (
+          <div class="panel-part stack">
+            {relation && (
+              <Part title={relationWords[relation]}>
+                <EventLinks events={related.map((one) => one.event)} onGo={onGo} />
+                {more > 0 && <p class="faint">and {formatCount(more)} more</p>}
+              </Part>
+            )}
+            {ranges.length > 0 && (
+              <Part title="Inside">
+                <EventLinks events={[...ranges].reverse()} onGo={onGo} />
+              </Part>
+            )}
+          </div>
+        )}
+        {!!counters?.rows.length && (
+          <Part title={`Counters (${rowsOf(counters)[0]?.shown('method')})`}>
+            <div class="counter-values">
+              {rowsOf(counters).map((row) => (
+                <div class="row" key={row.text('metric')} title={row.shown('metric')}>
+                  <span class="grow clip faint">{metricLabel(row.text('metric'))}</span>
+                  {row.number('value') === null
+                    ? '–'
+                    : formatQuantity(row.number('value') ?? 0, row.text('unit'))}
+                </div>
+              ))}
+            </div>
+          </Part>
+        )}
+        {!!stack?.rows.length && (
+          <Part title="Call stack">
+            <Stack stack={stack} />
+          </Part>
+        )}
+        {event.kind !== 'idle' &&
+          event.kind !== 'busy' &&
+          (inert(event.name) !== label || label.length > 80) && (
+            <Part title="Full name">
+              <code class="wrap soft">{inert(event.name)}</code>
+            </Part>
+          )}
+        {isOffline() && (
+          <p class="panel-part faint">
+            An exported page has only names and times. For the rest, open the trace with{' '}
+            <code>warpglass view</code>.
+          </p>
+        )}
+      </div>
+    </Panel>
+  );
+}

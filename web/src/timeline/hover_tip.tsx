@@ -1,0 +1,89 @@
+import type { EventName } from '../api/timeline_types';
+import { useSignal, type Signal } from '../app/signal';
+import { counted, formatDuration, formatQuantity, formatShare, formatTime } from '../text/format';
+import { clipped, inert } from '../text/names';
+import { eventColor, idleCause } from '../ui/colors';
+import { Tooltip } from '../ui/overlays';
+import { eventLabel } from './draw_events';
+import type { Hit } from './hit';
+
+export interface Hover {
+  hit: Hit;
+  x: number;
+  y: number;
+}
+
+function Name({ event }: { event: EventName }) {
+  return (
+    <strong>
+      <span class="swatch" style={{ background: eventColor(event) }} />{' '}
+      {event.kind === 'idle' && 'Idle: '}
+      {clipped(eventLabel(event), 200)}
+    </strong>
+  );
+}
+
+function Words({ hit }: { hit: Hit }) {
+  switch (hit.type) {
+    case 'event': {
+      const { start_ns, end_ns, kind, name, open } = hit.event;
+      return (
+        <>
+          <Name event={hit.event} />
+          {kind !== 'mark' && (open ? 'Never ended ' : `${formatDuration(end_ns - start_ns)} `)}
+          <span class="faint">at {formatTime(start_ns)}</span>
+          {kind === 'idle' && <div class="soft">{idleCause(name).meaning}</div>}
+        </>
+      );
+    }
+    case 'crowd':
+      return (
+        <>
+          <Name event={hit.longest} />
+          {formatShare(hit.busy)} of {formatDuration(hit.ns)}
+          {hit.count > 1 && (
+            <span class="faint">
+              {' '}
+              in {counted(hit.count, 'event')}, of which this is the longest
+            </span>
+          )}
+        </>
+      );
+    case 'reading': {
+      const { mean, min, max } = hit.reading;
+      const shown = (value: number) => formatQuantity(value, hit.track.unit);
+      return (
+        <>
+          <strong>{inert(hit.track.name)}</strong>
+          {shown(mean)}
+          {max > min && (
+            <span class="faint">
+              {' '}
+              on average, from {shown(min)} to {shown(max)}
+            </span>
+          )}
+        </>
+      );
+    }
+    case 'loss':
+      return (
+        <>
+          <strong>Data is missing or in doubt here</strong>
+          {inert(hit.loss.message)}
+        </>
+      );
+    case 'off':
+      return <>Capture was off</>;
+  }
+}
+
+export function HoverTip({ hover }: { hover: Signal<Hover | null> }) {
+  const now = useSignal(hover);
+  return (
+    now && (
+      <Tooltip x={now.x} y={now.y}>
+        <Words hit={now.hit} />
+      </Tooltip>
+    )
+  );
+}

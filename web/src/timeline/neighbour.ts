@@ -1,0 +1,66 @@
+import { get } from '../api/client';
+import type { TraceEvent, Viewport } from '../api/timeline_types';
+import { lengthOf, type Span } from './span';
+
+const BUCKETS = 256;
+
+/** The first or last event of a row that starts within `span`. Each request narrows it 256-fold. */
+export async function outermostIn(
+  path: string,
+  place: { track: string; row: number },
+  span: Span,
+  last: boolean,
+): Promise<TraceEvent | null> {
+  while (span.to > span.from) {
+    const data = await get<Viewport>(path, {
+      from_ns: span.from,
+      to_ns: span.to,
+      buckets: BUCKETS,
+      tracks: place.track,
+    });
+    const [track] = data.tracks;
+    const row = track && 'rows' in track && track.rows[place.row];
+    if (!row) return null;
+    const { from, to } = span;
+    if (!row.buckets) {
+      const starts = (start: number) => start >= from && start < to;
+      const at = last
+        ? row.events.start_ns.findLastIndex(starts)
+        : row.events.start_ns.findIndex(starts);
+      const name = data.names[row.events.name[at] ?? -1];
+      return name
+        ? {
+            ...name,
+            track: place.track,
+            row: place.row,
+            start_ns: row.events.start_ns[at] ?? 0,
+            end_ns: row.events.end_ns[at] ?? 0,
+          }
+        : null;
+    }
+    const at = last
+      ? row.buckets.count.findLastIndex(Boolean)
+      : row.buckets.count.findIndex(Boolean);
+    const name = data.names[row.buckets.name[at] ?? -1];
+    if (!name) return null;
+    const edge = (index: number) => from + Math.floor((index * (to - from)) / data.buckets);
+    span = { from: edge(at), to: edge(at + 1) };
+    if (lengthOf(span) <= 1)
+      return {
+        ...name,
+        track: place.track,
+        row: place.row,
+        start_ns: span.from,
+        end_ns: span.from,
+      };
+  }
+  return null;
+}
+
+export function neighbourOf(path: string, event: TraceEvent, direction: number, duration: number) {
+  const span =
+    direction > 0
+      ? { from: event.start_ns + 1, to: duration + 1 }
+      : { from: 0, to: event.start_ns };
+  return outermostIn(path, event, span, direction < 0);
+}

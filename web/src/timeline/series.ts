@@ -1,0 +1,94 @@
+import type { SeriesData, Track } from '../api/timeline_types';
+import { formatQuantity, isPercent } from '../text/format';
+import type { Context } from '../ui/canvas';
+import { workColors } from '../ui/colors';
+import { fill } from '../ui/paint';
+import { bucketAt, type Grid } from './coverage';
+import type { Scene } from './scene';
+import { firstWhere, timeAt } from './span';
+
+export interface Reading {
+  mean: number;
+  min: number;
+  max: number;
+}
+
+/** What a series held from one time up to another, or null if it had no value. */
+export function readingOf(
+  { points, buckets }: SeriesData,
+  grid: Grid,
+  from: number,
+  to: number,
+): Reading | null {
+  if (buckets) {
+    const at = bucketAt(grid, (from + to) / 2);
+    const mean = buckets.mean[at];
+    return mean == null
+      ? null
+      : { mean, min: buckets.min[at] ?? mean, max: buckets.max[at] ?? mean };
+  }
+  if (!points || from > grid.to_ns) return null;
+  let [sum, time, min, max] = [0, 0, Infinity, -Infinity];
+  const times = points.time_ns;
+  for (
+    let at = Math.max(0, firstWhere(times, (ns) => ns > from) - 1);
+    (times[at] ?? Infinity) < to;
+    at++
+  ) {
+    const value = points.value[at];
+    if (value == null) continue;
+    const held = Math.min(to, times[at + 1] ?? to) - Math.max(from, times[at] ?? from);
+    [sum, time, min, max] = [
+      sum + value * held,
+      time + held,
+      Math.min(min, value),
+      Math.max(max, value),
+    ];
+  }
+  return time > 0 ? { mean: sum / time, min, max } : null;
+}
+
+/** The scale is the same at any zoom, and starts at 0, so that heights can be compared. */
+function scaleOf(track: Track): [low: number, high: number] {
+  const low = Math.min(0, track.min ?? 0);
+  const high = Math.max(track.max ?? 0, isPercent(track.unit) ? 100 : 0);
+  return [low, high > low ? high : low + 1];
+}
+
+export const scaleLabel = (track: Track) => formatQuantity(scaleOf(track)[1], track.unit);
+
+const sourceColors: Partial<Record<string, string>> = {
+  counters: '#8c9fe8',
+  nvml: workColors.communication,
+  memory: workColors.copy,
+  cpu: '#93a3ba',
+};
+
+export function drawSeries(
+  context: Context,
+  scene: Scene,
+  track: Track,
+  series: SeriesData,
+  y: number,
+  height: number,
+) {
+  const { data, view, width } = scene;
+  if (!data) return;
+  const [low, high] = scaleOf(track);
+  const pixels = (value: number) => Math.round(((value - low) / (high - low)) * (height - 1)) + 1;
+  const color = sourceColors[track.source ?? ''] ?? workColors.kernel;
+  const columns = Array.from({ length: width }, (_, x) => {
+    const reading = readingOf(series, data, timeAt(view, x / width), timeAt(view, (x + 1) / width));
+    return reading && { mean: pixels(reading.mean), max: pixels(reading.max) };
+  });
+  const bottom = y + height;
+  for (let x = 0, end = 1; x < width; x = end++) {
+    const column = columns[x];
+    if (!column) continue;
+    const { mean, max } = column;
+    while (columns[end]?.mean === mean && columns[end]?.max === max) end++;
+    if (max > mean) fill(context, color, x, bottom - max, end - x, max - mean, 0.18);
+    fill(context, color, x, bottom - mean, end - x, mean, 0.45);
+    fill(context, color, x, bottom - mean, end - x, 1);
+  }
+}

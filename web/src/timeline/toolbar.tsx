@@ -1,0 +1,90 @@
+import type { TraceEvent } from '../api/timeline_types';
+import { useParam } from '../app/router';
+import { useTrace } from '../trace/context';
+import { idleCause, idleCauses, workColors } from '../ui/colors';
+import { Badge, IconButton, Segmented } from '../ui/controls';
+import { Menu } from '../ui/overlays';
+import type { Camera } from './camera';
+import type { Layout } from './lanes';
+import { Search } from './search';
+import { zoomed } from './span';
+import { toggleIn } from './url_state';
+
+function Legend() {
+  const entry = (color: string, label: string, meaning?: string) => (
+    <div class="row" key={label}>
+      <span class="swatch" style={{ background: color }} />
+      <span class="legend-label">{label}</span>
+      <span class="faint">{meaning}</span>
+    </div>
+  );
+  return (
+    <div class="legend">
+      <h3>GPU work</h3>
+      {entry(workColors.kernel, 'Kernel', 'Shades of blue tell names apart.')}
+      {entry(workColors.communication, 'Communication', 'NCCL and the like')}
+      {entry(workColors.copy, 'Copy')}
+      {entry(workColors.memset, 'Memset')}
+      <h3>Why the GPU was idle</h3>
+      {Object.keys(idleCauses)
+        .map(idleCause)
+        .map(({ color, label, meaning }) => entry(color, label, meaning))}
+      <p class="faint">
+        Where events are too small to draw, a column’s solid part is the share of time that they
+        took.
+      </p>
+    </div>
+  );
+}
+
+export function Toolbar({
+  camera,
+  layout,
+  onFound,
+}: {
+  camera: Camera;
+  layout: Layout;
+  onFound: (event: TraceEvent) => void;
+}) {
+  const trace = useTrace();
+  const [axis, setAxis] = useParam('axis', 'elapsed');
+  const groups = layout.lanes.filter((lane) => lane.role === 'group');
+  const open = groups.filter((lane) => !lane.folded);
+  const zoom = (factor: number) => camera.flyTo(zoomed(camera.view.value, 0.5, factor));
+  return (
+    <div class="timeline-tools">
+      <Search camera={camera} onFound={onFound} />
+      {trace.pending.length > 0 && <Badge tone="info">More tracks are being indexed</Badge>}
+      <span>
+        <IconButton icon="minus" label="Zoom out (S)" onClick={() => zoom(3)} />
+        <IconButton icon="plus" label="Zoom in (W)" onClick={() => zoom(1 / 3)} />
+        <IconButton
+          icon="fit"
+          label="Show the whole trace (0)"
+          onClick={() => camera.flyTo(camera.whole)}
+        />
+        <IconButton
+          icon="fold"
+          label={open.length > 0 ? 'Collapse all groups' : 'Expand all groups'}
+          onClick={() =>
+            toggleIn('fold', ...(open.length > 0 ? open : groups).map((lane) => lane.key))
+          }
+        />
+      </span>
+      {trace.wall_origin_ns !== null && (
+        <Segmented
+          label="Axis"
+          options={[
+            ['elapsed', 'Elapsed'],
+            ['wall', 'Wall clock'],
+          ]}
+          value={axis}
+          onChange={setAxis}
+        />
+      )}
+      <Menu label="Legend" icon="info">
+        <Legend />
+      </Menu>
+    </div>
+  );
+}

@@ -1,0 +1,111 @@
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { get, isOffline } from '../api/client';
+import type { Trace, TraceState } from '../api/types';
+import { useLoad, usePolling } from '../api/use_load';
+import { crumb } from '../app/crumb';
+import type { PageProps } from '../app/edition';
+import { navigate, useRoute } from '../app/router';
+import type { Query } from '../app/route';
+import { inert, sentence } from '../text/names';
+import { Badge, IconButton } from '../ui/controls';
+import { Contained, EmptyState, ErrorState, Loading } from '../ui/states';
+import { useKeys } from '../ui/use_keys';
+import { TraceContext } from './context';
+import { filtersIn } from './filters';
+import { Help } from './help';
+import { traceApi, traceHref } from './links';
+import { tracePages, type TracePage } from './pages';
+
+function pollingMs(trace: TraceState | undefined): number | false {
+  if (!trace || trace.state === 'failed' || isOffline()) return false;
+  if (trace.state === 'opening') return 100;
+  if (trace.pending.length > 0 || trace.live) return 400;
+  return !trace.complete && 2000;
+}
+
+function Status({ trace, lost }: { trace: Trace; lost: boolean }) {
+  if (lost) return <Badge tone="error">The server does not answer</Badge>;
+  if (trace.live && !isOffline())
+    return (
+      <Badge tone="good">
+        <span class="pulse" /> Live
+      </Badge>
+    );
+  return trace.complete ? null : <Badge tone="warning">Cut short</Badge>;
+}
+
+function OpenTrace({ trace, page, lost }: { trace: Trace; page: string; lost: boolean }) {
+  const { query } = useRoute();
+  const pages = tracePages.filter(({ needsServer }) => !needsServer || !isOffline());
+  const current = pages.find(({ key }) => key === page);
+
+  // A tab leads back to where its page was left, and filters go along from page to page.
+  const left = useRef(new Map<string, Query>()).current;
+  left.set(page, Object.fromEntries(query));
+  const filters = useRef<Query>({});
+  if (current?.filtered) filters.current = filtersIn(query);
+  const link = ({ key, filtered }: TracePage) =>
+    traceHref(trace.id, key, {
+      ...(key !== page && left.get(key)),
+      ...(filtered && filters.current),
+    });
+
+  const [helping, setHelping] = useState(false);
+  useKeys({
+    '?': () => setHelping(true),
+    ...Object.fromEntries(
+      pages.slice(0, 9).map((one, index) => [index + 1, () => navigate(link(one))]),
+    ),
+  });
+
+  return (
+    <TraceContext.Provider value={trace}>
+      <div class="trace-bar">
+        <nav class="tabs" aria-label="Pages of this trace">
+          {pages.map((one) => (
+            <a key={one.key} href={link(one)} aria-current={one === current ? 'page' : undefined}>
+              {one.label}
+            </a>
+          ))}
+        </nav>
+        <span class="grow" />
+        <span role="status">
+          <Status trace={trace} lost={lost} />
+        </span>
+        <IconButton icon="keyboard" label="Keyboard and mouse" onClick={() => setHelping(true)} />
+      </div>
+      <Contained key={page}>
+        {current ? <current.Page /> : <EmptyState title="There is no such page" icon="search" />}
+      </Contained>
+      {helping && <Help onClose={() => setHelping(false)} />}
+    </TraceContext.Provider>
+  );
+}
+
+function Frame({ id, page }: { id: string; page: string }) {
+  const load = useLoad(() => get<TraceState>(traceApi(id)), [id]);
+  // What is on screen stays there if the server goes away, as that of `trace --view` does.
+  const known = useRef<TraceState>();
+  const trace = (known.current = load.value ?? known.current);
+  usePolling(load, load.error ? !!trace && 5000 : pollingMs(trace));
+
+  const name = trace?.name ?? '';
+  useLayoutEffect(() => {
+    crumb.set(inert(name));
+    return () => crumb.set('');
+  }, [name]);
+
+  if (trace?.state === 'ready') return <OpenTrace trace={trace} page={page} lost={!!load.error} />;
+  if (load.error) return <ErrorState error={load.error} retry={load.reload} />;
+  if (trace?.state !== 'failed')
+    return <Loading label={`Opening ${inert(name)}`} share={trace?.progress} />;
+  return (
+    <EmptyState title={`${inert(name)} could not be opened`} icon="error" tone="error">
+      <span role="alert">{sentence(trace.error)}</span>
+    </EmptyState>
+  );
+}
+
+export function TraceFrame({ params: { id = '', page = 'summary' } }: PageProps) {
+  return <Frame key={id} id={id} page={page} />;
+}

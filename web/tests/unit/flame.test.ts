@@ -1,0 +1,45 @@
+import { expect, test } from 'vitest';
+import {
+  boxesOf,
+  buildTree,
+  matchingNs,
+  nodeAt,
+  pathTo,
+  type Node,
+} from '../../src/pages/flame/tree';
+
+const root = buildTree(
+  [
+    { frames: ['main', 'load'], work: 'copy', ns: 20 },
+    { frames: ['main', 'step', 'step'], work: 'gemm', ns: 79 },
+    { frames: [], work: 'fill', ns: 1 },
+  ],
+  'all',
+);
+
+const drawn = (focus: Node) =>
+  boxesOf(focus, 0.05).map(
+    ({ node, depth, left, width }) => `${depth} ${node.name} ${left} ${width}`,
+  );
+
+test('the widest come first, and slivers are left out', () => {
+  expect(drawn(root)).toEqual([
+    '0 all 0 1',
+    '1 main 0 0.99',
+    '2 step 0 0.79',
+    '2 load 0.79 0.2',
+    '3 step 0 0.79',
+    '3 copy 0.79 0.2',
+    '4 gemm 0 0.79',
+  ]);
+});
+
+test('a zoom survives a link, and fills the width', () => {
+  const load = nodeAt(root, [0, 1]);
+  expect(pathTo(load)).toEqual([0, 1]);
+  expect(drawn(load)).toEqual(['0 all 0 1', '1 main 0 1', '2 load 0 1', '3 copy 0 1']);
+});
+
+test('a recursive match counts once', () => {
+  expect(matchingNs(root, (name) => name === 'step')).toBe(79);
+});
