@@ -43,13 +43,13 @@ export const idleCauses: Record<string, { color: string; label: string; meaning:
     meaning: 'Code was being loaded or compiled.',
   },
   profiler: { color: '#aa99dd', label: 'Profiler', meaning: 'Profiling itself took this time.' },
-  unknown: { color: '#969696', label: 'Unknown', meaning: 'The trace shows no cause.' },
+  unknown: { color: '#868686', label: 'Unknown', meaning: 'The trace shows no cause.' },
 };
 
 export function idleCause(cause: string) {
   return (
     (Object.hasOwn(idleCauses, cause) && idleCauses[cause]) || {
-      color: '#969696',
+      color: '#868686',
       label: cause,
       meaning: '',
     }
