@@ -14,6 +14,7 @@ int Doctor(Words words);
 int Export(Words words);
 int Sql(Words words);
 int Report(Words words);
+int Explain(Words words);
 int Import(Words words);
 int Diff(Words words);
 int View(Words words);

@@ -20,12 +20,13 @@ void DeclareNumbers(Arguments& arguments, const std::string& name, std::vector<i
 
 }  // namespace
 
-void DeclareFilter(Arguments& arguments, analysis::Filter& filter) {
+void DeclareFilter(Arguments& arguments, analysis::Filter& filter, analysis::FilterKinds kinds) {
   arguments.Duration("--from", filter.from_ns, "Only from this time after the trace's start");
   arguments.Duration("--to", filter.to_ns, "Only up to this time after the trace's start");
   DeclareNumbers(arguments, "--process", filter.processes, "Only these, by the `process` column");
   DeclareNumbers(arguments, "--pid", filter.pids, "Only the processes with these ids");
   DeclareNumbers(arguments, "--rank", filter.ranks, "Only these ranks");
+  if ((kinds & ~(analysis::kByTime | analysis::kByProcess)) == 0) return;
   DeclareNumbers(arguments, "--device", filter.devices, "Only these devices");
   DeclareNumbers(arguments, "--stream", filter.streams, "Only these streams");
   arguments.List("--kernel", "TEXT", filter.kernels,

@@ -30,6 +30,7 @@ const std::vector<Command> kCommands = {
     {"report", Report, "Print a trace's summary, or one of its views"},
     {"view", View, "Open traces in the dashboard"},
     {http::kSqlWorkerCommand, http::RunSqlWorker, ""},
+    {"explain", Explain, "Say why a run was slow, and which fixes would save most"},
     {"diff", Diff, "Compare two traces, or gate CI on a slow-down"},
     {"sql", Sql, "Query a trace's tables"},
     {"export", Export, "Write a trace as Perfetto, Chrome JSON, Parquet or a web page"},

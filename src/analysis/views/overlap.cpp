@@ -1,20 +1,11 @@
 #include <optional>
 
 #include "analysis/activity.h"
+#include "analysis/communication.h"
 #include "analysis/views.h"
 
 namespace wg::analysis {
 namespace {
-
-// NCCL's kernels, and those of its ports. A template argument from NCCL does not make one.
-bool IsCommunication(std::string_view name) {
-  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
-  if (const size_t at = name.find(kAnonymous); at != name.npos && at == name.find_first_of("<(")) {
-    name.remove_prefix(at + kAnonymous.size());
-  }
-  const std::string_view function = name.substr(0, name.find_first_of("<("));
-  return Matches("*nccl*", function) || Matches("*rccl*", function) || Matches("*msccl*", function);
-}
 
 // Work that compute may hide. What compute does not cover is their union less compute's.
 struct Hideable {

@@ -1,0 +1,41 @@
+// The stages that make a Model, in their order.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string_view>
+#include <vector>
+
+#include "analysis/explain/model.h"
+#include "analysis/key_map.h"
+
+namespace wg::analysis::explain {
+
+// What a function of CUDA, HIP or OpenCL does.
+CallKind KindOfCall(std::string_view name);
+
+// A row of `syncs`.
+struct SyncTarget {
+  int64_t device;
+  int64_t stream;
+  int64_t record;  // The correlation of the event's record, cut like Call::wait; or null.
+};
+using SyncTargets = KeyMap<1, SyncTarget>;  // By Call::wait.
+
+// These three give their results by process. Each fills its own part of a Process: the first calls
+// and threads, the second tasks, streams and the threads that those name.
+std::map<int64_t, Process> LoadCalls(const Selection& selection, Places& places);
+std::map<int64_t, Process> LoadTasks(const Selection& selection);
+std::map<int64_t, SyncTargets> LoadSyncs(const Selection& selection);
+
+// Moves the tasks into `process` and ties each to its call. One that the trace names but does not
+// list is added, with no duration.
+void Join(Process& process, Process tasks);
+
+// Pauses and spread costs.
+void LoadCosts(const Selection& selection, std::vector<Process>& processes);
+
+// Finds what each call and task waited for, and measures the pace.
+void Link(Process& process, const SyncTargets& syncs);
+
+}  // namespace wg::analysis::explain

@@ -1,0 +1,82 @@
+// What the trace says of the profiler's own cost, in the form that the replay takes out.
+#include <algorithm>
+#include <optional>
+
+#include "analysis/explain/build.h"
+
+namespace wg::analysis::explain {
+namespace {
+
+// By the names that CUPTI's kinds have here and in other tools' traces.
+std::optional<Cause> CauseOfOverhead(std::string_view name) {
+  if (Matches("*uffer *ull*", name) || Matches("*nknown*", name)) return std::nullopt;
+  for (const char* pattern : {"*oading*", "*JIT*", "*ompil*", "dlopen(libcuda*"}) {
+    if (Matches(pattern, name)) return Cause::kModuleLoad;
+  }
+  return Cause::kProfiler;
+}
+
+void MakeDisjoint(std::vector<Pause>& pauses) {
+  std::ranges::stable_sort(pauses, {}, &Pause::start_ns);
+  int64_t covered_ns = -kNever;
+  for (Pause& pause : pauses) {
+    pause.start_ns = std::max(pause.start_ns, covered_ns);
+    covered_ns = std::max(covered_ns, pause.end_ns);
+  }
+  std::erase_if(pauses, [](const Pause& pause) { return pause.end_ns <= pause.start_ns; });
+}
+
+void Spread(const store::CostRow& row, int64_t all_calls, Process& process) {
+  // No real cost comes near this, and sums of it cannot overflow.
+  const int64_t total_ns = std::clamp<int64_t>(row.total_ns, 0, int64_t{1} << 50);
+  const int64_t each_ns = total_ns / std::max<int64_t>(row.count, 1);
+  SpreadCost& cost = process.cost;
+  const std::string_view name = row.name.view;
+  if (name == "start-up") {
+    cost.start_up_ns = total_ns;
+  } else if (name == "launches" || name == "OpenCL commands") {
+    cost.launch_ns = each_ns;
+  } else if (name == "graph nodes") {
+    cost.graph_node_ns = each_ns;
+  } else if (name != "CUPTI set-up" && name != "waits for the recorder") {
+    // The first has pauses, and the second falls on few calls.
+    AddTo(cost.call_ns, total_ns / std::max<int64_t>(all_calls, 1));
+  }
+}
+
+}  // namespace
+
+void LoadCosts(const Selection& selection, std::vector<Process>& processes) {
+  KeyMap<1, Process*> by_number;
+  KeyMap<2, Thread*> threads;
+  for (Process& process : processes) {
+    by_number[{process.number}] = &process;
+    for (Thread& thread : process.threads) threads[{process.number, thread.id}] = &thread;
+  }
+  selection.Scan<store::OverheadRow>(store::kAllColumns, [&](const store::OverheadRow& row) {
+    const auto thread = threads.find({row.process, row.thread});
+    if (thread == threads.end() || Elapsed(row.start_ns, row.end_ns) == kNull) return;
+    if (const auto cause = CauseOfOverhead(row.name.view)) {
+      thread->second->pauses.push_back({row.start_ns, row.end_ns, *cause});
+    }
+  });
+  for (const auto& [key, thread] : threads) MakeDisjoint(thread->pauses);
+
+  // A filter leaves out calls, but not their cost.
+  std::vector<store::CostRow> costs;
+  KeyMap<1, int64_t> calls;
+  selection.Scan<store::CostRow>(store::kAllColumns, [&](const store::CostRow& row) {
+    costs.push_back(row);
+    if (row.name == "launches" || row.name == "OpenCL commands" || row.name == "other calls") {
+      AddTo(calls[{row.process}], row.count);
+    }
+  });
+  for (const store::CostRow& row : costs) {
+    const auto process = by_number.find({row.process});
+    if (process == by_number.end()) continue;
+    Spread(row, std::max(calls[{row.process}], std::ssize(process->second->calls)),
+           *process->second);
+  }
+}
+
+}  // namespace wg::analysis::explain

@@ -1,0 +1,242 @@
+#include "analysis/explain/explain.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+
+#include "analysis/arrange.h"
+#include "analysis/diagnostics.h"
+#include "analysis/explain/findings.h"
+#include "analysis/explain/words.h"
+#include "analysis/facts.h"
+#include "analysis/units.h"
+#include "os/error.h"
+
+namespace wg::analysis {
+namespace {
+
+using namespace explain;  // NOLINT: this file only lays out what that namespace found.
+
+constexpr size_t kTextRows = 5;
+constexpr size_t kMostSlowSteps = 100;
+constexpr double kMostSpeedUp = 1e6;
+
+std::string Heading(const Advice& advice) {
+  const Place& place = advice.place;
+  if (place.kind == Place::Kind::kCall) return advice.title;
+  return fmt::format("{} ({}{})", advice.title, advice.before_place ? "before " : "", place.text);
+}
+
+// "12.00 ms: 45% of the GPU phase, 9% of the run"
+std::string Worth(const Findings& findings, int64_t saving_ns) {
+  const double of_span = Ratio(saving_ns, findings.baseline_span_ns());
+  const double of_run = Ratio(saving_ns, findings.baseline_ns());
+  const std::string span =
+      of_span > 1.1 * of_run ? Percent(std::min(of_span, 1.0)) + " of the GPU phase, " : "";
+  return fmt::format("{}: {}{} of the run", FormatDuration(saving_ns), span, Percent(of_run));
+}
+
+Section Prose(std::string title, const std::string& text) {
+  Section section{"", std::move(title), Table({{"text", Unit::kProse, Priority::kEssential}}),
+                  Section::Shape::kList};
+  section.table.Add({text});
+  return section;
+}
+
+Section VerdictRecord(const Findings& findings, const Verdict& verdict) {
+  const Steps::Loop* loop = findings.steps.Main();
+  const std::string from = loop == nullptr ? "" : loop->range.empty() ? "kernels" : loop->range;
+  return Record("verdict", {{"bound", verdict.bound},
+                            {"text", verdict.text},
+                            {"run_ns", findings.model.run.length_ns()},
+                            {"span_ns", findings.model.span.length_ns()},
+                            {"busy_share", verdict.busy_share},
+                            {"profiler_ns", findings.profiler_ns()},
+                            {"baseline_ns", findings.baseline_ns()},
+                            {"replayed_span_ns", findings.replayed.span.length_ns()},
+                            {"replay_error", findings.replay_error()},
+                            {"steps", loop != nullptr ? loop->steps.size() : 0},
+                            {"step_ns", loop != nullptr ? loop->typical_ns() : kNull},
+                            {"steps_from", store::Text(from)}});
+}
+
+void AddAdvice(const Findings& findings, Report& report) {
+  Table table({{"rank"}, {"kind"}, {"title", Unit::kProse}, {"saving_ns", Unit::kDuration},
+               {"saving_share", Unit::kShare}, {"span_share", Unit::kShare}, {"side"},
+               {"where", Unit::kName}, {"file", Unit::kName}, {"line"}, {"evidence", Unit::kProse},
+               {"fix", Unit::kProse}, {"count", Unit::kCount}, {"start_ns", Unit::kTime},
+               {"end_ns", Unit::kTime}, {"device"}, {"process"}, {"thread"},
+               {"kernel", Unit::kName}});
+  table.origin_ns = findings.model.selection.origin_ns();
+  for (const Advice& advice : findings.advice) {
+    const size_t rank = table.size() + 1;
+    table.Add({rank, advice.kind, advice.title, advice.saving_ns,
+               Ratio(advice.saving_ns, findings.baseline_ns()),
+               Ratio(advice.saving_ns, findings.baseline_span_ns()),
+               advice.on_host ? "host" : "gpu", store::Text(advice.place.text),
+               store::Text(advice.place.file), advice.place.line, advice.evidence, advice.fix,
+               advice.count, advice.instance.start_ns, advice.instance.end_ns, advice.device,
+               advice.process, advice.thread, store::Text(advice.kernel)});
+    Facts facts;
+    if (advice.saving_ns != kNull) facts.Add("Saves", Worth(findings, advice.saving_ns));
+    facts.Add("Why", advice.evidence);
+    facts.Add("How", advice.fix);
+    report.sections.emplace_back(facts.Finish()).title = fmt::format("{}. {}", rank, Heading(advice));
+  }
+  report.sections.push_back({"advice", "", std::move(table), Section::Shape::kData});
+}
+
+void AddWhatIfs(const Findings& findings, std::span<const WhatIf> what_ifs, Report& report) {
+  const Model& model = findings.model;
+  Table table({{"kernel", Unit::kName}, {"speedup", Unit::kReal}, {"launches", Unit::kCount},
+               {"kernel_ns", Unit::kDuration}, {"saving_ns", Unit::kDuration},
+               {"saving_share", Unit::kShare}});
+  for (const WhatIf& what_if : what_ifs) {
+    std::vector<bool> chosen(model.selection.trace().text_count());
+    const std::string pattern = fmt::format("*{}*", what_if.kernel);
+    for (uint32_t text = 0; text < chosen.size(); ++text) {
+      chosen[text] = Matches(pattern, model.Text(text));
+    }
+    int64_t launches = 0, kernel_ns = 0;
+    for (const Process& process : model.processes) {
+      for (const Task& task : process.tasks) {
+        if (!task.computes() || !chosen[task.name]) continue;
+        ++launches;
+        AddTo(kernel_ns, task.duration_ns());
+      }
+    }
+    if (launches == 0) {
+      throw Error("no timed kernel has '{}' in its name.\n  `warpglass report --view kernels` "
+                  "lists them.", what_if.kernel);
+    }
+    const int64_t saving_ns = findings.AsCase().SavingOnKernels(chosen, 1 / what_if.speedup);
+    table.Add({what_if.kernel, what_if.speedup, launches, kernel_ns, saving_ns,
+               Ratio(saving_ns, findings.baseline_ns())});
+    const std::string outcome =
+        saving_ns == kNull ? "The trace lacks the calls that a prediction needs"
+        : saving_ns == 0   ? "The run would take just as long"
+                           : fmt::format("The run would be {} by {}",
+                                         saving_ns > 0 ? "shorter" : "longer",
+                                         Worth(findings, std::abs(saving_ns)));
+    report.sections.push_back(
+        Prose(fmt::format("If {} ran {:g} times as fast", what_if.kernel, what_if.speedup),
+              fmt::format("{}. Its {} took {}.", outcome, Counted(launches, "launch", "launches"),
+                          FormatDuration(kernel_ns))));
+  }
+  report.sections.push_back({"what_if", "", std::move(table), Section::Shape::kData});
+}
+
+// The mean over the devices, each of which has its own time before and after its work.
+Table TimeParts(const Findings& findings) {
+  Table table({{"part"}, {"total_ns", Unit::kDuration}, {"share", Unit::kShare}});
+  const TimeSpan run = findings.model.run;
+  const auto devices = std::ssize(findings.idle.spans);
+  if (devices == 0) return table;
+  WideSum before_ns = 0, after_ns = 0;
+  for (const auto& [device, span] : findings.idle.spans) {
+    before_ns += span.start_ns - run.start_ns;
+    after_ns += run.end_ns - span.end_ns;
+  }
+  std::array<WideSum, kCauseNames.size()> causes{};
+  for (const auto& [key, sum] : findings.idle.sums) causes[key[1]] += sum.total_ns;
+  std::vector<std::pair<std::string_view, int64_t>> parts;
+  for (size_t i = 0; i < causes.size(); ++i) {
+    if (causes[i] > 0) parts.emplace_back(kCauseNames[i], Clamped(causes[i] / devices));
+  }
+  std::ranges::stable_sort(parts, std::greater(), [](const auto& part) { return part.second; });
+  parts.emplace(parts.begin(), "before", Clamped(before_ns / devices));
+  parts.emplace_back("after", Clamped(after_ns / devices));
+  int64_t busy_ns = run.length_ns();
+  for (const auto& part : parts) busy_ns -= part.second;
+  parts.emplace(parts.begin() + 1, "busy", busy_ns);
+  for (const auto& [name, time_ns] : parts) table.Add({name, time_ns, Ratio(time_ns, run.length_ns())});
+  return table;
+}
+
+Table OutsideParts(const Findings& findings) {
+  Table table({{"phase"},
+               {"cause"},
+               {"where", Unit::kName},
+               {"total_ns", Unit::kDuration, Priority::kEssential}});
+  for (const auto* pieces : {&findings.before, &findings.after}) {
+    std::map<std::pair<Cause, PlaceId>, int64_t> sums;
+    for (const Idle& piece : *pieces) sums[{piece.cause, piece.place}] += piece.duration_ns();
+    for (const auto& [key, time_ns] : sums) {
+      table.Add({pieces == &findings.before ? "before" : "after", NameOf(key.first),
+                 store::Text(findings.model.places[key.second].text), time_ns});
+    }
+  }
+  return Arrange(std::move(table), {"total_ns"});
+}
+
+}  // namespace
+
+WhatIf ParseWhatIf(std::string_view text) {
+  const size_t equals = text.rfind('=');
+  std::string_view number = equals == text.npos ? "" : text.substr(equals + 1);
+  if (number.ends_with('x')) number.remove_suffix(1);
+  WhatIf what_if{std::string(text.substr(0, equals))};
+  const auto [end, error] = std::from_chars(number.begin(), number.end(), what_if.speedup);
+  if (what_if.kernel.empty() || error != std::errc() || end != number.end() ||
+      !(what_if.speedup >= 1 / kMostSpeedUp && what_if.speedup <= kMostSpeedUp)) {
+    throw UsageError(
+        "'{}' is not a part of a kernel's name and a speed-up.\n  Write it like gemm=2x, with a "
+        "factor from 0.000001 to 1000000.",
+        text);
+  }
+  return what_if;
+}
+
+Report Explain(const Selection& selection, std::span<const WhatIf> what_ifs) {
+  if (const FilterKinds useless = selection.kinds() & ~kExplainFilters; useless != 0) {
+    throw UsageError("an explanation cannot be filtered by {}.\n  It can by {}.", Describe(useless),
+                     Describe(kExplainFilters));
+  }
+  const Findings findings(selection);
+  const Verdict verdict = Judge(findings);
+  Report report{.notes = DiagnosticsOf(selection).Warnings()};
+  report.sections.push_back(VerdictRecord(findings, verdict));
+  report.sections.push_back(Prose("", verdict.text));
+  AddWhatIfs(findings, what_ifs, report);
+  AddAdvice(findings, report);
+  const auto add = [&](const char* key, std::string title, Table table, const char* more) {
+    report.sections.push_back(
+        {key, std::move(title), std::move(table), Section::Shape::kTable, kTextRows, more});
+  };
+  report.sections.push_back({"time", "Where the run's time went", TimeParts(findings)});
+  add("idle", "Why the GPU was idle", Arrange(findings.idle.AsTable(findings.model), {"total_ns"}),
+      "warpglass report --view idle");
+  add("outside", "Before the first GPU work and after the last", OutsideParts(findings),
+      "--format json");
+  const Steps::Loop* loop = findings.steps.Main();
+  add("slow_steps",
+      loop == nullptr ? ""
+                      : fmt::format("Slow steps, against a typical one of {}",
+                                    FormatDuration(loop->typical_ns())),
+      findings.steps.Slowest(kMostSlowSteps), "warpglass report --view steps");
+  if (!findings.advice.empty() && !findings.model.places.has_stacks() &&
+      !findings.baseline.span.empty()) {
+    report.notes.emplace_back("for source lines, record with `warpglass trace --stacks`.");
+  }
+  return report;
+}
+
+Section BriefExplanation(const Selection& selection) {
+  constexpr size_t kFixes = 3;
+  const Findings findings(selection);
+  Facts facts;
+  if (findings.model.processes.empty()) return facts.Finish();
+  facts.Add("Verdict", Judge(findings).headline);
+  for (size_t i = 0; i < std::min(findings.advice.size(), kFixes); ++i) {
+    const Advice& advice = findings.advice[i];
+    facts.Add(fmt::format("Fix {}", i + 1),
+              Heading(advice) + (advice.saving_ns == kNull
+                                     ? "."
+                                     : fmt::format(". Saves {}.", Worth(findings, advice.saving_ns))));
+  }
+  return facts.Finish();
+}
+
+}  // namespace wg::analysis

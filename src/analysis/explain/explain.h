@@ -1,0 +1,30 @@
+// Why a run took as long as it did, and which fixes would save most. docs/explain.md has the method.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "analysis/report.h"
+#include "analysis/selection.h"
+
+namespace wg::analysis {
+
+inline constexpr FilterKinds kExplainFilters = kByTime | kByProcess;
+
+// The kernels with this in their name, in which * is any text, run `speedup` times as fast.
+struct WhatIf {
+  std::string kernel;
+  double speedup = 1;
+};
+
+// From "gemm=2x". Throws a UsageError.
+WhatIf ParseWhatIf(std::string_view text);
+
+// Throws a UsageError for a filter beyond kExplainFilters, and an Error if no kernel fits a WhatIf.
+Report Explain(const Selection& selection, std::span<const WhatIf> what_ifs = {});
+
+// The verdict and the best three fixes, for the text that follows a recording.
+Section BriefExplanation(const Selection& selection);
+
+}  // namespace wg::analysis

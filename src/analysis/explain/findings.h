@@ -1,0 +1,44 @@
+// All that is worked out about a run, before any of it is put into words.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "analysis/explain/advice.h"
+#include "analysis/explain/idle_tally.h"
+#include "analysis/explain/steps.h"
+
+namespace wg::analysis::explain {
+
+struct Findings {
+  explicit Findings(const Selection& selection);
+
+  Case AsCase() const;
+  // Of the run, and of its stretch from the first task to the last, without the profiler's cost.
+  int64_t baseline_ns() const;
+  int64_t baseline_span_ns() const { return baseline.span.length_ns(); }
+  int64_t profiler_ns() const;
+  // How far the unchanged replay's span is from the recorded one, as a share of that.
+  double replay_error() const;
+
+  Model model;
+  Steps steps;
+  const Steps::Loop* loop = nullptr;  // If the verdict is about its steady steps.
+  IdleTally idle;
+  std::vector<Idle> before, after;
+  Replayed recorded, replayed, baseline;
+  std::vector<Advice> advice;
+};
+
+struct Verdict {
+  std::string_view bound;
+  std::string headline;  // One sentence.
+  std::string text;      // That and a few more.
+  double busy_share = store::kNullReal;
+};
+
+Verdict Judge(const Findings& findings);
+
+}  // namespace wg::analysis::explain

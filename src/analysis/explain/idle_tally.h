@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+#include "analysis/explain/idle.h"
+#include "analysis/key_map.h"
+#include "analysis/table.h"
+
+namespace wg::analysis::explain {
+
+// Idle time by device, cause and place: in all, and within the steady part of the run.
+class IdleTally : public IdleObserver {
+ public:
+  struct Sum {
+    int64_t total_ns = 0;
+    int64_t steady_ns = 0;
+    int64_t intervals = 0;
+    int64_t longest_ns = 0;
+    int64_t longest_start_ns = 0;
+  };
+
+  bool OnIdle(int64_t device, const Idle& idle) override;
+  void OnCopiesAlone(int64_t, TimeSpan span) override { steady_copying_ns += Overlap(span, steady); }
+  void OnDevice(int64_t device, TimeSpan span) override { spans[device] = span; }
+
+  // The idle view.
+  Table AsTable(const Model& model) const;
+
+  TimeSpan steady{-kNever, kNever};
+  KeyMap<3, Sum> sums;
+  std::map<int64_t, TimeSpan> spans;  // By device.
+  WideSum steady_queued_ns = 0;       // The part of the cause `launch` that is the device's own.
+  WideSum steady_copying_ns = 0;      // Busy, but with no kernel.
+};
+
+}  // namespace wg::analysis::explain

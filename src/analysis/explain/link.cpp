@@ -1,0 +1,392 @@
+// One pass over the calls finds every dependency, since a call or task can wait only for what was
+// launched before it. Where a trace does not say what was waited for, as imported ones often do
+// not, it is taken to be the work that ended just before the wait did.
+#include <algorithm>
+
+#include "analysis/explain/build.h"
+#include "analysis/explain/bulk.h"
+#include "analysis/explain/typical.h"
+
+namespace wg::analysis::explain {
+namespace {
+
+constexpr int64_t kSkewNs = 2'000;       // Between the host's stamps and the device's.
+constexpr int64_t kLateNs = 12'000;      // A task that starts later than this has waited.
+constexpr int64_t kWakeNs = 40'000;      // And it starts within this of what it waited for.
+constexpr int64_t kHandOverNs = 100'000; // The least silence of a thread that waits for another.
+constexpr size_t kRecentStreams = 64;
+constexpr size_t kDeepQueue = 32;
+constexpr uint32_t kForgottenTasks = 4096;
+constexpr float kStagedBytes = 65'536;  // A smaller upload is put into the command stream.
+
+size_t Index(TaskKind kind) { return static_cast<size_t>(kind); }
+
+void MeasureHost(Process& process) {
+  Typical launches, gaps;
+  const std::vector<Call>& calls = process.calls;
+  const size_t stride = calls.size() / 20'000 | 1;
+  for (size_t i = 0; i < calls.size(); i += stride) {
+    if (calls[i].kind != CallKind::kLaunch) continue;
+    launches.Add(calls[i].duration_ns());
+    if (i > 0 && calls[i - 1].kind == CallKind::kLaunch && calls[i - 1].thread == calls[i].thread) {
+      gaps.Add(calls[i].start_ns - calls[i - 1].end_ns);
+    }
+  }
+  // Behind a full queue, most launches wait.
+  const int64_t quick_ns = std::min<int64_t>(launches.Percentile(5, 5'000), 1'000'000);
+  process.pace.launch_ns = std::min(launches.Median(5'000), 3 * quick_ns);
+  const int64_t gap_ns = gaps.Median(0);
+  process.pace.long_gap_ns =
+      gap_ns > 75'000 ? 50'000 : std::clamp<int64_t>(10 * gap_ns, 30'000, 300'000);
+}
+
+class Linker {
+ public:
+  Linker(Process& process, const SyncTargets& syncs)
+      : process_(process),
+        calls_(process.calls),
+        tasks_(process.tasks),
+        syncs_(syncs),
+        threads_(process.threads.size()),
+        streams_(process.streams.size()) {
+    for (uint32_t i = 0; i < process.streams.size(); ++i) {
+      stream_indexes_[{process.streams[i].device, process.streams[i].id}] = i;
+      stream_indexes_.try_emplace({kNever, process.streams[i].id}, i);
+    }
+  }
+
+  void Run() {
+    for (uint32_t i = 0; i < calls_.size(); ++i) {
+      Call& call = calls_[i];
+      const uint32_t correlation = std::exchange(call.wait, kNone), first = next_task_;
+      const bool launches = first < process_.called_tasks && tasks_[first].call == i;
+      if (launches && call.kind != CallKind::kCopy) call.kind = CallKind::kLaunch;
+      ThreadState& thread = threads_[call.thread];
+      process_.threads[call.thread].drives |= launches || call.is_sync();
+      Follow(i);
+      const uint32_t kernels_before = process_.kernels;
+      if (launches) thread.stream = tasks_[first].stream;
+      FindWaits(call, correlation, launches ? &tasks_[first] : nullptr);
+      while (next_task_ < process_.called_tasks && tasks_[next_task_].call == i) Enqueue(call);
+      if (!process_.threads[call.thread].pauses.empty()) FindCut(i);
+
+      const bool routine = call.kind == CallKind::kLaunch || call.kind == CallKind::kRecord ||
+                           call.kind == CallKind::kStreamWait;
+      if (!routine || process_.GapBefore(call) > process_.pace.long_gap_ns) {
+        process_.landmarks.push_back({i, first, kernels_before});
+      }
+      thread.last_call = i;
+      thread.uploaded = launches && tasks_[first].kind == TaskKind::kUpload;
+      if (process_.threads[call.thread].drives) last_driving_call_ = i;
+    }
+    Finish();
+  }
+
+ private:
+  struct ThreadState {
+    uint32_t last_call = kNone;
+    uint32_t stream = kNone;  // Of its last task.
+    bool uploaded = false;    // In its last call.
+    size_t pause = 0;
+  };
+  struct StreamState {
+    int64_t end_ns = -store::kMaxTimeNs;
+    TaskKind last_kind = TaskKind::kKernel;
+    bool recent = false;
+    bool told_to_wait = false;
+    std::vector<uint32_t> waits_for;
+  };
+
+  // A thread hands over to another if it falls silent as that one wakes, as in backward().
+  void Follow(uint32_t index) {
+    Call& call = calls_[index];
+    call.after = threads_[call.thread].last_call;
+    if (last_driving_call_ == kNone || last_driving_call_ == call.after) return;
+    const Call& other = calls_[last_driving_call_];
+    if (other.end_ns > call.start_ns) return;
+    if (call.after != kNone) {
+      if (process_.GapBefore(call) < kHandOverNs || other.start_ns < calls_[call.after].end_ns) {
+        return;
+      }
+      const size_t end = std::min<size_t>(calls_.size(), index + 64);
+      for (size_t i = index; i < end && calls_[i].start_ns - other.end_ns < kHandOverNs; ++i) {
+        if (calls_[i].thread == other.thread) return;
+      }
+    }
+    call.after = last_driving_call_;
+  }
+
+  uint32_t Tail(uint32_t stream) const {
+    return stream == kNone || process_.streams[stream].tasks.empty()
+               ? kNone
+               : process_.streams[stream].tasks.back();
+  }
+
+  // The last task launched so far into a stream that had ended by then.
+  uint32_t EndedBy(uint32_t stream, int64_t time_ns) const {
+    const std::vector<uint32_t>& list = process_.streams[stream].tasks;
+    const auto ended = [&](uint32_t task) { return tasks_[task].end_ns <= time_ns; };
+    size_t from = list.size(), to = list.size();
+    for (size_t step = 1; from > 0 && !ended(list[from - 1]); step *= 2) {
+      to = from - 1;
+      from -= std::min(from, step);
+    }
+    while (from < to) {
+      const size_t middle = from + (to - from) / 2;
+      if (ended(list[middle])) {
+        from = middle + 1;
+      } else {
+        to = middle;
+      }
+    }
+    return from == 0 ? kNone : list[from - 1];
+  }
+
+  // Over the streams but one: the last task to end within (from_ns, to_ns].
+  uint32_t LastToEnd(int64_t from_ns, int64_t to_ns, uint32_t except = kNone) const {
+    uint32_t last = kNone;
+    for (const uint32_t stream : recent_) {
+      if (stream == except || streams_[stream].end_ns <= from_ns) continue;
+      const uint32_t task = EndedBy(stream, to_ns);
+      if (task == kNone || tasks_[task].end_ns <= from_ns) continue;
+      from_ns = tasks_[task].end_ns;
+      last = task;
+    }
+    return last;
+  }
+
+  uint32_t SlotOf(uint32_t task) {
+    if (tasks_[task].slot == kNone) tasks_[task].slot = process_.slots++;
+    return tasks_[task].slot;
+  }
+
+  // Work that outlasted the call cannot have been waited for.
+  void Await(Call& call, uint32_t task) {
+    if (task == kNone || tasks_[task].end_ns > call.end_ns + kSkewNs) return;
+    if (call.wait == kNone) {
+      call.wait = static_cast<uint32_t>(process_.waits.size());
+      process_.waits.push_back({-kNever, static_cast<uint32_t>(process_.awaited.size()), 0});
+    }
+    Wait& wait = process_.waits.back();
+    wait.until_ns = std::max(wait.until_ns, std::min(tasks_[task].end_ns, call.end_ns));
+    ++wait.count;
+    process_.awaited.push_back(SlotOf(task));
+  }
+
+  void AwaitAll(Call& call, int64_t device) {
+    for (const uint32_t stream : recent_) {
+      if ((device == kNull || process_.streams[stream].device == device) &&
+          next_task_ - Tail(stream) < kForgottenTasks) {
+        Await(call, Tail(stream));
+      }
+    }
+  }
+
+  uint32_t StreamOf(const SyncTarget& target) const {
+    for (const int64_t device : {target.device, kNever}) {
+      const auto found = stream_indexes_.find({device, target.stream});
+      if (found != stream_indexes_.end()) return found->second;
+    }
+    return kNone;
+  }
+
+  void FindSyncWaits(Call& call, uint32_t correlation) {
+    const auto found = syncs_.find({correlation});
+    const SyncTarget target =
+        found != syncs_.end() ? found->second : SyncTarget{kNull, kNull, kNull};
+    const uint32_t stream = target.stream == kNull ? kNone : StreamOf(target);
+    const auto record = records_.find({target.record});
+    const uint32_t recorded = record == records_.end() ? kNone : record->second;
+    switch (call.kind) {
+      case CallKind::kRecord:
+        if (Tail(stream) != kNone) records_[{correlation}] = Tail(stream);
+        return;
+      case CallKind::kStreamWait:
+        if (stream == kNone) return;
+        streams_[stream].told_to_wait = true;
+        if (recorded != kNone) streams_[stream].waits_for.push_back(recorded);
+        return;
+      case CallKind::kDeviceSync: AwaitAll(call, target.device); break;
+      case CallKind::kStreamSync:
+        Await(call, Tail(target.stream == kNull ? threads_[call.thread].stream : stream));
+        break;
+      default: Await(call, recorded);
+    }
+    // A default stream also waits for the others, and an event may follow a stream's wait.
+    const int64_t known_ns = call.wait == kNone ? call.start_ns : process_.waits.back().until_ns;
+    if (call.wait == kNone || call.end_ns - known_ns > kWakeNs) {
+      Await(call, LastToEnd(std::max(known_ns, call.start_ns), call.end_ns));
+    }
+    call.ends_upload =
+        threads_[call.thread].uploaded && process_.GapBefore(call) <= process_.pace.long_gap_ns;
+  }
+
+  void FindCopyWaits(Call& call, const Task& copy) {
+    if (call.asynchronous && !copy.pageable) return;
+    const bool inlined = copy.kind == TaskKind::kUpload && copy.size <= kStagedBytes;
+    // A large pageable upload returns when its last piece has been staged.
+    call.blocking = copy.pageable && !inlined
+                        ? copy.start_ns < call.end_ns
+                        : copy.end_ns <= call.end_ns + kSkewNs && !(inlined && copy.pageable);
+    const uint32_t before = Tail(copy.stream);
+    if (!call.blocking && before != kNone && tasks_[before].end_ns > call.start_ns &&
+        call.duration_ns() > 4 * process_.pace.launch_ns) {
+      Await(call, before);
+    }
+  }
+
+  void FindWaits(Call& call, uint32_t correlation, const Task* task) {
+    if (call.kind >= CallKind::kDeviceSync && call.kind <= CallKind::kStreamWait) {
+      FindSyncWaits(call, correlation);
+    } else if (call.kind == CallKind::kCopy && task != nullptr) {
+      FindCopyWaits(call, *task);
+    } else if (call.kind == CallKind::kFree && !call.asynchronous) {
+      AwaitAll(call, kNull);
+    }
+    const uint32_t stream = threads_[call.thread].stream;
+    if (call.wait != kNone || call.blocking || stream == kNone ||
+        call.duration_ns() <= 2 * process_.pace.launch_ns) {
+      return;
+    }
+    const std::vector<uint32_t>& queue = process_.streams[stream].tasks;
+    if (call.kind != CallKind::kLoad && call.kind != CallKind::kAllocate &&
+        queue.size() > kDeepQueue && tasks_[queue[queue.size() - kDeepQueue]].end_ns > call.end_ns) {
+      Await(call, LastToEnd(call.start_ns, call.end_ns));
+      call.queue_full = call.wait != kNone;
+    }
+  }
+
+  void Enqueue(Call& call) {
+    const uint32_t index = next_task_++;
+    Task& task = tasks_[index];
+    StreamState& stream = streams_[task.stream];
+    if (task.computes()) {
+      ++process_.kernels;
+      NoteFirstLaunch(call, task);
+    }
+    int64_t ready_ns = std::max(stream.end_ns, std::min(call.end_ns, task.start_ns));
+    if (call.blocking && stream.end_ns > call.start_ns) ready_ns = stream.end_ns;
+    const auto depend = [&](uint32_t after) {
+      if (after == kNone || tasks_[after].end_ns > task.start_ns + kSkewNs) return;
+      SlotOf(after);
+      process_.edges.push_back({index, after});
+      task.has_edges = true;
+      ready_ns = std::max(ready_ns, tasks_[after].end_ns);
+    };
+    if (stream.told_to_wait) {
+      for (const uint32_t after : stream.waits_for) depend(after);
+      stream.waits_for.clear();
+      task.after_wait = std::exchange(stream.told_to_wait, false);
+    }
+    const int64_t free_ns = call.blocking ? std::max(stream.end_ns, call.start_ns) : ready_ns;
+    if (task.start_ns - free_ns > kLateNs) {
+      depend(LastToEnd(std::max(free_ns, task.start_ns - kWakeNs), task.start_ns + kSkewNs,
+                       task.stream));
+    }
+
+    const int64_t delay_ns = task.start_ns - ready_ns;
+    if (ready_ns == stream.end_ns && delay_ns >= 0 && delay_ns < 10 * kLateNs) {
+      (task.in_graph ? graph_turnarounds_ : turnarounds_[Index(stream.last_kind)][Index(task.kind)])
+          .Add(delay_ns);
+    } else if (ready_ns == call.end_ns) {
+      latencies_[Index(task.kind)].Add(delay_ns);
+    }
+    stream.end_ns = std::max(stream.end_ns, task.end_ns);
+    stream.last_kind = task.kind;
+    process_.called_span.start_ns = std::min(process_.called_span.start_ns, task.start_ns);
+    process_.streams[task.stream].tasks.push_back(index);
+    if (std::exchange(stream.recent, true)) return;
+    recent_.push_back(task.stream);
+    if (recent_.size() <= kRecentStreams) return;
+    streams_[recent_.front()].recent = false;
+    recent_.erase(recent_.begin());
+  }
+
+  // A kernel's code is loaded at its first launch.
+  void NoteFirstLaunch(Call& call, Task& task) {
+    if (task.name >= launched_.size()) launched_.resize(task.name + 1);
+    if (launched_[task.name]) return;
+    launched_[task.name] = true;
+    task.first_of_name = true;
+    if (!call.queue_full && call.duration_ns() > 50'000 + 10 * process_.pace.launch_ns) {
+      call.kind = CallKind::kLoad;
+    }
+  }
+
+  void FindCut(uint32_t index) {
+    const Call& call = calls_[index];
+    const std::vector<Pause>& pauses = process_.threads[call.thread].pauses;
+    size_t& next = threads_[call.thread].pause;
+    const int64_t gap_start_ns = call.start_ns - process_.GapBefore(call);
+    while (next < pauses.size() && pauses[next].end_ns <= gap_start_ns) ++next;
+    const int64_t own_start_ns =
+        call.wait == kNone ? call.start_ns
+                           : std::max(call.start_ns, process_.waits[call.wait].until_ns);
+    Cut cut{index, 0, 0};
+    for (size_t i = next; i < pauses.size() && pauses[i].start_ns < call.end_ns; ++i) {
+      if (pauses[i].cause != Cause::kProfiler) continue;
+      const auto within = [&](int64_t from_ns, int64_t to_ns) {
+        return std::max<int64_t>(
+            0, std::min(pauses[i].end_ns, to_ns) - std::max(pauses[i].start_ns, from_ns));
+      };
+      cut.gap_ns += within(gap_start_ns, call.start_ns);
+      cut.own_ns += within(own_start_ns, call.end_ns);
+    }
+    if (cut.gap_ns > 0 || cut.own_ns > 0) process_.cuts.push_back(cut);
+  }
+
+  void Finish() {
+    for (uint32_t stream = 0; stream < streams_.size(); ++stream) {
+      if (Tail(stream) != kNone) process_.called_span.Include(streams_[stream].end_ns);
+    }
+    process_.end_ns = process_.called_span.end_ns;
+    for (size_t i = 0; i < threads_.size(); ++i) {
+      if (!process_.threads[i].drives) continue;
+      process_.end_ns = std::max(process_.end_ns, calls_[threads_[i].last_call].end_ns);
+    }
+
+    Pace& pace = process_.pace;
+    const int64_t usual_ns = turnarounds_[0][0].Average(1'000);
+    pace.graph_turnaround_ns = graph_turnarounds_.Average(usual_ns);
+    for (size_t kind = 0; kind < kTaskKinds; ++kind) {
+      pace.latency_ns[kind] = latencies_[kind].Median(latencies_[0].Median(0));
+      for (size_t first = 0; first < kTaskKinds; ++first) {
+        pace.turnaround_ns[first][kind] = turnarounds_[first][kind].Average(usual_ns);
+      }
+    }
+    for (uint32_t i = process_.called_tasks; i < tasks_.size(); ++i) {
+      process_.streams[tasks_[i].stream].tasks.push_back(i);
+    }
+    for (Stream& stream : process_.streams) {
+      SortNearlySorted(stream.tasks, [&](uint32_t left, uint32_t right) {
+        return tasks_[left].start_ns < tasks_[right].start_ns;
+      });
+    }
+  }
+
+  Process& process_;
+  std::vector<Call>& calls_;
+  std::vector<Task>& tasks_;
+  const SyncTargets& syncs_;
+  std::vector<ThreadState> threads_;
+  std::vector<StreamState> streams_;
+  KeyMap<2, uint32_t> stream_indexes_;  // By device and id; kNever stands for any device.
+  std::vector<uint32_t> recent_;
+  KeyMap<1, uint32_t> records_;  // The task before each, by correlation.
+  std::vector<bool> launched_;   // By name.
+  uint32_t next_task_ = 0;
+
+  uint32_t last_driving_call_ = kNone;
+  std::array<Typical, kTaskKinds> latencies_;
+  std::array<std::array<Typical, kTaskKinds>, kTaskKinds> turnarounds_;
+  Typical graph_turnarounds_;
+};
+
+}  // namespace
+
+void Link(Process& process, const SyncTargets& syncs) {
+  MeasureHost(process);
+  Linker(process, syncs).Run();
+}
+
+}  // namespace wg::analysis::explain

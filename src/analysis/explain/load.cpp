@@ -1,0 +1,242 @@
+#include <algorithm>
+#include <optional>
+
+#include "analysis/columns.h"
+#include "analysis/explain/build.h"
+#include "analysis/explain/bulk.h"
+#include "analysis/work.h"
+
+namespace wg::analysis::explain {
+namespace {
+
+using store::TableId;
+
+constexpr int64_t kQuickCallNs = 20'000;
+
+// Rows come in runs of one process, thread and stream, so each lookup remembers the last.
+class Roster {
+ public:
+  Process& Of(int64_t number) {
+    if (process_ == nullptr || process_->number != number) {
+      process_ = &processes[number];
+      process_->number = number;
+      thread_ = stream_ = kNone;
+    }
+    return *process_;
+  }
+  // These two are within the process of the last Of.
+  uint32_t ThreadOf(int64_t id) {
+    std::vector<Thread>& threads = process_->threads;
+    if (thread_ != kNone && threads[thread_].id == id) return thread_;
+    thread_ = threads_.try_emplace({process_->number, id}, threads.size()).first->second;
+    if (thread_ == threads.size()) threads.push_back({id});
+    return thread_;
+  }
+  uint32_t StreamOf(int64_t device, int64_t id) {
+    std::vector<Stream>& streams = process_->streams;
+    if (stream_ != kNone && streams[stream_].id == id && streams[stream_].device == device) {
+      return stream_;
+    }
+    stream_ = streams_.try_emplace({process_->number, device, id}, streams.size()).first->second;
+    if (stream_ == streams.size()) streams.push_back({device, id});
+    return stream_;
+  }
+
+  std::map<int64_t, Process> processes;
+
+ private:
+  Process* process_ = nullptr;
+  uint32_t thread_ = kNone, stream_ = kNone;
+  KeyMap<2, uint32_t> threads_;
+  KeyMap<3, uint32_t> streams_;
+};
+
+// A runtime call's driver calls, where the source does not mark them.
+void DropNested(Process& process) {
+  std::vector<int64_t> busy_until(process.threads.size(), -kNever);
+  std::erase_if(process.calls, [&](const Call& call) {
+    if (call.start_ns < busy_until[call.thread]) return true;
+    busy_until[call.thread] = call.end_ns;
+    return false;
+  });
+}
+
+void LoadTaskChunk(const Selection& selection, store::ChunkReader& reader, TableId table,
+                   size_t all_rows, Roster& roster) {
+  const auto column = [&](std::string_view name) { return Loaded(reader, table, name); };
+  const auto names = column("name"), calls = column("call_start_ns"), starts = column("start_ns"),
+             ends = column("end_ns"), devices = column("device"), streams = column("stream"),
+             processes = column("process"), threads = column("thread"), graphs = column("graph"),
+             xs = column("grid_x"), ys = column("grid_y"), zs = column("grid_z"),
+             bytes = column("bytes"), directions = column("direction"),
+             sources = column("source_memory"), destinations = column("destination_memory");
+  const auto text = [&](int64_t id) {
+    return selection.trace().text(static_cast<uint32_t>(id)).view;
+  };
+  const auto size = [](int64_t value) { return static_cast<float>(std::max<int64_t>(value, 0)); };
+  for (size_t i = 0; i < reader.size(); ++i) {
+    if (Elapsed(starts[i], ends[i]) == kNull) continue;
+    Process& process = roster.Of(processes[i]);
+    process.span = {std::min(process.span.start_ns, starts[i]),
+                    std::max(process.span.end_ns, ends[i])};
+    std::vector<Task>& tasks = process.tasks;
+    if (tasks.empty()) MakeRoom(tasks, all_rows, roster.processes.size());
+    Task task{.start_ns = starts[i],
+              .end_ns = ends[i],
+              .call_start_ns = OrElse(calls[i], kNever),
+              .call = roster.ThreadOf(threads[i]),
+              .name = static_cast<uint32_t>(names[i]),
+              .stream = roster.StreamOf(devices[i], streams[i]),
+              .slot = kNone,
+              .size = 0,
+              .kind = TaskKind::kKernel,
+              .in_graph = graphs[i] != kNull && table != TableId::graphs};
+    if (table == TableId::kernels) {
+      task.size = size(xs[i]) * size(ys[i]) * size(zs[i]);
+    } else if (table == TableId::copies) {
+      task.size = size(bytes[i]);
+      task.kind = text(directions[i]) == "HtoD"   ? TaskKind::kUpload
+                  : text(directions[i]) == "DtoH" ? TaskKind::kDownload
+                                                  : TaskKind::kOtherCopy;
+      task.pageable = text(sources[i]) == "pageable" || text(destinations[i]) == "pageable";
+    } else {
+      task.kind = table == TableId::memsets ? TaskKind::kMemset : TaskKind::kGraph;
+    }
+    tasks.push_back(task);
+  }
+}
+
+}  // namespace
+
+CallKind KindOfCall(std::string_view name) {
+  using enum CallKind;
+  // The first match counts.
+  // clang-format off
+  static constexpr std::pair<std::string_view, CallKind> kRules[] = {
+    {"*DeviceSynchronize", kDeviceSync}, {"*ThreadSynchronize", kDeviceSync},
+    {"*CtxSynchronize", kDeviceSync}, {"*StreamSynchronize", kStreamSync},
+    {"clFinish", kStreamSync}, {"*EventSynchronize", kEventSync}, {"clWaitForEvents", kEventSync},
+    {"*EventRecord*", kRecord}, {"*StreamWaitEvent", kStreamWait},
+    {"*GraphAdd*", kOther}, {"*NodeSetParams", kOther}, {"*LaunchHostFunc", kOther},
+    {"*Memcpy*", kCopy}, {"clEnqueueRead*", kCopy}, {"clEnqueueWrite*", kCopy},
+    {"clEnqueueCopy*", kCopy}, {"clEnqueue*Map*", kCopy}, {"clEnqueue*Unmap*", kCopy},
+    {"*Launch*", kLaunch}, {"*Memset*", kLaunch}, {"*MemPrefetch*", kLaunch},
+    {"clEnqueue*", kLaunch}, {"clFlush", kLaunch},
+    {"*Malloc*", kAllocate}, {"*MemAlloc*", kAllocate}, {"*HostAlloc", kAllocate},
+    {"*HostRegister", kAllocate}, {"*MemCreate", kAllocate}, {"*MemMap", kAllocate},
+    {"*MemSetAccess", kAllocate}, {"*Array*Create", kAllocate}, {"clCreateBuffer*", kAllocate},
+    {"clCreateImage*", kAllocate}, {"clSVMAlloc", kAllocate},
+    {"*Free*", kFree}, {"*HostUnregister", kFree}, {"*MemRelease", kFree}, {"*MemUnmap", kFree},
+    {"*ArrayDestroy", kFree}, {"clReleaseMemObject", kFree},
+    {"*ModuleLoad*", kLoad}, {"*LibraryLoad*", kLoad}, {"*FuncLoad", kLoad}, {"cuLink*", kLoad},
+    {"*ModuleGetFunction", kLoad}, {"cuLibraryGet*", kLoad}, {"*FuncGetAttribute*", kLoad},
+    {"*FuncSetAttribute", kLoad}, {"*GraphInstantiate*", kLoad}, {"*GraphUpload", kLoad},
+    {"cuInit", kLoad}, {"*InitDevice", kLoad}, {"*CtxCreate", kLoad}, {"*CtxRetain", kLoad},
+    {"clCreateContext*", kLoad}, {"cl*Program*", kLoad}, {"clCreateKernel*", kLoad},
+  };
+  // clang-format on
+  for (const auto& [pattern, kind] : kRules) {
+    if (Matches(pattern, name)) return kind;
+  }
+  return kOther;
+}
+
+std::map<int64_t, Process> LoadCalls(const Selection& selection, Places& places) {
+  constexpr TableId kTable = TableId::api_calls;
+  const store::Trace& trace = selection.trace();
+  const auto chunks = selection.Chunks(kTable);
+  const size_t rows = RowsIn(chunks);
+  std::vector<std::optional<std::pair<CallKind, bool>>> by_name(trace.text_count());
+  Roster roster;
+  store::ChunkReader reader(trace);
+  for (const store::Chunk* chunk : chunks) {
+    selection.Load(reader, *chunk,
+                   ColumnsNamed(kTable, {"name", "start_ns", "end_ns", "process", "thread",
+                                         "correlation", "depth", "stack"}));
+    const auto column = [&](std::string_view name) { return Loaded(reader, kTable, name); };
+    const auto names = column("name"), starts = column("start_ns"), ends = column("end_ns"),
+               processes = column("process"), threads = column("thread"),
+               correlations = column("correlation"), depths = column("depth"),
+               stacks = column("stack");
+    for (size_t i = 0; i < reader.size(); ++i) {
+      if (depths[i] > 0 || starts[i] == kNull) continue;
+      const auto name = static_cast<uint32_t>(names[i]);
+      if (!by_name[name]) {
+        const std::string_view text = trace.text(name).view;
+        by_name[name] = {KindOfCall(text), Matches("*Async*", text)};
+      }
+      const auto [kind, asynchronous] = *by_name[name];
+      const int64_t end_ns = std::max(ends[i], starts[i]);
+      if ((kind == CallKind::kOther || kind == CallKind::kLoad) &&
+          end_ns - starts[i] < kQuickCallNs) {
+        continue;
+      }
+      std::vector<Call>& calls = roster.Of(processes[i]).calls;
+      if (calls.empty()) MakeRoom(calls, rows, roster.processes.size());
+      calls.push_back({.start_ns = starts[i],
+                       .end_ns = end_ns,
+                       .thread = roster.ThreadOf(threads[i]),
+                       .name = name,
+                       .place = stacks[i] == kNull ? kNowhere
+                                                   : places.OfStack(processes[i], stacks[i]),
+                       .after = kNone,
+                       .wait = static_cast<uint32_t>(correlations[i]),
+                       .kind = kind,
+                       .asynchronous = asynchronous});
+    }
+  }
+  for (auto& [number, process] : roster.processes) {
+    // Of two that begin together, one with no duration came first and else the longer is outside.
+    SortNearlySorted(process.calls, [](const Call& left, const Call& right) {
+      if (left.start_ns != right.start_ns) return left.start_ns < right.start_ns;
+      return right.duration_ns() != 0 && (left.duration_ns() == 0 || left.end_ns > right.end_ns);
+    });
+    DropNested(process);
+  }
+  return std::move(roster.processes);
+}
+
+std::map<int64_t, Process> LoadTasks(const Selection& selection) {
+  std::vector<const store::Chunk*> chunks;
+  for (const TableId table : kWorkTables) {
+    std::ranges::copy(selection.Chunks(table), std::back_inserter(chunks));
+  }
+  const size_t rows = RowsIn(chunks);
+  Roster roster;
+  store::ChunkReader reader(selection.trace());
+  for (const store::Chunk* chunk : chunks) {
+    selection.Load(reader, *chunk,
+                   ColumnsNamed(chunk->table,
+                                {"name", "call_start_ns", "start_ns", "end_ns", "device", "stream",
+                                 "process", "thread", "graph", "grid_x", "grid_y", "grid_z",
+                                 "bytes", "direction", "source_memory", "destination_memory"}));
+    LoadTaskChunk(selection, reader, chunk->table, rows, roster);
+  }
+  for (auto& [number, process] : roster.processes) {
+    SortNearlySorted(process.tasks, [](const Task& left, const Task& right) {
+      return left.call_start_ns != right.call_start_ns ? left.call_start_ns < right.call_start_ns
+                                                       : left.start_ns < right.start_ns;
+    });
+  }
+  return std::move(roster.processes);
+}
+
+std::map<int64_t, SyncTargets> LoadSyncs(const Selection& selection) {
+  using store::SyncRow;
+  const auto cut = [](int64_t correlation) -> int64_t {
+    return correlation == kNull ? kNull : static_cast<uint32_t>(correlation);
+  };
+  std::map<int64_t, SyncTargets> syncs;
+  // Some sources give a record no time, which a filter on time would drop.
+  selection.Without(kByTime).Scan<SyncRow>(
+      store::Columns(&SyncRow::device, &SyncRow::stream, &SyncRow::process, &SyncRow::correlation,
+                     &SyncRow::record_correlation),
+      [&](const SyncRow& row) {
+        if (row.correlation == kNull) return;
+        syncs[row.process][{cut(row.correlation)}] = {row.device, row.stream,
+                                                      cut(row.record_correlation)};
+      });
+  return syncs;
+}
+
+}  // namespace wg::analysis::explain

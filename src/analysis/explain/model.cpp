@@ -1,0 +1,108 @@
+#include "analysis/explain/model.h"
+
+#include <algorithm>
+#include <future>
+
+#include "analysis/explain/build.h"
+#include "analysis/explain/bulk.h"
+#include "analysis/units.h"
+#include "analysis/work.h"
+#include "os/error.h"
+
+namespace wg::analysis::explain {
+namespace {
+
+constexpr int64_t kMostEvents = 250'000'000;
+// About 4.5 years. Within it the replay's sums of times stay far from overflow.
+constexpr int64_t kLongestRunNs = int64_t{1} << 57;
+
+void CheckSize(const Selection& selection) {
+  size_t events = RowsIn(selection.Chunks(store::TableId::api_calls)) +
+                  RowsIn(selection.Chunks(store::TableId::ranges));
+  for (const store::TableId table : kWorkTables) events += RowsIn(selection.Chunks(table));
+  if (events > kMostEvents) {
+    throw Error(
+        "{} has {} events, and at most {} can be explained at once.\n  Choose a part with --from "
+        "and --to.",
+        selection.trace().name(), FormatCount(static_cast<int64_t>(events)),
+        FormatCount(kMostEvents));
+  }
+}
+
+void PlaceCalls(Process& process, Places& places) {
+  static const Places::Ranges kNoRanges;
+  std::vector<std::pair<const Places::Ranges*, size_t>> cursors;
+  for (const Thread& thread : process.threads) {
+    const auto found = places.ranges().find({process.number, thread.id});
+    cursors.emplace_back(found == places.ranges().end() ? &kNoRanges : &found->second, 0);
+  }
+  for (Call& call : process.calls) {
+    auto& [ranges, cursor] = cursors[call.thread];
+    if (call.place == kNowhere) call.place = places.InRanges(*ranges, cursor, call.start_ns);
+    if (call.place == kNowhere) call.place = places.OfName(call.name, Place::Kind::kCall);
+  }
+}
+
+}  // namespace
+
+bool Process::RunsBesideKernel(const Task& task) const {
+  constexpr size_t kMostStreams = 64;
+  const int64_t middle_ns = task.start_ns + task.duration_ns() / 2;
+  for (size_t i = 0; i < std::min(streams.size(), kMostStreams); ++i) {
+    if (i == task.stream || streams[i].device != streams[task.stream].device) continue;
+    const auto next = std::ranges::upper_bound(
+        streams[i].tasks, middle_ns, {}, [&](uint32_t other) { return tasks[other].start_ns; });
+    if (next == streams[i].tasks.begin()) continue;
+    if (tasks[next[-1]].computes() && tasks[next[-1]].end_ns > middle_ns) return true;
+  }
+  return false;
+}
+
+Model::Model(const Selection& selected) : selection(selected), places(selected) {
+  CheckSize(selection);
+  const TimeSpan extent = Extent(selection.trace()), window = selection.window();
+  run = {std::max(extent.start_ns, window.start_ns), std::min(extent.end_ns, window.end_ns)};
+  if (!extent.empty() && extent.length_ns() > kLongestRunNs) {
+    throw Error("{} spans more than four years, so its times cannot be those of one run.",
+                selection.trace().name());
+  }
+
+  auto ranges = std::async([&] { places.LoadRanges(selection); });
+  auto all_tasks = std::async(LoadTasks, selection);
+  std::map<int64_t, Process> calls = LoadCalls(selection, places);
+  places.LoadSamples(selection);
+  std::map<int64_t, SyncTargets> syncs = LoadSyncs(selection);
+  for (auto& [number, tasks] : all_tasks.get()) {
+    Join(processes.emplace_back(std::move(calls[number])), std::move(tasks));
+  }
+  LoadCosts(selection, processes);
+
+  // Neither writes a field that the other uses.
+  auto placed = std::async([&] {
+    ranges.get();
+    places.NameRanges();
+    for (Process& process : processes) PlaceCalls(process, places);
+  });
+  for (Process& process : processes) {
+    Link(process, syncs[process.number]);
+    span.Include(process.span.start_ns);
+    span.Include(process.span.end_ns);
+  }
+  placed.get();
+  span = {std::max(span.start_ns, window.start_ns), std::min(span.end_ns, window.end_ns)};
+}
+
+GapPlace Model::PlaceOfGap(const Process& process, const Call& call, int64_t from_ns) const {
+  const auto during = [&](uint32_t thread) {
+    return places.During(process.number, process.threads[thread].id, {from_ns, call.start_ns});
+  };
+  PlaceId seen = during(call.thread);
+  if (seen == kNowhere && call.after != kNone) seen = during(process.calls[call.after].thread);
+  // A line that follows the gap says more than a range around it.
+  const auto is_code = [&](PlaceId id) { return places[id].kind == Place::Kind::kCode; };
+  const bool follows =
+      seen == kNowhere || (seen != kCaptureOff && !is_code(seen) && is_code(call.place));
+  return {follows ? call.place : seen, follows, seen};
+}
+
+}  // namespace wg::analysis::explain

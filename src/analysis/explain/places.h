@@ -1,0 +1,104 @@
+// Where in the program a thread was: the user's own source line, else the range or operator.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "analysis/key_map.h"
+#include "analysis/selection.h"
+#include "analysis/stacks/call_stacks.h"
+
+namespace wg::analysis::explain {
+
+using PlaceId = uint32_t;
+inline constexpr PlaceId kNowhere = 0;
+inline constexpr PlaceId kCaptureOff = 1;
+
+struct Place {
+  enum class Kind : uint8_t { kCall, kRange, kCode };
+
+  std::string text;
+  Kind kind = Kind::kCall;
+  std::string_view file;
+  int64_t line = kNull;
+
+  // " at train.py:41" or " in forward"; empty for a call's name.
+  std::string Phrase() const;
+};
+
+// How much of anything with a start and an end lies within `span`.
+template <class Stretch>
+int64_t Overlap(const Stretch& stretch, TimeSpan span) {
+  const int64_t start_ns = std::max(stretch.start_ns, span.start_ns);
+  return std::max(start_ns, std::min(stretch.end_ns, span.end_ns)) - start_ns;
+}
+
+// "ProfilerStep#12" and "step 7" without their numbers.
+std::string_view WithoutNumber(std::string_view name);
+
+class Places {
+ public:
+  struct Range {
+    int64_t start_ns;
+    int64_t end_ns;
+    uint32_t name;  // A text id.
+    uint32_t parent;
+    uint32_t label;  // The name that stands for what happens in it.
+    enum class Kind : uint8_t { kPython, kRange, kOperator } kind, label_kind;
+  };
+  // One thread's ranges, in order of their ends.
+  using Ranges = std::vector<Range>;
+
+  explicit Places(const Selection& selection);
+
+  // Touches nothing that the rest does, so it may run beside OfStack.
+  void LoadRanges(const Selection& selection);
+  void LoadSamples(const Selection& selection);
+
+  // These number a place when they first meet it.
+  PlaceId OfStack(int64_t process, int64_t stack);
+  PlaceId OfName(uint32_t text, Place::Kind kind);
+  // `cursor` starts at 0, and times must not fall from one call to the next.
+  PlaceId InRanges(const Ranges& ranges, size_t& cursor, int64_t time_ns);
+
+  // By samples, else by the innermost range that covers half of it.
+  PlaceId During(int64_t process, int64_t thread, TimeSpan span) const;
+
+  const Place& operator[](PlaceId id) const { return places_[id]; }
+  bool has_stacks() const { return !stacks_.empty(); }
+  // By process and thread.
+  const std::map<Key<2>, Ranges>& ranges() const { return ranges_; }
+  // Numbers every range's name, which During relies on.
+  void NameRanges();
+
+ private:
+  struct Sample {
+    int64_t start_ns;
+    int64_t end_ns;
+    PlaceId place;
+  };
+
+  PlaceId Intern(Place place);
+  PlaceId BySamples(const Key<2>& thread, TimeSpan span) const;
+  bool Captured(int64_t process, int64_t time_ns) const;
+
+  const store::Trace& trace_;
+  CallStacks stacks_;
+  std::deque<Place> places_;
+  std::unordered_map<std::string, PlaceId> ids_;
+  KeyMap<2, PlaceId> by_stack_;
+  std::vector<PlaceId> by_call_name_, by_range_name_;
+  std::vector<bool> names_range_;
+  std::map<Key<2>, Ranges> ranges_;
+  std::map<Key<2>, std::vector<Sample>> samples_;
+  std::map<int64_t, std::vector<TimeSpan>> windows_;  // By process; null for all.
+};
+
+}  // namespace wg::analysis::explain

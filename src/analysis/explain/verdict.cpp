@@ -1,0 +1,201 @@
+// Puts the findings into a few sentences.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/communication.h"
+#include "analysis/explain/findings.h"
+#include "analysis/explain/words.h"
+#include "analysis/units.h"
+
+namespace wg::analysis::explain {
+namespace {
+
+// With kernels running for this much of the time, only they can gain much.
+constexpr double kBoundShare = 0.75;
+
+// Some time, by cause and place.
+class Blamed {
+ public:
+  void Add(Cause cause, PlaceId place, int64_t time_ns) {
+    by_cause[static_cast<size_t>(cause)] += static_cast<double>(time_ns);
+    by_place_[{cause, place}] += static_cast<double>(time_ns);
+    total += static_cast<double>(time_ns);
+  }
+  double Of(Cause cause) const { return by_cause[static_cast<size_t>(cause)]; }
+  Cause Largest() const {
+    return static_cast<Cause>(std::ranges::max_element(by_cause) - by_cause.begin());
+  }
+  // " at a.py:3", if one place has most of the cause's time.
+  std::string Where(const Model& model, Cause cause) const {
+    for (const auto& [key, time] : by_place_) {
+      if (key.first == cause && time > Of(cause) / 2) return model.places[key.second].Phrase();
+    }
+    return "";
+  }
+
+  std::array<double, kCauseNames.size()> by_cause{};
+  double total = 0;
+
+ private:
+  std::map<std::pair<Cause, PlaceId>, double> by_place_;
+};
+
+std::string Heaviest(const Findings& findings) {
+  std::vector<double> times(findings.model.selection.trace().text_count());
+  double total = 0;
+  for (const Process& process : findings.model.processes) {
+    for (const Task& task : process.tasks) {
+      if (!task.computes()) continue;
+      const auto time = static_cast<double>(Overlap(task, findings.idle.steady));
+      times[task.name] += time;
+      total += time;
+    }
+  }
+  if (total == 0) return "";
+  const auto most = std::ranges::max_element(times);
+  const std::string_view name = findings.model.Text(static_cast<uint32_t>(most - times.begin()));
+  return fmt::format(" The heaviest kernel, {}, takes {} of all kernel time{}.", BriefName(name),
+                     Percent(*most / total),
+                     IsCommunication(name) ? ", which includes its waiting for other ranks" : "");
+}
+
+std::string Scope(const Findings& findings) {
+  const Steps::Loop* loop = findings.loop;
+  if (loop == nullptr) {
+    return fmt::format("in the {} from the first GPU work to the last",
+                       FormatDuration(findings.model.span.length_ns()));
+  }
+  return fmt::format("over {} of about {}{}",
+                     Counted(static_cast<int64_t>(loop->steps.size() - loop->warm_up), "step"),
+                     FormatDuration(loop->typical_ns()), loop->warm_up > 0 ? " after warm-up" : "");
+}
+
+struct Diagnosis {
+  std::string_view bound;
+  std::string_view label;
+  std::string reason;
+};
+
+Diagnosis Diagnose(const Findings& findings, const Blamed& idle, Cause cause) {
+  const std::string where = idle.Where(findings.model, cause);
+  switch (cause) {
+    case Cause::kLaunch:
+      return {"launch", "launch-bound",
+              static_cast<double>(findings.idle.steady_queued_ns) > idle.Of(cause) / 2
+                  ? "because the kernels are hardly longer than the gaps between them"
+                  : "because the host could not launch work as fast as it ran"};
+    case Cause::kSync: return {"sync", "sync-bound", "because syncs" + where + " emptied the queue"};
+    case Cause::kCopy: return {"copy", "copy-bound", "around blocking copies" + where};
+    case Cause::kAllocation:
+      return {"allocation", "allocation-bound", "while the host allocated and freed memory" + where};
+    case Cause::kHost: return {"host", "host-bound", "while the host ran code of its own"};
+    case Cause::kDependency:
+      return {"dependency", "held up by dependencies", "waiting for another stream or rank"};
+    case Cause::kModuleLoad:
+      return {"module_load", "held up by loading", "while code was loaded or compiled" + where};
+    case Cause::kProfiler:
+      return {"profiler", "held up by profiling", "during the profiler's own work"};
+    default: return {"unknown", "not GPU-bound", "for reasons that the trace does not show"};
+  }
+}
+
+std::string Outside(const Findings& findings, const std::vector<Idle>& pieces, const char* when) {
+  Blamed blamed;
+  for (const Idle& piece : pieces) blamed.Add(piece.cause, piece.place, piece.duration_ns());
+  if (blamed.total < 0.05 * static_cast<double>(findings.model.run.length_ns())) return "";
+  const Cause cause = blamed.Largest();
+  return fmt::format("{} came {} ({} {})", FormatDuration(static_cast<int64_t>(blamed.total)), when,
+                     blamed.Of(cause) > blamed.total / 2 ? "mostly" : "above all", InWords(cause));
+}
+
+std::string RestOfRun(const Findings& findings) {
+  const Model& model = findings.model;
+  std::vector<std::string> parts = {Outside(findings, findings.before, "before the first GPU work")};
+  if (findings.loop != nullptr) {
+    const int64_t warm_up_ns = findings.idle.steady.start_ns - model.span.start_ns;
+    if (warm_up_ns > model.run.length_ns() / 20) {
+      parts.push_back(FormatDuration(warm_up_ns) + " went to setting up and warming up on the GPU");
+    }
+  }
+  parts.push_back(Outside(findings, findings.after, "after the last GPU work"));
+  std::erase(parts, "");
+  if (parts.empty()) return "";
+  std::string text = fmt::format(" Of the whole {}, ", FormatDuration(model.run.length_ns()));
+  for (size_t i = 0; i < parts.size(); ++i) {
+    text.append(i == 0 ? "" : i + 1 < parts.size() ? ", " : " and ").append(parts[i]);
+  }
+  return text + ".";
+}
+
+std::string Outlook(const Findings& findings) {
+  if (findings.baseline.span.empty()) {
+    return " The trace does not hold the calls that launched this work, so no saving can be "
+           "predicted.";
+  }
+  std::string text;
+  if (findings.advice.empty()) text = " None of the known fixes would gain as much as 2%.";
+  const int64_t added_ns = findings.replayed.span.length_ns() - findings.baseline_span_ns();
+  if (added_ns > findings.replayed.span.length_ns() / 20) {
+    text += fmt::format(" Profiling added about {} to the GPU phase; the predictions leave that out.",
+                        FormatDuration(added_ns));
+  }
+  if (std::abs(findings.replay_error()) > 0.05) {
+    text += fmt::format(
+        " Take the predictions as rough: a replay with no change is {} off the recorded time.",
+        Percent(std::abs(findings.replay_error())));
+  }
+  return text;
+}
+
+}  // namespace
+
+Verdict Judge(const Findings& findings) {
+  const Model& model = findings.model;
+  if (model.processes.empty()) {
+    const std::string text = "The trace holds no timed GPU work, so there is no run to explain.";
+    return {"none", text, text};
+  }
+  Blamed idle;
+  for (const auto& [key, sum] : findings.idle.sums) {
+    idle.Add(static_cast<Cause>(key[1]), static_cast<PlaceId>(key[2]), sum.steady_ns);
+  }
+  double span = 0;
+  for (const auto& [device, own] : findings.idle.spans) {
+    span += static_cast<double>(Overlap(own, findings.idle.steady));
+  }
+  span = std::max(span, 1.0);
+  const auto copying = static_cast<double>(findings.idle.steady_copying_ns);
+  const Cause cause = idle.Largest();
+  const char* subject = findings.idle.spans.size() > 1 ? "the GPUs were" : "the GPU was";
+
+  Verdict verdict{.busy_share = 1 - idle.total / span};
+  std::string_view label;
+  std::string detail;
+  if (span - idle.total - copying >= kBoundShare * span) {
+    verdict.bound = "gpu";
+    label = "GPU-bound";
+    detail = fmt::format("{} busy {} of the time", subject, Percent(verdict.busy_share));
+  } else if (copying > idle.Of(Cause::kCopy) && copying + idle.Of(Cause::kCopy) > idle.Of(cause)) {
+    verdict.bound = "copy";
+    label = "copy-bound";
+    detail = fmt::format("{} only copying for {} of the time, and idle for {}", subject,
+                         Percent(copying / span), Percent(idle.total / span));
+  } else {
+    const Diagnosis diagnosis = Diagnose(findings, idle, cause);
+    verdict.bound = diagnosis.bound;
+    label = diagnosis.label;
+    detail = fmt::format("{} idle {} of the time, {} {}", subject, Percent(idle.total / span),
+                         idle.Of(cause) > idle.total / 2 ? "mostly" : "above all", diagnosis.reason);
+  }
+  const bool brief = model.span.length_ns() < model.run.length_ns() / 2;
+  verdict.headline =
+      fmt::format("{} is {}: {}, {}.", brief ? "While it uses the GPU, this run" : "This run", label,
+                  Scope(findings), detail);
+  verdict.text = verdict.headline + (verdict.bound == "gpu" ? Heaviest(findings) : "") +
+                 RestOfRun(findings) + Outlook(findings);
+  return verdict;
+}
+
+}  // namespace wg::analysis::explain

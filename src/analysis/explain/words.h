@@ -1,0 +1,18 @@
+// Pieces of the sentences in an explanation.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "analysis/explain/model.h"
+
+namespace wg::analysis::explain {
+
+// A kernel's name without its return type, namespaces, template arguments and parameters.
+std::string BriefName(std::string_view name);
+// "45%", "2.5%" or "under 0.1%"
+std::string Percent(double share);
+// "waiting on syncs"
+std::string_view InWords(Cause cause);
+
+}  // namespace wg::analysis::explain
