@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include <array>
+#include <filesystem>
 
+#include "analysis/explain/explain.h"
 #include "analysis/summary.h"
 #include "analysis/units.h"
 #include "cli/output.h"
@@ -24,6 +26,25 @@ std::string Describe(const record::Progress& progress) {
                      analysis::Counted(static_cast<int64_t>(progress.calls), "call"),
                      analysis::FormatBytes(static_cast<int64_t>(progress.file_bytes)),
                      progress.capturing ? "" : "  (capture is off)");
+}
+
+// Within these an explanation takes about a tenth of a second. Beyond them it is left to the user.
+constexpr uint64_t kMostExplainedBytes = 16 << 20;
+constexpr uint64_t kMostExplainedRows = 1'000'000;
+
+void AddExplanation(const std::string& path, analysis::Report& summary) {
+  std::error_code failed;
+  if (!std::filesystem::is_regular_file(path, failed)) return;
+  try {
+    if (std::filesystem::file_size(path) <= kMostExplainedBytes) {
+      const store::Trace trace = store::Trace::Open(path);
+      uint64_t rows = 0;
+      for (const store::TableSchema& table : store::Tables()) rows += trace.RowCount(table.id);
+      if (rows <= kMostExplainedRows) summary.sections.push_back(analysis::BriefExplanation(trace));
+    }
+  } catch (const std::exception& error) {
+    Tell(fmt::format("the run could not be explained: {}", error.what()));
+  }
 }
 
 }  // namespace
@@ -50,7 +71,13 @@ int Recording::Run(record::Job job) {
     if (!whole) {
       Tell(fmt::format("killed while the command was running, so {} is cut short.", options_.path));
     } else if (!quiet_ && options_.settings.counters.what == wire::Measured::kNothing) {
-      PrintSummary(analysis::ShortSummary(digest_), options_.path);
+      analysis::Report summary = analysis::ShortSummary(digest_);
+      if (!digest_.devices.empty()) AddExplanation(options_.path, summary);
+      PrintSummary(summary, options_.path);
+      if (!digest_.devices.empty()) {
+        Tell("for causes and fixes: warpglass explain " +
+             os::QuoteForShell(std::array{options_.path}));
+      }
     }
     return whole ? 0 : 1;
   } catch (const std::exception& error) {
@@ -64,14 +91,13 @@ int Recording::Run(record::Job job) {
 }
 
 void PrintSummary(const analysis::Report& summary, const std::string& path,
- std::string_view report_options) {
+                  std::string_view report_options) {
   std::string text = "\n";
-  exports::WriteText(summary, TextWidth(stderr),
-                     [&](std::string_view piece) { text += piece; });
+  exports::WriteText(summary, TextWidth(stderr), [&](std::string_view piece) { text += piece; });
   // In one write, so that the summaries of several ranks do not mix.
   std::fwrite(text.data(), 1, text.size(), stderr);
-  Tell(fmt::format("see more with: warpglass report {}{}",
-                   os::QuoteForShell(std::array{path}), report_options));
+  Tell(fmt::format("see more with: warpglass report {}{}", os::QuoteForShell(std::array{path}),
+                   report_options));
 }
 
 }  // namespace wg::cli

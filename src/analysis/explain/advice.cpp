@@ -10,8 +10,8 @@ int64_t Case::SavingOnKernels(const std::vector<bool>& chosen, double factor) co
     void EditTask(uint32_t, const Task& task, TaskPlan& plan) const {
       if (!task.computes() || !chosen[task.name]) return;
       constexpr double kLongestNs = 1e17;
-      plan.duration_ns =
-          static_cast<int64_t>(std::min(static_cast<double>(plan.duration_ns) * factor, kLongestNs));
+      plan.duration_ns = static_cast<int64_t>(
+          std::min(static_cast<double>(plan.duration_ns) * factor, kLongestNs));
     }
     const std::vector<bool>& chosen;
     double factor;

@@ -63,9 +63,9 @@ void AdviseOnKernelBounds(const Case& the_case, std::vector<Advice>& all);
 
 // Of two with the same saving, the earlier ranks first.
 inline constexpr std::array kAdvisers = {
-    AdviseOnAllocations,  AdviseOnPageableCopies, AdviseOnSyncs,
+    AdviseOnAllocations,   AdviseOnPageableCopies, AdviseOnSyncs,
     AdviseOnInputPipeline, AdviseOnCopyOverlap,    AdviseOnTinyLaunches,
-    AdviseOnHostWork,     AdviseOnSmallGrids,     AdviseOnKernelBounds,
+    AdviseOnHostWork,      AdviseOnSmallGrids,     AdviseOnKernelBounds,
 };
 
 // What is worth telling, best first.

@@ -10,7 +10,6 @@
 #include "analysis/diagnostics.h"
 #include "analysis/explain/findings.h"
 #include "analysis/explain/words.h"
-#include "analysis/facts.h"
 #include "analysis/units.h"
 #include "os/error.h"
 
@@ -45,6 +44,11 @@ Section Prose(std::string title, const std::string& text) {
   return section;
 }
 
+Section LabelledLines(std::string title) {
+  return {"", std::move(title), Table({{"label"}, {"text", Unit::kProse, Priority::kEssential}}),
+          Section::Shape::kList};
+}
+
 Section VerdictRecord(const Findings& findings, const Verdict& verdict) {
   const Steps::Loop* loop = findings.steps.Main();
   const std::string from = loop == nullptr ? "" : loop->range.empty() ? "kernels" : loop->range;
@@ -63,11 +67,24 @@ Section VerdictRecord(const Findings& findings, const Verdict& verdict) {
 }
 
 void AddAdvice(const Findings& findings, Report& report) {
-  Table table({{"rank"}, {"kind"}, {"title", Unit::kProse}, {"saving_ns", Unit::kDuration},
-               {"saving_share", Unit::kShare}, {"span_share", Unit::kShare}, {"side"},
-               {"where", Unit::kName}, {"file", Unit::kName}, {"line"}, {"evidence", Unit::kProse},
-               {"fix", Unit::kProse}, {"count", Unit::kCount}, {"start_ns", Unit::kTime},
-               {"end_ns", Unit::kTime}, {"device"}, {"process"}, {"thread"},
+  Table table({{"rank"},
+               {"kind"},
+               {"title", Unit::kProse},
+               {"saving_ns", Unit::kDuration},
+               {"saving_share", Unit::kShare},
+               {"span_share", Unit::kShare},
+               {"side"},
+               {"where", Unit::kName},
+               {"file", Unit::kName},
+               {"line"},
+               {"evidence", Unit::kProse},
+               {"fix", Unit::kProse},
+               {"count", Unit::kCount},
+               {"start_ns", Unit::kTime},
+               {"end_ns", Unit::kTime},
+               {"device"},
+               {"process"},
+               {"thread"},
                {"kernel", Unit::kName}});
   table.origin_ns = findings.model.selection.origin_ns();
   for (const Advice& advice : findings.advice) {
@@ -79,19 +96,22 @@ void AddAdvice(const Findings& findings, Report& report) {
                store::Text(advice.place.file), advice.place.line, advice.evidence, advice.fix,
                advice.count, advice.instance.start_ns, advice.instance.end_ns, advice.device,
                advice.process, advice.thread, store::Text(advice.kernel)});
-    Facts facts;
-    if (advice.saving_ns != kNull) facts.Add("Saves", Worth(findings, advice.saving_ns));
-    facts.Add("Why", advice.evidence);
-    facts.Add("How", advice.fix);
-    report.sections.emplace_back(facts.Finish()).title = fmt::format("{}. {}", rank, Heading(advice));
+    report.sections.push_back(LabelledLines(fmt::format("{}. {}", rank, Heading(advice))));
+    Table& lines = report.sections.back().table;
+    if (advice.saving_ns != kNull) lines.Add({"Saves", Worth(findings, advice.saving_ns)});
+    lines.Add({"Why", advice.evidence});
+    lines.Add({"How", advice.fix});
   }
   report.sections.push_back({"advice", "", std::move(table), Section::Shape::kData});
 }
 
 void AddWhatIfs(const Findings& findings, std::span<const WhatIf> what_ifs, Report& report) {
   const Model& model = findings.model;
-  Table table({{"kernel", Unit::kName}, {"speedup", Unit::kReal}, {"launches", Unit::kCount},
-               {"kernel_ns", Unit::kDuration}, {"saving_ns", Unit::kDuration},
+  Table table({{"kernel", Unit::kName},
+               {"speedup", Unit::kReal},
+               {"launches", Unit::kCount},
+               {"kernel_ns", Unit::kDuration},
+               {"saving_ns", Unit::kDuration},
                {"saving_share", Unit::kShare}});
   for (const WhatIf& what_if : what_ifs) {
     std::vector<bool> chosen(model.selection.trace().text_count());
@@ -108,18 +128,20 @@ void AddWhatIfs(const Findings& findings, std::span<const WhatIf> what_ifs, Repo
       }
     }
     if (launches == 0) {
-      throw Error("no timed kernel has '{}' in its name.\n  `warpglass report --view kernels` "
-                  "lists them.", what_if.kernel);
+      throw Error(
+          "no timed kernel has '{}' in its name.\n  `warpglass report --view kernels` "
+          "lists them.",
+          what_if.kernel);
     }
     const int64_t saving_ns = findings.AsCase().SavingOnKernels(chosen, 1 / what_if.speedup);
     table.Add({what_if.kernel, what_if.speedup, launches, kernel_ns, saving_ns,
                Ratio(saving_ns, findings.baseline_ns())});
     const std::string outcome =
         saving_ns == kNull ? "The trace lacks the calls that a prediction needs"
-        : saving_ns == 0   ? "The run would take just as long"
-                           : fmt::format("The run would be {} by {}",
-                                         saving_ns > 0 ? "shorter" : "longer",
-                                         Worth(findings, std::abs(saving_ns)));
+        : saving_ns == 0
+            ? "The run would take just as long"
+            : fmt::format("The run would be {} by {}", saving_ns > 0 ? "shorter" : "longer",
+                          Worth(findings, std::abs(saving_ns)));
     report.sections.push_back(
         Prose(fmt::format("If {} ran {:g} times as fast", what_if.kernel, what_if.speedup),
               fmt::format("{}. Its {} took {}.", outcome, Counted(launches, "launch", "launches"),
@@ -151,7 +173,8 @@ Table TimeParts(const Findings& findings) {
   int64_t busy_ns = run.length_ns();
   for (const auto& part : parts) busy_ns -= part.second;
   parts.emplace(parts.begin() + 1, "busy", busy_ns);
-  for (const auto& [name, time_ns] : parts) table.Add({name, time_ns, Ratio(time_ns, run.length_ns())});
+  for (const auto& [name, time_ns] : parts)
+    table.Add({name, time_ns, Ratio(time_ns, run.length_ns())});
   return table;
 }
 
@@ -226,17 +249,16 @@ Report Explain(const Selection& selection, std::span<const WhatIf> what_ifs) {
 Section BriefExplanation(const Selection& selection) {
   constexpr size_t kFixes = 3;
   const Findings findings(selection);
-  Facts facts;
-  if (findings.model.processes.empty()) return facts.Finish();
-  facts.Add("Verdict", Judge(findings).headline);
+  Section section = LabelledLines("");
+  if (findings.model.processes.empty()) return section;
+  section.table.Add({"Verdict", Judge(findings).headline});
   for (size_t i = 0; i < std::min(findings.advice.size(), kFixes); ++i) {
     const Advice& advice = findings.advice[i];
-    facts.Add(fmt::format("Fix {}", i + 1),
-              Heading(advice) + (advice.saving_ns == kNull
-                                     ? "."
-                                     : fmt::format(". Saves {}.", Worth(findings, advice.saving_ns))));
+    const std::string worth =
+        advice.saving_ns == kNull ? "" : " Saves " + Worth(findings, advice.saving_ns) + ".";
+    section.table.Add({fmt::format("Fix {}", i + 1), fmt::format("{}.{}", Heading(advice), worth)});
   }
-  return facts.Finish();
+  return section;
 }
 
 }  // namespace wg::analysis

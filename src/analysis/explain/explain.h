@@ -1,4 +1,5 @@
-// Why a run took as long as it did, and which fixes would save most. docs/explain.md has the method.
+// Why a run took as long as it did, and which fixes would save most. docs/explain.md has the
+// method.
 #pragma once
 
 #include <span>

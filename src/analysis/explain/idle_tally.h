@@ -21,7 +21,9 @@ class IdleTally : public IdleObserver {
   };
 
   bool OnIdle(int64_t device, const Idle& idle) override;
-  void OnCopiesAlone(int64_t, TimeSpan span) override { steady_copying_ns += Overlap(span, steady); }
+  void OnCopiesAlone(int64_t, TimeSpan span) override {
+    steady_copying_ns += Overlap(span, steady);
+  }
   void OnDevice(int64_t device, TimeSpan span) override { spans[device] = span; }
 
   // The idle view.

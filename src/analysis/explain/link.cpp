@@ -10,10 +10,10 @@
 namespace wg::analysis::explain {
 namespace {
 
-constexpr int64_t kSkewNs = 2'000;       // Between the host's stamps and the device's.
-constexpr int64_t kLateNs = 12'000;      // A task that starts later than this has waited.
-constexpr int64_t kWakeNs = 40'000;      // And it starts within this of what it waited for.
-constexpr int64_t kHandOverNs = 100'000; // The least silence of a thread that waits for another.
+constexpr int64_t kSkewNs = 2'000;        // Between the host's stamps and the device's.
+constexpr int64_t kLateNs = 12'000;       // A task that starts later than this has waited.
+constexpr int64_t kWakeNs = 40'000;       // And it starts within this of what it waited for.
+constexpr int64_t kHandOverNs = 100'000;  // The least silence of a thread that waits for another.
 constexpr size_t kRecentStreams = 64;
 constexpr size_t kDeepQueue = 32;
 constexpr uint32_t kForgottenTasks = 4096;
@@ -250,7 +250,8 @@ class Linker {
     }
     const std::vector<uint32_t>& queue = process_.streams[stream].tasks;
     if (call.kind != CallKind::kLoad && call.kind != CallKind::kAllocate &&
-        queue.size() > kDeepQueue && tasks_[queue[queue.size() - kDeepQueue]].end_ns > call.end_ns) {
+        queue.size() > kDeepQueue &&
+        tasks_[queue[queue.size() - kDeepQueue]].end_ns > call.end_ns) {
       Await(call, LastToEnd(call.start_ns, call.end_ns));
       call.queue_full = call.wait != kNone;
     }
@@ -319,9 +320,9 @@ class Linker {
     size_t& next = threads_[call.thread].pause;
     const int64_t gap_start_ns = call.start_ns - process_.GapBefore(call);
     while (next < pauses.size() && pauses[next].end_ns <= gap_start_ns) ++next;
-    const int64_t own_start_ns =
-        call.wait == kNone ? call.start_ns
-                           : std::max(call.start_ns, process_.waits[call.wait].until_ns);
+    const int64_t own_start_ns = call.wait == kNone
+                                     ? call.start_ns
+                                     : std::max(call.start_ns, process_.waits[call.wait].until_ns);
     Cut cut{index, 0, 0};
     for (size_t i = next; i < pauses.size() && pauses[i].start_ns < call.end_ns; ++i) {
       if (pauses[i].cause != Cause::kProfiler) continue;

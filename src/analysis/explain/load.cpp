@@ -173,16 +173,16 @@ std::map<int64_t, Process> LoadCalls(const Selection& selection, Places& places)
       }
       std::vector<Call>& calls = roster.Of(processes[i]).calls;
       if (calls.empty()) MakeRoom(calls, rows, roster.processes.size());
-      calls.push_back({.start_ns = starts[i],
-                       .end_ns = end_ns,
-                       .thread = roster.ThreadOf(threads[i]),
-                       .name = name,
-                       .place = stacks[i] == kNull ? kNowhere
-                                                   : places.OfStack(processes[i], stacks[i]),
-                       .after = kNone,
-                       .wait = static_cast<uint32_t>(correlations[i]),
-                       .kind = kind,
-                       .asynchronous = asynchronous});
+      calls.push_back(
+          {.start_ns = starts[i],
+           .end_ns = end_ns,
+           .thread = roster.ThreadOf(threads[i]),
+           .name = name,
+           .place = stacks[i] == kNull ? kNowhere : places.OfStack(processes[i], stacks[i]),
+           .after = kNone,
+           .wait = static_cast<uint32_t>(correlations[i]),
+           .kind = kind,
+           .asynchronous = asynchronous});
     }
   }
   for (auto& [number, process] : roster.processes) {

@@ -161,8 +161,8 @@ struct Process {
   std::vector<Call> calls;  // In order of their starts, which is an order of cause and effect.
   std::vector<Task> tasks;  // In the order of their calls; those with none come last.
   uint32_t called_tasks = 0;
-  TimeSpan span;  // Of its tasks.
-  TimeSpan called_span;  // Of those that have a call.
+  TimeSpan span;             // Of its tasks.
+  TimeSpan called_span;      // Of those that have a call.
   int64_t end_ns = -kNever;  // Of those and of the threads that drive them.
 
   std::vector<Wait> waits;

@@ -138,7 +138,7 @@ PlaceId Places::Intern(Place place) {
 PlaceId Places::OfStack(int64_t process, int64_t stack) {
   if (stack == kNull) return kNowhere;
   const auto [found, is_new] = by_stack_.try_emplace({process, stack}, kNowhere);
-  if (const Frame* own = is_new ? stacks_.OwnFrame(process, stack) : nullptr) {
+  if (const auto* own = is_new ? stacks_.OwnFrame(process, stack) : nullptr) {
     std::string text = own->Place();
     if (!text.empty()) {
       found.value() = Intern({std::move(text), Place::Kind::kCode, own->file, own->line});
@@ -185,7 +185,8 @@ PlaceId Places::BySamples(const Key<2>& thread, TimeSpan span) const {
   for (; sample != found->second.end() && sample->start_ns < span.end_ns; ++sample) {
     // One that lies mostly outside may have been taken there.
     const int64_t inside_ns = Overlap(*sample, span);
-    if (inside_ns >= (sample->end_ns - sample->start_ns) / 2) AddTo(times[sample->place], inside_ns);
+    if (inside_ns >= (sample->end_ns - sample->start_ns) / 2)
+      AddTo(times[sample->place], inside_ns);
   }
   const auto most = std::ranges::max_element(times, {}, [](auto& entry) { return entry.second; });
   return most != times.end() && most->second >= span.length_ns() / 4 ? most->first : kNowhere;

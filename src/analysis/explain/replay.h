@@ -36,7 +36,7 @@ struct NoChange {
 enum class ProfilerCost : uint8_t { kKept, kTakenOut };
 
 struct Replayed {
-  TimeSpan span;  // Of the tasks that have a call.
+  TimeSpan span;             // Of the tasks that have a call.
   int64_t end_ns = -kNever;  // Of those and of the threads that drive them.
 };
 
@@ -53,8 +53,7 @@ inline CallPlan PlanOf(const Process& process, const Call& call, const Task* fir
   return plan;
 }
 
-inline void TakeOutCost(const Process& process, const Call& call, const Cut* cut,
-                           CallPlan& plan) {
+inline void TakeOutCost(const Process& process, const Call& call, const Cut* cut, CallPlan& plan) {
   const int64_t own_ns = std::max<int64_t>(plan.own_ns, 0);
   const int64_t spread_ns =
       process.cost.call_ns + (call.kind == CallKind::kLaunch ? process.cost.launch_ns : 0);
@@ -116,10 +115,11 @@ class Devices {
     }
     // On its own engine an upload does not wait for the stream, nor the stream for a download.
     const bool uploads = task.kind == TaskKind::kUpload;
-    if (!plan.own_engine || !uploads) start_ns = std::max(start_ns, lane.end_ns + plan.turnaround_ns);
+    if (!plan.own_engine || !uploads)
+      start_ns = std::max(start_ns, lane.end_ns + plan.turnaround_ns);
     if (plan.own_engine) {
-      const auto engine = engines_.try_emplace({process_.streams[task.stream].device, uploads},
-                                               start_ns).first;
+      const auto engine =
+          engines_.try_emplace({process_.streams[task.stream].device, uploads}, start_ns).first;
       start_ns = std::max(start_ns, engine->second);
       engine->second = start_ns + plan.duration_ns;
     }

@@ -75,7 +75,8 @@ FoundSteps FromRanges(const Model& model, const Process& process) {
     const std::tuple score(series.named_like_step, coverage > 0.8 ? 1 : 0,
                            -std::ssize(series.spans));
     if (coverage < (series.named_like_step ? 0.4 : 0.7)) continue;
-    if (best == nullptr || score > best_score) std::tie(best, best_score) = std::pair(&series, score);
+    if (best == nullptr || score > best_score)
+      std::tie(best, best_score) = std::pair(&series, score);
   }
   if (best == nullptr) return {};
   FoundSteps found{.range = std::string(WithoutNumber(model.Text(best->name)))};

@@ -117,12 +117,12 @@ std::string Steps::Difference(const Loop& loop, size_t index) const {
   if (parts.empty()) {
     const int64_t busy_ns = loop.busy_ns[index] - loop.busy_ns[loop.typical];
     const bool busier = busy_ns > excess_ns / 2;
-    parts.emplace_back(0, fmt::format("{} more {}",
-                                      FormatDuration(busier ? busy_ns : excess_ns - busy_ns),
-                                      busier ? "GPU work, over many kernels" : "idle time"));
+    parts.emplace_back(
+        0, fmt::format("{} more {}", FormatDuration(busier ? busy_ns : excess_ns - busy_ns),
+                       busier ? "GPU work, over many kernels" : "idle time"));
   }
-  const int64_t launches = int64_t{step.end_task - step.first_task} -
-                           int64_t{typical.end_task - typical.first_task};
+  const int64_t launches =
+      int64_t{step.end_task - step.first_task} - int64_t{typical.end_task - typical.first_task};
   if (launches != 0) {
     parts.emplace_back(0, fmt::format("{} {}", Counted(std::abs(launches), "launch", "launches"),
                                       launches > 0 ? "more" : "fewer"));
@@ -174,7 +174,8 @@ Table Steps::Slowest(size_t most) const {
   for (size_t index = 0; index < loops_.size(); ++index) {
     const Loop& loop = loops_[index];
     for (size_t i = 0; i < loop.steps.size(); ++i) {
-      if (loop.IsSlow(i)) slow.emplace_back(loop.typical_ns() - loop.steps[i].duration_ns(), index, i);
+      if (loop.IsSlow(i))
+        slow.emplace_back(loop.typical_ns() - loop.steps[i].duration_ns(), index, i);
     }
   }
   std::ranges::sort(slow);
@@ -182,8 +183,8 @@ Table Steps::Slowest(size_t most) const {
   // The steps view has the rest.
   std::vector<Column> columns = Columns();
   for (Column& column : columns) {
-    const bool hidden = column.name == "process" ? loops_.size() < 2
-                                                 : column.priority == Priority::kNormal;
+    const bool hidden =
+        column.name == "process" ? loops_.size() < 2 : column.priority == Priority::kNormal;
     if (hidden) column.priority = Priority::kDataOnly;
   }
   Table table(std::move(columns));

@@ -67,7 +67,8 @@ const Suspects::Suspect& Suspects::Clearest() const {
 Advice Suspects::Draft(std::string_view kind, int64_t saving_ns) const {
   const Suspect& clearest = Clearest();
   const Process& process = model_.processes[clearest.process];
-  const Task& task = process.tasks[std::min<size_t>(clearest.mark.first_task, process.tasks.size() - 1)];
+  const Task& task =
+      process.tasks[std::min<size_t>(clearest.mark.first_task, process.tasks.size() - 1)];
   return {.kind = kind,
           .saving_ns = saving_ns,
           .place = model_.places[clearest.place],
@@ -104,11 +105,12 @@ Suspects LongGaps(const Model& model, bool of_input) {
           !process.threads[call.thread].drives) {
         continue;
       }
-      ahead = std::find_if(std::max(ahead, mark), process.landmarks.end(), [&](const Landmark& next) {
-        const Task* copy = CopyAt(process, next);
-        return copy != nullptr && copy->kind == TaskKind::kUpload &&
-               (copy->size >= kSmallestBatchBytes || copy->size == 0);
-      });
+      ahead =
+          std::find_if(std::max(ahead, mark), process.landmarks.end(), [&](const Landmark& next) {
+            const Task* copy = CopyAt(process, next);
+            return copy != nullptr && copy->kind == TaskKind::kUpload &&
+                   (copy->size >= kSmallestBatchBytes || copy->size == 0);
+          });
       upload_after = ahead == process.landmarks.end() ? kNone : ahead->kernels_before;
       const GapPlace place = model.PlaceOfGap(process, call, call.start_ns - gap_ns);
       const bool is_input = upload_after == mark->kernels_before ||
@@ -125,7 +127,8 @@ std::string PlaceGap(const Model& model, const Suspects::Suspect& gap, Advice& a
   const Process& process = model.processes[gap.process];
   const Call& call = process.calls[gap.mark.call];
   advice.before_place = model.PlaceOfGap(process, call, gap.span.start_ns).follows;
-  const Place& other = model.places[advice.before_place ? process.calls[call.after].place : call.place];
+  const Place& other =
+      model.places[advice.before_place ? process.calls[call.after].place : call.place];
   if (other.line == kNull || other.text == advice.place.text) return "";
   return fmt::format(" The GPU call {} it is{}.", advice.before_place ? "before" : "after",
                      other.Phrase());

@@ -62,8 +62,8 @@ class ChangeOfSuspects : public NoChange {
  protected:
   // For every call, in order. It sets current().
   bool Reach(uint32_t call) {
-    current_ = next_ < all_.size() && all_[next_].mark.call == call &&
-               all_[next_].process == process_;
+    current_ =
+        next_ < all_.size() && all_[next_].mark.call == call && all_[next_].process == process_;
     next_ += current_;
     return current_;
   }

@@ -86,10 +86,12 @@ Diagnosis Diagnose(const Findings& findings, const Blamed& idle, Cause cause) {
               static_cast<double>(findings.idle.steady_queued_ns) > idle.Of(cause) / 2
                   ? "because the kernels are hardly longer than the gaps between them"
                   : "because the host could not launch work as fast as it ran"};
-    case Cause::kSync: return {"sync", "sync-bound", "because syncs" + where + " emptied the queue"};
+    case Cause::kSync:
+      return {"sync", "sync-bound", "because syncs" + where + " emptied the queue"};
     case Cause::kCopy: return {"copy", "copy-bound", "around blocking copies" + where};
     case Cause::kAllocation:
-      return {"allocation", "allocation-bound", "while the host allocated and freed memory" + where};
+      return {"allocation", "allocation-bound",
+              "while the host allocated and freed memory" + where};
     case Cause::kHost: return {"host", "host-bound", "while the host ran code of its own"};
     case Cause::kDependency:
       return {"dependency", "held up by dependencies", "waiting for another stream or rank"};
@@ -112,7 +114,8 @@ std::string Outside(const Findings& findings, const std::vector<Idle>& pieces, c
 
 std::string RestOfRun(const Findings& findings) {
   const Model& model = findings.model;
-  std::vector<std::string> parts = {Outside(findings, findings.before, "before the first GPU work")};
+  std::vector<std::string> parts = {
+      Outside(findings, findings.before, "before the first GPU work")};
   if (findings.loop != nullptr) {
     const int64_t warm_up_ns = findings.idle.steady.start_ns - model.span.start_ns;
     if (warm_up_ns > model.run.length_ns() / 20) {
@@ -138,8 +141,9 @@ std::string Outlook(const Findings& findings) {
   if (findings.advice.empty()) text = " None of the known fixes would gain as much as 2%.";
   const int64_t added_ns = findings.replayed.span.length_ns() - findings.baseline_span_ns();
   if (added_ns > findings.replayed.span.length_ns() / 20) {
-    text += fmt::format(" Profiling added about {} to the GPU phase; the predictions leave that out.",
-                        FormatDuration(added_ns));
+    text +=
+        fmt::format(" Profiling added about {} to the GPU phase; the predictions leave that out.",
+                    FormatDuration(added_ns));
   }
   if (std::abs(findings.replay_error()) > 0.05) {
     text += fmt::format(
@@ -186,13 +190,14 @@ Verdict Judge(const Findings& findings) {
     const Diagnosis diagnosis = Diagnose(findings, idle, cause);
     verdict.bound = diagnosis.bound;
     label = diagnosis.label;
-    detail = fmt::format("{} idle {} of the time, {} {}", subject, Percent(idle.total / span),
-                         idle.Of(cause) > idle.total / 2 ? "mostly" : "above all", diagnosis.reason);
+    detail =
+        fmt::format("{} idle {} of the time, {} {}", subject, Percent(idle.total / span),
+                    idle.Of(cause) > idle.total / 2 ? "mostly" : "above all", diagnosis.reason);
   }
   const bool brief = model.span.length_ns() < model.run.length_ns() / 2;
   verdict.headline =
-      fmt::format("{} is {}: {}, {}.", brief ? "While it uses the GPU, this run" : "This run", label,
-                  Scope(findings), detail);
+      fmt::format("{} is {}: {}, {}.", brief ? "While it uses the GPU, this run" : "This run",
+                  label, Scope(findings), detail);
   verdict.text = verdict.headline + (verdict.bound == "gpu" ? Heaviest(findings) : "") +
                  RestOfRun(findings) + Outlook(findings);
   return verdict;

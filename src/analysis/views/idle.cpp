@@ -51,10 +51,9 @@ Table GapsView(const Selection& selection) {
            {"thread", Unit::kPlain, Priority::kDetail}},
           [selection](const RowVisitor& visit) {
             ForEachIdleInterval(selection, [&](const IdleInterval& idle) {
-              const Value row[] = {idle.device,  idle.start_ns,
-                                   idle.end_ns,  idle.end_ns - idle.start_ns,
-                                   idle.cause,   store::Text(idle.where),
-                                   idle.process, idle.thread};
+              const Value row[] = {
+                  idle.device, idle.start_ns,           idle.end_ns,  idle.end_ns - idle.start_ns,
+                  idle.cause,  store::Text(idle.where), idle.process, idle.thread};
               return visit(row);
             });
           }};

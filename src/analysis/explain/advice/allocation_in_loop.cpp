@@ -44,7 +44,8 @@ void AdviseOnAllocations(const Case& the_case, std::vector<Advice>& all) {
   for (const auto& call : calls.all()) {
     (calls.CallOf(call).kind == CallKind::kFree ? frees : allocations).Add(call.process, call.mark);
   }
-  if (allocations.count() == 0 || frees.count() == 0 || calls.total_ns() < the_case.least_ns) return;
+  if (allocations.count() == 0 || frees.count() == 0 || calls.total_ns() < the_case.least_ns)
+    return;
 
   Advice& advice =
       all.emplace_back(allocations.Draft("allocation_in_loop", the_case.Saving(Reuse(calls))));
@@ -52,7 +53,8 @@ void AdviseOnAllocations(const Case& the_case, std::vector<Advice>& all) {
   advice.title = "Allocate once, outside the loop";
   advice.evidence = fmt::format(
       "{} such as {} took {}, each after memory had been freed. {} such as {}{} took {}{}.{}",
-      Counted(allocations.count(), "call"), model.Text(allocations.CallOf(allocations.Clearest()).name),
+      Counted(allocations.count(), "call"),
+      model.Text(allocations.CallOf(allocations.Clearest()).name),
       FormatDuration(allocations.total_ns()), Counted(frees.count(), "call"), model.Text(free.name),
       model.places[free.place].Phrase(), FormatDuration(frees.total_ns()),
       free.wait != kNone ? ", which includes waiting for the GPU" : "", allocations.Elsewhere());

@@ -40,16 +40,17 @@ void AdviseOnKernelBounds(const Case& the_case, std::vector<Advice>& all) {
     const std::string name = BriefName(text("kernel"));
     Advice& advice = all.emplace_back(Advice{.kind = "kernel_bound"});
     const bool timed = the_case.PointAtKernel(text("kernel"), advice) > 0;
-    advice.evidence = fmt::format(
-        "Its counters show memory {} busy and compute {} busy, so it is {}-bound{}.",
-        Percent(memory), Percent(compute), text("bound"),
-        text("by").empty() ? "" : fmt::format(" ({})", text("by")));
+    advice.evidence =
+        fmt::format("Its counters show memory {} busy and compute {} busy, so it is {}-bound{}.",
+                    Percent(memory), Percent(compute), text("bound"),
+                    text("by").empty() ? "" : fmt::format(" ({})", text("by")));
     double factor = 0.75;
     if (text("bound") == "latency") {
       factor = std::clamp(std::max(memory, compute) / kWellFed, 0.5, 1.0);
       advice.title = fmt::format("Find what {} waits for", name);
-      advice.fix = "Give it more warps or more independent loads; `warpglass inspect` names the "
-                   "lines that stall.";
+      advice.fix =
+          "Give it more warps or more independent loads; `warpglass inspect` names the "
+          "lines that stall.";
     } else if (text("bound") == "memory") {
       advice.title = fmt::format("Make {} move fewer bytes", name);
       advice.fix = "Fuse it with its neighbours, use a narrower type, or coalesce its accesses.";
@@ -58,8 +59,8 @@ void AdviseOnKernelBounds(const Case& the_case, std::vector<Advice>& all) {
       advice.fix = "Use tensor cores, a narrower type or cheaper arithmetic.";
     }
     if (!timed) continue;
-    advice.fix += fmt::format(" This figure assumes that it then takes {} less time.",
-                              Percent(1 - factor));
+    advice.fix +=
+        fmt::format(" This figure assumes that it then takes {} less time.", Percent(1 - factor));
     advice.saving_ns = the_case.SavingOnKernels(the_case.KernelsNamed(text("kernel")), factor);
   }
 }

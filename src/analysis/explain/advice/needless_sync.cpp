@@ -49,7 +49,8 @@ Suspects FindWaits(const Model& model, bool with_reads, std::vector<bool>& reads
   }
   waits.KeepLoops();
   reads.clear();
-  for (const auto& wait : waits.all()) reads.push_back(reading.contains({wait.process, wait.mark.call}));
+  for (const auto& wait : waits.all())
+    reads.push_back(reading.contains({wait.process, wait.mark.call}));
   return waits;
 }
 
@@ -79,11 +80,13 @@ Advice Tell(const Model& model, const Suspects& waits, const std::vector<bool>& 
       Counted(waits.count(), "call"), model.Text(call.name), FormatDuration(waits.total_ns()),
       is_read ? "to read back a few bytes" : "and copied no result back", waits.Elsewhere());
   advice.fix =
-      is_read ? "Keep the value on the GPU and read it every tenth time, as this figure assumes. In "
-                "PyTorch, .item(), .cpu(), print and `if tensor:` all wait."
+      is_read
+          ? "Keep the value on the GPU and read it every tenth time, as this figure assumes. In "
+            "PyTorch, .item(), .cpu(), print and `if tensor:` all wait."
       : call.ends_upload
           ? "Upload from pinned memory and do not wait for it; in PyTorch, pass non_blocking=True."
-          : "Wait once, after the loop: a stream already runs its work in order. Keep the sync only "
+          : "Wait once, after the loop: a stream already runs its work in order. Keep the sync "
+            "only "
             "if the host reads managed or mapped memory there.";
   return advice;
 }
@@ -98,7 +101,8 @@ void AdviseOnSyncs(const Case& the_case, std::vector<Advice>& all) {
   const int64_t bare_ns = SavingOf(the_case, bare, none);
   const int64_t both_ns = both.count() > bare.count() ? SavingOf(the_case, both, reads) : 0;
   // Reading less often changes the program more, so it has to be clearly better.
-  if (both_ns >= the_case.least_ns && (both_ns > bare_ns + bare_ns / 2 || bare_ns < the_case.least_ns)) {
+  if (both_ns >= the_case.least_ns &&
+      (both_ns > bare_ns + bare_ns / 2 || bare_ns < the_case.least_ns)) {
     all.push_back(Tell(the_case.model, both, reads, both_ns));
   } else if (bare_ns >= the_case.least_ns) {
     all.push_back(Tell(the_case.model, bare, none, bare_ns));

@@ -29,8 +29,9 @@ Rate PinnedRate(const Model& model) {
   }
   if (time_ns > 0) return {bytes / time_ns, true};
   int64_t major = kNull;
-  model.selection.Scan<store::DeviceRow>(
-      store::kAllColumns, [&](const auto& device) { major = std::max(major, device.compute_major); });
+  model.selection.Scan<store::DeviceRow>(store::kAllColumns, [&](const auto& device) {
+    major = std::max(major, device.compute_major);
+  });
   return {major >= 9 ? 52.0 : major == 8 ? 24.0 : 12.0, false};
 }
 

@@ -51,7 +51,8 @@ int64_t BlockThreads(const Model& model, const Task& task) {
   const auto columns = store::Columns(&KernelRow::name, &KernelRow::start_ns, &KernelRow::block_x,
                                       &KernelRow::block_y, &KernelRow::block_z);
   for (const store::Chunk* chunk : model.selection.Chunks(KernelRow::kTable)) {
-    if (threads != kNull || task.start_ns < chunk->min_ns || task.start_ns > chunk->max_ns) continue;
+    if (threads != kNull || task.start_ns < chunk->min_ns || task.start_ns > chunk->max_ns)
+      continue;
     model.selection.ScanChunk<KernelRow>(reader, *chunk, columns, [&](const KernelRow& row) {
       if (row.start_ns != task.start_ns || row.name.id != task.name || row.block_x <= 0) return;
       const auto side = [](int64_t size) { return std::clamp<int64_t>(size, 1, 1 << 20); };
@@ -105,7 +106,8 @@ void AdviseOnSmallGrids(const Case& the_case, std::vector<Advice>& all) {
       Narrow& narrow = by_name[task.name];
       AddTo(narrow.total_ns, task.duration_ns());
       ++narrow.launches;
-      if (narrow.longest != nullptr && narrow.longest->duration_ns() >= task.duration_ns()) continue;
+      if (narrow.longest != nullptr && narrow.longest->duration_ns() >= task.duration_ns())
+        continue;
       narrow.process = &process;
       narrow.longest = &task;
     }

@@ -126,11 +126,11 @@ void AdviseOnTinyLaunches(const Case& the_case, std::vector<Advice>& all) {
   all.push_back(
       {.kind = "tiny_launches",
        .title = "Replace the many small launches with a graph",
-       .evidence = fmt::format(
-           "{} ran for {} each on average, and the host needed {} to issue each.",
-           Counted(totals.launches, "launch", "launches"),
-           FormatDuration(Clamped(totals.device_ns / totals.launches)),
-           FormatDuration(Clamped(totals.host_ns / totals.launches))),
+       .evidence =
+           fmt::format("{} ran for {} each on average, and the host needed {} to issue each.",
+                       Counted(totals.launches, "launch", "launches"),
+                       FormatDuration(Clamped(totals.device_ns / totals.launches)),
+                       FormatDuration(Clamped(totals.host_ns / totals.launches))),
        .fix = "Capture the loop's body in a CUDA graph and launch that, or fuse the kernels. In "
               "PyTorch, use torch.cuda.graph or torch.compile(mode=\"reduce-overhead\").",
        .saving_ns = saving_ns,
