@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Measures what tracing costs a CUDA program. Needs a GPU, and PyTorch for decode and train.
 
-Each workload runs plain, under the floor (the least that a CUPTI tracer can do) and under
-`warpglass trace`; decode also runs under the PyTorch profiler (kineto) and Triton's Proton.
+Each workload runs plain, under the floor (the least that a CUPTI tracer can do), under
+`warpglass trace` and under `warpglass trace --stacks`; decode also runs under the PyTorch profiler
+(kineto) and Triton's Proton. The target for stacks is 1.15 times warpglass on decode.
 A round runs each tool once, and the order rotates from round to round.
 """
 

@@ -14,7 +14,7 @@ foreach(package IN LISTS linked ITEMS libstdc++6)
   install(FILES /usr/share/doc/${package}/copyright
           DESTINATION ${doc_dir}/licenses RENAME ${package}.txt OPTIONAL)
 endforeach()
-foreach(license GPL-2 GPL-3 LGPL-2 LGPL-2.1)
+foreach(license GPL-2 GPL-3 LGPL-2 LGPL-2.1 LGPL-3)
   install(FILES /usr/share/common-licenses/${license} DESTINATION ${doc_dir}/licenses OPTIONAL)
 endforeach()
 

@@ -70,7 +70,9 @@ class _Group:
             yield "\n".join(f"  {count} x {text}" for text, count in problems.items())
 
     def times(self, metric: str) -> Rows:
-        bases = [tool for tool in self.tools if tool in TOOLS and tool != "warpglass"]
+        bases = [tool for tool in self.tools if tool in TOOLS and tool not in self.traced]
+        if "warpglass" in self.tools and len(self.traced) > 1:
+            bases.append("warpglass")  # What an option adds to plain tracing.
         rows = [["tool", "rounds", metric, *(f"/ {base}" for base in bases)]]
         for tool in self.tools:
             values = self.values(tool, metric)

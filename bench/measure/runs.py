@@ -51,6 +51,7 @@ TOOLS = {
         Tool("plain", "plain"),
         Tool("floor", "floor", environment={"FLOOR": FLOOR_WORDS}),
         Tool("warpglass", "warpglass"),
+        Tool("stacks", "warpglass", ("--stacks",)),
         Tool("kineto", "python"),
         Tool("proton", "python"),
     ]

@@ -6,6 +6,7 @@
 
 #include "analysis/columns.h"
 #include "analysis/range_cover.h"
+#include "analysis/stacks/origins.h"
 #include "os/error.h"
 #include "store/scan.h"
 
@@ -75,6 +76,7 @@ struct Selection::Resolved {
   std::vector<int64_t> processes;
   std::vector<bool> kernel_names;
   RangeCover ranges;
+  Origins origins;
 };
 
 Selection::Selection(const store::Trace& trace, const Filter& filter)
@@ -85,6 +87,7 @@ Selection::Selection(const store::Trace& trace, const Filter& filter)
   resolved->kernel_names = MatchingTexts(trace, filter.kernels, "*");
   if (Has(kByRange)) {
     resolved->ranges = RangeCover(trace, MatchingTexts(trace, filter.ranges, ""));
+    resolved->origins = Origins(trace);
     if (resolved->ranges.empty()) {
       throw Error(
           "{} has no range named '{}'.\n  Give the whole name, with * for any text. "
@@ -129,9 +132,9 @@ void Selection::Load(store::ChunkReader& reader, const store::Chunk& chunk,
                      store::ColumnSet columns) const {
   if (kinds_ == 0) return reader.Load(chunk, columns);
   const TableId table = chunk.table;
-  reader.Load(chunk,
-              columns | ColumnsNamed(table, {"name", "call_start_ns", "start_ns", "time_ns",
-                                             "end_ns", "device", "stream", "process", "thread"}));
+  reader.Load(chunk, columns | ColumnsNamed(
+                                   table, {"name", "call_start_ns", "start_ns", "time_ns", "end_ns",
+                                           "device", "stream", "process", "thread", "origin"}));
   const auto column = [&](std::string_view name) { return Loaded(reader, table, name); };
   std::vector<uint32_t> rows(reader.size());
   std::iota(rows.begin(), rows.end(), 0);
@@ -163,7 +166,16 @@ void Selection::Load(store::ChunkReader& reader, const store::Chunk& chunk,
   }
   if (Has(kByRange) && !starts.empty() && !threads.empty() && !processes.empty()) {
     const auto times = calls.empty() ? starts : calls;
-    keep([&](uint32_t i) { return resolved_->ranges.Covers(processes[i], threads[i], times[i]); });
+    keep([&, origins = column("origin")](uint32_t i) {
+      bool inside = false;
+      const auto look = [&](int64_t thread, int64_t time_ns) {
+        inside = inside || resolved_->ranges.Covers(processes[i], thread, time_ns);
+      };
+      look(threads[i], times[i]);
+      if (!inside && !origins.empty() && origins[i] != kNull)
+        resolved_->origins.ForEachMoment(processes[i], origins[i], times[i], look);
+      return inside;
+    });
   }
   reader.Keep(rows);
 }

@@ -24,6 +24,8 @@ constexpr View kViews[] = {
   {"processes", ProcessesView, kByAnything, "process: rank, work and ending"},
   {"ranges", RangesView, kByAnything, "named range: host time and GPU time"},
   {"kernels-by-range", KernelsByRangeView, kByAnything, "kernel within a range"},
+  {"stacks", StacksView, kByAnything, "host call path: the GPU time that it launched"},
+  {"cpu", CpuView, kOnHost, "host call path of a thread: time running or blocked"},
   {"marks", MarksView, kOnHost, "named instant"},
   {"latency", LatencyView, kByAnything, "kernel: the time from its launch to its start"},
   {"queues", QueuesView, kByAnything, "stream: how much work waited in it"},

@@ -31,8 +31,10 @@ struct CloseFile {
 
 }  // namespace
 
-Output::Output(Arguments& arguments) {
-  arguments.Choice("--format", {"text", "csv", "json"}, format_, "The default is text");
+Output::Output(Arguments& arguments, bool offers_folded) {
+  std::vector<std::string> formats{"text", "csv", "json"};
+  if (offers_folded) formats.emplace_back("folded");
+  arguments.Choice("--format", formats, format_, "The default is text");
   arguments.Text("-o,--output", "OUT", path_, "Write to this file, not to standard output");
 }
 
@@ -68,6 +70,8 @@ void Output::Render(const Content& content) const {
     exports::WriteCsv(content, sink);
   } else if (format_ == "json") {
     exports::WriteJson(content, sink);
+  } else if (folded()) {
+    if constexpr (std::is_same_v<Content, analysis::Table>) exports::WriteFolded(content, sink);
   } else {
     exports::WriteText(content, to_file ? exports::kAnyWidth : TextWidth(stdout), sink);
   }

@@ -15,7 +15,9 @@ namespace wg::cli {
 class Output {
  public:
   // Declares both options.
-  explicit Output(Arguments& arguments);
+  explicit Output(Arguments& arguments, bool offers_folded = false);
+
+  bool folded() const { return format_ == "folded"; }
 
   // Throws if -o names one of `inputs` or any other trace. Call it before the work.
   void RefuseToReplace(std::span<const std::string> inputs) const;

@@ -37,6 +37,12 @@ void TraceFileOptions::Resolve(const std::string& subject, int64_t pid,
 }
 
 RecordOptions::RecordOptions(Arguments& arguments) : file_(arguments) {
+  arguments.Flag("--stacks", options_.settings.stacks,
+                 "Record native and Python call stacks, and sample the CPU");
+  arguments.Duration("--cpu-interval", cpu_interval_ns_,
+                     "With it: between CPU samples (default: 1ms; 0 takes none)");
+  arguments.Flag("--torch", options_.settings.torch,
+                 "Record PyTorch's operators, shapes and record_function ranges");
   arguments.Choice("--api", {"default", "all", "none"}, api_, "Which API calls to record");
   arguments.Choice("--graphs", {"nodes", "whole"}, graphs_,
                    "Time each node of a CUDA graph, or each launch");
@@ -75,8 +81,24 @@ record::Options RecordOptions::Resolve(const std::string& program, int64_t pid,
                                   : wire::ApiDetail::kDefault;
   settings.whole_graphs = graphs_ == "whole";
   settings.gate_moves = options.delay_ns != 0 || options.duration_ns != 0 || toggled_by_signal;
+  ResolveStacks(settings);
   ResolveCaptureRange(settings);
   return options;
+}
+
+void RecordOptions::ResolveStacks(wire::Settings& settings) const {
+  constexpr int64_t kLeastIntervalNs = 100'000;
+  if (!settings.stacks) {
+    if (cpu_interval_ns_ >= 0) throw UsageError("--cpu-interval needs --stacks.");
+    return;
+  }
+  if (settings.api == wire::ApiDetail::kNone)
+    throw UsageError("--stacks cannot go with --api none: a stack belongs to a call.");
+  if (cpu_interval_ns_ > 0 && cpu_interval_ns_ < kLeastIntervalNs)
+    throw UsageError("--cpu-interval is below the least, 100us.");
+  settings.cpu_interval_ns = cpu_interval_ns_ >= 0 ? cpu_interval_ns_
+                             : no_samples_         ? 0
+                                                   : os::kMillisecondNs;
 }
 
 void RecordOptions::ResolveCaptureRange(wire::Settings& settings) const {

@@ -36,12 +36,14 @@ class RecordOptions {
   bool quiet() const { return quiet_; }
 
  private:
+  void ResolveStacks(wire::Settings& settings) const;
   void ResolveCaptureRange(wire::Settings& settings) const;
 
   TraceFileOptions file_;
   record::Options options_;
   bool quiet_ = false;
   bool no_samples_ = false;
+  int64_t cpu_interval_ns_ = -1;
   std::string api_ = "default";
   std::string graphs_ = "nodes";
   std::string capture_range_;

@@ -29,7 +29,7 @@ int Report(Words words) {
   arguments.List("FILE", "", files, "Traces from any supported tool, or folders of them");
   arguments.Required();
   arguments.Text("--view", "VIEW", view_name, "One of those below; the default is summary");
-  Output output(arguments);
+  Output output(arguments, true);
   arguments.Text("--sort", "COLUMN[:asc|:desc]", arrangement.sort, "Order the rows by this");
   arguments.Count("--limit", arrangement.limit, "Show only the first N rows");
   DeclareFilter(arguments, filter);
@@ -42,6 +42,8 @@ int Report(Words words) {
   if (view == nullptr && !arrangement.sort.empty()) {
     throw UsageError("the summary has several tables, so --sort needs a --view.");
   }
+  if (output.folded() && view_name != "stacks" && view_name != "cpu")
+    throw UsageError("--format folded needs --view stacks or --view cpu.");
   output.RefuseToReplace(files);
 
   const store::Trace trace = OpenTraces(files);

@@ -30,6 +30,10 @@ void WriteJson(const analysis::Table& table, const Sink& sink);
 // An object with a member for each section.
 void WriteJson(const analysis::Report& report, const Sink& sink);
 
+// "outer;inner;leaf NANOSECONDS", a line a row, for flame-graph tools. The table is that of the
+// stacks or cpu view.
+void WriteFolded(const analysis::Table& table, const Sink& sink);
+
 // Hands `pending` to the sink once it is worth a system call.
 inline void DrainIfFull(std::string& pending, const Sink& sink) {
   if (pending.size() < (64 << 10)) return;

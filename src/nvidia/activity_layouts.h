@@ -65,7 +65,8 @@ struct Memcpy {
   uint32_t context;
   uint32_t stream;
   uint32_t correlation;
-  std::array<uint64_t, 3> unused;
+  std::array<uint64_t, 2> unused;
+  uint64_t graph_node;
   uint32_t graph;
 };
 
@@ -85,7 +86,8 @@ struct PeerMemcpy {
   uint32_t destination_device;
   uint32_t destination_context;
   uint32_t correlation;
-  std::array<uint64_t, 2> unused;
+  uint64_t unused;
+  uint64_t graph_node;
   uint32_t graph;
 };
 
@@ -100,7 +102,8 @@ struct Memset {
   uint32_t correlation;
   uint16_t unused0;
   uint16_t memory_kind;
-  std::array<uint64_t, 2> unused1;
+  uint64_t unused1;
+  uint64_t graph_node;
   uint32_t graph;
 };
 

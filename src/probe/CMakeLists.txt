@@ -1,5 +1,5 @@
 # One library holds every entry point, so a process that uses CUDA, OpenCL and NVTX connects once.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp nvtx/*.cpp opencl/*.cpp sdk/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp nvtx/*.cpp opencl/*.cpp sdk/*.cpp stacks/*.cpp)
 add_library(wg_probe OBJECT ${sources})
 add_subdirectory(sdk)
 target_link_libraries(wg_probe PUBLIC wg_wire warpglass::sdk)
@@ -16,9 +16,13 @@ target_link_options(warpglass_probe PRIVATE -static-libstdc++ -static-libgcc
   LINKER:-z,nodelete LINKER:-z,defs LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(warpglass_probe PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
-add_library(warpglass_shim MODULE shim/leaving.c shim/cupti_clients.c)
+add_library(warpglass_shim MODULE shim/leaving.c shim/cupti_clients.c shim/unloading.c)
 target_compile_definitions(warpglass_shim PRIVATE _GNU_SOURCE)
 
-set_target_properties(warpglass_probe warpglass_shim PROPERTIES
+add_library(warpglass_torch MODULE torch/observer.cpp)
+target_include_directories(warpglass_torch PRIVATE ${PROJECT_SOURCE_DIR}/src)
+add_dependencies(warpglass_probe warpglass_torch)
+
+set_target_properties(warpglass_probe warpglass_shim warpglass_torch PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${WARPGLASS_LIB_DIR})
-install(TARGETS warpglass_probe warpglass_shim LIBRARY DESTINATION lib/warpglass)
+install(TARGETS warpglass_probe warpglass_shim warpglass_torch LIBRARY DESTINATION lib/warpglass)

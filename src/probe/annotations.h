@@ -14,6 +14,8 @@ inline std::string_view TextOf(const char* text) { return text != nullptr ? text
 // Both return the range's level in its thread and domain, from 0, or -1 for a failure.
 int PushRange(Domain domain, std::string_view name) noexcept;
 int PopRange(Domain domain) noexcept;
+// A push whose text is that of a wire::Operator.
+void PushOperator(Domain domain, std::string_view text) noexcept;
 
 // A range that any thread may end. No range has the id 0.
 uint64_t StartRange(Domain domain, std::string_view name) noexcept;

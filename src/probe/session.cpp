@@ -11,6 +11,7 @@
 #include "os/local_socket.h"
 #include "os/rank.h"
 #include "probe/shim/shim.h"
+#include "probe/stacks/stacks.h"
 #include "probe/thread_state.h"
 
 namespace wg::probe {
@@ -138,6 +139,7 @@ void Session::AddBackend(Backend& backend) {
   capture_.AddBackend(backend);
   service_.AddBackend(backend);
   std::atexit(OnExit);
+  stacks::Start(*this);
 }
 
 }  // namespace wg::probe

@@ -1,10 +1,16 @@
 #pragma once
 
+#include <memory>
+
 #include "probe/lane.h"
 #include "probe/range_stacks.h"
 #include "probe/session.h"
 
 namespace wg::probe {
+
+namespace stacks {
+class ThreadStacks;
+}
 
 // What the probe keeps for one of the program's threads. It ends with the thread, whose chunk the
 // recorder then takes back.
@@ -19,6 +25,7 @@ class ThreadState {
   Session& session;
   RangeStacks ranges;
   Lane lane;
+  std::shared_ptr<stacks::ThreadStacks> stacks;  // From its first stack on.
 
  private:
   friend class Session;

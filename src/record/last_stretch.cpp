@@ -18,7 +18,8 @@ bool IsKept(const Row& row, int64_t from_ns) {
   } else if constexpr (kIsEvent && requires { row.end_ns; }) {
     return row.end_ns == store::kNull || row.end_ns >= from_ns;
   } else if constexpr (kIsEvent && requires { row.time_ns; }) {
-    return row.time_ns >= from_ns;
+    return row.time_ns >= from_ns ||
+           (std::is_same_v<Row, store::OriginRow> && row.time_ns == store::kNull);
   } else {
     return true;
   }

@@ -15,6 +15,7 @@
 #include "record/sample/gpu_sampler.h"
 #include "record/sample/thread_sampler.h"
 #include "record/saved_feed.h"
+#include "symbols/host/host_symbols.h"
 
 namespace wg::record {
 namespace {
@@ -52,7 +53,10 @@ class Recorder {
         watch_(job_, options.linger_ns, collector_, run().diagnostics, hooks),
         gpus_(run(), options.sample_period_ns),
         counters_(run(), options.sampling),
-        threads_(assembler_, options.sample_period_ns) {}
+        threads_(assembler_, options.sample_period_ns) {
+    run().symbols = &symbols_;
+    run().keeps_last = options.keep_last_ns != 0;
+  }
 
   bool Run() {
     output_.AddOpen(RunRow(), run_key_);
@@ -165,6 +169,7 @@ class Recorder {
   const std::string command_line_ = ShortCommand(job_.command);
   TraceOutput& output_;
   const Hooks& hooks_;
+  symbols::HostSymbols symbols_;
   Assembler assembler_;
   std::optional<FeedSaver> saver_;
   Feed& feed_;

@@ -1,1 +1,2 @@
-warpglass_component(symbols USES wg_os ${IBERTY_LIBRARY})
+warpglass_component(symbols USES wg_os ${IBERTY_LIBRARY}
+  ${DW_LIBRARY} ${ELF_LIBRARY} ${ZLIB_LIBRARY} ${ZSTD_LIBRARY} ${LZMA_LIBRARY} ${BZ2_LIBRARY})

@@ -30,20 +30,23 @@ bool IsSuffix(std::string_view word) {
          (word.size() > 1 && word[0] == 'v' && std::ranges::all_of(word.substr(1), is_digit));
 }
 
-}  // namespace
-
-std::string Demangle(std::string_view symbol) {
+std::string DemangleWith(std::string_view symbol, int options) {
   std::string mangled(symbol);
   if (!symbol.starts_with("_Z") || symbol.size() > kMaxSymbolBytes) return mangled;
   std::string name;
   try {
-    const int options = DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;
+    options |= DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;
     if (cplus_demangle_v3_callback(mangled.c_str(), options, Append, &name) == 0) return mangled;
   } catch (const TooLong&) {
     return mangled;
   }
   return name;
 }
+
+}  // namespace
+
+std::string Demangle(std::string_view symbol) { return DemangleWith(symbol, DMGL_PARAMS); }
+std::string DemangleWithoutParameters(std::string_view symbol) { return DemangleWith(symbol, 0); }
 
 std::string_view PlainApiName(std::string_view name) {
   for (;;) {

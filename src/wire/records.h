@@ -38,6 +38,12 @@ enum class Kind : uint16_t {
   kNotice,
   kStartUp,
   kMeasurement,
+  kFrame,  // These are in stack_records.h.
+  kStack,
+  kAtStack,
+  kGraphNode,
+  kCpuSample,
+  kOperator,
 };
 
 // Not a bool, for which any byte but 0 and 1 would be undefined behaviour in the reader.
@@ -162,6 +168,7 @@ struct Copy {
   uint64_t bytes;
   uint16_t source_device;
   uint16_t destination_device;
+  uint32_t graph_node;
 };
 static_assert(sizeof(Copy) == 56);
 
@@ -171,8 +178,9 @@ struct Memset {
   Memory memory;
   Work work;
   uint64_t bytes;
+  uint32_t graph_node;
 };
-static_assert(sizeof(Memset) == 48);
+static_assert(sizeof(Memset) == 56);
 
 struct Graph {
   static constexpr Kind kKind = Kind::kGraph;

@@ -16,7 +16,7 @@
 namespace wg::wire {
 
 // Changes with this layout, so that a probe never writes to a recorder of another version.
-inline constexpr uint32_t kRingVersion = 2;
+inline constexpr uint32_t kRingVersion = 3;
 
 inline constexpr size_t kChunkBytes = 32 << 10;
 inline constexpr size_t kMaxChunks = 1024;

@@ -35,7 +35,10 @@ struct Settings {
   ApiDetail api = ApiDetail::kDefault;
   bool whole_graphs = false;
   bool unified_memory = false;
-  bool gate_moves = false;  // A timer or a signal turns capture on and off.
+  bool stacks = false;
+  bool torch = false;
+  int64_t cpu_interval_ns = 0;  // 0 takes no CPU samples.
+  bool gate_moves = false;      // A timer or a signal turns capture on and off.
   Trigger trigger = Trigger::kNone;
   // A process passes over this many triggers, then obeys `trigger_count` of them (0: all).
   uint64_t trigger_skip = 0;

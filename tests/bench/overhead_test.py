@@ -23,7 +23,7 @@ echo "us_per_kernel=${TIME:-4} cost_per_step=${TIME:-4} ms_per_step=${TIME:-4}"
 WARPGLASS = """
 case "$*" in
   trace*) head -c 1000000 /dev/zero >"$3"
-          while [ "$1" != -- ]; do shift; done; shift
+          while [ "$1" != -- ]; do [ "$1" != --stacks ] || TIME=6.6; shift; done; shift
           TIME=${TIME:-6} exec "$@" ;;
   *kernels) echo '[{"calls": 199990, "untimed": 0}, {"calls": 10, "untimed": 3}]' ;;
   *diagnostics) echo '[{"severity": "warning", "code": "records_dropped", "count": 7}]' ;;
@@ -90,6 +90,7 @@ class Script(unittest.TestCase):
         table = self.overhead("--workloads", "launch", "--rounds", "5", "--variant", "slow=TIME=9")
         self.assertIn("warpglass 5 6.000 1.500 [1.500, 1.500] 1.200 [1.200, 1.200]", table)
         self.assertIn("slow 5 9.000 2.250", table)
+        self.assertRegex(table, r"stacks 5 6.600 1.650 .* 1.100 \[1.100, 1.100\]\n")
         self.assertIn("warpglass 200000 200000 3 7 5.00", table)
         self.assertIn("warpglass a launch, us 1.500 2.000 [2.000, 2.000] 0.75", table)
         self.assertIn("warpglass whole process, ms 309.0", table)

@@ -48,7 +48,8 @@ TEST_F(Install, TarballTracesAndNeedsOnlyLibc) {
   EXPECT_TRUE(fs::exists(moved / "share/doc/warpglass/LICENSE"));
   Command list_needs = {"readelf", "--dynamic", warpglass};
   for (const auto& library : fs::directory_iterator(moved / "lib/warpglass")) {
-    list_needs.push_back(library.path());
+    // That one is loaded only into PyTorch, whose libstdc++ it has to share.
+    if (library.path().filename() != "libwarpglass_torch.so") list_needs.push_back(library.path());
   }
   std::istringstream lines(Succeed(list_needs));
   for (std::string line; std::getline(lines, line);) {

@@ -52,11 +52,12 @@ using Memset = CUpti_ActivityMemset4;
   SAME(Record, stream, streamId);           \
   SAME(Record, correlation, correlationId); \
   SAME(Record, graph, graphId)
-#define COPY(Record)                  \
-  WORK(Record);                       \
-  SAME(Record, bytes, bytes);         \
-  SAME(Record, copy_kind, copyKind);  \
-  SAME(Record, source_kind, srcKind); \
+#define COPY(Record)                     \
+  WORK(Record);                          \
+  SAME(Record, bytes, bytes);            \
+  SAME(Record, graph_node, graphNodeId); \
+  SAME(Record, copy_kind, copyKind);     \
+  SAME(Record, source_kind, srcKind);    \
   SAME(Record, destination_kind, dstKind)
 
 KIND(Kernel, kConcurrentKernel, CONCURRENT_KERNEL);
@@ -85,6 +86,7 @@ SAME(PeerMemcpy, destination_device, dstDeviceId);
 KIND(Memset, kMemset, MEMSET);
 WORK(Memset);
 SAME(Memset, bytes, bytes);
+SAME(Memset, graph_node, graphNodeId);
 SAME(Memset, memory_kind, memoryKind);
 
 KIND(Graph, kGraph, GRAPH_TRACE);

@@ -14,20 +14,22 @@ class Origins {
   Origins() = default;
   explicit Origins(const store::Trace& trace) {
     store::Scan<store::OriginRow>(trace, store::kAllColumns, [&](const store::OriginRow& row) {
-      if (row.time_ns == store::kNull || row.origin == store::kNull) return;
+      if (row.origin == store::kNull) return;
       origins_[{row.process, row.origin}] = {row.thread, row.time_ns, row.parent};
     });
   }
 
   bool empty() const { return origins_.empty(); }
 
-  // Calls `visit(thread, time_ns)` for the origin and for those that it inherits from.
+  // Calls `visit(thread, time_ns)` for the origin of work whose call began at `time_ns`, and for
+  // those that it inherits from. An origin with no time of its own has that of its heir.
   template <class Visit>
-  void ForEachMoment(int64_t process, int64_t origin, Visit&& visit) const {
+  void ForEachMoment(int64_t process, int64_t origin, int64_t time_ns, Visit&& visit) const {
     for (int step = 0; step < kLongestChain; ++step) {
       const auto found = origins_.find({process, origin});
       if (found == origins_.end()) return;
-      visit(found->second.thread, found->second.time_ns);
+      if (found->second.time_ns != store::kNull) time_ns = found->second.time_ns;
+      if (time_ns != store::kNull) visit(found->second.thread, time_ns);
       origin = found->second.parent;
     }
   }

@@ -2,6 +2,7 @@
 #include <tuple>
 
 #include "analysis/range_sweep.h"
+#include "analysis/stacks/inherited_ranges.h"
 #include "analysis/views.h"
 
 namespace wg::analysis {
@@ -34,6 +35,19 @@ class KernelsByName {
     if (own.empty() && shared.empty()) Charge(kNoRange, work);
   }
 
+  // After every launch.
+  void Inherit(const Heir& heir) {
+    if (heir.work.table != store::TableId::kernels) return;
+    for (const uint32_t name : heir.inherited) Charge(name, heir.work);
+    if (heir.has_own) return;
+    Sum& outside = sums[{kNoRange, heir.work.name}];
+    const int64_t duration_ns = heir.work.duration_ns();
+    --(duration_ns == kNull ? outside.untimed : outside.calls);
+    if (duration_ns != kNull) AddTo(outside.total_ns, -duration_ns);
+    if (outside.calls == 0) outside.total_ns = kNull;
+    if (outside.calls + outside.untimed == 0) sums.erase({kNoRange, heir.work.name});
+  }
+
   KeyMap<2, Sum> sums;  // By the names of range and kernel.
 
  private:
@@ -60,6 +74,8 @@ Table KernelsByRangeView(const Selection& selection) {
   // A kernel in the window may have been launched in a range that closed before it.
   KernelsByName kernels;
   SweepRanges(selection.Without(kByTime), selection, kernels);
+  ForEachHeir(selection.Without(kByTime), selection,
+              [&](const Heir& heir) { kernels.Inherit(heir); });
 
   KeyMap<1, int64_t> range_ns;
   for (const auto& [key, sum] : kernels.sums) AddTo(range_ns[{key[0]}], sum.total_ns);

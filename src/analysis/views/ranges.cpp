@@ -2,6 +2,7 @@
 
 #include "analysis/durations.h"
 #include "analysis/range_sweep.h"
+#include "analysis/stacks/inherited_ranges.h"
 #include "analysis/units.h"
 #include "analysis/views.h"
 
@@ -87,6 +88,13 @@ Table RangesView(const Selection& selection) {
   // A range in the window keeps all of its work, however late that ran.
   GpuTimeByName gpu;
   SweepRanges(selection, selection.Without(kByTime), gpu);
+  ForEachHeir(selection, selection.Without(kByTime), [&](const Heir& heir) {
+    for (const uint32_t name : heir.inherited) {
+      GpuTimeByName::Total& total = gpu.by_name[{name}];
+      total.ns += OrElse(heir.work.duration_ns(), 0);
+      total.kernels += heir.work.table == store::TableId::kernels;
+    }
+  });
   for (const DurationStats& range : ranges) {
     const GpuTimeByName::Total& work = gpu.by_name[{range.name.id}];
     table.Add({range.name, range.count + range.missing, range.total_ns, Clamped(work.ns),

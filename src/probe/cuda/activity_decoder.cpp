@@ -78,7 +78,8 @@ wire::Copy CopyOf(const Record& copy) {
           .source = MemoryOf(copy.source_kind),
           .destination = MemoryOf(copy.destination_kind),
           .work = WorkOf(copy),
-          .bytes = copy.bytes};
+          .bytes = copy.bytes,
+          .graph_node = static_cast<uint32_t>(copy.graph_node)};
 }
 
 void Send(const activity::Memcpy& copy, Lane& lane) { lane.Write(CopyOf(copy)); }
@@ -91,8 +92,10 @@ void Send(const activity::PeerMemcpy& peer, Lane& lane) {
 }
 
 void Send(const activity::Memset& memset, Lane& lane) {
-  lane.Write(wire::Memset{
-      .memory = MemoryOf(memset.memory_kind), .work = WorkOf(memset), .bytes = memset.bytes});
+  lane.Write(wire::Memset{.memory = MemoryOf(memset.memory_kind),
+                          .work = WorkOf(memset),
+                          .bytes = memset.bytes,
+                          .graph_node = static_cast<uint32_t>(memset.graph_node)});
 }
 
 void Send(const activity::Graph& graph, Lane& lane) {

@@ -4,7 +4,9 @@
 
 #include "nvidia/errors.h"
 #include "os/thread.h"
+#include "probe/stacks/stacks.h"
 #include "probe/thread_state.h"
+#include "wire/stack_records.h"
 
 namespace wg::probe::cuda {
 
@@ -71,6 +73,7 @@ struct Handles {
 
 void CallTracer::Enable(CUpti_SubscriberHandle subscriber) {
   const wire::Settings& settings = session_.settings();
+  cupti_.library.Bind("cuptiGetGraphNodeId", get_node_id_);
   for (const bool of_driver : {false, true}) {
     const auto domain = of_driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API;
     for (CUpti_CallbackId id = 1; id < kMaxCallbackId; ++id) {
@@ -100,6 +103,15 @@ void CallTracer::OnCall(bool of_driver, CUpti_CallbackId id, const CUpti_Callbac
   } else if (calls.depth > 0) {  // Else it is the call in which the probe was loaded.
     Exit(calls, kind, call);
   }
+}
+
+void CallTracer::SendStack(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& call) {
+  if (call.callbackSite != CUPTI_API_ENTER || id >= kMaxCallbackId ||
+      !kinds_[of_driver][id].by_default || thread_calls.depth != 0 || thread_calls.muted ||
+      !session_.capture().on()) {
+    return;
+  }
+  if (ThreadState* thread = ThreadState::Get()) stacks::SendCallStack(*thread);
 }
 
 inline void CallTracer::Enter(ThreadCalls& calls, bool of_driver, const CallKind& kind,
@@ -197,7 +209,21 @@ void CallTracer::OnContextCreated(uint32_t context_id, uint16_t device) {
   devices_[context_id % kContextSlots] = device;
 }
 
-void CallTracer::OnGraphNodeCreated() { thread_calls.captured = true; }
+// Also while capture is off, since the graph may be launched once it is on.
+void CallTracer::OnGraphNode(const CUpti_GraphData& graph, bool is_copy) {
+  if (!is_copy) thread_calls.captured = true;
+  ThreadState* thread = ThreadState::Get();
+  if (thread == nullptr || get_node_id_ == nullptr || session_.settings().whole_graphs) return;
+  wire::GraphNode node{.ticks = session_.Ticks()};
+  Unrecorded([&] {
+    get_node_id_(graph.node, &node.node);
+    if (is_copy) get_node_id_(graph.originalNode, &node.original);
+  });
+  if (node.node == 0 || (is_copy && node.original == 0)) return;
+  if (!is_copy && session_.settings().stacks) stacks::SendCallStack(*thread);
+  thread->lane.Write(node);
+}
+
 void CallTracer::Mute(bool muted) { thread_calls.muted = muted; }
 
 }  // namespace wg::probe::cuda

@@ -19,12 +19,14 @@ class CallTracer {
   // Turns on the callbacks that the settings call for.
   void Enable(CUpti_SubscriberHandle subscriber);
   void OnCall(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& call);
+  // With --stacks this comes before OnCall, which then needs no test of its own for them.
+  void SendStack(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& call);
 
   void OnContextCreated(uint32_t context_id, uint16_t device);
   // A handle that has been looked up may soon stand for another stream.
   void OnStreamDestroyed() { streams_epoch_.fetch_add(1, std::memory_order_relaxed); }
-  // Within a call, this means that its work goes into a graph and does not run.
-  static void OnGraphNodeCreated();
+  // Within a call, a new node means that its work goes into a graph and does not run.
+  void OnGraphNode(const CUpti_GraphData& graph, bool is_copy);
 
   // Runs `body` with this thread's calls left out: they are ours, not the program's.
   template <class Body>
@@ -52,6 +54,7 @@ class CallTracer {
 
   Session& session_;
   const nvidia::Cupti& cupti_;
+  decltype(&cuptiGetGraphNodeId) get_node_id_ = nullptr;
   std::atomic<uint32_t> streams_epoch_ = 1;
   std::atomic<bool> faulted_ = false;
   std::array<std::array<CallKind, kMaxCallbackId>, 2> kinds_;   // The runtime's, the driver's.

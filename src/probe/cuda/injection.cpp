@@ -45,6 +45,8 @@ class CudaBackend final : public Backend {
   }
   void OnCapture(bool on) override { activity_.OnCapture(on); }
   static void OnCallback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
+  static void OnCallbackWithStack(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                  const void* data);
 
  private:
   void OnResource(CUpti_CallbackId id, const CUpti_ResourceData& resource);
@@ -94,7 +96,8 @@ void CudaBackend::Start(CUpti_SubscriberHandle subscriber) {
   for (const CUpti_CallbackId id :
        {CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
         CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING,
-        CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED}) {
+        CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
+        CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED}) {
     cupti_.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, id);
   }
   for (CUpti_CallbackId id = kFatalError; id <= kLastStateId; ++id) {
@@ -147,6 +150,16 @@ void CudaBackend::OnCallback(void*, CUpti_CallbackDomain domain, CUpti_CallbackI
   });
 }
 
+void CudaBackend::OnCallbackWithStack(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                      const void* data) {
+  if (backend != nullptr &&
+      (domain == CUPTI_CB_DOMAIN_DRIVER_API || domain == CUPTI_CB_DOMAIN_RUNTIME_API)) {
+    backend->calls_.SendStack(domain == CUPTI_CB_DOMAIN_DRIVER_API, id,
+                              *static_cast<const CUpti_CallbackData*>(data));
+  }
+  OnCallback(nullptr, domain, id, data);
+}
+
 void CudaBackend::OnResource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
   switch (id) {
     case CUPTI_CBID_RESOURCE_CU_INIT_FINISHED: return activity_.OnDriverReady();
@@ -154,7 +167,10 @@ void CudaBackend::OnResource(CUpti_CallbackId id, const CUpti_ResourceData& reso
     case CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING: Lane::ForgetNames(); [[fallthrough]];
     case CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING: return calls_.OnStreamDestroyed();
     case CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING: return Lane::ForgetNames();
-    case CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED: return CallTracer::OnGraphNodeCreated();
+    case CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED:
+    case CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED:
+      return calls_.OnGraphNode(*static_cast<const CUpti_GraphData*>(resource.resourceDescriptor),
+                                id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED);
     default: return;
   }
 }
@@ -221,13 +237,14 @@ void Inject(Session& session) {
   }
   CUpti_SubscriberHandle subscriber = nullptr;
   const bool counts = session.settings().counters.what != wire::Measured::kNothing;
-  const CUpti_CallbackFunc callback = counts ? OnCountingCallback : CudaBackend::OnCallback;
+  const CUpti_CallbackFunc callback = counts                      ? OnCountingCallback
+                                      : session.settings().stacks ? CudaBackend::OnCallbackWithStack
+                                                                  : CudaBackend::OnCallback;
   bool taken = false;
   const auto search = nvidia::FindCupti(driver->version(), [&](const nvidia::Cupti& cupti) {
     // Once one copy is known to be in use, another must not be started beside it.
-    const CUptiResult result = taken
-                                   ? CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
-                                   : cupti.Subscribe(&subscriber, callback, nullptr);
+    const CUptiResult result = taken ? CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
+                                     : cupti.Subscribe(&subscriber, callback, nullptr);
     taken = result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
     return result;
   });

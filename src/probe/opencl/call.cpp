@@ -2,6 +2,8 @@
 
 #include <atomic>
 
+#include "probe/stacks/stacks.h"
+
 namespace wg::probe::opencl {
 namespace {
 
@@ -19,6 +21,8 @@ ThreadState* RecordingThread() {
 
 Call::Call(ThreadState& thread, const Start& start)
     : thread_(thread), correlation_(last_correlation.fetch_add(1, std::memory_order_relaxed) + 1) {
+  if (thread.session.settings().stacks) [[unlikely]]
+    stacks::SendCallStack(thread);
   const wire::Enter enter{.api = wire::Api::kOpenCl,
                           .role = start.role,
                           .device = start.device,

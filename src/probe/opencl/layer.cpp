@@ -7,6 +7,7 @@
 #include "probe/guard.h"
 #include "probe/opencl/dispatch.h"
 #include "probe/session.h"
+#include "probe/stacks/stacks.h"
 
 namespace wg::probe::opencl {
 namespace {
@@ -78,5 +79,6 @@ extern "C" [[gnu::visibility("default")]] cl_int clInitLayer(
   *num_entries_ret = std::min<cl_uint>(num_entries, opencl::kEntries);
   opencl::Install(*target_dispatch, *num_entries_ret, session->settings().api);
   *layer_dispatch_ret = &opencl::layer;
+  stacks::Start(*session);
   return CL_SUCCESS;
 }

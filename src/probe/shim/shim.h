@@ -1,5 +1,5 @@
 // The shim is preloaded, which the probe cannot be, so it can wrap functions that the program
-// calls. It tells the probe of them through two hooks, which the probe finds by name and sets.
+// calls. It tells the probe of them through hooks, which the probe finds by name and sets.
 #pragma once
 
 #define WARPGLASS_SHIM_EXPORT __attribute__((visibility("default")))
@@ -13,3 +13,7 @@ enum { kWarpglassExit, kWarpglassExec, kWarpglassExecFailed };
 // The program was refused by CUPTI, or is about to take its activity buffers.
 #define WARPGLASS_CUPTI_HOOK_NAME "warpglass_cupti_hook"
 enum { kWarpglassSubscriberRefused, kWarpglassBuffersWanted };
+
+// The program is in dlclose.
+#define WARPGLASS_UNLOAD_HOOK_NAME "warpglass_unload_hook"
+enum { kWarpglassUnloadBegins, kWarpglassUnloadEnded };

@@ -39,17 +39,23 @@ void CallAssembler::OnEnter(CallStack& stack, const LaneNames& names, const wire
   }
   const Name* name = names[enter.name];
   const int64_t correlation = correlations_.Advance(enter.api, enter.correlation);
+  const CallSite site = stack.calls.empty() ? std::exchange(stack.next_site, {})
+                                            : CallSite{stack.calls.front().row.stack};
   stack.calls.push_back({.row = {.name = CallName(name),
                                  .start_ns = scope_.run.clock.ToNs(enter.ticks),
                                  .api = ApiName(enter.api),
                                  .process = scope_.process,
                                  .thread = stack.thread,
                                  .correlation = correlation,
-                                 .depth = std::ssize(stack.calls)},
+                                 .depth = std::ssize(stack.calls),
+                                 .stack = site.stack},
                          .name = name,
                          .api = enter.api,
                          .role = enter.role,
-                         .device = enter.device});
+                         .device = enter.device,
+                         .caller = site.caller});
+  if (site.ticks != 0)
+    cost_.OnStack(stack.calls.back().row.start_ns - scope_.run.clock.ToNs(site.ticks));
   if (!HasResults(enter.role)) return;
 
   const CallStack::Call& own = stack.calls.front();
@@ -59,6 +65,13 @@ void CallAssembler::OnEnter(CallStack& stack, const LaneNames& names, const wire
   pending.start_ns = own.row.start_ns;
   pending.end_ns = store::kMaxTimeNs;
   pending.thread = stack.thread;
+  pending.stack = own.row.stack;
+  if (stack.is_autograd) {
+    if (pending.origin == store::kNull)
+      pending.origin = origins_.OfBackward(own.caller, own.row.start_ns);
+  } else if (enter.role == kLaunch) {
+    origins_.OnLaunch(stack.thread, own.row.start_ns);
+  }
   if (enter.device != 0) pending.device = enter.device;
   if (enter.api == wire::Api::kRuntime)
     return;  // Only the driver call inside it launches anything.
@@ -120,7 +133,8 @@ void CallAssembler::Interpret(const CallStack& stack, const CallStack::Call& cal
                  .stream = NullIfZero(call.stream),
                  .process = scope_.process,
                  .thread = row.thread,
-                 .correlation = own.row.correlation}});
+                 .correlation = own.row.correlation,
+                 .stack = row.stack}});
   } else if (ran && exit.object != 0 &&
              (call.role == kMap || call.role == kUnmap || call.role == kAllocate ||
               call.role == kFree)) {
@@ -134,7 +148,8 @@ void CallAssembler::Interpret(const CallStack& stack, const CallStack::Call& cal
         .process = scope_.process,
         .thread = row.thread,
         .call = own.row.name,
-        .correlation = own.row.correlation});
+        .correlation = own.row.correlation,
+        .stack = row.stack});
   }
 }
 
@@ -153,6 +168,7 @@ void CallAssembler::Abandon(CallStack& stack) {
   }
   stack.calls.clear();
   stack.too_deep = 0;
+  stack.next_site = {};
 }
 
 void CallAssembler::ReportFault(int64_t now_ns) {

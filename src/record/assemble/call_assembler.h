@@ -8,6 +8,7 @@
 #include "record/assemble/cost_estimate.h"
 #include "record/assemble/pending_calls.h"
 #include "record/assemble/sync_edges.h"
+#include "record/stacks/origin_assembler.h"
 
 namespace wg::record {
 
@@ -21,9 +22,12 @@ struct CallStack {
     uint16_t device;
     uint32_t stream = 0;
     uint64_t key = 0;
+    uint32_t caller = 0;
   };
 
   uint32_t thread = 0;
+  bool is_autograd = false;
+  CallSite next_site;
   std::vector<Call> calls;
   uint32_t too_deep = 0;  // Calls beyond the deepest that is kept.
 };
@@ -32,8 +36,12 @@ struct CallStack {
 class CallAssembler {
  public:
   CallAssembler(ProcessScope& scope, Correlations& correlations, PendingCalls& pending,
-                CostEstimate& cost)
-      : scope_(scope), correlations_(correlations), pending_(pending), cost_(cost) {}
+                CostEstimate& cost, OriginAssembler& origins)
+      : scope_(scope),
+        correlations_(correlations),
+        pending_(pending),
+        cost_(cost),
+        origins_(origins) {}
 
   void OnEnter(CallStack& stack, const LaneNames& names, const wire::Enter& enter);
   void OnExit(CallStack& stack, const wire::Exit& exit);
@@ -60,6 +68,7 @@ class CallAssembler {
   Correlations& correlations_;
   PendingCalls& pending_;
   CostEstimate& cost_;
+  OriginAssembler& origins_;
   SyncEdges syncs_{scope_, pending_.progress()};
   std::optional<Fault> fault_;
   const Name* last_kernel_ = nullptr;  // Before any fault.

@@ -13,6 +13,7 @@ constexpr int64_t kCallNs = 250;
 constexpr int64_t kGraphNodeNs = 400;
 constexpr int64_t kOpenClCommandNs = 1000;
 constexpr int64_t kAnnotationNs = 25;
+constexpr int64_t kOperatorNs = 500;
 
 }  // namespace
 
@@ -91,6 +92,9 @@ store::CostRow CostEstimate::Row(PartId part) const {
                  "estimated as 1 µs a command, as on PoCL");
     case kAnnotations:
       return row("ranges and marks", count * kAnnotationNs, "estimated as 25 ns an event");
+    case kOperators:
+      return row("PyTorch operators", count * kOperatorNs, "estimated as 0.5 µs an operator");
+    case kStacks: return row("stacks", measured_ns, "timed by the probe");
     default: return row("waits for the recorder", measured_ns, "timed by the probe");
   }
 }

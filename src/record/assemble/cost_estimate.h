@@ -18,6 +18,8 @@ class CostEstimate {
   // For the program's own calls, not nested ones.
   void OnCall(wire::Api api, wire::Role role, int64_t start_ns, int64_t end_ns);
   void OnAnnotation() { ++parts_[kAnnotations].count; }
+  void OnOperator() { ++parts_[kOperators].count; }
+  void OnStack(int64_t duration_ns) { Add(kStacks, duration_ns); }
   void OnGraphNode() { ++parts_[kGraphNodes].count; }
   void OnDrained(int64_t stalled_ns);
 
@@ -33,6 +35,8 @@ class CostEstimate {
     kGraphNodes,
     kOpenClCommands,
     kAnnotations,
+    kOperators,
+    kStacks,
     kStalls,
     kParts
   };

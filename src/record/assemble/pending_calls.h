@@ -21,6 +21,8 @@ struct PendingCall {
   int64_t last_result_ns = 0;
   int64_t finished_seen_ns = 0;
   int64_t unblocked_ns = 0;
+  int64_t stack = store::kNull;
+  int64_t origin = store::kNull;
   uint32_t thread = 0;
   uint32_t stream = 0;
   uint16_t device = 0;
@@ -77,7 +79,11 @@ void TakeCall(const PendingCall& call, Row& row) {
   row.thread = call.thread;
   if (call.name != nullptr) row.call = call.name->as_call;
   row.correlation = call.correlation;
-  if constexpr (requires { row.call_start_ns; }) row.call_start_ns = call.start_ns;
+  row.stack = call.stack;
+  if constexpr (requires { row.call_start_ns; }) {
+    row.call_start_ns = call.start_ns;
+    row.origin = call.origin;
+  }
 }
 
 inline std::string_view KernelName(const Name* name) {

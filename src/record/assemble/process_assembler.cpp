@@ -51,8 +51,43 @@ void ProcessAssembler::OnRecord(Lane& lane, const wire::RecordView& record) {
     case kMigration: return results_.On(record.As<wire::Migration>());
     case kMeasurement: return OnMeasurement(scope_, record);
     case kDeviceClock: return results_.On(record.As<wire::DeviceClock>());
-    default: return OnAnnotation(lane, record) ? cost_.OnAnnotation() : OnDefinition(record);
+    default:
+      if (OnAnnotation(lane, record)) return cost_.OnAnnotation();
+      if (!OnStackRecord(lane, record)) OnDefinition(lane, record);
   }
+}
+
+// False if the record is of another kind.
+bool ProcessAssembler::OnStackRecord(Lane& lane, const wire::RecordView& record) {
+  using enum wire::Kind;
+  switch (record.kind) {
+    case kFrame: stacks_.On(record.As<wire::Frame>(), record.TextAfter<wire::Frame>()); break;
+    case kStack: stacks_.On(record.As<wire::Stack>(), record.TextAfter<wire::Stack>()); break;
+    case kAtStack: {
+      const auto at = record.As<wire::AtStack>();
+      lane.calls.next_site = {stacks_.Number(at.key), at.caller, at.ticks};
+      break;
+    }
+    case kGraphNode:
+      origins_.OnNode(record.As<wire::GraphNode>(),
+                      {lane.calls.thread, lane.calls.is_autograd, ranges_.AnyOpen(lane.ranges),
+                       std::exchange(lane.calls.next_site, {})});
+      break;
+    case kCpuSample: {
+      const auto sample = record.As<wire::CpuSample>();
+      cpu_samples_.On(sample, stacks_.Number(sample.stack));
+      break;
+    }
+    case kOperator: {
+      const auto push = record.As<wire::Push>();
+      ranges_.OnPush(lane.ranges, lane.names[push.domain], push, record.TextAfter<wire::Push>(),
+                     true);
+      cost_.OnOperator();
+      break;
+    }
+    default: return false;
+  }
+  return true;
 }
 
 // False if the record is of another kind.
@@ -89,13 +124,15 @@ bool ProcessAssembler::OnAnnotation(Lane& lane, const wire::RecordView& record) 
   return true;
 }
 
-void ProcessAssembler::OnDefinition(const wire::RecordView& record) {
+void ProcessAssembler::OnDefinition(Lane& lane, const wire::RecordView& record) {
   using enum wire::Kind;
   switch (record.kind) {
     case kThreadName: {
       const auto named = record.As<wire::ThreadName>();
-      return labels_.OnThreadName(named.thread, record.TextAfter<wire::ThreadName>(),
-                                  named.is_explicit != 0);
+      const std::string_view name = record.TextAfter<wire::ThreadName>();
+      if (named.is_explicit == 0)
+        lane.calls.is_autograd = name.starts_with(wire::kAutogradThreadPrefix);
+      return labels_.OnThreadName(named.thread, name, named.is_explicit != 0);
     }
     case kStreamName:
       return labels_.OnStreamName(record.As<wire::StreamName>().stream,
@@ -142,6 +179,7 @@ void ProcessAssembler::Checkpoint() {
   calls_.ReportFault(scope_.run.clock.now_ns());
   ranges_.Checkpoint();
   pending_.Checkpoint();
+  cpu_samples_.Flush();
   labels_.Checkpoint();
   cost_.Checkpoint();
 }
@@ -152,6 +190,9 @@ void ProcessAssembler::Finish(wire::Ending ending) {
   calls_.ReportFault(store::kMaxTimeNs);
   ranges_.Finish();
   pending_.Finish();
+  cpu_samples_.Flush();
+  origins_.Finish();
+  stacks_.Finish();
   cost_.Finish();
   labels_.Finish(ending);
 }

@@ -8,6 +8,8 @@
 #include "record/assemble/range_assembler.h"
 #include "record/assemble/result_assembler.h"
 #include "record/feed.h"
+#include "record/stacks/cpu_sample_assembler.h"
+#include "record/stacks/stack_assembler.h"
 #include "wire/record_view.h"
 
 namespace wg::record {
@@ -33,15 +35,19 @@ class ProcessAssembler {
 
   void OnRecord(Lane& lane, const wire::RecordView& record);
   bool OnAnnotation(Lane& lane, const wire::RecordView& record);
-  void OnDefinition(const wire::RecordView& record);
+  bool OnStackRecord(Lane& lane, const wire::RecordView& record);
+  void OnDefinition(Lane& lane, const wire::RecordView& record);
   void Abandon(Lane& lane);
 
   ProcessScope scope_;
   Correlations correlations_;
   PendingCalls pending_{scope_};
   CostEstimate cost_{scope_};
-  CallAssembler calls_{scope_, correlations_, pending_, cost_};
-  ResultAssembler results_{scope_, correlations_, pending_, cost_};
+  StackAssembler stacks_{scope_};
+  OriginAssembler origins_{scope_};
+  CpuSampleAssembler cpu_samples_{scope_};
+  CallAssembler calls_{scope_, correlations_, pending_, cost_, origins_};
+  ResultAssembler results_{scope_, correlations_, pending_, cost_, origins_};
   RangeAssembler ranges_{scope_};
   ProcessLabels labels_{scope_};
   std::unordered_map<uint32_t, Lane> lanes_;

@@ -12,6 +12,10 @@
 #include "wire/records.h"
 #include "wire/settings.h"
 
+namespace wg::symbols {
+class HostSymbols;
+}
+
 namespace wg::record {
 
 // A call, launch or range that lasts longer is written as open, in case the recorder is killed.
@@ -22,6 +26,12 @@ struct RunScope {
   RunScope(store::RowSink& rows, const wire::Settings& chosen, const std::string& host_name)
       : sink(rows), settings(chosen), host(host_name), devices(rows, host_name) {}
 
+  // Writes a row that later rows refer to. If `key` is then set, it is to be made final at the end.
+  template <class Row>
+  void Define(const Row& row, uint64_t& key) {
+    keeps_last ? sink.AddOpen(row, key) : sink.Add(row);
+  }
+
   store::RowSink& sink;
   const wire::Settings settings;
   const std::string host;
@@ -29,6 +39,8 @@ struct RunScope {
   Diagnostics diagnostics{sink, clock};
   DeviceRegistry devices;
   NamePool names;
+  symbols::HostSymbols* symbols = nullptr;  // Without it, as in a replay, frames are addresses.
+  bool keeps_last = false;  // The flight recorder, which carries only open rows forward.
   uint64_t calls = 0;
   uint64_t work = 0;  // Kernels, copies, memsets and whole graphs.
   // When the recorder's gate was last open; the largest time while it is.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "wire/record_view.h"
+
 namespace wg::record {
 namespace {
 
@@ -20,7 +22,7 @@ constexpr Problem kTooManyOpen{
 }  // namespace
 
 void RangeAssembler::OnPush(RangeStack& stack, const Name* domain, const wire::Push& push,
-                            std::string_view name) {
+                            std::string_view name, bool is_operator) {
   if (stack.ranges.size() == kMaxDepth) {
     const auto middle = stack.ranges.begin() + kMaxDepth / 2;
     std::for_each(stack.ranges.begin(), middle, [&](const OpenRange& range) { LeaveOpen(range); });
@@ -28,8 +30,8 @@ void RangeAssembler::OnPush(RangeStack& stack, const Name* domain, const wire::P
     stack.after_gap = true;
     scope_.Count(kTooManyOpen, kMaxDepth / 2);
   }
-  stack.ranges.push_back(
-      {std::string(name), domain, scope_.run.clock.ToNs(push.ticks), stack.thread, push.window});
+  stack.ranges.push_back({std::string(name), domain, scope_.run.clock.ToNs(push.ticks),
+                          stack.thread, push.window, 0, is_operator});
 }
 
 void RangeAssembler::OnPop(RangeStack& stack, const Name* domain, const wire::Pop& pop) {
@@ -90,12 +92,16 @@ void RangeAssembler::Finish() {
 }
 
 store::RangeRow RangeAssembler::RowOf(const OpenRange& range) const {
-  return {.name = range.name,
+  std::string_view detail = range.name;
+  const std::string_view name =
+      range.is_operator ? wire::TakeField(detail) : std::exchange(detail, {});
+  return {.name = name,
           .start_ns = range.start_ns,
           .process = scope_.process,
           .thread = range.thread,
-          .kind = "range",
-          .domain = range.domain != nullptr ? range.domain->raw : ""};
+          .kind = range.is_operator ? "operator" : "range",
+          .domain = range.domain != nullptr ? range.domain->raw : "",
+          .detail = detail};
 }
 
 // For a range whose end has not come to say so.

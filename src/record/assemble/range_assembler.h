@@ -17,6 +17,7 @@ struct OpenRange {
   uint32_t thread = 0;
   uint16_t window = 0;
   uint64_t key = 0;
+  bool is_operator = false;  // Then its name holds a NUL and its detail too.
 };
 
 // One thread's pushed ranges, of all domains, outermost first.
@@ -32,11 +33,14 @@ class RangeAssembler {
  public:
   explicit RangeAssembler(ProcessScope& scope) : scope_(scope) {}
 
-  void OnPush(RangeStack& stack, const Name* domain, const wire::Push& push, std::string_view name);
+  void OnPush(RangeStack& stack, const Name* domain, const wire::Push& push, std::string_view name,
+              bool is_operator = false);
   void OnPop(RangeStack& stack, const Name* domain, const wire::Pop& pop);
   void OnStart(uint32_t thread, const Name* domain, const wire::RangeStart& start,
                std::string_view name);
   void OnEnd(uint32_t thread, const wire::RangeEnd& end);
+
+  bool AnyOpen(const RangeStack& stack) const { return !stack.ranges.empty() || !started_.empty(); }
 
   void Checkpoint(RangeStack& stack);
   void Checkpoint();

@@ -41,7 +41,7 @@ void ResultAssembler::On(const wire::Kernel& kernel, const LaneNames& names) {
   const bool is_launch = call != nullptr && call->launches_kernel;
   const Name* name = names[kernel.name];
   store::KernelRow row{.name = KernelName(name == nullptr && is_launch ? call->kernel : name)};
-  if (!Place(kernel.work, call, row)) return;
+  if (!Place(kernel.work, kernel.graph_node, call, row)) return;
   DescribeLaunch(kernel, row);
 
   if (row.start_ns == store::kNull) {
@@ -102,7 +102,7 @@ void ResultAssembler::DescribeLaunch(const wire::Kernel& kernel, store::KernelRo
 void ResultAssembler::On(const wire::Copy& copy) {
   const std::string_view direction = TextOf(copy.direction);
   const std::string name = direction.empty() ? "Memcpy" : "Memcpy " + std::string(direction);
-  Write(copy.work,
+  Write(copy.work, copy.graph_node,
         store::CopyRow{.name = name,
                        .bytes = static_cast<int64_t>(copy.bytes),
                        .direction = direction,
@@ -113,14 +113,15 @@ void ResultAssembler::On(const wire::Copy& copy) {
 }
 
 void ResultAssembler::On(const wire::Memset& memset) {
-  Write(memset.work, store::MemsetRow{.name = "Memset",
-                                      .bytes = static_cast<int64_t>(memset.bytes),
-                                      .memory = TextOf(memset.memory)});
+  Write(memset.work, memset.graph_node,
+        store::MemsetRow{.name = "Memset",
+                         .bytes = static_cast<int64_t>(memset.bytes),
+                         .memory = TextOf(memset.memory)});
 }
 
 void ResultAssembler::On(const wire::Graph& graph) {
   const std::string name = fmt::format("Graph {}", graph.work.graph);
-  Write(graph.work, store::GraphRow{.name = name});
+  Write(graph.work, 0, store::GraphRow{.name = name});
 }
 
 void ResultAssembler::On(const wire::Allocation& allocation) {
@@ -169,22 +170,26 @@ void ResultAssembler::On(const wire::Migration& migration) {
 }
 
 template <class Row>
-void ResultAssembler::Write(const wire::Work& work, Row row) {
-  if (!Place(work, pending_.Find(correlations_.Widen(work.api, work.correlation)), row)) return;
+void ResultAssembler::Write(const wire::Work& work, uint32_t node, Row row) {
+  if (!Place(work, node, pending_.Find(correlations_.Widen(work.api, work.correlation)), row))
+    return;
   if (row.start_ns == store::kNull) scope_.Count(kInvalidTimes);
   scope_.run.sink.Add(row);
   ++scope_.run.work;
 }
 
 template <class Row>
-bool ResultAssembler::Place(const wire::Work& work, PendingCall* call, Row& row) {
+bool ResultAssembler::Place(const wire::Work& work, uint32_t node, PendingCall* call, Row& row) {
   if (!Accept(call)) return false;
   row.device = scope_.DeviceNumber(work.device);
   row.stream = NullIfZero(work.stream);
   row.process = scope_.process;
   row.graph = NullIfZero(work.graph);
-  if (work.graph != 0 && Row::kTable != store::TableId::graphs) cost_.OnGraphNode();
   if (call != nullptr) TakeCall(*call, row);
+  if (work.graph != 0 && Row::kTable != store::TableId::graphs) {
+    cost_.OnGraphNode();
+    origins_.Inherit(work.graph, node, row);
+  }
 
   const std::optional<Span> times = TimesOf(work);
   if (!times) return true;

@@ -10,6 +10,7 @@
 #include "record/assemble/cost_estimate.h"
 #include "record/assemble/device_clocks.h"
 #include "record/assemble/pending_calls.h"
+#include "record/stacks/origin_assembler.h"
 
 namespace wg::record {
 
@@ -18,8 +19,12 @@ namespace wg::record {
 class ResultAssembler {
  public:
   ResultAssembler(ProcessScope& scope, Correlations& correlations, PendingCalls& pending,
-                  CostEstimate& cost)
-      : scope_(scope), correlations_(correlations), pending_(pending), cost_(cost) {}
+                  CostEstimate& cost, OriginAssembler& origins)
+      : scope_(scope),
+        correlations_(correlations),
+        pending_(pending),
+        cost_(cost),
+        origins_(origins) {}
 
   void On(const wire::Kernel& kernel, const LaneNames& names);
   void On(const wire::Copy& copy);
@@ -38,9 +43,9 @@ class ResultAssembler {
 
   // Fills the columns that all work has. False if the work is outside every capture window.
   template <class Row>
-  bool Place(const wire::Work& work, PendingCall* call, Row& row);
+  bool Place(const wire::Work& work, uint32_t node, PendingCall* call, Row& row);
   template <class Row>
-  void Write(const wire::Work& work, Row row);
+  void Write(const wire::Work& work, uint32_t node, Row row);
   bool Accept(PendingCall* call);
   std::optional<Span> TimesOf(const wire::Work& work) const;
   std::optional<Span> HostTimes(uint64_t start_ticks, uint64_t end_ticks) const;
@@ -50,6 +55,7 @@ class ResultAssembler {
   Correlations& correlations_;
   PendingCalls& pending_;
   CostEstimate& cost_;
+  OriginAssembler& origins_;
   DeviceClocks clocks_{scope_};
   std::map<std::pair<uint16_t, nvidia::BlockNeeds>, std::optional<nvidia::Occupancy>> occupancies_;
 };

@@ -1,0 +1,186 @@
+// The views by host call path: of GPU time, and of the host's own.
+#include <map>
+#include <ranges>
+#include <tuple>
+
+#include "analysis/columns.h"
+#include "analysis/stacks/call_stacks.h"
+#include "analysis/views.h"
+#include "analysis/work.h"
+#include "store/scan.h"
+
+namespace wg::analysis {
+namespace {
+
+// A stack in words. Stacks that read the same, as those of several ranks do, share a row.
+struct Path {
+  auto operator<=>(const Path&) const = default;
+
+  std::string folded;
+  std::string where;
+  std::string callers;
+  std::string_view function;
+  std::string_view file;
+  int64_t line = kNull;
+};
+
+Path PathOf(const CallStacks& stacks, int64_t process, int64_t stack) {
+  Path path;
+  const std::vector<const Frame*> frames = stacks.Frames(process, stack);
+  if (frames.empty()) return path;
+  for (const Frame* frame : frames | std::views::reverse) {
+    std::string label = frame->Label();
+    std::ranges::replace(label, ';', ':');
+    path.folded.append(frame == frames.back() ? "" : ";").append(label);
+  }
+  path.function = frames.front()->function;
+  const Frame* own = stacks.OwnFrame(process, stack);
+  path.where = (own != nullptr ? own : frames.front())->Place();
+  if (own == nullptr) return path;
+  path.file = own->file;
+  path.line = own->line;
+  for (auto caller = std::ranges::find(frames, own) + 1; caller != frames.end(); ++caller) {
+    if ((*caller)->own)
+      path.callers.append(path.callers.empty() ? "" : " < ").append((*caller)->Place());
+  }
+  return path;
+}
+
+struct Sum {
+  int64_t calls = 0;
+  int64_t untimed = 0;
+  int64_t total_ns = kNull;
+};
+
+// By process, stack and name.
+KeyMap<3, Sum> SumWork(const Selection& selection) {
+  KeyMap<3, Sum> sums;
+  store::ChunkReader reader(selection.trace());
+  for (const store::TableId table : kWorkTables) {
+    for (const store::Chunk* chunk : selection.Chunks(table)) {
+      selection.Load(reader, *chunk,
+                     ColumnsNamed(table, {"name", "start_ns", "end_ns", "process", "stack"}));
+      const auto column = [&](std::string_view name) { return Loaded(reader, table, name); };
+      const auto names = column("name"), starts = column("start_ns"), ends = column("end_ns"),
+                 processes = column("process"), stacks = column("stack");
+      for (size_t i = 0; i < reader.size(); ++i) {
+        Sum& sum = sums[{processes[i], stacks[i], names[i]}];
+        const int64_t duration_ns = Elapsed(starts[i], ends[i]);
+        ++(duration_ns == kNull ? sum.untimed : sum.calls);
+        AddTo(sum.total_ns, duration_ns);
+      }
+    }
+  }
+  return sums;
+}
+
+// Pointers to the entries of `map`, in the order of `key_of(entry)`.
+template <class Map, class KeyOf>
+auto Ordered(const Map& map, KeyOf key_of) {
+  std::vector<const typename Map::value_type*> entries;
+  entries.reserve(map.size());
+  for (const auto& entry : map) entries.push_back(&entry);
+  std::ranges::stable_sort(entries, {}, [&](const auto* entry) { return key_of(*entry); });
+  return entries;
+}
+
+}  // namespace
+
+Table StacksView(const Selection& selection) {
+  Table table({{"where", Unit::kName, Priority::kEssential},
+               {"name", Unit::kName, Priority::kEssential},
+               {"calls", Unit::kCount, Priority::kEssential},
+               {"total_ns", Unit::kDuration, Priority::kEssential},
+               {"mean_ns", Unit::kDuration},
+               {"share", Unit::kShare},
+               {"untimed", Unit::kCount, Priority::kUnlessZero},
+               {"callers", Unit::kName, Priority::kDetail},
+               {"file", Unit::kPlain, Priority::kDataOnly},
+               {"line", Unit::kPlain, Priority::kDataOnly},
+               {"stack", Unit::kPlain, Priority::kDataOnly}});
+  const CallStacks stacks(selection.trace());
+  if (stacks.empty()) {
+    table.notes.emplace_back(
+        "this trace has no stacks. Record them with `warpglass trace --stacks`.");
+    return table;
+  }
+  std::map<std::pair<Path, std::string_view>, Sum> rows;
+  int64_t all_ns = kNull;
+  for (const auto& [key, sum] : SumWork(selection)) {
+    Sum& row = rows[{PathOf(stacks, key[0], key[1]), selection.trace().text(key[2]).view}];
+    row.calls += sum.calls;
+    row.untimed += sum.untimed;
+    AddTo(row.total_ns, sum.total_ns);
+    AddTo(all_ns, sum.total_ns);
+  }
+  using store::Text;
+  for (const auto* row :
+       Ordered(rows, [](const auto& each) { return -OrElse(each.second.total_ns, 0); })) {
+    const auto& [path, name] = row->first;
+    const Sum& sum = row->second;
+    table.Add({Text(path.where), Text(name), sum.calls, sum.total_ns, Mean(sum.total_ns, sum.calls),
+               Ratio(sum.total_ns, all_ns), sum.untimed, Text(path.callers), Text(path.file),
+               path.line, Text(path.folded)});
+  }
+  return table;
+}
+
+Table CpuView(const Selection& selection) {
+  using store::CpuSampleRow;
+  using store::Text;
+  Table table({{"where", Unit::kName, Priority::kEssential},
+               {"state", Unit::kPlain, Priority::kEssential},
+               {"function", Unit::kName},
+               {"total_ns", Unit::kDuration, Priority::kEssential},
+               {"share", Unit::kShare},
+               {"thread", Unit::kPlain},
+               {"process", Unit::kPlain, Priority::kDetail},
+               {"callers", Unit::kName, Priority::kDetail},
+               {"file", Unit::kPlain, Priority::kDataOnly},
+               {"line", Unit::kPlain, Priority::kDataOnly},
+               {"stack", Unit::kPlain, Priority::kDataOnly}});
+  if (selection.trace().RowCount(CpuSampleRow::kTable) == 0) {
+    table.notes.emplace_back(
+        "this trace has no CPU samples. Record them with `warpglass trace --stacks`.");
+    return table;
+  }
+  struct Thread {
+    int64_t sampled_ns = 0;
+    int64_t running_ns = 0;
+  };
+  std::map<Key<2>, Thread> threads;
+  KeyMap<4, int64_t> sums;
+  const TimeSpan window = selection.window();
+  selection.Scan<CpuSampleRow>(store::kAllColumns, [&](const CpuSampleRow& sample) {
+    if (sample.start_ns == kNull) return;
+    const int64_t duration_ns =
+        Elapsed(std::max(sample.start_ns, window.start_ns), std::min(sample.end_ns, window.end_ns));
+    AddTo(sums[{sample.process, sample.thread, sample.stack, sample.state.id}], duration_ns);
+    Thread& thread = threads[{sample.process, sample.thread}];
+    AddTo(thread.sampled_ns, duration_ns);
+    if (sample.state == "running") AddTo(thread.running_ns, duration_ns);
+  });
+
+  const CallStacks stacks(selection.trace());
+  std::map<std::tuple<Key<2>, Path, std::string_view>, int64_t> rows;
+  for (const auto& [key, total_ns] : sums) {
+    AddTo(
+        rows[{
+            {key[0], key[1]}, PathOf(stacks, key[0], key[2]), selection.trace().text(key[3]).view}],
+        total_ns);
+  }
+  // The busiest thread first, or helper threads that only wait would fill the top.
+  const auto order = [&](const auto& row) {
+    const Key<2>& thread = std::get<0>(row.first);
+    return std::tuple(-threads.at(thread).running_ns, thread, -row.second);
+  };
+  for (const auto* row : Ordered(rows, order)) {
+    const auto& [thread, path, state] = row->first;
+    table.Add({Text(path.where), Text(state), Text(path.function), row->second,
+               Ratio(row->second, threads.at(thread).sampled_ns), thread[1], thread[0],
+               Text(path.callers), Text(path.file), path.line, Text(path.folded)});
+  }
+  return table;
+}
+
+}  // namespace wg::analysis

@@ -1,0 +1,214 @@
+#include "probe/stacks/unwind_rule.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <span>
+#include <utility>
+
+#include "probe/stacks/modules.h"
+
+namespace wg::probe::stacks {
+namespace {
+
+// DWARF's numbers for x86-64.
+constexpr uint64_t kRbp = 6, kRsp = 7, kReturnAddress = 16;
+constexpr uint8_t kPlusRbp = 0x70 + kRbp, kPlusRsp = 0x70 + kRsp, kDereference = 0x06;
+
+// The tables are trusted, as they are by every C++ exception.
+struct Cursor {
+  template <class Value>
+  Value Fixed() {
+    Value value;
+    std::memcpy(&value, at, sizeof(value));
+    at += sizeof(value);
+    return value;
+  }
+  uint8_t Byte() { return *at++; }
+  int64_t Unsigned() { return Leb128(false); }
+  int64_t Signed() { return Leb128(true); }
+  int64_t Leb128(bool is_signed) {
+    uint64_t value = 0;
+    for (int shift = 0;;) {
+      const uint8_t byte = Byte();
+      if (shift < 64) value |= uint64_t{byte & 0x7fU} << shift;
+      shift += 7;
+      if (byte >= 0x80) continue;
+      if (is_signed && byte >= 0x40 && shift < 64) value |= ~uint64_t{0} << shift;
+      return static_cast<int64_t>(value);
+    }
+  }
+  // In a DW_EH_PE encoding, without the base that it may be relative to.
+  int64_t Encoded(uint8_t encoding) {
+    switch (encoding & 0xf) {
+      case 0x1: return Unsigned();
+      case 0x2: return Fixed<uint16_t>();
+      case 0x3: return Fixed<uint32_t>();
+      case 0x9: return Signed();
+      case 0xa: return Fixed<int16_t>();
+      case 0xb: return Fixed<int32_t>();
+      default: return Fixed<int64_t>();
+    }
+  }
+  // Takes a block that begins with its length.
+  Cursor Block() {
+    const int64_t size = Unsigned();
+    return {std::exchange(at, at + size)};
+  }
+
+  const uint8_t* at;
+};
+
+// Runs a function's call-frame instructions up to one address.
+class FrameProgram {
+ public:
+  FrameProgram(int64_t code_factor, int64_t data_factor, int64_t bytes_into_function)
+      : code_factor_(code_factor), data_factor_(data_factor), bytes_left_(bytes_into_function) {}
+
+  void Run(Cursor in, const uint8_t* end) {
+    while (in.at < end && bytes_left_ >= 0) Step(in);
+  }
+
+  UnwindRule Rule() const {
+    if (failed_ || !row_.has_caller || !std::in_range<int32_t>(row_.cfa_offset) ||
+        !std::in_range<int16_t>(row_.bp_offset)) {
+      return {};
+    }
+    return {static_cast<int32_t>(row_.cfa_offset), static_cast<int16_t>(row_.bp_offset), row_.base};
+  }
+
+ private:
+  struct Row {
+    UnwindRule::Base base = UnwindRule::kNoCaller;
+    int64_t cfa_offset = 0;
+    int64_t bp_offset = 0;
+    bool has_caller = true;
+  };
+
+  void Step(Cursor& in) {
+    const uint8_t code = in.Byte();
+    const uint8_t low = code & 0x3f;
+    if (code >= 0xc0) return Save(low, 0);                             // restore
+    if (code >= 0x80) return Save(low, in.Unsigned() * data_factor_);  // offset
+    if (code >= 0x40) return Advance(low);
+    const bool names_register = (code >= 0x05 && code <= 0x09) || code == 0x0c || code == 0x0d ||
+                                (code >= 0x10 && code <= 0x12) || (code >= 0x14 && code <= 0x16);
+    const uint64_t which = names_register ? in.Unsigned() : 0;
+    switch (code) {
+      case 0x00: return;
+      case 0x02: return Advance(in.Byte());
+      case 0x03: return Advance(in.Fixed<uint16_t>());
+      case 0x04: return Advance(in.Fixed<uint32_t>());
+      case 0x05: return Save(which, in.Unsigned() * data_factor_);
+      case 0x06:                                                      // restore_extended
+      case 0x08: return Save(which, 0);                               // same_value
+      case 0x07: row_.has_caller &= which != kReturnAddress; return;  // undefined
+      case 0x09:                                                      // register
+      case 0x14:                                                      // val_offset
+      case 0x15: row_.has_caller &= which != kReturnAddress; [[fallthrough]];
+      case 0x2e: return void(in.Unsigned());  // GNU_args_size
+      case 0x0a: saved_[depth_++ % saved_.size()] = row_; return;
+      case 0x0b: row_ = saved_[--depth_ % saved_.size()]; return;
+      case 0x0c: row_.cfa_offset = in.Unsigned(); return SetBase(which);
+      case 0x0d: return SetBase(which);
+      case 0x0e: row_.cfa_offset = in.Unsigned(); return;
+      case 0x0f: return SetExpression(in.Block());
+      case 0x10:  // expression, and val_expression. A signal's frame has them for all registers.
+      case 0x16: row_.has_caller &= which != kReturnAddress; return void(in.Block());
+      case 0x11: return Save(which, in.Signed() * data_factor_);
+      case 0x12: row_.cfa_offset = in.Signed() * data_factor_; return SetBase(which);
+      case 0x13: row_.cfa_offset = in.Signed() * data_factor_; return;
+      default: failed_ = true; bytes_left_ = -1;
+    }
+  }
+
+  void Advance(int64_t steps) { bytes_left_ -= steps * code_factor_; }
+  void Save(uint64_t which, int64_t offset) {
+    if (which == kRbp) row_.bp_offset = offset;
+  }
+  void SetBase(uint64_t which) {
+    row_.base = which == kRsp   ? UnwindRule::kStackPointer
+                : which == kRbp ? UnwindRule::kFramePointer
+                                : UnwindRule::kNoCaller;
+  }
+  // Compilers and linkers write two: for a frame that realigns the stack, and for the PLT.
+  void SetExpression(Cursor in) {
+    const uint8_t first = in.Byte();
+    row_.cfa_offset = in.Signed();
+    const bool loads = in.Byte() == kDereference;
+    row_.base = first == kPlusRbp && loads    ? UnwindRule::kRealigned
+                : first == kPlusRsp && !loads ? UnwindRule::kStackPointer
+                                              : UnwindRule::kNoCaller;
+  }
+
+  int64_t code_factor_;
+  int64_t data_factor_;
+  int64_t bytes_left_;
+  Row row_;
+  std::array<Row, 8> saved_;
+  size_t depth_ = 0;
+  bool failed_ = false;
+};
+
+constexpr UnwindRule kByFramePointer{16, -16, UnwindRule::kFramePointer};
+
+// `entry` is the frame description of the last function that begins at or before the address.
+UnwindRule RuleFrom(Cursor entry, int64_t bytes_into_function) {
+  const auto end_of = [](Cursor& record) {
+    const auto size = record.Fixed<uint32_t>();
+    return record.at + size;
+  };
+  const uint8_t* entry_end = end_of(entry);
+  Cursor common{entry.at};
+  common.at -= entry.Fixed<uint32_t>();
+  const uint8_t* common_end = end_of(common);
+  common.at += 5;  // Its id and version.
+  const std::string_view augmentation = reinterpret_cast<const char*>(common.at);
+  common.at += augmentation.size() + 1;
+  const int64_t code_factor = common.Unsigned();
+  const int64_t data_factor = common.Signed();
+  common.Unsigned();  // The return address's register.
+
+  uint8_t encoding = 0;
+  const bool has_data = augmentation.starts_with('z');
+  if (has_data) {
+    Cursor data = common.Block();
+    for (const char letter : augmentation) {
+      if (letter == 'R') encoding = data.Byte();
+      if (letter == 'L') data.Byte();
+      if (letter == 'P') data.Encoded(data.Byte());
+    }
+  }
+  entry.Encoded(encoding);  // The function's start, which the index gave.
+  if (bytes_into_function >= entry.Encoded(encoding)) return kByFramePointer;
+  if (has_data) entry.Block();
+
+  FrameProgram program(code_factor, data_factor, bytes_into_function);
+  program.Run(common, common_end);
+  program.Run(entry, entry_end);
+  return program.Rule();
+}
+
+}  // namespace
+
+UnwindRule FindUnwindRule(uint64_t address) {
+  const auto module = ModuleAt(address);
+  if (!module) return {16, -16, UnwindRule::kFramePointer, false};
+  // Every linker writes the index as pairs of 32-bit offsets from its start.
+  const uint8_t* index = module->frame_index;
+  if (index == nullptr || index[0] != 1 || index[3] != 0x3b) return kByFramePointer;
+  Cursor header{index + 4};
+  header.Encoded(index[1]);
+  const auto count = static_cast<size_t>(header.Encoded(index[2]));
+  struct Function {
+    int32_t start;
+    int32_t entry;
+  };
+  const std::span functions(reinterpret_cast<const Function*>(header.at), count);
+  const auto offset = static_cast<int64_t>(address - reinterpret_cast<uint64_t>(index));
+  const auto later = std::ranges::upper_bound(functions, offset, {}, &Function::start);
+  if (later == functions.begin()) return kByFramePointer;
+  return RuleFrom({index + std::prev(later)->entry}, offset - std::prev(later)->start);
+}
+
+}  // namespace wg::probe::stacks

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+
+#include "record/assemble/process_scope.h"
+#include "wire/stack_records.h"
+
+namespace wg::record {
+
+// Writes CPU samples, with one row for a run of them that say the same.
+class CpuSampleAssembler {
+ public:
+  explicit CpuSampleAssembler(ProcessScope& scope) : scope_(scope) {}
+
+  void On(const wire::CpuSample& sample, int64_t stack) {
+    const int64_t start_ns = scope_.run.clock.ToNs(sample.start_ticks);
+    const store::CpuSampleRow row{sample.blocked != 0 ? "blocked" : "running",
+                                  start_ns,
+                                  std::max(start_ns, scope_.run.clock.ToNs(sample.end_ticks)),
+                                  scope_.process,
+                                  sample.thread,
+                                  stack};
+    const auto [held, is_new] = held_.try_emplace(sample.thread, row);
+    store::CpuSampleRow& last = held->second;
+    if (is_new) return;
+    if (last.end_ns == row.start_ns && last.stack == row.stack && last.state == row.state) {
+      last.end_ns = row.end_ns;
+    } else {
+      scope_.run.sink.Add(std::exchange(last, row));
+    }
+  }
+
+  void Flush() {
+    for (const auto& [thread, row] : held_) scope_.run.sink.Add(row);
+    held_.clear();
+  }
+
+ private:
+  ProcessScope& scope_;
+  std::map<uint32_t, store::CpuSampleRow> held_;
+};
+
+}  // namespace wg::record

@@ -1,0 +1,80 @@
+#include "record/stacks/origin_assembler.h"
+
+namespace wg::record {
+namespace {
+
+using store::kNull;
+
+constexpr size_t kMaxNodes = 1 << 21;
+constexpr int kMostCopies = 16;
+
+constexpr Problem kCallerGuessed{
+    kInfo, "backward_caller_guessed",
+    "Several threads launch kernels, so the ranges that PyTorch's autograd thread inherits may be "
+    "those of the wrong one. With --stacks the caller of backward() is known."};
+constexpr Problem kTooManyNodes{
+    kWarning, "too_many_graph_nodes",
+    "A process made over two million graph nodes. Those made before that lost the stack and ranges "
+    "of their capture, and have those of their graph's launch."};
+
+}  // namespace
+
+int64_t OriginAssembler::OfBackward(uint32_t caller, int64_t time_ns) {
+  if (caller == 0) {
+    if (launcher_ == 0) return kNull;
+    if (rival_ns_ > time_ns - os::kSecondNs) scope_.Count(kCallerGuessed);
+    caller = launcher_;
+  }
+  const auto [known, is_new] = backwards_.try_emplace(caller);
+  Backward& backward = known->second;
+  if (is_new) {
+    // With no time: the caller's ranges stay as they are while it waits, so any call's time will
+    // do.
+    backward.row = {
+        .process = scope_.process, .origin = ++count_, .kind = "backward", .thread = caller};
+    scope_.run.Define(backward.row, backward.key);
+  }
+  return backward.row.origin;
+}
+
+void OriginAssembler::OnNode(const wire::GraphNode& node, const Capture& capture) {
+  if (nodes_.size() >= kMaxNodes) {
+    nodes_.clear();
+    scope_.Count(kTooManyNodes);
+  }
+  // A copy may be read before its original, which another thread made.
+  if (node.original != 0) return void(nodes_[node.node] = {.original = node.original});
+  const int64_t time_ns = scope_.run.clock.ToNs(node.ticks);
+  const int64_t parent =
+      capture.on_autograd_thread ? OfBackward(capture.site.caller, time_ns) : kNull;
+  nodes_.try_emplace(node.node,
+                     Node{.stack = capture.site.stack,
+                          .thread = capture.in_range || parent != kNull ? capture.thread : 0,
+                          .time_ns = time_ns,
+                          .parent = parent});
+}
+
+const OriginAssembler::Node* OriginAssembler::Captured(uint64_t id) {
+  for (int copies = 0; copies < kMostCopies; ++copies) {
+    const auto found = nodes_.find(id);
+    if (found == nodes_.end()) break;
+    Node& node = found->second;
+    id = node.original;
+    if (id != 0) continue;
+    if (node.thread != 0 && node.origin == kNull) {
+      node.origin = ++count_;
+      scope_.run.sink.Add(store::OriginRow{scope_.process, node.origin, "capture", node.time_ns,
+                                           node.thread, node.parent});
+    }
+    return &node;
+  }
+  return nullptr;
+}
+
+void OriginAssembler::Finish() {
+  for (const auto& [caller, backward] : backwards_) {
+    if (backward.key != 0) scope_.run.sink.AddFinal(backward.row, backward.key);
+  }
+}
+
+}  // namespace wg::record

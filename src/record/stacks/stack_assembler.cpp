@@ -1,0 +1,137 @@
+#include "record/stacks/stack_assembler.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "record/assemble/wire_text.h"
+#include "record/stacks/own_code.h"
+#include "symbols/host/host_symbols.h"
+#include "wire/record_view.h"
+
+namespace wg::record {
+namespace {
+
+using store::kNull;
+using wire::Language;
+
+constexpr size_t kMaxNodes = 1 << 20;
+constexpr size_t kMaxSentFrames = 1 << 18;
+
+constexpr Problem kTooMany{
+    kWarning, "too_many_stacks",
+    "A process had over a million distinct call paths or 262,144 distinct frames, so later ones "
+    "are "
+    "left out. Record a shorter window, or take fewer CPU samples with --cpu-interval."};
+
+}  // namespace
+
+void StackAssembler::On(const wire::Frame& frame, std::string_view text) {
+  if (sent_.size() < kMaxSentFrames)
+    sent_.try_emplace(frame.key, SentFrame{frame.language, frame.place, std::string(text)});
+}
+
+void StackAssembler::On(const wire::Stack& stack, std::string_view frame_keys) {
+  if (numbers_.contains(stack.key)) return;
+  if (std::max(nodes_.size(), numbers_.size()) >= kMaxNodes || sent_.size() >= kMaxSentFrames)
+    return scope_.Count(kTooMany);
+  std::vector<const Frame*> frames;
+  for (SentFrame* sent : Kept(stack, frame_keys)) {
+    if (sent->frames.empty()) sent->frames = Resolve(*sent);
+    for (const Frame& frame : sent->frames) frames.push_back(&frame);
+  }
+  int64_t number = kNull;
+  for (size_t i = frames.size(); i-- > 0;) {
+    if (i > 0 && frames[i]->own && IsKernelOfStub(frames[i]->function, frames[i - 1]->function)) {
+      Frame generated = *frames[i];
+      generated.own = false;
+      number = Child(number, generated);
+    } else {
+      number = Child(number, *frames[i]);
+    }
+  }
+  numbers_[stack.key] = number;
+}
+
+// Leaves out the way from a call to the probe, and from a line of Python to native code.
+std::vector<StackAssembler::SentFrame*> StackAssembler::Kept(const wire::Stack& stack,
+                                                             std::string_view frame_keys) {
+  std::vector<SentFrame*> kept;
+  const auto lies_in = [](const SentFrame* sent, auto is_such) {
+    return sent->language == Language::kNative && is_such(sent->text);
+  };
+  for (uint64_t key = 0; frame_keys.size() >= sizeof(key); frame_keys.remove_prefix(sizeof(key))) {
+    std::memcpy(&key, frame_keys.data(), sizeof(key));
+    const auto found = sent_.find(key);
+    if (found == sent_.end()) continue;
+    SentFrame* sent = &found->second;
+    if (stack.of_call != 0 && kept.empty() && lies_in(sent, IsBelowCall)) continue;
+    if (sent->language == Language::kPython) {
+      while (!kept.empty() && lies_in(kept.back(), IsInterpreter)) kept.pop_back();
+    }
+    kept.push_back(sent);
+  }
+  return kept;
+}
+
+std::vector<StackAssembler::Frame> StackAssembler::Resolve(const SentFrame& sent) const {
+  const auto line_of = [](int64_t line) { return line > 0 ? line : kNull; };
+  if (sent.language == Language::kPython) {
+    std::string_view file = sent.text;
+    const std::string_view function = wire::TakeField(file);
+    return {{std::string(function), std::string(file), line_of(static_cast<int64_t>(sent.place)),
+             "", Language::kPython, IsOwnSource(file)}};
+  }
+  if (sent.language != Language::kNative)
+    return {{.function = sent.text, .language = Language::kNone}};
+
+  const std::string& module = sent.text;
+  const bool own_module = IsOwnModule(module);
+  std::vector<Frame> frames;
+  for (const symbols::SourceFrame& found :
+       scope_.run.symbols != nullptr ? scope_.run.symbols->Resolve(module, sent.place, own_module)
+                                     : std::vector<symbols::SourceFrame>(1)) {
+    std::string function = symbols::ShortFunctionName(found.symbol);
+    // With no line, a name that begins so is taken for the CUDA runtime's, linked statically.
+    const bool own = own_module && IsOwnFunction(function) &&
+                     (found.file.empty() ? !function.empty() && !function.starts_with("cuda")
+                                         : IsOwnSource(found.file));
+    if (function.empty())
+      function = fmt::format("{}+{:#x}", module.substr(module.rfind('/') + 1), sent.place);
+    frames.push_back({function, found.file, line_of(found.line), module, Language::kNative, own});
+  }
+  return frames;
+}
+
+int64_t StackAssembler::Child(int64_t parent, const Frame& frame) {
+  const auto known = children_.try_emplace(frame).first;
+  int64_t& number = known->second[parent];
+  if (number != 0) return number;
+  nodes_.push_back({parent, &known->first});
+  number = std::ssize(nodes_);
+  scope_.run.Define(RowOf(number), nodes_.back().row_key);
+  return number;
+}
+
+store::StackRow StackAssembler::RowOf(int64_t number) const {
+  const auto& [parent, frame, row_key] = nodes_[number - 1];
+  return {.process = scope_.process,
+          .stack = number,
+          .parent = parent,
+          .function = frame->function,
+          .file = frame->file,
+          .line = frame->line,
+          .module = frame->module,
+          .language = WordFor(frame->language, "native", "python"),
+          .own = frame->own};
+}
+
+void StackAssembler::Finish() {
+  for (int64_t number = 1; number <= std::ssize(nodes_); ++number) {
+    if (const uint64_t key = nodes_[number - 1].row_key)
+      scope_.run.sink.AddFinal(RowOf(number), key);
+  }
+}
+
+}  // namespace wg::record

@@ -1,0 +1,69 @@
+// The records of host stacks, all in the lane of the thread that took the stack. Frames and stacks
+// are known by 64-bit hashes, so no thread has to agree on a number with another, and a lane
+// defines each before it first uses it.
+#pragma once
+
+#include "wire/records.h"
+
+namespace wg::wire {
+
+enum class Language : uint8_t { kNative, kPython, kNone };
+
+// Its text is a native frame's module; a Python frame's function and file, with a NUL between them;
+// or, with no language, what stands in the place of frames.
+struct Frame {
+  static constexpr Kind kKind = Kind::kFrame;
+  Header header;
+  Language language;
+  uint64_t key;
+  uint64_t place;  // The address as the module's file gives it, or Python's line.
+};
+static_assert(sizeof(Frame) == 24);
+
+// Its text is the keys of its frames, innermost first.
+struct Stack {
+  static constexpr Kind kKind = Kind::kStack;
+  Header header;
+  Flag of_call;  // It was taken inside the probe, below the driver.
+  uint64_t key;
+};
+static_assert(sizeof(Stack) == 16);
+
+// The stack of the Enter or GraphNode that follows.
+struct AtStack {
+  static constexpr Kind kKind = Kind::kAtStack;
+  Header header;
+  uint32_t caller;  // On an autograd thread, the thread that waits in backward().
+  uint64_t key;
+  uint64_t ticks;  // When the probe began to take it.
+};
+static_assert(sizeof(AtStack) == 24);
+
+// A node was made, or copied from `original`. The upper half of a node's id is its graph.
+struct GraphNode {
+  static constexpr Kind kKind = Kind::kGraphNode;
+  Header header;
+  uint64_t ticks;
+  uint64_t node;
+  uint64_t original;
+};
+static_assert(sizeof(GraphNode) == 32);
+
+struct CpuSample {
+  static constexpr Kind kKind = Kind::kCpuSample;
+  Header header;
+  uint32_t thread;
+  uint64_t start_ticks;
+  uint64_t end_ticks;
+  uint64_t stack;  // 0 if it is not known.
+  Flag blocked;
+};
+static_assert(sizeof(CpuSample) == 40);
+
+// A Push of a framework's operator. Its text is the name and the detail, with a NUL between them.
+using Operator = Edge<Kind::kOperator>;
+
+// How PyTorch begins the names of the threads that run backward passes.
+inline constexpr const char* kAutogradThreadPrefix = "pt_autograd_";
+
+}  // namespace wg::wire

@@ -1,0 +1,79 @@
+"""Usage: program.py LAUNCHER CASE. Tests find a line by the word in its comment."""
+
+import ctypes
+import sys
+import threading
+import time
+
+gpu = ctypes.CDLL(sys.argv[1])  # It releases the GIL at each call, as PyTorch does.
+
+
+def steps():
+    yield gpu.launch(ord("a"))  # @generator
+
+
+def größe_测试():
+    gpu.launch(ord("b"))  # @named
+
+
+def places():
+    total = sum(
+        0 * step  # A statement of several lines.
+        for step in steps()  # @consumer
+    )
+    thread = threading.Thread(target=größe_测试)
+    thread.start()
+    thread.join()
+    # Each piece of code is freed, and the next takes its address.
+    for blank_lines in range(0, 3000, 300):
+        exec(compile("\n" * blank_lines + "gpu.launch(ord('c'))", "/made/up.py", "exec"))
+    return total
+
+
+def backward():
+    engine = "def _engine_run_backward(name):\n    gpu.run_backward(ord(name))"
+    scope = {"gpu": gpu}
+    exec(compile(engine, "/env/site-packages/torch/autograd/graph.py", "exec"), scope)
+    gpu.launch(ord("a"))
+    for _ in range(3):
+        gpu.push(b"first")
+        scope["_engine_run_backward"]("b")  # @first_backward
+        gpu.pop()
+        scope["_engine_run_backward"]("c")  # @second_backward
+
+
+def cpu():
+    start = time.thread_time()
+    while time.thread_time() < start + 0.3:
+        sum(range(100_000))  # @spin
+    time.sleep(0.5)  # @sleep
+    gpu.launch(ord("a"))
+
+
+def with_pyopencl():
+    import pyopencl as cl
+
+    queue = cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()[:1]))
+    kernel = cl.Program(queue.context, "kernel void d() {}").build().d
+    kernel(queue, (1,), None)  # @pyopencl
+    queue.finish()
+
+
+def with_torch():
+    import torch
+
+    # Operators are seen from the moment that the probe has found PyTorch.
+    gpu.set_up()
+    left = torch.ones(3, 4, requires_grad=True)
+    with torch.profiler.record_function("my step"):
+        torch.mm(left, torch.ones(4, 5)).sum().backward()
+        gpu.launch(ord("a"))
+    torch.nested.nested_tensor([torch.ones(2), torch.ones(3)]).relu()
+    with torch.profiler.profile() as profile:
+        left.sin()
+    print(any(event.name == "aten::sin" for event in profile.events()))
+
+
+if sys.argv[2] != "with_torch":
+    gpu.set_up()
+globals()[sys.argv[2]]()  # @module
