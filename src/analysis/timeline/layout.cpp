@@ -62,6 +62,7 @@ Caption Layout::OfGroup(const Track& track) const {
     return {Numbered(device.api == "opencl" ? "Device" : "GPU", track.key.device),
             std::string(device.name.view)};
   }
+  if (track.key.process == kNull) return {"Whole trace", ""};
   const store::ProcessRow process = Lookup(processes_, track.key.process);
   return {Called(process.name.view, "Process", track.key.process).name,
           Joined({Numbered("pid", process.pid), Numbered("rank", process.rank)})};
@@ -87,7 +88,7 @@ Caption Layout::OfTrack(const Track& track) const {
           Called(Lookup(streams_, {key.process, key.within}), "Stream", key.within);
       return {stream.name, Joined({stream.detail, owner})};
     }
-    default: return key.within == kNull ? Caption{"Process", ""} : thread;
+    default: return key.within == kNull ? Caption{"All threads", ""} : thread;
   }
 }
 

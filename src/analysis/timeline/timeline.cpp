@@ -18,7 +18,8 @@ auto ShownOrder(const Track& track) {
   // A GPU's many series would push its streams off the screen.
   const bool trails =
       on_device && (key.kind == TrackKind::kSeries || key.kind > TrackKind::kStream);
-  return std::tuple(!on_device, key.device, trails, key.process, key.within, key.kind,
+  const bool of_nothing = !on_device && key.process == kNull;
+  return std::tuple(!on_device, of_nothing, key.device, trails, key.process, key.within, key.kind,
                     std::string_view(track.source));
 }
 

@@ -1,0 +1,1 @@
+warpglass_test(http USES wg_http)

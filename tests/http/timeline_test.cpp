@@ -1,0 +1,349 @@
+// The timeline's index against plain loops over the events that went in.
+#include <gmock/gmock.h>
+
+#include <map>
+#include <numeric>
+#include <random>
+#include <tuple>
+
+#include "analysis/timeline/details.h"
+#include "analysis/timeline/search.h"
+#include "analysis/timeline/statistics.h"
+#include "support/trace_builder.h"
+
+namespace wg::analysis::timeline {
+namespace {
+
+using store::CallRow;
+using store::KernelRow;
+using store::RangeRow;
+using test::TraceBuilder;
+using testing::ElementsAre;
+
+using Random = std::mt19937_64;
+using Span = std::pair<int64_t, int64_t>;
+using Named = std::tuple<int64_t, int64_t, std::string>;
+
+constexpr int64_t kOriginNs = (int64_t{1} << 60) + 1;  // Far past what a double holds.
+
+int64_t Below(Random& random, int64_t limit) { return static_cast<int64_t>(random() % limit); }
+// As often tiny as huge.
+int64_t AnySize(Random& random, int bits) {
+  return Below(random, int64_t{1} << Below(random, bits));
+}
+
+int64_t Covered(std::vector<Span> spans, int64_t from_ns, int64_t to_ns) {
+  std::ranges::sort(spans);
+  int64_t covered_ns = 0;
+  for (const auto& [start_ns, end_ns] : spans) {
+    covered_ns += std::max<int64_t>(0, std::min(end_ns, to_ns) - std::max(start_ns, from_ns));
+    from_ns = std::max(from_ns, end_ns);
+  }
+  return covered_ns;
+}
+
+bool InView(int64_t start_ns, int64_t end_ns, int64_t from_ns, int64_t to_ns) {
+  return start_ns < to_ns && (start_ns >= from_ns || end_ns > from_ns);
+}
+
+Viewport AnyViewport(Random& random, int64_t duration_ns) {
+  const int64_t length_ns =
+      1 + (Below(random, 2) == 0 ? Below(random, 2 * duration_ns + 1) : AnySize(random, 30));
+  const int64_t from_ns = Below(random, duration_ns + 1) - length_ns / 2;
+  return {from_ns, from_ns + length_ns, 1 + Below(random, std::min<int64_t>(length_ns, 12))};
+}
+
+std::vector<Span> SpansOf(const std::vector<Event>& events) {
+  std::vector<Span> spans;
+  spans.reserve(events.size());
+  for (const Event& event : events) spans.emplace_back(event.start_ns, event.end_ns);
+  return spans;
+}
+
+std::vector<Event> EventsOf(const Lane& lane) {
+  std::vector<Event> events(lane.size());
+  for (size_t i = 0; i < lane.size(); ++i) events[i] = lane[i];
+  return events;
+}
+
+void ExpectViewOf(const std::vector<Event>& events, const Lane& lane, const Viewport& viewport) {
+  std::vector<Event> shown, long_ones;
+  for (const Event& event : events) {
+    if (!InView(event.start_ns, event.end_ns, viewport.from_ns, viewport.to_ns)) continue;
+    shown.push_back(event);
+    if (event.duration_ns() * viewport.buckets >= 2 * (viewport.to_ns - viewport.from_ns)) {
+      long_ones.push_back(event);
+    }
+  }
+  const LaneView view = ViewOf(lane, viewport, viewport.buckets);
+  const bool all_fit = std::ssize(shown) <= viewport.buckets;
+  ASSERT_EQ(SpansOf(view.events), SpansOf(all_fit ? shown : long_ones));
+  ASSERT_EQ(std::ssize(view.buckets), all_fit ? 0 : viewport.buckets);
+  for (int64_t i = 0; i < std::ssize(view.buckets); ++i) {
+    const int64_t from_ns = viewport.Edge(i), to_ns = viewport.Edge(i + 1);
+    Bucket expected;
+    int64_t longest_ns = -1;
+    for (const Event& event : shown) {
+      if (!InView(event.start_ns, event.end_ns, from_ns, to_ns)) continue;
+      expected.busy_ns += std::min(event.end_ns, to_ns) - std::max(event.start_ns, from_ns);
+      expected.starts += event.start_ns >= from_ns ? 1 : 0;
+      if (event.duration_ns() > longest_ns) expected.longest = event.label;
+      longest_ns = std::max(longest_ns, event.duration_ns());
+    }
+    ASSERT_EQ(view.buckets[i], expected) << "bucket " << i;
+  }
+}
+
+// Overlapping, nested, tied, empty and open events, stored in or out of order in many chunks.
+struct RandomTrace {
+  explicit RandomTrace(Random& random) {
+    std::vector<std::pair<TrackKey, Named>> events;
+    for (int64_t time_ns = 0, left = 1 + Below(random, 900); left > 0; --left) {
+      time_ns += AnySize(random, 12);
+      const TrackKey key = Below(random, 2) == 0
+                               ? TrackKey{TrackKind::kStream, Below(random, 2), 0, Below(random, 2)}
+                               : TrackKey{TrackKind::kRanges, kNull, 0, Below(random, 2)};
+      const std::string name(1 + Below(random, 3), static_cast<char>('a' + Below(random, 3)));
+      events.push_back({key, {time_ns, time_ns + AnySize(random, 14), name}});
+      duration_ns = std::max(duration_ns, std::get<1>(events.back().second));
+    }
+    const int64_t disorder = 1 + AnySize(random, 11);
+    for (int64_t i = 0; i < std::ssize(events); ++i) {
+      std::swap(events[i], events[std::max<int64_t>(0, i - Below(random, disorder))]);
+    }
+    builder.Add(store::RunRow{.start_ns = kOriginNs, .end_ns = kOriginNs + duration_ns});
+    for (auto& [key, event] : events) {
+      Add(random, key, event);
+      tracks[key].push_back(event);
+      if (Below(random, 40) == 0) builder.EndChunks();
+    }
+  }
+
+  void Add(Random& random, const TrackKey& key, Named& event) {
+    int64_t& end_ns = std::get<1>(event);
+    const auto timed = [&](auto row) {
+      row.name = std::get<2>(event);
+      row.start_ns = kOriginNs + std::get<0>(event);
+      row.end_ns = kOriginNs + std::get<1>(event);
+      row.process = 0;
+      return row;
+    };
+    if (key.kind == TrackKind::kRanges) {
+      RangeRow range = timed(RangeRow{.thread = key.within});
+      if (Below(random, 100) == 0) std::tie(range.end_ns, end_ns) = Span{kNull, duration_ns};
+      builder.Add(range);
+    } else if (Below(random, 4) == 0) {
+      builder.Add(timed(store::CopyRow{.device = key.device, .stream = key.within}));
+    } else {
+      builder.Add(timed(KernelRow{.device = key.device, .stream = key.within}));
+    }
+  }
+
+  TraceBuilder builder;
+  std::map<TrackKey, std::vector<Named>> tracks;
+  int64_t duration_ns = 0;
+};
+
+void ExpectTrack(Random& random, const Timeline& timeline, const Track& track,
+                 const std::vector<Named>& expected) {
+  std::vector<Named> found;
+  for (const Lane& lane : track.rows) {
+    const std::vector<Event> events = EventsOf(lane);
+    for (size_t i = 0; i < events.size(); ++i) {
+      ASSERT_TRUE(i == 0 || events[i - 1].end_ns <= events[i].start_ns);
+      found.emplace_back(events[i].start_ns, events[i].end_ns,
+                         timeline.EventName(track, events[i].label));
+    }
+    for (int i = 0; i < 5; ++i) {
+      ExpectViewOf(events, lane, AnyViewport(random, timeline.duration_ns()));
+    }
+  }
+  std::vector<Named> sorted = expected;
+  std::ranges::sort(sorted);
+  std::ranges::sort(found);
+  ASSERT_EQ(found, sorted);
+}
+
+void ExpectBusy(Random& random, const Timeline& timeline, const Track& track,
+                const std::vector<Named>& events) {
+  std::vector<Span> spans;
+  spans.reserve(events.size());
+  for (const auto& [start_ns, end_ns, name] : events) spans.emplace_back(start_ns, end_ns);
+  for (int i = 0; i < 5; ++i) {
+    const Viewport at = AnyViewport(random, timeline.duration_ns());
+    ASSERT_EQ(track.collapsed().BusyWithin(at.from_ns, at.to_ns),
+              Covered(spans, at.from_ns, at.to_ns));
+  }
+}
+
+TEST(Timeline, AgreesWithBruteForce) {
+  for (uint64_t seed = 0; seed < 60 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    RandomTrace made(random);
+    const store::Trace trace = made.builder.Build();
+    Timeline timeline(trace);
+    // With no memory, the events go through the temporary file.
+    const BuildOptions options{.memory_bytes = seed % 2 == 0 ? 0 : size_t{1} << 20,
+                               .batch_rows = 1 + random() % 100};
+    for (const Stage stage : {Stage::kGpu, Stage::kBusy, Stage::kHost}) {
+      timeline.AddStage(stage, options);
+    }
+    std::map<int64_t, std::vector<Named>> by_device;
+    std::vector<int64_t> match_starts;
+    for (const auto& [key, events] : made.tracks) {
+      ASSERT_NE(timeline.Find(key), nullptr);
+      ExpectTrack(random, timeline, *timeline.Find(key), events);
+      ExpectBusy(random, timeline, *timeline.Find(key), events);
+      for (const Named& event : events) {
+        if (key.device != kNull) by_device[key.device].push_back(event);
+        if (std::get<2>(event).starts_with("bb")) match_starts.push_back(std::get<0>(event));
+      }
+    }
+    for (const auto& [device, events] : by_device) {
+      ExpectBusy(random, timeline, *timeline.Find({TrackKind::kBusy, device}), events);
+    }
+
+    const Matches matches(timeline, [](auto name) { return ContainsInAnyCase(name, "Bb"); }, {});
+    std::ranges::sort(match_starts);
+    ASSERT_EQ(matches.size(), match_starts.size());
+    for (size_t i = 0; i < matches.size(); i += 7) {
+      ASSERT_EQ(matches[i].event.start_ns, match_starts[i]);
+      ASSERT_FALSE(DetailsOf(timeline, matches[i]).fields.empty());
+    }
+  }
+}
+
+TEST(Timeline, LongLanesAgreeWithBruteForce) {
+  Random random(1);
+  Arena arena(300'000);  // It moves to its file on the way.
+  Lane lane;
+  std::vector<Event> events(70'000);
+  int64_t time_ns = 0;
+  for (Event& event : events) {
+    const int bits = Below(random, 5'000) == 0 ? 40 : 16;
+    time_ns += AnySize(random, bits);
+    event = {time_ns, time_ns + AnySize(random, bits), random() % 100'000};
+    time_ns = event.end_ns;
+    lane.Add(event, arena);
+  }
+  lane.Finish(arena);
+  arena.Flush();
+  for (int i = 0; i < 40; ++i) ExpectViewOf(events, lane, AnyViewport(random, time_ns));
+}
+
+TEST(Timeline, SeriesAgreeWithBruteForce) {
+  Random random(2);
+  std::vector<Series::Point> points(500);
+  std::vector<double> values;  // For each nanosecond.
+  for (Series::Point& point : points) {
+    point = {std::ssize(values),
+             Below(random, 9) == 0 ? store::kNullReal : static_cast<double>(Below(random, 999))};
+    values.insert(values.end(), 1 + Below(random, 5), point.value);
+  }
+  std::ranges::shuffle(points, random);
+  const Series series(points, std::ssize(values));
+  for (int i = 0; i < 200; ++i) {
+    const int64_t from_ns = Below(random, std::ssize(values));
+    const int64_t to_ns = from_ns + 1 + Below(random, std::ssize(values) - from_ns);
+    std::vector<double> known(values.begin() + from_ns, values.begin() + to_ns);
+    std::erase_if(known, [](double value) { return std::isnan(value); });
+    const Series::Figures figures = series.FiguresOf(from_ns, to_ns);
+    ASSERT_EQ(std::isnan(figures.mean()), known.empty());
+    if (known.empty()) continue;
+    ASSERT_EQ(figures.min, std::ranges::min(known));
+    ASSERT_EQ(figures.max, std::ranges::max(known));
+    ASSERT_DOUBLE_EQ(figures.mean(), std::accumulate(known.begin(), known.end(), 0.0) /
+                                         static_cast<double>(known.size()));
+  }
+}
+
+TEST(Timeline, OverlappingKernelsAreBothDrawnAndCountOnce) {
+  const store::Trace trace = TraceBuilder().Kernel("a", 0, 10).Kernel("b", 8, 20).Build();
+  Timeline timeline(trace);
+  timeline.AddAllStages();
+  const Track* stream = timeline.Find("stream.0.0.7");
+  ASSERT_EQ(stream->rows.size(), 2);
+  EXPECT_EQ(stream->collapsed().busy_ns(), 20);
+
+  const Report span = SpanStatistics(timeline, std::span(&stream, 1), 5, 18);
+  const Row longest = span.sections[0].table.row(0);
+  EXPECT_EQ(*longest[0].As<std::string_view>(), "b");
+  EXPECT_EQ(*longest[3].As<int64_t>(), 10);  // Within the span,
+  EXPECT_EQ(*longest[4].As<int64_t>(), 12);  // and whole.
+  EXPECT_EQ(*span.sections[1].table.row(0)[3].As<int64_t>(), 13);
+}
+
+TEST(Timeline, SaysWhatItHadNoRowFor) {
+  TraceBuilder builder;
+  for (int i = 0; i < 300; ++i) builder.Kernel("k", i, 1000);
+  const store::Trace trace = builder.Build();
+  Timeline timeline(trace);
+  timeline.AddStage(Stage::kGpu);
+  EXPECT_THAT(timeline.notes, ElementsAre(testing::HasSubstr("44 events")));
+}
+
+TEST(Timeline, TiesWorkToItsCallAndProjectsRanges) {
+  TraceBuilder builder;
+  builder.Add(RangeRow{.name = "inner", .start_ns = 5, .end_ns = 25, .process = 0, .thread = 1});
+  builder.Add(RangeRow{.name = "outer", .start_ns = 0, .end_ns = 50, .process = 0, .thread = 1});
+  for (const int64_t i : {1, 2, 3}) {
+    builder.Add(CallRow{.name = "launch",
+                        .start_ns = 10 * i,
+                        .end_ns = 10 * i + 2,
+                        .process = 0,
+                        .thread = 1,
+                        .correlation = i});
+    builder.Add(KernelRow{.name = "k",
+                          .call_start_ns = 10 * i,
+                          .start_ns = 100 * i,
+                          .end_ns = 100 * i + 50,
+                          .device = 0,
+                          .stream = 7,
+                          .process = 0,
+                          .thread = 1,
+                          .correlation = i});
+  }
+  const store::Trace trace = builder.Build();
+  Timeline timeline(trace);
+  timeline.AddAllStages();
+  const Track& projected = *timeline.Find("gpu_ranges.0.0.7");
+  EXPECT_THAT(SpansOf(EventsOf(projected.rows.at(0))), ElementsAre(Span{100, 350}));
+  EXPECT_THAT(SpansOf(EventsOf(projected.rows.at(1))), ElementsAre(Span{100, 250}));
+  EXPECT_EQ(DetailsOf(timeline, *Nearest(projected, 1, 0)).related.at(0).event.start_ns, 5);
+
+  const Details kernel = DetailsOf(timeline, *Locate(timeline, {.start_ns = 200}));
+  EXPECT_EQ(kernel.ranges.size(), 2);
+  EXPECT_EQ(kernel.related.at(0).event.start_ns, 20);
+  const Details call = DetailsOf(timeline, kernel.related[0]);
+  EXPECT_EQ(call.related_total, 1);
+  EXPECT_EQ(call.related.at(0).event.start_ns, 200);
+
+  // Gaps are the same with and without their causes.
+  Timeline large(trace);
+  large.AddAllStages({.most_explained_events = 1});
+  EXPECT_THAT(SpansOf(EventsOf(large.Find("idle.0._._")->rows.at(0))),
+              ElementsAre(Span{150, 200}, Span{250, 300}));
+  EXPECT_EQ(timeline.Find("idle.0._._")->collapsed().busy_ns(), 100);
+}
+
+TEST(Timeline, MemoryRisesAndFalls) {
+  TraceBuilder builder;
+  const auto add = [&](const char* operation, int64_t time_ns, int64_t bytes, int64_t address) {
+    builder.Add(store::AllocationRow{operation, time_ns, bytes, address, "device", 0, 0});
+  };
+  add("allocate", 0, 100, 1);
+  add("free", 20, kNull, 1);
+  add("allocate", 10, 50, 2);
+  const store::Trace trace = builder.Build();
+  Timeline timeline(trace);
+  timeline.AddAllStages();
+  std::vector<double> bytes;
+  for (const auto& point : timeline.tracks().at(0)->series.Within(0, 99)) {
+    bytes.push_back(point.value);
+  }
+  EXPECT_THAT(bytes, ElementsAre(100, 150, 50));
+}
+
+}  // namespace
+}  // namespace wg::analysis::timeline

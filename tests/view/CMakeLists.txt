@@ -1,0 +1,1 @@
+warpglass_test(view NEEDS warpglass LABEL cli)
