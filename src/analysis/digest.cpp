@@ -87,7 +87,7 @@ void Digest::Take(const store::RunRow& row) {
 
 void Digest::Take(const store::WindowRow& row) {
   ++windows;
-  if (row.start_ns != kNull && row.end_ns != kNull) captured.Add(row.start_ns, row.end_ns);
+  if (Elapsed(row.start_ns, row.end_ns) != kNull) captured.Add(row.start_ns, row.end_ns);
 }
 
 void Digest::Take(const store::CostRow& row) {

@@ -67,8 +67,10 @@ MetricPlan::MetricPlan(const Catalog& catalog, std::span<const std::string> name
 }
 
 void MetricPlan::Evaluate(std::string_view image, size_t index, double* values) const {
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size goes with it.
+  const abi::Counted<const char> bytes{image.data(), image.size()};
   catalog_.api().Call(abi::ProfilerHostEvaluateToGpuValues{.host = catalog_.host_.get(),
-                                                           .image = {image.data(), image.size()},
+                                                           .image = bytes,
                                                            .index = index,
                                                            .names = names(),
                                                            .values = values});

@@ -47,8 +47,10 @@ int Set(Field& field, Value value) {
 
 }  // namespace
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
 #define MOCK(Name) \
   extern "C" __attribute__((visibility("default"))) int cupti##Name([[maybe_unused]] Name& call)
+// NOLINTEND(bugprone-macro-parentheses)
 
 MOCK(ProfilerInitialize) { return mock::Refusal(call.kFunction, 0); }
 MOCK(DeviceGetChipName) { return Set(call.chip, "GH100"); }

@@ -130,7 +130,8 @@ void Counting::OnCall(CUpti_CallbackId id, const CUpti_CallbackData& call) {
     }
     return;
   }
-  if (call_depth == 0 || --call_depth > 0) return;
+  if (call_depth == 0) return;
+  if (--call_depth > 0) return;
   const auto result = *static_cast<const CUresult*>(call.functionReturnValue);
   const bool no_capture_ended =
       result == CUDA_ERROR_ILLEGAL_STATE || result == CUDA_ERROR_STREAM_CAPTURE_UNMATCHED;
@@ -213,6 +214,7 @@ Meter* Counting::MeterOf(CUcontext context) {
 void Counting::ForEachMeter(const std::function<void(Meter&)>& action) {
   std::unique_lock listing(mutex_);
   std::vector<Meter*> meters;
+  meters.reserve(meters_.size());
   for (auto& [ordinal, meter] : meters_) meters.push_back(&meter);
   listing.unlock();
   for (Meter* meter : meters) {
