@@ -1,4 +1,5 @@
 warpglass_component(cli USES
+  wg_server
   wg_record
   wg_import
   wg_export

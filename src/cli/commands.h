@@ -18,5 +18,7 @@ int Explain(Words words);
 int Import(Words words);
 int Diff(Words words);
 int View(Words words);
+int Serve(Words words);
+int Upload(Words words);
 
 }  // namespace wg::cli

@@ -35,6 +35,8 @@ const std::vector<Command> kCommands = {
     {"sql", Sql, "Query a trace's tables"},
     {"export", Export, "Write a trace as Perfetto, Chrome JSON, Parquet or a web page"},
     {"import", Import, "Convert other tools' traces, or merge several"},
+    {"serve", Serve, "Run the dashboard for a team, with accounts and uploads"},
+    {"upload", Upload, "Send traces to a team server"},
 };
 
 void PrintUsage(std::FILE* to) {

@@ -9,6 +9,7 @@
 #include "cli/output.h"
 #include "cli/record_options.h"
 #include "cli/recording.h"
+#include "cli/upload_options.h"
 #include "cli/view_options.h"
 #include "record/launch/launcher.h"
 
@@ -57,6 +58,7 @@ int Trace(Words words) {
                      "Wait so long for leftover children to use a GPU (default: 5s)");
   arguments.Flag("--no-preload", no_preload, "Leave LD_PRELOAD alone; _exit then counts as a kill");
   LiveView view(arguments);
+  LiveUpload upload(arguments);
   arguments.Footer("The command follows --, as in: warpglass trace -o run.wg -- python train.py");
 
   const auto dashes = std::ranges::find(words, "--");
@@ -79,6 +81,8 @@ int Trace(Words words) {
     throw UsageError("--metrics and --counter-interval need --counters.");
   }
 
+  upload.Resolve(options, shared.quiet());
+
   bool created = false;
   try {
     record::CheckCommand(launch.command[0]);
@@ -87,10 +91,12 @@ int Trace(Words words) {
     launch.environment = recording->environment();
     launch.use_tsc = options.settings.use_tsc;
     view.Start(options.path);
+    launch.helper = upload.Start();
     const int status = record::Launch(
         launch, {.record = [&](record::Job job) { return recording->Run(std::move(job)); },
                  .release = [&] { recording.reset(); },
                  .tell = Tell});
+    upload.Finish();
     view.Finish(status);
     return status;
   } catch (const record::CommandError& error) {

@@ -116,10 +116,11 @@ JobWatch::Verdict JobWatch::JudgeAfterTarget(int64_t now_ns) {
   return Verdict::kGoOn;
 }
 
-// The launcher adopts them. By now its only other child is this process.
+// The launcher adopts them. By now its only other children are this process and the helper.
 size_t JobWatch::CountOrphans() const {
-  return std::ranges::count_if(os::ChildrenOf(job_.launcher),
-                               [](pid_t child) { return child != getpid(); });
+  return std::ranges::count_if(os::ChildrenOf(job_.launcher), [&](pid_t child) {
+    return child != getpid() && child != job_.helper;
+  });
 }
 
 }  // namespace wg::record

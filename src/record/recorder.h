@@ -22,6 +22,7 @@ struct Job {
   // The target's parent, which sends Messages and adopts its orphans. With none, the target itself
   // started us, and any byte from it means stop.
   pid_t launcher = 0;
+  pid_t helper = 0;  // A child of the launcher that is no part of the job.
   os::Descriptor link;
   std::vector<std::string> warnings;  // About the environment that the target was given.
 };

@@ -55,6 +55,7 @@ class Launcher {
                    .command = options_.command,
                    .target = target_,
                    .launcher = getpid(),
+                   .helper = options_.helper,
                    .link = std::move(recorders)});
     steps_.release();
     relay_.emplace(relayed_, target_);

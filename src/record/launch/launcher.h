@@ -33,6 +33,7 @@ struct LaunchOptions {
   bool use_tsc = false;
   int toggle_signal = 0;
   int dump_signal = 0;
+  pid_t helper = 0;  // A child that we already have, and that nobody should wait for.
 };
 
 struct LaunchSteps {

@@ -1,0 +1,124 @@
+#include "cli/upload_options.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+#include "cli/output.h"
+#include "os/shell_words.h"
+
+namespace wg::cli {
+namespace {
+
+bool IsPrintableWord(std::string_view text) {
+  return std::ranges::all_of(text, [](char letter) { return letter > ' ' && letter <= '~'; });
+}
+
+// As an editor or a shell may have left it.
+std::string Trimmed(std::string key) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (key.starts_with(kByteOrderMark)) key.erase(0, kByteOrderMark.size());
+  key.erase(0, key.find_first_not_of(" \t\r\n"));
+  key.erase(key.find_last_not_of(" \t\r\n") + 1);
+  return key;
+}
+
+std::string ReadKey(const std::string& path) {
+  std::string key(4096, '\0');
+  key.resize(os::File::OpenForReading(path).Read(key));
+  return key;
+}
+
+}  // namespace
+
+std::string Environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::string CheckedUrl(std::string url) {
+  url.erase(std::min(url.find('#'), url.size()));  // As copied from a browser.
+  url.erase(url.find_last_not_of('/') + 1);
+  if ((!url.starts_with("http://") && !url.starts_with("https://")) || !IsPrintableWord(url) ||
+      url.find_first_of("?@") != std::string::npos) {
+    throw UsageError("'{}' is not a URL like https://warpglass.example.com.", url);
+  }
+  return url;
+}
+
+DestinationOptions::DestinationOptions(Arguments& arguments, const std::string& url_option) {
+  arguments.Text(url_option, "URL", url_, "The team server (default: $WARPGLASS_URL)");
+  arguments.Text("--key-file", "FILE", key_file_,
+                 "A file that holds the API key (default: $WARPGLASS_API_KEY)");
+  arguments.List("--tag", "TAG", tags_, "Tag the trace on the server; may be repeated");
+}
+
+upload::Destination DestinationOptions::Resolve() const {
+  const std::string url = url_.empty() ? Environment("WARPGLASS_URL") : url_;
+  if (url.empty()) throw UsageError("no server was named.\n  Set WARPGLASS_URL to its URL.");
+  const std::string key =
+      Trimmed(key_file_.empty() ? Environment("WARPGLASS_API_KEY") : ReadKey(key_file_));
+  if (key.empty()) {
+    throw UsageError(
+        "no API key was given.\n  Make one in the server's Settings, and set WARPGLASS_API_KEY.");
+  }
+  if (!IsPrintableWord(key)) {
+    throw UsageError("{} does not hold just an API key, as ASCII or UTF-8 text.",
+                     key_file_.empty() ? "WARPGLASS_API_KEY" : key_file_);
+  }
+  return {CheckedUrl(url), key, Environment("WARPGLASS_CA_FILE")};
+}
+
+std::vector<std::string> DestinationOptions::AsWords() const {
+  std::vector<std::string> words;
+  if (!url_.empty()) words.insert(words.end(), {"--url", url_});
+  if (!key_file_.empty()) words.insert(words.end(), {"--key-file", key_file_});
+  for (const std::string& tag : tags_) words.insert(words.end(), {"--tag", tag});
+  return words;
+}
+
+LiveUpload::LiveUpload(Arguments& arguments) : destination_(arguments, "--upload-url") {
+  arguments.Flag("--upload", wanted_, "Stream the trace to the team server while the job runs");
+  arguments.Duration("--upload-wait", wait_ns_,
+                     "Wait at most so long for it after the job (default: 2s)");
+}
+
+void LiveUpload::Resolve(const record::Options& options, bool quiet) {
+  if (!wanted_) {
+    if (destination_.AsWords().empty()) return;
+    throw UsageError("--upload-url, --key-file and --tag need --upload.");
+  }
+  std::error_code absent;
+  if (std::filesystem::is_other(options.path, absent)) {
+    throw UsageError("--upload needs -o to name a regular file, and {} is not one.", options.path);
+  }
+  quiet_ = quiet;
+  options_ = {.destination = destination_.Resolve(),
+              .labels = {.tags = destination_.tags()},
+              .path = options.path,
+              .live = options.keep_last_ns == 0,
+              .on_page = [quiet](const std::string& page) {
+                if (!quiet) Tell("watch it live at " + page);
+              }};
+}
+
+pid_t LiveUpload::Start() {
+  if (!wanted_) return 0;
+  follower_ = std::make_unique<upload::Follower>(options_);
+  return follower_->pid();
+}
+
+void LiveUpload::Finish() {
+  if (!follower_) return;
+  const upload::Follower::Outcome outcome = follower_->Finish(wait_ns_);
+  if (outcome.sent) {
+    if (!quiet_) Tell("uploaded to " + outcome.text);
+    return;
+  }
+  std::vector<std::string> command = destination_.AsWords();
+  command.push_back(options_.path.starts_with('-') ? "./" + options_.path : options_.path);
+  Tell(fmt::format("the upload is not finished: {}\n  Finish it with: warpglass upload {}",
+                   outcome.text, os::QuoteForShell(command)));
+}
+
+}  // namespace wg::cli

@@ -1,0 +1,127 @@
+// What happens to an upload in the background. The database is the queue, so a restart loses no
+// work.
+#include "import/import.h"
+#include "os/error.h"
+#include "server/catalogue.h"
+#include "server/uploads.h"
+
+namespace wg::server {
+namespace {
+
+// A file that kills the server, as by taking all its memory, must not do so at every start.
+constexpr int64_t kMostChecks = 5;
+
+struct Stopping {};
+
+// The error's words, with the uploader's name for the file instead of ours.
+std::string Problem(const std::exception& error, const std::string& path, const Row& row) {
+  std::string text = error.what();
+  const std::string name = row.Text("file_name");
+  for (size_t at = 0; (at = text.find(path, at)) != std::string::npos; at += name.size()) {
+    text.replace(at, path.size(), name);
+  }
+  return text;
+}
+
+}  // namespace
+
+bool Uploads::CheckNext(const std::atomic<bool>& stopping) {
+  for (const Row& waiting :
+       database_.All("SELECT id FROM traces WHERE state = 'processing' ORDER BY bytes LIMIT 8")) {
+    const std::string id = waiting.Text("id");
+    const Hold claim = claims_.TryTake("check " + id);
+    if (!claim) continue;
+    const auto row = database_.One(
+        "UPDATE traces SET checks = checks + 1 WHERE id = ?1 AND state = 'processing' RETURNING *",
+        {id});
+    if (!row) continue;
+    try {
+      if (row->Int("checks") > kMostChecks) {
+        throw Error("the server stopped {} times while reading the file.", kMostChecks);
+      }
+      Check(*row, stopping);
+    } catch (const Stopping&) {
+      database_.Write("UPDATE traces SET checks = checks - 1 WHERE id = ?1", {id});
+    } catch (const std::exception& error) {
+      Fail(id, Problem(error, folder_.SentPath(id), *row));
+    }
+    const std::lock_guard lock(checked_mutex_);
+    checked_.notify_all();
+    return true;
+  }
+  return false;
+}
+
+void Uploads::Check(const Row& row, const std::atomic<bool>& stopping) {
+  const std::string id = row.Text("id");
+  const auto watch = [&](const std::string&, double) {
+    if (stopping) throw Stopping{};
+    if (static_cast<int64_t>(folder_.FreeBytes()) < options_.limits.free_bytes / 2) {
+      throw Error("the server's disk filled up while it converted the file.");
+    }
+  };
+  const bool native = row.Int("native") != 0;
+  const store::Trace trace =
+      native ? store::Trace::Open(folder_.SentPath(id))
+             : import::OpenFile(os::File::OpenForReading(folder_.SentPath(id)), watch);
+  const auto converted_bytes = static_cast<int64_t>(native ? 0 : trace.file_bytes());
+  Hold room;
+  if (!native) {
+    room = Reserve(row.Int("project"), 0, converted_bytes);
+    CopyDurably(trace.file(), trace.file_bytes(), folder_.ConvertedPath(id));
+  }
+  {
+    const Hold describing = claims_.Take("describe " + id);
+    Describe(database_, id, trace);
+  }
+  if (database_.Write("UPDATE traces SET state = 'completed', converted_bytes = ?2 WHERE id = ?1",
+                      {id, converted_bytes}) == 0) {
+    folder_.RemoveFiles(id);
+  }
+}
+
+void Uploads::Fail(const std::string& id, const std::string& problem) {
+  database_.Write(
+      "UPDATE traces SET state = 'failed', problem = ?2, bytes = 0, checksum = ?3, updated_ms = ?4"
+      " WHERE id = ?1",
+      {id, problem, upload::FormatChecksum(0), NowMs()});
+  folder_.RemoveFiles(id);
+}
+
+void Uploads::AwaitCheck(const std::string& id, std::chrono::milliseconds patience) {
+  std::unique_lock lock(checked_mutex_);
+  checked_.wait_for(lock, patience, [&] { return Current(id).Text("state") != "processing"; });
+}
+
+// Opening reads the whole file, so it is done each time that has grown by a quarter.
+bool Uploads::DescribeNextLive() {
+  const auto row = database_.One(
+      "UPDATE traces SET describe_at_bytes = bytes + bytes / 4 + 1 WHERE id = (SELECT id FROM"
+      " traces WHERE state = 'uploading' AND native AND bytes >= describe_at_bytes"
+      " ORDER BY bytes LIMIT 1) RETURNING id");
+  if (!row) return false;
+  const std::string id = row->Text("id");
+  try {
+    const store::Trace trace = store::Trace::Open(folder_.SentPath(id));
+    const Hold describing = claims_.Take("describe " + id);
+    if (Current(id).Text("state") == "uploading") Describe(database_, id, trace);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the final check reports damage.
+  }
+  return true;
+}
+
+bool Uploads::IndexNext() {
+  const auto row =
+      database_.One("SELECT * FROM traces WHERE state = 'completed' AND indexed = 0 LIMIT 1");
+  if (!row) return false;
+  const std::string path = folder_.TracePath(*row);
+  try {
+    IndexKernels(database_, row->Text("id"), store::Trace::Open(path));
+  } catch (const Error& error) {
+    database_.Write("UPDATE traces SET indexed = 1, problem = ?2 WHERE id = ?1",
+                    {row->Text("id"), Problem(error, path, *row)});
+  }
+  return true;
+}
+
+}  // namespace wg::server

@@ -1,0 +1,101 @@
+#include <memory>
+
+#include "server/services.h"
+
+namespace wg::server {
+namespace {
+
+using namespace std::chrono_literals;
+using http::HttpError;
+using http::Request;
+using http::Response;
+using upload::Fields;
+
+uint64_t ChecksumIn(const std::string& text) {
+  const std::optional<uint64_t> checksum = upload::ParseChecksum(text);
+  if (!checksum) throw UsageError("a checksum is 16 lowercase hexadecimal digits.");
+  return *checksum;
+}
+
+upload::Prefix WholeIn(const Fields& body) {
+  return {static_cast<uint64_t>(body.Count("bytes")), ChecksumIn(body.Text("checksum"))};
+}
+
+UploadRequest RequestOf(Services& services, Request& request) {
+  const Caller caller = services.Who(request);
+  const Fields body = BodyOf(request);
+  return {.project = caller.Project(body.TextOr("project"), Role::kMember),
+          .user = caller.user(),
+          .fingerprint = body.Text("fingerprint"),
+          .file_name = body.Text("file_name"),
+          .name = body.TextOr("name"),
+          .tags = body.Has("tags") ? body.List("tags") : Fields::Texts(),
+          .whole = body.Has("bytes") ? std::optional(WholeIn(body)) : std::nullopt};
+}
+
+Response State(Services& services, const std::string& id, bool as_expected = true) {
+  const auto row = services.database.One(
+      "SELECT id, coalesce(name, file_name) AS name, state, bytes, checksum, problem FROM traces"
+      " WHERE id = ?1",
+      {id});
+  if (!row) throw HttpError(404, "there is no such trace.");
+  return Response::Json(row->Json(), as_expected ? 200 : 409);
+}
+
+Response Plan(Services& services, Request& request) {
+  const UploadRequest wanted = RequestOf(services, request);
+  if (const auto id = services.uploads.Find(wanted)) return State(services, *id);
+  if (wanted.whole) {
+    services.uploads.CheckRoom(wanted.project, 0, static_cast<int64_t>(wanted.whole->bytes));
+  }
+  return Response::Json(R"({"state":"new"})");
+}
+
+Response Begin(Services& services, Request& request) {
+  return State(services, services.uploads.Begin(RequestOf(services, request)));
+}
+
+Response Show(Services& services, Request& request) {
+  return State(services,
+               services.Who(request).Trace(request.Part("trace"), Role::kViewer).Text("id"));
+}
+
+// The part is held in memory until its checksum is known, so that readers of a live trace never
+// see a byte that is taken back.
+Response Append(Services& services, Request& request) {
+  const std::string id = request.Part("trace");
+  services.Who(request).Trace(id, Role::kMember);
+  const int64_t offset = request.Integer("offset", -1, 0);
+  if (offset < 0) throw UsageError("the parameter offset is missing.");
+  const uint64_t checksum = ChecksumIn(request.Query("checksum").value_or(""));
+  // One byte more, to find the end of the body, or that it goes past the limit.
+  const size_t room = request.content_length.value_or(upload::kMaxPartBytes) + 1;
+  const Hold memory = services.part_memory.Take(static_cast<int64_t>(room), 10s);
+  const auto part = std::make_unique_for_overwrite<char[]>(room);
+  size_t size = 0;
+  while (const size_t more = request.Read({&part[size], room - size})) size += more;
+  if (size == 0) throw UsageError("a part may not be empty.");
+  return State(services, id, services.uploads.Append(id, offset, {part.get(), size}, checksum));
+}
+
+Response Finish(Services& services, Request& request) {
+  const std::string id = request.Part("trace");
+  const bool again = services.Who(request).Trace(id, Role::kMember).Text("state") == "processing";
+  if (!services.uploads.Finish(id, WholeIn(BodyOf(request)))) return State(services, id, false);
+  services.wake_checkers();
+  // The first answer comes at once: a job that has sent everything need not wait for the check.
+  if (again) services.uploads.AwaitCheck(id, 2s);
+  return State(services, id);
+}
+
+}  // namespace
+
+void AddUploadRoutes(http::Router& router, Services& services) {
+  AddRoute(router, services, "POST", "/api/uploads", Begin);
+  AddRoute(router, services, "POST", "/api/uploads/plan", Plan);
+  AddRoute(router, services, "GET", "/api/uploads/{trace}", Show);
+  AddRoute(router, services, "PATCH", "/api/uploads/{trace}", Append, upload::kMaxPartBytes);
+  AddRoute(router, services, "POST", "/api/uploads/{trace}/finish", Finish);
+}
+
+}  // namespace wg::server

@@ -1,0 +1,132 @@
+#include "upload/follower.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+
+#include "os/clock.h"
+
+namespace wg::upload {
+namespace {
+
+// Each part costs the server two flushes of its disk, so a fleet should not send them faster.
+constexpr int64_t kPeriodNs = os::kSecondNs;
+constexpr int64_t kFirstPeriodNs = 50 * os::kMillisecondNs;
+constexpr unsigned kOrphanSeconds = 30;
+constexpr char kSent = '+';
+constexpr char kNotSent = '-';
+
+bool AwaitInput(const os::Descriptor& link, int64_t wait_ns) {
+  pollfd input{link.number(), POLLIN};
+  const timespec wait = os::ToTimespec(wait_ns);
+  return TEMP_FAILURE_RETRY(ppoll(&input, 1, &wait, nullptr)) > 0;
+}
+
+// The process must hold nothing of the job's: a reader of its output would wait for us.
+void StandAside(const os::Descriptor& link) {
+  setpgid(0, 0);
+  prctl(PR_SET_NAME, "wg-uploader");
+  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 10);
+  for (const int signal : {SIGHUP, SIGINT, SIGTERM, SIGPIPE, SIGTTOU}) std::signal(signal, SIG_IGN);
+  std::signal(SIGALRM, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  const int null = open("/dev/null", O_RDWR);
+  dup2(null, STDIN_FILENO);
+  dup2(null, STDOUT_FILENO);
+  for (int number = STDERR_FILENO + 1; number < link.number(); ++number) close(number);
+  closefrom(link.number() + 1);
+}
+
+class Following {
+ public:
+  Following(const FollowOptions& options, const os::Descriptor& link)
+      : options_(options), link_(link) {}
+
+  std::string Run() {
+    while (!options_.live && !whole_) Pause(kPeriodNs);
+    Uploader uploader(options_.destination, os::File::OpenForReading(options_.path),
+                      options_.labels);
+    Backoff backoff;
+    bool announced = false;
+    for (int last_tries = 2;;) {
+      try {
+        const Uploader::Stage stage = uploader.Step(whole_);
+        backoff.Reset();
+        if (stage >= Uploader::Stage::kSent) return uploader.page();
+        if (!announced && !whole_ && !uploader.page().empty()) {
+          announced = true;
+          options_.on_page(uploader.page());
+        }
+        Pause(stage == Uploader::Stage::kBehind ? 0 : announced ? kPeriodNs : kFirstPeriodNs);
+      } catch (const Unavailable&) {
+        // Nobody should wait for a server that is down.
+        if (whole_ && --last_tries == 0) throw;
+        Pause(backoff.NextNs());
+      }
+    }
+  }
+
+ private:
+  // Ends early when the file becomes whole.
+  void Pause(int64_t wait_ns) {
+    if (whole_ || !AwaitInput(link_, wait_ns)) return;
+    whole_ = true;
+    dup2(STDOUT_FILENO, STDERR_FILENO);
+    unsigned seconds = kOrphanSeconds;
+    const bool told = recv(link_.number(), &seconds, sizeof(seconds), 0) > 0;
+    alarm(seconds);
+    // Our parent was killed, or could not start the job and has removed the trace.
+    if (!told && access(options_.path.c_str(), F_OK) != 0) _exit(0);
+  }
+
+  const FollowOptions& options_;
+  const os::Descriptor& link_;
+  bool whole_ = false;
+};
+
+}  // namespace
+
+Follower::Follower(const FollowOptions& options) {
+  std::array<int, 2> ends{-1, -1};
+  const bool paired = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) == 0;
+  link_ = os::Descriptor(ends[0]);
+  const os::Descriptor theirs(ends[1]);
+  const pid_t child = paired ? fork() : -1;
+  if (child < 0) failure_ = fmt::format("cannot start the uploader: {}.", SystemMessage(errno));
+  if (child > 0) pid_ = child;
+  if (child != 0) return;
+
+  StandAside(theirs);
+  std::string outcome;
+  try {
+    outcome = kSent + Following(options, theirs).Run();
+  } catch (const std::exception& error) {
+    outcome = kNotSent + std::string(error.what());
+  }
+  send(theirs.number(), outcome.data(), outcome.size(), MSG_NOSIGNAL);
+  _exit(0);
+}
+
+Follower::Outcome Follower::Finish(int64_t wait_ns) {
+  if (!failure_.empty()) return {false, failure_};
+  // It ends itself then: its process id may be another's by now, so we cannot kill it.
+  const auto seconds = static_cast<unsigned>(wait_ns / os::kSecondNs + 1);
+  send(link_.number(), &seconds, sizeof(seconds), MSG_NOSIGNAL);
+  if (!AwaitInput(link_, wait_ns)) return {false, "the server has not taken all of it yet."};
+  std::string outcome(4096, '\0');
+  ssize_t size = recv(link_.number(), outcome.data(), outcome.size(), 0);
+  // If it ended without reading our message, that error comes before its own last message.
+  if (size < 0) size = recv(link_.number(), outcome.data(), outcome.size(), 0);
+  if (size <= 0) return {false, "the uploader was killed."};
+  return {outcome[0] == kSent, outcome.substr(1, size - 1)};
+}
+
+}  // namespace wg::upload

@@ -1,0 +1,46 @@
+// Uploads a trace while it is being recorded, from a process of its own: whatever the network or
+// libcurl does, the job and its exit status are out of reach.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "os/descriptor.h"
+#include "upload/uploader.h"
+
+namespace wg::upload {
+
+struct FollowOptions {
+  Destination destination;
+  Labels labels;
+  std::string path;
+  bool live = true;  // False for a file that is rewritten until the end.
+  // Runs in the other process, once the trace has a page.
+  std::function<void(const std::string& page)> on_page;
+};
+
+class Follower {
+ public:
+  struct Outcome {
+    bool sent = false;
+    std::string text;  // The trace's page if it was sent, else the reason.
+  };
+
+  // Never throws. This process must have no other threads. If it dies without calling Finish, the
+  // file counts as whole once the processes that it has forked since are gone too.
+  explicit Follower(const FollowOptions& options);
+
+  pid_t pid() const { return pid_; }
+
+  // Says that the file is whole, and waits at most `wait_ns` for the rest to be sent.
+  Outcome Finish(int64_t wait_ns);
+
+ private:
+  pid_t pid_ = 0;
+  os::Descriptor link_;
+  std::string failure_;
+};
+
+}  // namespace wg::upload

@@ -1,0 +1,134 @@
+#include "upload/uploader.h"
+
+#include <algorithm>
+
+#include "os/clock.h"
+
+namespace wg::upload {
+namespace {
+
+constexpr std::string_view kJson = "application/json";
+constexpr int64_t kMostVariants = 1000;
+
+std::string FileName(const std::string& path) {
+  std::string name = path.substr(path.rfind('/') + 1);
+  std::ranges::replace_if(
+      name, [](unsigned char letter) { return letter < ' ' || letter == 0x7f || letter == '\\'; },
+      '_');
+  return name;
+}
+
+std::string Reason(const Reply& reply) {
+  try {
+    return Fields::Parse(reply.body).Text("error");
+  } catch (const BadFields&) {
+    const auto moved = reply.headers.find("location");
+    return moved != reply.headers.end() ? fmt::format("it redirects to {}.", moved->second)
+                                        : fmt::format("it answered with status {}.", reply.status);
+  }
+}
+
+}  // namespace
+
+Uploader::Uploader(Destination destination, os::File file, Labels labels)
+    : destination_(std::move(destination)),
+      file_(std::move(file)),
+      labels_(std::move(labels)),
+      web_({.ca_file = destination_.ca_file}) {}
+
+std::string Uploader::page() const {
+  return id_.empty() ? "" : fmt::format("{}/#/t/{}", destination_.url, id_);
+}
+
+Uploader::Stage Uploader::Step(bool whole) {
+  const uint64_t file_bytes = file_.Size();
+  try {
+    if (id_.empty()) {
+      if (!whole && !HeadBytes(file_)) return Stage::kCaughtUp;
+      Begin(whole);
+    } else if (held_.bytes < file_bytes) {
+      Append(file_bytes);
+    } else if (whole) {
+      const Fields request{{"bytes", static_cast<int64_t>(held_.bytes)},
+                           {"checksum", FormatChecksum(held_.checksum)}};
+      Adopt(Call("POST", "/" + id_ + "/finish", kJson, request.Json()), true);
+    }
+  } catch (const BadFields& error) {
+    throw Error("{} does not answer as a Warpglass server: {}", destination_.url, error.what());
+  }
+  const bool caught_up = !id_.empty() && held_.bytes >= file_bytes;
+  return !whole && caught_up ? Stage::kCaughtUp : stage_;
+}
+
+void Uploader::Begin(bool whole) {
+  Fields request{{"file_name", FileName(file_.name())}, {"tags", labels_.tags}};
+  if (!labels_.name.empty()) request.Set("name", labels_.name);
+  if (whole) {
+    if (!whole_file_) whole_file_ = Extend(file_, {}, file_.Size());
+    request.Set("bytes", static_cast<int64_t>(whole_file_->bytes));
+    request.Set("checksum", FormatChecksum(whole_file_->checksum));
+  }
+  const std::optional<uint64_t> head_bytes = HeadBytes(file_);
+  const Prefix head = head_bytes ? Extend(file_, {}, *head_bytes) : whole_file_.value();
+  request.Set("fingerprint", fmt::format("{}-{}", FormatChecksum(head.checksum), variant_));
+  Adopt(Call("POST", "", kJson, request.Json()), whole);
+}
+
+void Uploader::Append(uint64_t file_bytes) {
+  part_.resize(std::min<uint64_t>(kPartBytes, file_bytes - held_.bytes));
+  part_.resize(file_.ReadAt(held_.bytes, part_));
+  const Prefix next = held_.Then(part_);
+  sent_any_ = true;
+  const Fields state = Call(
+      "PATCH",
+      fmt::format("/{}?offset={}&checksum={}", id_, held_.bytes, FormatChecksum(next.checksum)),
+      "application/octet-stream", part_);
+  held_ = next;
+  Adopt(state, false);
+}
+
+Fields Uploader::Call(const std::string& method, const std::string& path, std::string_view type,
+                      std::string_view body) {
+  const Reply reply = web_.Send(
+      method, destination_.url + "/api/uploads" + path,
+      {"Authorization: Bearer " + destination_.key, fmt::format("Content-Type: {}", type)}, body);
+  // A conflict also tells where the upload stands, as after an answer that was lost.
+  if (reply.status == 200 || reply.status == 409) return Fields::Parse(reply.body);
+  constexpr long kDamagedOnTheWay = 422;
+  constexpr long kNoRoom = 507;
+  if (reply.status == 408 || reply.status == 429 || reply.status == kDamagedOnTheWay ||
+      (reply.status >= 500 && reply.status != kNoRoom)) {
+    throw Unavailable("{}", Reason(reply));
+  }
+  throw Error("the server refused it: {}", Reason(reply));
+}
+
+// Believes the server only as far as the file bears it out.
+void Uploader::Adopt(const Fields& state, bool whole) {
+  const std::string& word = state.Text("state");
+  if (word == "failed") throw Error("the server refused it: {}", state.Text("problem"));
+  const Prefix theirs{static_cast<uint64_t>(state.Count("bytes")),
+                      ParseChecksum(state.Text("checksum")).value_or(0)};
+  if (whole && whole_file_ == theirs) held_ = theirs;
+  held_ = Extend(file_, theirs.bytes >= held_.bytes ? held_ : Prefix{}, theirs.bytes);
+  const bool closed = word != "uploading";
+  if (held_ != theirs || (closed && theirs.bytes != file_.Size())) {
+    if (++variant_ == kMostVariants) throw Error("too many other traces begin as this one does.");
+    id_.clear();
+    held_ = {};
+    stage_ = Stage::kBehind;
+    return;
+  }
+  id_ = state.Text("id");
+  if (id_.find_first_not_of("0123456789abcdef") != std::string::npos) {
+    throw BadFields("its id is not hexadecimal.");
+  }
+  stage_ = !closed ? Stage::kBehind : word == "completed" ? Stage::kCompleted : Stage::kSent;
+}
+
+int64_t Backoff::NextNs() {
+  const int64_t most_ns = (100 * os::kMillisecondNs) << std::min(failures_++, 7);
+  return std::uniform_int_distribution<int64_t>(most_ns / 2, most_ns)(random_);
+}
+
+}  // namespace wg::upload

@@ -1,0 +1,80 @@
+// Sends one file to a team server. It keeps nothing on disk: the file's own bytes name the upload,
+// so any process on any machine can take up where another stopped.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "os/file.h"
+#include "upload/fields.h"
+#include "upload/protocol.h"
+#include "upload/web_client.h"
+
+namespace wg::upload {
+
+struct Destination {
+  std::string url;  // With no slash at its end.
+  std::string key;
+  std::string ca_file;
+};
+
+struct Labels {
+  std::string name;  // Empty leaves it to the server.
+  std::vector<std::string> tags;
+};
+
+class Uploader {
+ public:
+  enum class Stage {
+    kBehind,    // There is more to send.
+    kCaughtUp,  // With a file that is still growing.
+    kSent,      // The server has every byte, and is checking the file.
+    kCompleted,
+  };
+
+  Uploader(Destination destination, os::File file, Labels labels);
+
+  // Makes at most one request. `whole` says that the file has stopped growing. After an
+  // Unavailable it may be called again; any other Error is final.
+  Stage Step(bool whole);
+
+  // The trace's page; empty until the server has answered.
+  std::string page() const;
+  uint64_t acknowledged_bytes() const { return held_.bytes; }
+  bool was_already_there() const { return stage_ == Stage::kCompleted && !sent_any_; }
+
+ private:
+  void Begin(bool whole);
+  void Append(uint64_t file_bytes);
+  Fields Call(const std::string& method, const std::string& path, std::string_view type,
+              std::string_view body);
+  void Adopt(const Fields& state, bool whole);
+
+  Destination destination_;
+  os::File file_;
+  Labels labels_;
+  WebClient web_;
+  std::string id_;
+  std::optional<Prefix> whole_file_;
+  int64_t variant_ = 0;  // Counts other files on the server that begin as this one does.
+  Prefix held_;
+  Stage stage_ = Stage::kBehind;
+  bool sent_any_ = false;
+  std::string part_;
+};
+
+// Waits that double up to a limit, with jitter so that a fleet does not come back all at once.
+class Backoff {
+ public:
+  int64_t NextNs();
+  void Reset() { failures_ = 0; }
+
+ private:
+  int failures_ = 0;
+  std::minstd_rand random_{std::random_device()()};
+};
+
+}  // namespace wg::upload

@@ -1,0 +1,1 @@
+warpglass_test(server LABEL cli USES wg_server NEEDS warpglass)

@@ -1,0 +1,1 @@
+warpglass_test(upload USES wg_upload)
