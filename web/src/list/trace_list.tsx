@@ -1,3 +1,4 @@
+import { useLayoutEffect } from 'preact/hooks';
 import { get } from '../api/client';
 import type { Table, TraceEntry } from '../api/types';
 import { useLoad, usePolling } from '../api/use_load';
@@ -5,6 +6,7 @@ import { navigate, useParam } from '../app/router';
 import { matching, type Row } from '../table/model';
 import { PagedTable } from '../table/table_card';
 import { counted, formatDate } from '../text/format';
+import { placeOf } from '../text/names';
 import { traceHref } from '../trace/links';
 import { SearchBox } from '../ui/controls';
 import { Icon } from '../ui/icon';
@@ -36,11 +38,16 @@ export function TraceList() {
   const [text, setText] = useParam('q');
   const link = (row: Row) => traceHref(row.text('id'));
   const count = load.value?.length;
+  // `warpglass view FILE` means that file. The link "Traces" has a fragment, and stays here.
+  const only = count === 1 && !location.hash ? load.value?.[0]?.id : undefined;
+  useLayoutEffect(() => {
+    if (only !== undefined) navigate(traceHref(only), { replace: true });
+  }, [only]);
   return (
     <Page
       title="Traces"
       layout="narrow"
-      subtitle={count ? counted(count, 'file') : undefined}
+      subtitle={count ? counted(count, 'trace') : undefined}
       actions={!!count && <SearchBox label="Filter by name" value={text} onInput={setText} />}
     >
       <Card flush class="trace-list">
@@ -62,7 +69,8 @@ export function TraceList() {
                 cells={{
                   name: (row) => (
                     <a href={link(row)} tabIndex={-1}>
-                      <Icon name="file" /> {row.shown('name')}
+                      <Icon name="file" /> {placeOf(row.text('name'), null)}{' '}
+                      <span class="faint">{row.shown('name').replace(/\/?[^/]*$/, '')}</span>
                     </a>
                   ),
                   modified: (row) => formatDate(row.number('modified') ?? 0),

@@ -42,6 +42,9 @@ export class Archive {
     const query = new URLSearchParams(queryString(parameters));
     const route = path.slice(TRACE.length);
     const stored = this.answers[path];
+    // The exporter stores a refusal as the server would have sent it.
+    const { error } = (stored ?? {}) as { error?: string | null };
+    if (error) throw new Error(error);
     if (route === 'timeline') return cutViewport(stored as Viewport, query);
     if (route.startsWith('views/') && stored) return pageOf(stored as Table, query);
     if (stored) return stored;

@@ -4,7 +4,7 @@ import { useParam } from '../app/router';
 import { listTraces } from '../list/trace_list';
 import { rowsOf, sectionOf, type Row } from '../table/model';
 import { TableCard } from '../table/table_card';
-import { inert } from '../text/names';
+import { inert, placeOf } from '../text/names';
 import { useAnswer, useTrace } from '../trace/context';
 import { compareHref } from '../trace/links';
 import { Notes } from '../trace/view_card';
@@ -127,7 +127,7 @@ export function ComparePage() {
         <span class="faint">Before</span>
         {choice}
         <span class="faint">After</span>
-        <strong class="clip">{inert(trace.name)}</strong>
+        <strong class="clip">{placeOf(trace.name, null)}</strong>
         <a class="button" href={compareHref(trace.id, before)}>
           <Icon name="compare" /> Swap
         </a>

@@ -10,6 +10,7 @@ import { Badge } from '../ui/controls';
 import { Card, Page } from '../ui/layout';
 import { EmptyState } from '../ui/states';
 import { causeCell, findOnTimeline, quantityCells, SpanLink, TimelineLink } from './cells';
+import { MemoryCharts } from './memory_chart';
 
 /** A page for data that the trace does not have, with the command that collects it. */
 export function Uncollected(props: {
@@ -46,6 +47,7 @@ export function CallsPage() {
     <Page title="API calls" actions={<FilterBar />}>
       <ViewCard
         view="api"
+        bars={['total_ns']}
         title="Functions"
         hint="Host time. A driver call inside a runtime call has its own row, so the totals overlap."
         columns={[
@@ -83,6 +85,7 @@ export function MemoryPage() {
     <Page title="Copies and memory" actions={<FilterBar />}>
       <ViewCard
         view="copies"
+        bars={['total_ns']}
         title="Copies"
         hint="By direction and kind of memory"
         empty="There were no copies."
@@ -94,6 +97,7 @@ export function MemoryPage() {
         empty="No allocations were recorded. “warpglass trace” records them."
         actions={(row) => <SpanLink row={row} start="peak_time_ns" length="" />}
       />
+      {!!allocations && <MemoryCharts />}
       {!!migrations && <ViewCard view="migrations" title="Unified memory" />}
     </Page>
   );
@@ -116,6 +120,7 @@ export function RangesPage() {
       {rows.ranges ? (
         <ViewCard
           view="ranges"
+          bars={['total_ns', 'gpu_ns']}
           title="Ranges"
           hint="Host time, and the GPU time of the work launched inside"
           pageRows={15}
@@ -135,6 +140,7 @@ export function RangesPage() {
       )}
       <ViewCard
         view="steps"
+        bars={['duration_ns']}
         title="Steps"
         hint="The work that repeats"
         pageRows={15}

@@ -10,12 +10,16 @@ export interface TableLook {
   columns?: string[];
   /** Draws a column's cells. `label` is what would have been shown. */
   cells?: Record<string, (row: Row, label: string) => ComponentChildren>;
+  /** The columns whose cells get a bar, as long as their part of the largest in sight. */
+  bars?: string[];
   /** Links or buttons at the end of a row. */
   actions?: (row: Row) => ComponentChildren;
   onPick?: (row: Row) => void;
   isPicked?: (row: Row) => boolean;
   empty?: string;
-  /** Keeps the headings as the columns are named. */
+  /** For the columns whose names make poor headings. */
+  headings?: Record<string, string>;
+  /** Leaves headings and names as they are. */
   verbatim?: boolean;
 }
 
@@ -64,23 +68,29 @@ export function DataTable(
   const sort = parseSort(props.sort ?? '');
   const columns = chosenColumns(table, props.columns).map((column) => {
     const numeric = rows.some((row) => typeof row.cell(column.name) === 'number');
-    const kind = numeric
-      ? 'number'
-      : column.unit === 'name' || column.unit === 'prose'
-        ? column.unit
+    const kind = ['name', 'prose', 'time'].includes(column.unit)
+      ? column.unit
+      : numeric
+        ? 'number'
         : 'plain';
-    return { ...column, kind };
+    const isShare = column.unit === 'share' && /(share|busy)$/.test(column.name);
+    const fullBar = isShare
+      ? 1
+      : props.bars?.includes(column.name) &&
+        Math.max(1, ...rows.map((row) => row.number(column.name) ?? 0));
+    return { ...column, kind, fullBar };
   });
   const entry = Math.max(0, isPicked ? rows.findIndex(isPicked) : 0);
 
-  const cell = (row: Row, { name, unit, kind }: (typeof columns)[number]) => {
-    const label = (unit === 'name' && labels.get(row.text(name))) || row.shown(name);
-    const share = unit === 'share' && /share$/.test(name) ? row.number(name) : null;
+  const cell = (row: Row, { name, unit, kind, fullBar }: (typeof columns)[number]) => {
+    const label =
+      (unit === 'name' && !props.verbatim && labels.get(row.text(name))) || row.shown(name);
+
     const long = kind !== 'prose' && (label.length > 24 || unit === 'name');
     return (
       <td key={name} class={kind} title={long ? clipped(row.text(name), 600) : undefined}>
         {cells?.[name]?.(row, label) ?? (label || <span class="faint">–</span>)}
-        {share !== null && <Meter share={share} />}
+        {fullBar && <Meter share={(row.number(name) ?? 0) / fullBar} />}
       </td>
     );
   };
@@ -97,7 +107,9 @@ export function DataTable(
                     ? 'descending'
                     : 'ascending'
                   : undefined;
-              const text = props.verbatim ? inert(column.name) : heading(column.name);
+              const text = props.verbatim
+                ? inert(column.name)
+                : (props.headings?.[column.name] ?? heading(column.name));
               return (
                 <th key={column.name} scope="col" class={column.kind} aria-sort={order}>
                   {onSort ? (

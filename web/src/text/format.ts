@@ -38,8 +38,9 @@ export function formatShareChange(share: number): string {
   return Math.abs(share) < 0.0005 ? '0.0%' : `${share > 0 ? '+' : ''}${(100 * share).toFixed(1)}%`;
 }
 
-/** Digits after the point, in threes with a thin space between. */
-export const inThrees = (digits: string) => digits.replace(/(\d{3})(?=\d)/g, '$1\u2009');
+/** Digits after the point, in threes with a thin space between if there are many. */
+export const inThrees = (digits: string) =>
+  digits.length < 6 ? digits : digits.replace(/(\d{3})(?=\d)/g, '$1\u2009');
 
 /** Time since the trace's start, to the nanosecond, so that neighbours can be told apart. */
 export function formatTime(ns: number): string {
@@ -71,7 +72,13 @@ export const isPercent = (unit: string | null | undefined) => unit === '%' || un
 export function formatQuantity(value: number, unit: string | null | undefined): string {
   if (unit === 'byte' || unit === 'bytes' || unit === 'B') return formatBytes(value);
   if (unit === 'byte/second') return formatRate(value);
-  if (unit === 'ns' || unit === 'nsecond') return formatDuration(value);
+  if (unit === 'ns' || unit === 'nanosecond') return formatDuration(value);
   if (isPercent(unit)) return `${Number(value.toFixed(1))}%`;
   return `${formatReal(value)} ${inert(unit ?? '')}`.trim();
+}
+
+/** With as many digits as it has, so that close ticks differ. */
+export function exactDuration(ns: number): string {
+  const unit = Math.min(3, Math.floor(Math.log10(Math.max(1, ns)) / 3));
+  return `${Number((ns / 1000 ** unit).toFixed(3 * unit))} ${['ns', 'µs', 'ms', 's'][unit]}`;
 }

@@ -22,13 +22,18 @@ function parametersAt(name: string): number {
   return -1;
 }
 
-/** A C++ signature without its return type, namespaces and parameters. Other names stay. */
+/** A C++ signature without its return type, namespaces, casts and parameters. Other names stay. */
 export function tidyName(name: string): string {
   const parameters = parametersAt(name);
   if (parameters < 0 && !name.startsWith('void ')) return inert(name);
   const bare = (parameters < 0 ? name : name.slice(0, parameters)).replace(/^void /, '');
   return inert(
-    bare.replace(/\(anonymous namespace\)::|\b[A-Za-z_]\w*::/g, '').replaceAll('> >', '>>'),
+    bare
+      .replace(
+        /\(anonymous namespace\)::|<unnamed>::|\bvoid (?=\w)|\b[A-Za-z_]\w*::|\((unsigned )?(int|long|bool)\)(?=-?\d)/g,
+        '',
+      )
+      .replaceAll('> >', '>>'),
   );
 }
 

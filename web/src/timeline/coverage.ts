@@ -21,9 +21,12 @@ export function eventsIn({ events }: EventRow, view: Span): [first: number, last
   ];
 }
 
+let scratch = { share: new Float32Array(), name: new Int32Array(), largest: new Float32Array() };
+
 /**
  * An event too short to draw counts for the time that it took and no more, so that a sparse track
  * looks sparse. Events `wideNs` long or more are left out, for the caller to draw by themselves.
+ * This runs for each row of each frame, so the next call reuses the result's memory.
  */
 export function coverageOf(
   row: EventRow,
@@ -32,25 +35,37 @@ export function coverageOf(
   width: number,
   wideNs = Infinity,
 ): Coverage {
-  const share = new Float32Array(width);
-  const name = new Int32Array(width).fill(-1);
+  if (scratch.share.length !== width) {
+    scratch = {
+      share: new Float32Array(width),
+      name: new Int32Array(width),
+      largest: new Float32Array(width),
+    };
+  }
+  const [share, name, largest] = [
+    scratch.share.fill(0),
+    scratch.name.fill(-1),
+    scratch.largest.fill(0),
+  ];
   const pixelNs = lengthOf(view) / width;
   if (row.buckets) {
     for (let x = 0; x < width; x++) {
       const first = bucketAt(grid, view.from + (x + 0.01) * pixelNs);
       const count = Math.max(1, bucketAt(grid, view.from + (x + 1.01) * pixelNs) - first);
-      let [sum, most] = [0, -1];
+      let sum = 0;
+      let most = -1;
       for (let at = Math.max(0, first); at < Math.min(grid.buckets, first + count); at++) {
         const busy = row.buckets.busy[at] ?? 0;
         const longest = row.buckets.name[at] ?? -1;
         sum += busy;
-        if (busy > most && longest >= 0) [most, name[x]] = [busy, longest];
+        if (busy <= most || longest < 0) continue;
+        most = busy;
+        name[x] = longest;
       }
       share[x] = sum / count / 1000;
     }
   }
 
-  const largest = new Float32Array(width);
   const [first, last] = eventsIn(row, view);
   for (let at = first; at < last; at++) {
     const start = row.events.start_ns[at] ?? 0;
@@ -63,7 +78,9 @@ export function coverageOf(
       for (let x = Math.floor(left); x < width && (x < right || x <= left); x++) {
         const part = Math.min(right, x + 1) - Math.max(left, x);
         share[x] = (share[x] ?? 0) + part;
-        if (part >= (largest[x] ?? 0)) [largest[x], name[x]] = [part, row.events.name[at] ?? -1];
+        if (part < (largest[x] ?? 0)) continue;
+        largest[x] = part;
+        name[x] = row.events.name[at] ?? -1;
       }
     }
   }

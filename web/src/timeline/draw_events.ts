@@ -44,19 +44,27 @@ function drawColumns(
   height: number,
 ) {
   const solidAt = (x: number) => Math.max(1, Math.round(Math.min(1, share[x] ?? 0) * height));
-  for (let x = 0, end = 1; x < name.length; x = end++) {
-    const look = looks[name[x] ?? -1];
+  const isEmpty = (x: number) => name[x] === -1;
+  // A canvas call costs far more than its pixels, so alike neighbours are drawn as one.
+  for (let left = 0, right = 1; left < name.length; left = right++) {
+    const look = !isEmpty(left) && looks[name[left] ?? 0];
     if (!look) continue;
-    const solid = solidAt(x);
-    while (name[end] === name[x] && solidAt(end) === solid) end++;
+    const isAlike = (other: Look | undefined) =>
+      other?.color === look.color && other.alpha === look.alpha;
+    while (right < name.length && !isEmpty(right) && isAlike(looks[name[right] ?? 0])) right++;
     context.fillStyle = look.color;
+    if (right > left + 1 || solidAt(left) < height) {
+      // Alone, a pale column would be missed.
+      const alone = right <= left + 2 && isEmpty(left - 1) && isEmpty(right);
+      context.globalAlpha = look.alpha * (alone ? 0.7 : 0.35);
+      context.fillRect(left, y, right - left, height);
+    }
     context.globalAlpha = look.alpha;
-    context.fillRect(x, y + height - solid, end - x, solid);
-    if (solid === height) continue;
-    // Alone, a pale column would be missed.
-    context.globalAlpha =
-      look.alpha * (name[x - 1] === -1 && name[end] === -1 && end === x + 1 ? 0.7 : 0.35);
-    context.fillRect(x, y, end - x, height - solid);
+    for (let x = left, end = x + 1; x < right; x = end++) {
+      const solid = solidAt(x);
+      while (end < right && solidAt(end) === solid) end++;
+      context.fillRect(x, y + height - solid, end - x, solid);
+    }
   }
   context.globalAlpha = 1;
 }

@@ -8,15 +8,29 @@ import { xOf, type Scene } from './scene';
 import { clamp, lengthOf } from './span';
 import type { Tick } from './ticks';
 
+/** The selected span's length, and where on the axis it stands. */
+function spanTag(context: Context, scene: Scene) {
+  const { span, view, width } = scene;
+  if (!span || span.to < view.from || span.from > view.to) return null;
+  const [left, right] = [Math.round(xOf(scene, span.from)), Math.round(xOf(scene, span.to))];
+  const label = formatDuration(lengthOf(span));
+  const size = context.measureText(label).width + 14;
+  const x = clamp((Math.max(0, left) + Math.min(width, right) - size) / 2, 0, width - size);
+  return { left, right, label, x, size };
+}
+
 export function drawAxis(context: Context, scene: Scene, ticks: Tick[]) {
   const { palette, width } = scene;
   fill(context, palette.surface, 0, 0, width, AXIS_HEIGHT);
   fill(context, palette['line-strong'], 0, AXIS_HEIGHT - 1, width, 1);
+  const tag = spanTag(context, scene);
   for (const { time, label } of ticks) {
     const x = Math.round(xOf(scene, time));
     fill(context, palette['line-strong'], x, 8, 1, AXIS_HEIGHT - 8);
     context.fillStyle = palette['text-soft'];
-    if (x + 5 + context.measureText(label).width < width) context.fillText(label, x + 5, 14);
+    const end = x + 8 + context.measureText(label).width;
+    if (end < width && !(tag && end > tag.x && x < tag.x + tag.size))
+      context.fillText(label, x + 5, 14);
   }
 }
 
@@ -34,15 +48,13 @@ export function drawLosses(context: Context, scene: Scene) {
 }
 
 export function drawSpan(context: Context, scene: Scene) {
-  const { span, palette, width, screen } = scene;
-  if (!span || span.to < scene.view.from || span.from > scene.view.to) return;
-  const [left, right] = [Math.round(xOf(scene, span.from)), Math.round(xOf(scene, span.to))];
+  const tag = spanTag(context, scene);
+  if (!tag) return;
+  const { palette, screen } = scene;
+  const { left, right, label, x, size } = tag;
   fill(context, palette.accent, left, 0, right - left, screen.height, 0.1);
   fill(context, palette.accent, left, 0, 1, screen.height);
   fill(context, palette.accent, right, 0, 1, screen.height);
-  const label = formatDuration(lengthOf(span));
-  const size = context.measureText(label).width + 14;
-  const x = clamp((Math.max(0, left) + Math.min(width, right) - size) / 2, 0, width - size);
   context.beginPath();
   context.roundRect(x, 4, size, 18, 4);
   context.fill();

@@ -39,7 +39,7 @@ export function eventFacts(
     when.push(['After its call', formatDuration(event.start_ns - called)]);
 
   for (const { name, value: cell, unit } of fields) {
-    if (SAID_ELSEWHERE.includes(name) || /_[yz]$/.test(name)) continue;
+    if (SAID_ELSEWHERE.includes(name) || cell === event.kind || /_[yz]$/.test(name)) continue;
     const stem = name.slice(0, -2);
     if (name.endsWith('_x')) {
       what.push([

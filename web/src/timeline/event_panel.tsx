@@ -99,7 +99,9 @@ export function EventPanel(props: {
   const heading = (
     <>
       <span class="swatch" style={{ background: eventColor(event) }} />
-      <h2 class="clip">{label}</h2>
+      <h2 class="clip" aria-live="polite">
+        {label}
+      </h2>
       <Badge>{kindWords[event.kind]}</Badge>
       <CopyButton text={event.name} label="Copy the name" />
       <span class="grow" />

@@ -20,7 +20,7 @@ const MOST_BUCKETS = 8192;
  */
 export function gridFor(view: Span, width: number) {
   const step = Math.max(1, Math.ceil(lengthOf(view) / Math.min(width, MOST_BUCKETS / 2) - 1e-3));
-  const margin = Math.ceil(lengthOf(view) / step / 5);
+  const margin = Math.ceil(lengthOf(view) / step / 8);
   const first = Math.max(0, Math.floor(view.from / step) - margin);
   const last = Math.ceil(view.to / step) + margin;
   return { from_ns: first * step, to_ns: last * step, buckets: last - first };

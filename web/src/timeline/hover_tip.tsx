@@ -1,6 +1,7 @@
 import type { EventName } from '../api/timeline_types';
 import { useSignal, type Signal } from '../app/signal';
 import { counted, formatDuration, formatQuantity, formatShare, formatTime } from '../text/format';
+import { metricLabel } from '../text/metrics';
 import { clipped, inert } from '../text/names';
 import { eventColor, idleCause } from '../ui/colors';
 import { Tooltip } from '../ui/overlays';
@@ -54,7 +55,7 @@ function Words({ hit }: { hit: Hit }) {
       const shown = (value: number) => formatQuantity(value, hit.track.unit);
       return (
         <>
-          <strong>{inert(hit.track.name)}</strong>
+          <strong>{metricLabel(hit.track.name)}</strong>
           {shown(mean)}
           {max > min && (
             <span class="faint">

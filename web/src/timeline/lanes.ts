@@ -44,6 +44,7 @@ const sections: Partial<Record<string, { title: string; folded: boolean }>> = {
 };
 
 const contents: Partial<Record<Track['kind'], string>> = {
+  gpu_ranges: 'Ranges',
   ranges: 'Ranges',
   calls: 'API calls',
   marks: 'Marks',
@@ -51,7 +52,17 @@ const contents: Partial<Record<Track['kind'], string>> = {
 };
 
 const seriesTitle = ({ name, source }: Track) =>
-  source === 'nvml' ? heading(name) : source === 'user' ? name : metricLabel(name);
+  source === 'nvml' || source === 'memory'
+    ? heading(name)
+    : source === 'user'
+      ? name
+      : metricLabel(name);
+
+/** The stream or thread whose track it is. Threads often share a name, so they show their ids. */
+function ownerOf({ name, thread, stream }: Track): string {
+  if (thread === null) return stream === null ? '' : name;
+  return name.includes(String(thread)) ? name : `${name} ${thread}`;
+}
 
 function trackLane(
   track: Track,
@@ -59,14 +70,14 @@ function trackLane(
 ): Omit<Lane, 'y'> {
   const rows = track.rows ?? 1;
   const folded = rows > 1 ? isFolded(track.id, rows > 16) : undefined;
-  const rowHeight = track.kind === 'series' ? 28 : track.kind === 'stream' ? 22 : 18;
+  const rowHeight = track.kind === 'series' ? 24 : track.kind === 'stream' ? 22 : 18;
   const holds = contents[track.kind];
-  const ofThread = holds && track.thread !== null;
+
   return {
     key: track.id,
     role: 'track',
-    title: ofThread ? holds : track.kind === 'series' ? seriesTitle(track) : track.name,
-    detail: ofThread ? track.name : track.detail,
+    title: holds ?? (track.kind === 'series' ? seriesTitle(track) : track.name),
+    detail: holds ? ownerOf(track) : track.detail,
     track,
     folded,
     height: (folded ? 1 : Math.max(1, rows)) * rowHeight + 2 * PADDING,

@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { get } from '../api/client';
 import type { Found, TraceEvent } from '../api/timeline_types';
 import { toError, useSettled } from '../api/use_load';
@@ -9,7 +9,6 @@ import { traceApi } from '../trace/links';
 import { IconButton, SearchBox } from '../ui/controls';
 import { useKeys } from '../ui/use_keys';
 import type { Camera } from './camera';
-import { eventQuery, viewIn } from './url_state';
 
 export function Search({
   camera,
@@ -57,10 +56,9 @@ export function Search({
   };
 
   // A link from a table gives only a name, and means its first event.
-  const jumps = useRef(exact && !viewIn(query) && !eventQuery(query));
-  useEffect(() => {
-    if (!jumps.current || !tally.value?.count) return;
-    jumps.current = false;
+  useLayoutEffect(() => {
+    if (!query.has('go') || !tally.value?.count) return;
+    setQuery({ go: null });
     step(1);
   });
 

@@ -96,7 +96,7 @@ export function SpanPanel({
                   <PagedTable
                     table={byTrack}
                     columns={['name', 'count', 'busy_ns', 'busy']}
-                    empty=" "
+                    headings={{ name: 'Track', busy: 'Share' }}
                   />
                 )}
               </div>

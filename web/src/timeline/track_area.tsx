@@ -46,6 +46,7 @@ export function TrackArea(props: Props) {
   const { id } = useTrace();
   const scroller = useRef<HTMLDivElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
+  const ruler = useRef<HTMLDivElement>(null);
   const feed = useMemo(() => new Feed(`${traceApi(id)}/timeline`), [id]);
   const hover = useMemo(() => new Signal<Hover | null>(null), []);
   const [draggedSpan, setDraggedSpan] = useState<Span | null>(null);
@@ -148,6 +149,7 @@ export function TrackArea(props: Props) {
 
   const point = (event: PointerEvent) => {
     camera.focus = clamp(event.offsetX / width, 0, 1);
+    if (ruler.current) ruler.current.style.translate = `${Math.floor(event.offsetX)}px`;
     if (event.buttons !== 0) return;
     const hit = hitOf(event);
     hover.set(hit && { hit, x: event.clientX, y: event.clientY });
@@ -200,6 +202,7 @@ export function TrackArea(props: Props) {
             onDblClick={zoomToHit}
             onWheel={(event) => turnWheel(camera, event, width)}
           />
+          <div class="ruler" ref={ruler} />
           {error && (
             <div class="tracks-error">
               <Notice tone="error">{error.message}</Notice>

@@ -41,7 +41,7 @@ export function selectedSpan(query: URLSearchParams): Span | null {
   return parseSpan(from, to);
 }
 
-export const viewIn = (query: URLSearchParams) => parseSpan(query.get('from'), query.get('to'));
+const viewIn = (query: URLSearchParams) => parseSpan(query.get('from'), query.get('to'));
 
 export function listIn(query: URLSearchParams, name: string): string[] {
   return query.get(name)?.split(',') ?? [];

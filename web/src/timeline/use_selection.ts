@@ -1,17 +1,17 @@
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import type { EventDetail, TraceEvent, Tracks } from '../api/timeline_types';
-import { useRoute } from '../app/router';
+import { route, setQuery, useRoute } from '../app/router';
 import { useAnswer, useTrace } from '../trace/context';
 import { traceApi } from '../trace/links';
 import type { Camera } from './camera';
 import type { Layout } from './lanes';
 import { neighbourOf, outermostIn } from './neighbour';
 import { around, lengthOf, showing, spanOf } from './span';
-import { eventQuery, selectEvent, selectedSpan, toggleIn, viewIn } from './url_state';
+import { eventQuery, selectEvent, selectedSpan, toggleIn } from './url_state';
 
 /** What is selected, and the ways to move the selection and the view together. */
 export function useSelection(camera: Camera, tracks: Tracks, layout: Layout) {
-  const { id, pending } = useTrace();
+  const { id } = useTrace();
   const { query } = useRoute();
   const asked = eventQuery(query);
   const load = useAnswer<EventDetail>('event', asked, 'revision');
@@ -34,14 +34,14 @@ export function useSelection(camera: Camera, tracks: Tracks, layout: Layout) {
   };
 
   // A link from another page says what to select, and leaves it to this one to bring it into view.
-  const arriving = useRef(!viewIn(query) && !query.has('at') && (!!asked || !!span));
   useEffect(() => {
-    if (!arriving.current) return;
-    if (detail) {
-      arriving.current = false;
+    if (!route.value.query.has('go')) return;
+    if (detail && !load.busy) {
+      setQuery({ go: null });
       camera.jumpTo(around(spanOf(detail.event), 0.15));
       unfoldTo(detail.event);
     } else if (span) {
+      setQuery({ go: null });
       camera.jumpTo(around(span, 0.5));
       const is = (name: 'thread' | 'device') =>
         tracks.tracks.find(
@@ -49,7 +49,6 @@ export function useSelection(camera: Camera, tracks: Tracks, layout: Layout) {
         );
       const near = is('device') ?? is('thread');
       if (near) unfoldTo({ track: near.id, row: 0 });
-      arriving.current = !near && query.has('thread') && pending.length > 0;
     }
   });
 

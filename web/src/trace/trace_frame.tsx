@@ -6,7 +6,7 @@ import { crumb } from '../app/crumb';
 import type { PageProps } from '../app/edition';
 import { navigate, useRoute } from '../app/router';
 import type { Query } from '../app/route';
-import { inert, sentence } from '../text/names';
+import { inert, placeOf, sentence } from '../text/names';
 import { Badge, IconButton } from '../ui/controls';
 import { Contained, EmptyState, ErrorState, Loading } from '../ui/states';
 import { useKeys } from '../ui/use_keys';
@@ -60,7 +60,7 @@ function OpenTrace({ trace, page, lost }: { trace: Trace; page: string; lost: bo
 
   return (
     <TraceContext.Provider value={trace}>
-      <div class="trace-bar">
+      <div class="trace-bar" data-indexing={trace.pending.length > 0 || undefined}>
         <nav class="tabs" aria-label="Pages of this trace">
           {pages.map((one) => (
             <a key={one.key} href={link(one)} aria-current={one === current ? 'page' : undefined}>
@@ -91,7 +91,7 @@ function Frame({ id, page }: { id: string; page: string }) {
 
   const name = trace?.name ?? '';
   useLayoutEffect(() => {
-    crumb.set(inert(name));
+    crumb.set(placeOf(name, null));
     return () => crumb.set('');
   }, [name]);
 

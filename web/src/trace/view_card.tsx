@@ -1,4 +1,3 @@
-import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
 import { get, isOffline } from '../api/client';
 import type { Table } from '../api/types';
@@ -85,7 +84,7 @@ interface Props extends TableLook {
   pageRows?: number;
   searchable?: boolean;
   class?: string;
-  controls?: ComponentChildren;
+
   onTable?: (table: Table) => void;
 }
 
@@ -105,14 +104,7 @@ export function ViewCard(props: Props) {
 
   const actions = (
     <>
-      {props.controls}
-      {props.searchable && (
-        <SearchBox
-          label={`Filter ${title.replace(/^[A-Z](?=[a-z])/, (first) => first.toLowerCase())}`}
-          value={text}
-          onInput={setText}
-        />
-      )}
+      {props.searchable && <SearchBox label="Filter by name" value={text} onInput={setText} />}
       <ViewCsv view={view} query={load.asked} />
     </>
   );

@@ -69,6 +69,8 @@ export function beginFrame(
     Object.assign(canvas, { width: across, height: down });
   context.setTransform(across / width, 0, 0, down / height, 0, 0);
   context.font = FONT;
+  // Any spacing switches ligatures off.
+  context.letterSpacing = '0.01px';
   context.textBaseline = 'middle';
   context.fillStyle = palette.value.surface;
   context.fillRect(0, 0, width, height);

@@ -33,7 +33,7 @@ export function Chart(props: {
   const { width, height } = useSize(box);
   const widest = (axis: Axis) =>
     LETTER_PIXELS * Math.max(1, ...axis.ticks.map((tick) => axis.format(tick).length));
-  const [left, right] = [widest(props.y) + (props.y.title ? 34 : 16), width - 24];
+  const [left, right] = [widest(props.y) + (props.y.title ? 46 : 24), width - 24];
   const [top, bottom] = [12, height - (props.x.title ? 44 : 26)];
   const [x, y] = [scaleOf(props.x, left, right), scaleOf(props.y, bottom, top)];
   const stride = Math.ceil(
@@ -66,7 +66,7 @@ export function Chart(props: {
           </text>
           <text
             class="axis-title"
-            transform={`translate(16 ${(top + bottom) / 2}) rotate(-90)`}
+            transform={`translate(25 ${(top + bottom) / 2}) rotate(-90)`}
             text-anchor="middle"
           >
             {props.y.title}

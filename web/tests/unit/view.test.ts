@@ -125,6 +125,6 @@ describe('requests', () => {
     for (let from = 1000; from <= 50_000; from += 1000) need(from);
     await vi.waitUntil(() => !feed.busy.value, { timeout: 60_000 });
     need(50_010);
-    expect(asked.mock.calls.map(([, query]) => query.from_ns)).toEqual([800, 49_800]);
+    expect(asked.mock.calls.map(([, query]) => query.from_ns)).toEqual([875, 49_875]);
   });
 });

@@ -45,6 +45,9 @@ function Counters({ table }: { table: Table }) {
   return (
     <>
       <div class="columns plots">
+        <Card title="Memory against compute" hint="The busiest unit of each kind" flush>
+          <UsePlot {...plot} />
+        </Card>
         <Card title="Roofline" hint="How near each kernel comes to what the GPU can do" flush>
           {rows.some(hasRoof) ? (
             <RooflinePlot {...plot} />
@@ -57,9 +60,6 @@ function Counters({ table }: { table: Table }) {
               The roofline needs each kernel’s floating-point operations.
             </EmptyState>
           )}
-        </Card>
-        <Card title="Memory against compute" hint="The busiest unit of each kind" flush>
-          <UsePlot {...plot} />
         </Card>
       </div>
       <TableCard

@@ -1,15 +1,9 @@
 import { useState } from 'preact/hooks';
 import type { Histogram } from '../../api/types';
-import { counted, formatCount, formatDuration } from '../../text/format';
+import { counted, exactDuration, formatCount, formatDuration } from '../../text/format';
 import { Chart, type Axis } from '../../ui/chart';
 import { Tooltip } from '../../ui/overlays';
 import { decades, roundNumbers, roundStep } from '../../ui/round';
-
-/** With as many digits as it has, so that close ticks differ. */
-function exactDuration(ns: number): string {
-  const unit = Math.min(3, Math.floor(Math.log10(Math.max(1, ns)) / 3));
-  return `${Number((ns / 1000 ** unit).toFixed(3 * unit))} ${['ns', 'µs', 'ms', 's'][unit]}`;
-}
 
 export function DurationHistogram({
   histogram,

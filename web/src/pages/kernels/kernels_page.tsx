@@ -109,18 +109,27 @@ export function KernelsPage() {
       </Uncollected>
     );
   }
-  const view = views.find(([key]) => key === by)?.[0] ?? 'kernels';
+  const [view, title] = views.find(([key]) => key === by) ?? views[0];
   const name = picked || rowsOf(table)[0]?.text('name');
   const known =
     view === 'kernels' && table?.columns.some((column) => column.name === 'stddev_ns')
       ? rowsOf(table).find((row) => row.text('name') === name)
       : undefined;
   return (
-    <Page title="Kernels" layout="fill" actions={<FilterBar />}>
+    <Page
+      title="Kernels"
+      layout="fill"
+      actions={
+        <>
+          <FilterBar />
+          <Segmented label="Rows" options={views} value={view} onChange={setBy} />
+        </>
+      }
+    >
       <ViewCard
         key={view}
         view={view}
-        title="Kernels"
+        title={title}
         hint={hints[view]}
         class="kernel-table"
         columns={
@@ -139,7 +148,7 @@ export function KernelsPage() {
               ]
             : undefined
         }
-        controls={<Segmented label="Rows" options={views} value={view} onChange={setBy} />}
+
         pageRows={200}
         searchable
         cells={{ name: kernelCell }}

@@ -10,7 +10,7 @@ import { traceHref } from '../../trace/links';
 import { Notes } from '../../trace/view_card';
 import { Icon } from '../../ui/icon';
 import { Card, Facts, Notice, Page, Stats, type Stat } from '../../ui/layout';
-import { Loaded } from '../../ui/states';
+import { Loaded, Loading } from '../../ui/states';
 import { boundCell, causeCell, findOnTimeline, kernelCell, KernelLink, SpanLink } from '../cells';
 import { Advice } from './advice';
 import { Verdict } from './verdict';
@@ -135,9 +135,13 @@ function Body({ summary }: { summary: Report }) {
         </>
       ) : (
         <Card title="Where the time went" flush>
-          <Loaded load={explanation} label="Looking for the causes">
-            {() => null}
-          </Loaded>
+          {explanation.error ? (
+            <div class="card-body">
+              <Notice tone="neutral">{sentence(explanation.error.message)}</Notice>
+            </div>
+          ) : (
+            <Loading label="Looking for the causes" />
+          )}
         </Card>
       )}
       <div class="columns halves">
@@ -176,6 +180,7 @@ function Body({ summary }: { summary: Report }) {
         <Top
           title="API calls"
           page="api"
+          bars={['total_ns']}
           table={section('api')}
           columns={['name', 'calls', 'total_ns', 'mean_ns']}
         />

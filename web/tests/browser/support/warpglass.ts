@@ -56,9 +56,16 @@ export function startWarpglass(args: string[], env: Record<string, string> = {})
   return { child, printed, url: async () => (await printed(/https?:\/\/\S+(?=\s)/))[0] };
 }
 
+/** A new trace of the demo program. */
+export async function traceDemo(): Promise<string> {
+  const file = join(temporaryFolder(), 'demo.wg');
+  await warpglass(['trace', '-o', file, '--', demoProgram]);
+  return file;
+}
+
 /** The URL of a `warpglass view` of these files. */
 export function view(...paths: string[]): Promise<string> {
-  return startWarpglass(['view', '--no-browser', '--port', '0', ...paths]).url();
+  return startWarpglass(['view', '--no-browser', ...paths]).url();
 }
 
 export async function cleanUp() {

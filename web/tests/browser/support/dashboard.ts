@@ -1,0 +1,92 @@
+/** What a user does and sees, in the words that the tests use. */
+import type { Locator, Page } from 'playwright-core';
+import { expect } from 'vitest';
+
+export const tabs = (page: Page) =>
+  page.getByRole('navigation', { name: 'Pages of this trace' }).getByRole('link');
+export const canvas = (page: Page) => page.getByRole('application', { name: 'Timeline' });
+export const details = (page: Page) => page.getByRole('region', { name: 'Selected event' });
+export const card = (page: Page, name: string) => page.getByRole('region', { name, exact: true });
+export const matches = (page: Page) => page.getByRole('status', { name: 'Matches' });
+
+export const eventually = (locator: Locator) => expect.poll(() => locator.innerText());
+
+/** Waits until nothing has been loading for some frames: one answer may lead to another request. */
+export async function settled(page: Page) {
+  await tabs(page).first().waitFor();
+  await page.waitForFunction(async () => {
+    for (let frame = 0; frame < 6; frame++) {
+      if (document.querySelector('[aria-busy=true], .refreshing, [data-indexing]')) return false;
+      await new Promise(requestAnimationFrame);
+    }
+    return true;
+  });
+}
+
+export async function openTab(page: Page, name: string) {
+  await tabs(page).filter({ hasText: name }).click();
+  await tabs(page).and(page.locator('[aria-current]')).filter({ hasText: name }).waitFor();
+  await settled(page);
+}
+
+/** The value beside a label in a list of facts. */
+export function fact(within: Locator, label: string): Locator {
+  return within.locator(`dt:text-is("${label}") + dd`);
+}
+
+export async function find(page: Page, text: string) {
+  await page.getByRole('searchbox').fill(text);
+  await page.keyboard.press('Enter');
+  await eventually(matches(page)).toMatch(/^\d+ of/);
+  await page.keyboard.press('Escape');
+  await details(page).waitFor();
+}
+
+export function param(page: Page, name: string): string | null {
+  return new URLSearchParams(page.url().split('?')[1]).get(name);
+}
+
+export async function boxOf(locator: Locator) {
+  const box = await locator.boundingBox();
+  if (!box) throw new Error('It is not on screen.');
+  return box;
+}
+
+/** The window's coordinates of a point of a track's first row, `share` of the way across. */
+export async function pointOn(page: Page, kind: string, share: number): Promise<[number, number]> {
+  const [area, lane] = [
+    await boxOf(canvas(page)),
+    await boxOf(page.locator(`.lane[data-kind=${kind}]`).first()),
+  ];
+  return [area.x + share * area.width, lane.y + 12];
+}
+
+export async function drag(page: Page, [x, y]: [number, number], dx: number) {
+  await page.mouse.move(x, y);
+  await page.mouse.down();
+  await page.mouse.move(x + dx, y, { steps: 3 });
+  await page.mouse.up();
+}
+
+/** Counts the timeline's pixels of that look, between two heights of the window. */
+export function countPixels(
+  page: Page,
+  look: 'dark' | 'blue',
+  top: number,
+  bottom: number,
+): Promise<number> {
+  return canvas(page).evaluate(
+    (element: HTMLCanvasElement, [look, top, bottom]) => {
+      const y = top - element.getBoundingClientRect().top;
+      const data =
+        element.getContext('2d')?.getImageData(0, y, element.width, bottom - top).data ?? [];
+      let count = 0;
+      for (let at = 0; at < data.length; at += 4) {
+        const [red = 0, blue = 0] = [data[at], data[at + 2]];
+        if (look === 'dark' ? red < 110 && blue < 110 : blue - red > 25) count++;
+      }
+      return count;
+    },
+    [look, top, bottom] as const,
+  );
+}
