@@ -1,1 +1,26 @@
-warpglass_test(symbols USES wg_symbols)
+if(WARPGLASS_CUDA)
+  set(folder ${PROJECT_BINARY_DIR}/tests/cubins)
+  set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/kernels)
+  file(MAKE_DIRECTORY ${folder})
+  set(sm_80 -arch=sm_80 -lineinfo)
+  set(sm_90 -arch=sm_90 -lineinfo)
+  set(sm_100 -arch=sm_100 -lineinfo)
+  set(separate -arch=sm_90 -lineinfo -rdc=true)
+  set(no_lines -arch=sm_90)
+  set(names sm_80 sm_90 separate no_lines)
+  if(WARPGLASS_CUDA_VERSION VERSION_GREATER_EQUAL 12.8)
+    list(APPEND names sm_100)
+  endif()
+  set(cubins)
+  foreach(name IN LISTS names)
+    add_custom_command(OUTPUT ${folder}/${name}.cubin
+      COMMAND ${WARPGLASS_NVCC} -cubin ${${name}} -allow-unsupported-compiler
+              -o ${folder}/${name}.cubin ${kernels}/nested.cu
+      DEPENDS ${kernels}/nested.cu ${kernels}/helpers.cuh
+      VERBATIM)
+    list(APPEND cubins ${folder}/${name}.cubin)
+  endforeach()
+  add_custom_target(test_cubins DEPENDS ${cubins})
+  set(needs test_cubins)
+endif()
+warpglass_test(symbols USES wg_symbols NEEDS ${needs})
