@@ -8,7 +8,7 @@ file(GLOB other_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/build/deps/cupti
 set(checks)
 foreach(headers IN LISTS WARPGLASS_CUPTI_INCLUDE_DIR other_headers)
   list(LENGTH checks number)
-  add_library(layout_check_${number} OBJECT layout_check.cpp)
+  add_library(layout_check_${number} OBJECT layout_check.cpp inspect_layout_check.cpp)
   target_include_directories(layout_check_${number} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_include_directories(layout_check_${number} SYSTEM PRIVATE ${headers} ${WARPGLASS_CUDA_INCLUDE_DIR})
   if(number GREATER 0)

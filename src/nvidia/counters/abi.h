@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "nvidia/inspect/abi.h"
+
 namespace wg::nvidia::abi {
 
 struct Head {
@@ -31,12 +33,12 @@ inline constexpr int kTriggerByCycles = 0, kTriggerByTime = 1;
 inline constexpr int kImageFull = 1;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and declarations.
-#define WG_PARAMETERS(Name, last, ...)                                               \
-  struct Name {                                                                      \
-    static constexpr const char* kFunction = "cupti" #Name;                          \
-    static constexpr size_t Size() { return offsetof(Name, last) + sizeof(last); }   \
-    Head head;                                                                       \
-    __VA_ARGS__;                                                                     \
+#define WG_PARAMETERS(Name, last, ...)                                             \
+  struct Name {                                                                    \
+    static constexpr const char* kFunction = "cupti" #Name;                        \
+    static constexpr size_t Size() { return offsetof(Name, last) + sizeof(last); } \
+    Head head;                                                                     \
+    __VA_ARGS__;                                                                   \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -93,6 +95,28 @@ WG_PARAMETERS(PmSamplingGetCounterDataInfo, completed,
   Counted<const char> image; size_t total; size_t populated; size_t completed);
 WG_PARAMETERS(PmSamplingCounterDataGetSampleInfo, end_ns,
   void* object; Counted<const char> image; size_t index; uint64_t start_ns; uint64_t end_ns);
+
+WG_PARAMETERS(PCSamplingEnable, context, void* context);
+WG_PARAMETERS(PCSamplingDisable, context, void* context);
+WG_PARAMETERS(PCSamplingStart, context, void* context);
+WG_PARAMETERS(PCSamplingStop, context, void* context);
+WG_PARAMETERS(PCSamplingGetNumStallReasons, count, void* context; size_t* count);
+WG_PARAMETERS(PCSamplingGetStallReasons, names,
+  void* context; Sized<uint32_t> reasons; char** names);
+WG_PARAMETERS(PCSamplingSetConfigurationAttribute, attributes,
+  void* context; Sized<PcAttribute> attributes);
+WG_PARAMETERS(PCSamplingGetData, data, void* context; PcData* data);
+
+WG_PARAMETERS(SassMetricsGetProperties, metric,
+  const char* chip; const char* name; SassMetric metric);
+WG_PARAMETERS(SassMetricsSetConfig, device, Sized<SassConfig> configs; uint32_t device);
+WG_PARAMETERS(SassMetricsEnable, lazy, void* context; uint8_t lazy);
+WG_PARAMETERS(SassMetricsDisable, dropped, void* context; size_t dropped);
+WG_PARAMETERS(SassMetricsGetDataProperties, instances,
+  void* context; size_t records; size_t instances);
+// CUPTI's size for this one leaves out its last field.
+WG_PARAMETERS(SassMetricsFlushData, instances,
+  void* context; size_t records; size_t instances; SassRecord* data);
 // clang-format on
 
 #undef WG_PARAMETERS

@@ -12,6 +12,7 @@
 #include "probe/cuda/call_tracer.h"
 #include "probe/cuda/counters/counting.h"
 #include "probe/cuda/device_description.h"
+#include "probe/cuda/inspect/inspecting.h"
 #include "probe/guard.h"
 #include "probe/shim/shim.h"
 #include "probe/stream_lookup.h"
@@ -237,9 +238,12 @@ void Inject(Session& session) {
   }
   CUpti_SubscriberHandle subscriber = nullptr;
   const bool counts = session.settings().counters.what != wire::Measured::kNothing;
-  const CUpti_CallbackFunc callback = counts                      ? OnCountingCallback
-                                      : session.settings().stacks ? CudaBackend::OnCallbackWithStack
-                                                                  : CudaBackend::OnCallback;
+  const std::optional<Inspection> inspection = counts ? std::nullopt : Inspection::Find(session);
+  const CUpti_CallbackFunc of_timeline =
+      session.settings().stacks ? CudaBackend::OnCallbackWithStack : CudaBackend::OnCallback;
+  const CUpti_CallbackFunc callback = counts       ? OnCountingCallback
+                                      : inspection ? OnInspectingCallback
+                                                   : of_timeline;
   bool taken = false;
   const auto search = nvidia::FindCupti(driver->version(), [&](const nvidia::Cupti& cupti) {
     // Once one copy is known to be in use, another must not be started beside it.
@@ -264,7 +268,13 @@ void Inject(Session& session) {
                    fmt::format("{}. {} was used instead.", reason, search.found->library.path()));
   }
   if (counts) return StartCounting(session, *driver, *search.found, subscriber);
+  if (inspection && inspection->plan.pass == wire::Pass::kCount) {
+    return StartInspecting(session, *search.found, subscriber, *inspection, {});
+  }
   backend = new CudaBackend(session, *driver, *search.found);
+  if (inspection) {
+    StartInspecting(session, *search.found, subscriber, *inspection, {backend, of_timeline});
+  }
   pthread_atfork(nullptr, nullptr, [] { backend = nullptr; });
   backend->Start(subscriber);
   session.Definitions()->Write(

@@ -33,7 +33,11 @@ Call CallNamed(std::string_view name) {
 class Counting final : public Backend {
  public:
   Counting(Session& session, const nvidia::Driver& driver, const nvidia::Cupti& cupti)
-      : session_(session), driver_(driver), cupti_(cupti), api_(cupti.library), picker_(session) {}
+      : session_(session),
+        driver_(driver),
+        cupti_(cupti),
+        api_(cupti.library),
+        picker_(session, wire::ParseLaunchChoices(session.settings().counters.choices.data())) {}
 
   void Start(CUpti_SubscriberHandle subscriber);
   void Collect(bool exiting) override;

@@ -12,10 +12,17 @@ namespace wg::probe::cuda {
 namespace {
 
 // Kernels that wait for a peer. Run alone, or a second time, they would wait for ever.
-constexpr std::array kCollectives{"ncclKernel",          "ncclDevKernel",      "ncclSym",
-                                  "nvshmem",             "mscclKernel",        "mscclpp",
-                                  "cross_device_reduce", "one_shot_all_reduce", "two_shot_all_reduce",
-                                  "multimem_all_",       "deep_ep::"};
+constexpr std::array kCollectives{"ncclKernel",
+                                  "ncclDevKernel",
+                                  "ncclSym",
+                                  "nvshmem",
+                                  "mscclKernel",
+                                  "mscclpp",
+                                  "cross_device_reduce",
+                                  "one_shot_all_reduce",
+                                  "two_shot_all_reduce",
+                                  "multimem_all_",
+                                  "deep_ep::"};
 
 std::string Demangle(const char* symbol) {
   if (!std::string_view(symbol).starts_with("_Z")) return symbol;
@@ -31,10 +38,8 @@ bool WaitsForPeers(std::string_view name) {
 
 }  // namespace
 
-KernelPicker::KernelPicker(Session& session)
-    : session_(session),
-      choices_(wire::ParseLaunchChoices(session.settings().counters.choices.data())),
-      used_(choices_.size()) {}
+KernelPicker::KernelPicker(Session& session, std::vector<wire::LaunchChoice> choices)
+    : session_(session), choices_(std::move(choices)), used_(choices_.size()) {}
 
 KernelPicker::Kernel KernelPicker::Meet(const char* symbol) const {
   Kernel kernel{Demangle(symbol)};

@@ -14,7 +14,7 @@ namespace wg::probe::cuda {
 // Counts each kernel's launches, and tells which of them to measure.
 class KernelPicker {
  public:
-  explicit KernelPicker(Session& session);
+  KernelPicker(Session& session, std::vector<wire::LaunchChoice> choices);
 
   // The launch's number if it is wanted, else 0.
   uint64_t OnLaunch(const char* symbol);

@@ -7,32 +7,9 @@
 #include "os/file.h"
 #include "os/rank.h"
 #include "os/thread.h"
+#include "probe/cuda/in_context.h"
 
 namespace wg::probe::cuda {
-namespace {
-
-// Makes a context current for a while: a range may end on a thread that has another, or none.
-class InContext {
- public:
-  explicit InContext(void* context) {
-    int (*push)(void*) = nullptr;
-    const auto driver = os::Library::Load("libcuda.so.1");
-    if (driver && driver->Bind("cuCtxPushCurrent_v2", push) && push(context) == 0) {
-      driver->Bind("cuCtxPopCurrent_v2", pop_);
-    }
-  }
-  InContext(const InContext&) = delete;
-  InContext& operator=(const InContext&) = delete;
-  ~InContext() {
-    void* popped = nullptr;
-    if (pop_ != nullptr) pop_(&popped);
-  }
-
- private:
-  int (*pop_)(void**) = nullptr;
-};
-
-}  // namespace
 
 void Meter::Begin(Subject subject) {
   start_ticks_ = session_.Ticks();
@@ -80,17 +57,19 @@ void Meter::Forget(void* context) {
 
 void Meter::Plan() {
   api_.Call(nvidia::abi::ProfilerInitialize{});
-  const nvidia::Catalog catalog(
-      api_, api_.Call(nvidia::abi::DeviceGetChipName{.device = ordinal_}).chip,
-      nvidia::Engine::kExact);
+  const nvidia::Catalog catalog(api_,
+                                api_.Call(nvidia::abi::DeviceGetChipName{.device = ordinal_}).chip,
+                                nvidia::Engine::kExact);
   const std::array<std::string, 1> list{settings().metrics.data()};
   plan_.emplace(catalog, nvidia::Available(catalog, nvidia::ParseMetrics(list)));
 }
 
 void Meter::BeginRange(const Subject& subject) {
   if (plan_->passes() != settings().runs) {
-    throw Error("a {} needs {} runs for these metrics, not {}. Set CUDA_VISIBLE_DEVICES to GPUs of "
-                "one kind.", plan_->catalog().chip(), plan_->passes(), settings().runs);
+    throw Error(
+        "a {} needs {} runs for these metrics, not {}. Set CUDA_VISIBLE_DEVICES to GPUs of "
+        "one kind.",
+        plan_->catalog().chip(), plan_->passes(), settings().runs);
   }
   const std::string range = fmt::format("{} {}", subject.launch, subject.name);
   part_ = std::exchange(last_range_, range) == range ? part_ + 1 : 0;
@@ -125,7 +104,7 @@ void Meter::Send(const Subject& subject, uint64_t held_ticks) {
                                                 .thread = thread_,
                                                 .context = subject.context_id,
                                                 .ticks = start_ticks_,
-.held_ticks = held_ticks,
+                                                .held_ticks = held_ticks,
                                                 .launch = subject.launch,
                                                 .value = values[i]},
                               metric.name + '\0' + metric.unit + '\0' + subject.name);
