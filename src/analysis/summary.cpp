@@ -157,6 +157,9 @@ Report Summary(const Selection& selection) {
     add("roofline", "What bounds the kernels", RooflineView(selection));
   }
   if (digest.exact_counters > 0) add("counters", "Counters", CountersView(selection));
+  if (selection.trace().RowCount(store::TableId::inspections) > 0) {
+    add("inspections", "Inspected kernels", InspectionsView(selection));
+  }
   add("api", "API calls", ApiView(selection));
   add("copies", "Copies", CopiesView(selection));
   add("ranges", "Ranges", ranges.get());

@@ -10,6 +10,7 @@ namespace {
 
 constexpr FilterKinds kOnHost = kByTime | kByProcess | kByRange;
 constexpr FilterKinds kOnDevice = kByTime | kByProcess | kByDevice;
+constexpr FilterKinds kOfCode = kByProcess | kByKernel;
 
 // clang-format off
 constexpr View kViews[] = {
@@ -37,6 +38,13 @@ constexpr View kViews[] = {
   {"counters", CountersView, kByAnything, "hardware counter of a kernel"},
   {"counters-by-range", CountersByRangeView, kByAnything, "hardware counter of a named range"},
   {"roofline", RooflineView, kByAnything, "kernel: what bounds it, by its counters"},
+  {"inspections", InspectionsView, kOfCode, "inspected kernel: cycles, instructions, top line"},
+  {"lines", LinesView, kOfCode, "source line of an inspected kernel, by cost"},
+  {"source", SourceView, kOfCode, "such line in order, with its text"},
+  {"blocks", BlocksView, kOfCode, "basic block: cycles, executions, divergence"},
+  {"instructions", InstructionsView, kOfCode, "machine instruction: waits, sectors, conflicts"},
+  {"instruction-mix", InstructionMixView, kOfCode, "kind of instruction in an inspected kernel"},
+  {"stalls", StallsView, kOfCode, "reason for which its warps waited"},
   {"diagnostics", DiagnosticsView, kByProcess, "thing that was dropped, refused or corrected"},
 };
 // clang-format on

@@ -1,8 +1,6 @@
 #include "analysis/counters/exact_summary.h"
 
-#include "analysis/diagnostics.h"
-#include "analysis/facts.h"
-#include "analysis/units.h"
+#include "analysis/problems.h"
 #include "analysis/views.h"
 
 namespace wg::analysis {
@@ -13,14 +11,7 @@ Report ExactSummary(const Selection& selection) {
       {.table = CountersView(selection), .text_rows = 60, .more = "--view counters"});
   report.sections.push_back(
       {.table = RooflineView(selection), .text_rows = 10, .more = "--view roofline"});
-  Facts facts;
-  for (const Diagnostic& diagnostic : DiagnosticsOf(selection).List()) {
-    if (diagnostic.severity == "info") continue;
-    facts.Add(diagnostic.severity == "error" ? "Error" : "Warning",
-              diagnostic.count > 1 ? diagnostic.message + " (" + FormatCount(diagnostic.count) + ")"
-                                   : diagnostic.message);
-  }
-  report.sections.push_back(facts.Finish());
+  report.sections.push_back(Problems(selection));
   return report;
 }
 

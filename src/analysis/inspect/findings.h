@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "analysis/selection.h"
+
+namespace wg::analysis {
+
+struct InspectedKernel;
+
+// The costliest line of an inspected kernel; without lines, its costliest instruction.
+struct KernelFinding {
+  std::string kernel;
+  std::string file;
+  int64_t line = kNull;
+  int64_t address = kNull;  // Of the costliest instruction there.
+  double share = store::kNullReal;
+  int64_t samples = kNull;
+  bool few_samples = false;
+  std::string cause;   // Such as "bank conflicts". These three may be empty.
+  std::string detail;  // Such as "8.0 times the ideal sectors".
+  std::string advice;
+};
+
+KernelFinding FindingOf(const InspectedKernel& kernel);
+// The hottest kernel first.
+std::vector<KernelFinding> KernelFindings(const Selection& selection);
+
+}  // namespace wg::analysis

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "analysis/report.h"
+#include "analysis/selection.h"
+
+namespace wg::analysis {
+
+// What `warpglass inspect` prints: a line for each kernel, and a closer look at the hottest.
+Report InspectionSummary(const Selection& selection);
+
+}  // namespace wg::analysis
