@@ -7,6 +7,7 @@ namespace wg::cli {
 
 int Trace(Words words);
 int Counters(Words words);
+int Inspect(Words words);
 int Monitor(Words words);
 int Metrics(Words words);
 int Record(Words words);

@@ -2,8 +2,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <csignal>
 #include <filesystem>
 
 #include "analysis/counters/exact_summary.h"
@@ -12,6 +10,7 @@
 #include "cli/output.h"
 #include "cli/record_options.h"
 #include "cli/recording.h"
+#include "cli/rerun.h"
 #include "nvidia/counters/metric_names.h"
 #include "nvidia/counters/metric_sets.h"
 #include "record/launch/launcher.h"
@@ -23,7 +22,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kFirstLaunches = "*:1:1:3";
-constexpr int kKilled = 128;
 
 struct Request {
   std::vector<std::string> lists, sets, command;
@@ -108,14 +106,18 @@ void Plan(Request& request) {
       if (!catalog.Has(name)) Tell(fmt::format("a {} lacks {}.", catalog.chip(), name));
     }
     const std::vector<std::string> available = nvidia::Available(catalog, metrics);
-    if (!available.empty()) passes = std::max(passes, nvidia::MetricPlan(catalog, available).passes());
+    if (!available.empty())
+      passes = std::max(passes, nvidia::MetricPlan(catalog, available).passes());
   }
   if (of_ranges && passes > 1) {
     settings.runs = passes;
-    Tell(fmt::format("these metrics need {0} passes, so the command will run {0} times.\n  It must "
-                     "do the same work each time.", passes));
+    Tell(
+        fmt::format("these metrics need {0} passes, so the command will run {0} times.\n  It must "
+                    "do the same work each time.",
+                    passes));
   } else if (passes > 1 && !request.quiet) {
-    Tell(fmt::format("these metrics need {0} passes, so each measured launch runs {0} times.", passes));
+    Tell(fmt::format("these metrics need {0} passes, so each measured launch runs {0} times.",
+                     passes));
   }
   if (!of_ranges && request.kernels.empty() && !request.quiet) {
     Tell("measuring the first 3 launches of each kernel; --kernels chooses others.");
@@ -124,39 +126,8 @@ void Plan(Request& request) {
 }
 
 int RunOnce(const Request& request) {
-  auto recording = std::make_unique<Recording>(request.options, true, request.quiet);
-  sigset_t mask;
-  sigprocmask(SIG_SETMASK, nullptr, &mask);
-  try {
-    const int status = record::Launch(
-        {request.command, recording->environment(), request.options.settings.use_tsc},
-        {.record = [&](record::Job job) { return recording->Run(std::move(job)); },
-         .release = [&] { recording.reset(); },
-         .tell = Tell});
-    sigprocmask(SIG_SETMASK, &mask, nullptr);  // The next run inherits it.
-    return status;
-  } catch (const record::CommandError&) {
-    if (fs::is_regular_file(request.options.path)) fs::remove(request.options.path);
-    throw;
-  }
+  return RecordRun(request.options, request.command, request.quiet);
 }
-
-// Where counts wait for the next run.
-struct CarryFolder {
-  CarryFolder() {
-    if (mkdtemp(path.data()) == nullptr) {
-      throw Error("cannot make {}: {}.\n  Set TMPDIR.", path, SystemMessage(errno));
-    }
-  }
-  CarryFolder(const CarryFolder&) = delete;
-  CarryFolder& operator=(const CarryFolder&) = delete;
-  ~CarryFolder() {
-    std::error_code ignored;
-    fs::remove_all(path, ignored);
-  }
-
-  std::string path = fs::absolute(fs::temp_directory_path() / "warpglass-XXXXXX");
-};
 
 // Each run's trace takes the place of the one before.
 int RunPasses(Request& request) {
@@ -187,7 +158,7 @@ int Counters(Words words) {
     const record::Options& options = request.options;
     if (!request.quiet && options.counters_refusal.empty() && fs::is_regular_file(options.path)) {
       PrintSummary(analysis::ExactSummary(store::Trace::Open(options.path)), options.path,
-" --view counters");
+                   " --view counters");
     }
     return status;
   } catch (const record::CommandError& error) {

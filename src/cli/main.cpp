@@ -23,6 +23,7 @@ struct Command {
 const std::vector<Command> kCommands = {
     {"trace", Trace, "Run a command and record what it does on the GPU"},
     {"counters", Counters, "Run a command and measure exact hardware counters"},
+    {"inspect", Inspect, "Run a command and find the costly lines inside its kernels"},
     {"monitor", Monitor, "Watch the GPUs' counters under a job that is already running"},
     {"metrics", Metrics, "Search the hardware counters of a chip"},
     {"record", Record, ""},

@@ -8,7 +8,7 @@ file(ARCHIVE_EXTRACT INPUT ${CMAKE_CURRENT_SOURCE_DIR}/captures/images.tar.xz DE
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS captures/images.tar.xz)
 
 set(mock_dir ${PROJECT_BINARY_DIR}/tests/mock)
-add_library(mock_gpus SHARED mock/driver.cpp mock/counters.cpp)
+add_library(mock_gpus SHARED mock/driver.cpp mock/counters.cpp mock/inspection.cpp)
 target_include_directories(mock_gpus PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(mock_gpus PRIVATE MOCK_CAPTURES="${captures}")
 # What the mock does not define is then found in the real CUPTI.

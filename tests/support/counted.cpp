@@ -42,23 +42,28 @@ std::vector<double> Counted::Values(std::string_view part, std::string_view metr
   return values;
 }
 
-std::string Cell(const std::string& trace, const std::string& view,
-                 const std::map<std::string, std::string>& where, const std::string& column) {
+std::vector<Cells> ViewRows(const std::string& trace, const std::string& view) {
   const Outcome report = Warpglass({"report", trace, "--view", view, "--format", "csv"});
+  if (report.status != 0) throw Error("{}", report.err);
   std::istringstream lines(report.out);
   std::string line;
   std::getline(lines, line);
   const std::vector<std::string> names = Fields(line);
+  std::vector<Cells> rows;
   while (std::getline(lines, line)) {
-    const std::vector<std::string> cells = Fields(line);
-    const auto cell = [&](const std::string& name) {
-      return cells.at(std::ranges::find(names, name) - names.begin());
-    };
-    if (std::ranges::all_of(where, [&](auto& one) { return cell(one.first) == one.second; })) {
-      return cell(column);
-    }
+    const std::vector<std::string> fields = Fields(line);
+    Cells& row = rows.emplace_back();
+    for (size_t i = 0; i < fields.size(); ++i) row[names.at(i)] = fields[i];
   }
-  throw Error("no such row in:\n{}{}", report.out, report.err);
+  return rows;
+}
+
+std::string Cell(const std::string& trace, const std::string& view, const Cells& where,
+                 const std::string& column) {
+  for (const Cells& row : ViewRows(trace, view)) {
+    if (std::ranges::includes(row, where)) return row.at(column);
+  }
+  throw Error("no such row in:\n{}", Warpglass({"report", trace, "--view", view}).out);
 }
 
 double Shown(const std::string& trace, const std::string& kernel, const std::string& metric) {

@@ -26,9 +26,12 @@ class Counted : public CountRun, public Recorded {
   std::vector<double> Values(std::string_view part, std::string_view metric) const;
 };
 
+using Cells = std::map<std::string, std::string>;  // By column.
+
+std::vector<Cells> ViewRows(const std::string& trace, const std::string& view);
 // From the first row that has those cells. Throws if none has.
-std::string Cell(const std::string& trace, const std::string& view,
-                 const std::map<std::string, std::string>& where, const std::string& column);
+std::string Cell(const std::string& trace, const std::string& view, const Cells& where,
+                 const std::string& column);
 
 // A kernel's value in the counters view.
 double Shown(const std::string& trace, const std::string& kernel, const std::string& metric);

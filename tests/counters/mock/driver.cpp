@@ -4,6 +4,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
+#include <iterator>
 #include <sstream>
 
 #include "machine.h"
@@ -27,14 +29,25 @@ int Give(Value* to, Given value) {
   return 0;
 }
 
+void LoadModule() {
+  const char* path = std::getenv("MOCK_CUBIN");
+  if (path == nullptr) return;
+  std::ifstream file(path, std::ios::binary);
+  const std::string cubin{std::istreambuf_iterator<char>(file), {}};
+  CUpti_ModuleResourceData module{1, cubin.size(), cubin.data()};
+  const CUpti_ResourceData resource{.resourceDescriptor = &module};
+  callback(nullptr, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED, &resource);
+}
+
 }  // namespace
 
 // The functions get their names from labels, since CUDA's headers declare them with other types.
-#define MOCK(name, ...) \
+#define MOCK(name, ...)                                                              \
   __attribute__((visibility("default"))) int Mock##name(__VA_ARGS__) __asm__(#name); \
   int Mock##name(__VA_ARGS__)
 
 MOCK(cuInit) { return 0; }
+MOCK(cuCtxSynchronize) { return 0; }
 MOCK(cuGetErrorName, int, const char** name) { return Give(name, "error"); }
 MOCK(cuDriverGetVersion, int* version) { return Give(version, 13'000); }
 MOCK(cuDeviceGetCount, int* count) { return Give(count, mock::kGpus); }
@@ -67,16 +80,24 @@ MOCK(cuptiGetDeviceId, mock::Context* context, uint32_t* id) { return Give(id, c
 void MockLaunch(mock::Context* context, const char* symbol) {
   [[maybe_unused]] static const int kInjected = [] {
     void* probe = dlopen(std::getenv("CUDA_INJECTION64_PATH"), RTLD_NOW);
-    return reinterpret_cast<int (*)()>(dlsym(probe, "InitializeInjection"))();
+    const int injected = reinterpret_cast<int (*)()>(dlsym(probe, "InitializeInjection"))();
+    LoadModule();
+    return injected;
   }();
+  static uint32_t correlation = 0;
+  const cuLaunchKernel_params shape{nullptr, 4, 1, 1, 32, 1, 1};
   CUresult result = CUDA_SUCCESS;
-  CUpti_CallbackData call{.functionReturnValue = &result,
+  CUpti_CallbackData call{.functionName = "cuLaunchKernel",
+                          .functionParams = &shape,
+                          .functionReturnValue = &result,
                           .symbolName = symbol,
                           .context = reinterpret_cast<CUcontext>(context),
-                          .contextUid = context->id};
+                          .contextUid = context->id,
+                          .correlationId = ++correlation};
   for (const auto site : {CUPTI_API_ENTER, CUPTI_API_EXIT}) {
     call.callbackSite = site;
     callback(nullptr, CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, &call);
     mock::last_kernels[context->device] = symbol;
+    if (site == CUPTI_API_ENTER) mock::RunInspected(symbol);
   }
 }

@@ -4,6 +4,7 @@
 //
 //   MOCK_REFUSE    "FUNCTION DEVICE STATUS": that function fails so on that device
 //   MOCK_STRANGER  if set, a process of someone else's computes on GPU 1
+//   MOCK_CUBIN     a file that is loaded as a module before the first launch
 #pragma once
 
 #include <cstdint>
@@ -23,6 +24,9 @@ int Refusal(const std::string& function, size_t device);
 
 // The last kernel launched in each GPU, whose capture a measurement yields.
 inline std::string last_kernels[kGpus];
+
+// A kernel's n-th launch executes its first instruction n times, and is sampled there 100 n times.
+void RunInspected(const std::string& symbol);
 
 }  // namespace mock
 

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <tuple>
+
+#include "record/assemble/diagnostics.h"
+
+namespace wg::record {
+
+// The diagnostics of an inspection, which has no clock to give them times.
+class InspectionNotes {
+ public:
+  void Count(const Problem& problem, int64_t count = 1) {
+    counts_[{std::string(problem.severity), std::string(problem.code),
+             std::string(problem.message.substr(0, store::kMaxTextBytes))}] += count;
+  }
+  void WriteTo(store::RowSink& sink) const {
+    for (const auto& [problem, count] : counts_) {
+      const auto& [severity, code, message] = problem;
+      sink.Add(store::DiagnosticRow{severity, code, count, message});
+    }
+  }
+
+ private:
+  std::map<std::tuple<std::string, std::string, std::string>, int64_t> counts_;
+};
+
+}  // namespace wg::record
