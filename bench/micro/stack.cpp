@@ -14,7 +14,7 @@ namespace {
     return benchmark::ClobberMemory();  // Or the call would become a jump.
   }
   probe::ThreadState& thread = *probe::ThreadState::Get();
-  for ([[maybe_unused]] const auto round : state) probe::stacks::SendCallStack(thread);
+  for ([[maybe_unused]] const auto round : state) probe::stacks::SendCallStack(thread, true);
 }
 
 void Stack(benchmark::State& state) {

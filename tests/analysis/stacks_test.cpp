@@ -58,6 +58,14 @@ TEST(StacksView, SumsEqualPathsOfAllProcessesAndFolds) {
                                             "loop;Memcpy 15\n\\(no stack\\);lost 5\n"));
 }
 
+TEST(StacksView, TakesRangesWhereThereAreNoStacks) {
+  TraceBuilder builder;
+  builder.Add(Range("layer", 0, 5)).Add(Range("step", 0, 10)).Add(Range("other", 0, 10, 2));
+  builder.Add(Launch("k", 1, 20, 24)).Add(Launch("k", 2, 30, 34)).Add(Launch("k", 6, 40, 42));
+  EXPECT_EQ(Cells(StacksView(builder.Build()), {"where", "total_ns", "stack"}),
+            "layer,8,step;layer\nstep,2,step\n");
+}
+
 TEST(CpuView, PutsTheBusiestThreadFirstAndCutsToTheWindow) {
   TraceBuilder builder;
   AddStacks(builder, 0)

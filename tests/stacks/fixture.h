@@ -36,7 +36,7 @@ class Stacked : public Traced {
   }
   template <class Row>
   std::string Where(const Row& row) const {
-    const analysis::Frame* own = stacks.OwnFrame(row.process, row.stack);
+    const analysis::StackFrame* own = stacks.OwnFrame(row.process, row.stack);
     return own != nullptr ? own->Place() : "";
   }
   store::KernelRow Kernel(std::string_view name) const {

@@ -40,6 +40,7 @@ def backward():
         scope["_engine_run_backward"]("b")  # @first_backward
         gpu.pop()
         scope["_engine_run_backward"]("c")  # @second_backward
+        gpu.run_backward(ord("d"))  # @direct_backward
 
 
 def cpu():

@@ -120,6 +120,7 @@ TEST_P(PythonStacks, TheAutogradThreadInheritsTheLineAndRangeOfBackward) {
   const Stacked run(InPython(python, "backward"));
   EXPECT_EQ(run.Places("b"), std::vector(6, PythonLine("first_backward")));
   EXPECT_EQ(run.Places("c"), std::vector(6, PythonLine("second_backward")));
+  EXPECT_EQ(run.Places("d"), std::vector(6, PythonLine("direct_backward")));
   EXPECT_THAT(
       View(run, {"kernels-by-range"}),
       testing::AllOf(HasSubstr("first,b,6,"), HasSubstr("\n,c,6,"), Not(HasSubstr("\n,b,"))));

@@ -11,13 +11,13 @@ namespace wg::analysis {
 using store::kNull;
 using store::StackRow;
 
-std::string Frame::Place() const {
+std::string StackFrame::Place() const {
   if (file.empty()) return std::string(function);
   const std::string_view name = file.substr(file.rfind('/') + 1);
   return line == kNull ? std::string(name) : fmt::format("{}:{}", name, line);
 }
 
-std::string Frame::Label() const {
+std::string StackFrame::Label() const {
   return file.empty() || function.empty() ? Place() : fmt::format("{} ({})", function, Place());
 }
 
@@ -44,15 +44,15 @@ size_t CallStacks::Find(int64_t process, int64_t stack) const {
   return found == indexes_.end() ? kNone : found->second;
 }
 
-std::vector<const Frame*> CallStacks::Frames(int64_t process, int64_t stack) const {
-  std::vector<const Frame*> frames;
+std::vector<const StackFrame*> CallStacks::Frames(int64_t process, int64_t stack) const {
+  std::vector<const StackFrame*> frames;
   for (size_t i = Find(process, stack); i != kNone; i = nodes_[i].parent) {
     frames.push_back(&nodes_[i].frame);
   }
   return frames;
 }
 
-const Frame* CallStacks::OwnFrame(int64_t process, int64_t stack) const {
+const StackFrame* CallStacks::OwnFrame(int64_t process, int64_t stack) const {
   const size_t index = Find(process, stack);
   if (index == kNone || nodes_[index].own == kNone) return nullptr;
   return &nodes_[nodes_[index].own].frame;

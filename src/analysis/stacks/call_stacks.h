@@ -12,7 +12,7 @@
 namespace wg::analysis {
 
 // Its texts live as long as the trace.
-struct Frame {
+struct StackFrame {
   std::string_view function;
   std::string_view file;  // Empty if unknown.
   int64_t line = store::kNull;
@@ -34,15 +34,15 @@ class CallStacks {
   bool empty() const { return nodes_.empty(); }
 
   // Innermost first.
-  std::vector<const Frame*> Frames(int64_t process, int64_t stack) const;
+  std::vector<const StackFrame*> Frames(int64_t process, int64_t stack) const;
   // The innermost frame of the user's own, or nullptr. One with a line is preferred.
-  const Frame* OwnFrame(int64_t process, int64_t stack) const;
+  const StackFrame* OwnFrame(int64_t process, int64_t stack) const;
 
  private:
   static constexpr size_t kNone = SIZE_MAX;
 
   struct Node {
-    Frame frame;
+    StackFrame frame;
     size_t parent = kNone;
     size_t own = kNone;
   };

@@ -5,6 +5,7 @@
 
 #include "analysis/columns.h"
 #include "analysis/stacks/call_stacks.h"
+#include "analysis/stacks/range_paths.h"
 #include "analysis/views.h"
 #include "analysis/work.h"
 #include "store/scan.h"
@@ -16,6 +17,11 @@ namespace {
 struct Path {
   auto operator<=>(const Path&) const = default;
 
+  void Extend(std::string label) {
+    std::ranges::replace(label, ';', ':');
+    folded.append(folded.empty() ? "" : ";").append(label);
+  }
+
   std::string folded;
   std::string where;
   std::string callers;
@@ -26,15 +32,11 @@ struct Path {
 
 Path PathOf(const CallStacks& stacks, int64_t process, int64_t stack) {
   Path path;
-  const std::vector<const Frame*> frames = stacks.Frames(process, stack);
+  const std::vector<const StackFrame*> frames = stacks.Frames(process, stack);
   if (frames.empty()) return path;
-  for (const Frame* frame : frames | std::views::reverse) {
-    std::string label = frame->Label();
-    std::ranges::replace(label, ';', ':');
-    path.folded.append(frame == frames.back() ? "" : ";").append(label);
-  }
+  for (const StackFrame* frame : frames | std::views::reverse) path.Extend(frame->Label());
   path.function = frames.front()->function;
-  const Frame* own = stacks.OwnFrame(process, stack);
+  const StackFrame* own = stacks.OwnFrame(process, stack);
   path.where = (own != nullptr ? own : frames.front())->Place();
   if (own == nullptr) return path;
   path.file = own->file;
@@ -47,6 +49,11 @@ Path PathOf(const CallStacks& stacks, int64_t process, int64_t stack) {
 }
 
 struct Sum {
+  void Add(int64_t duration_ns) {
+    ++(duration_ns == kNull ? untimed : calls);
+    AddTo(total_ns, duration_ns);
+  }
+
   int64_t calls = 0;
   int64_t untimed = 0;
   int64_t total_ns = kNull;
@@ -64,14 +71,43 @@ KeyMap<3, Sum> SumWork(const Selection& selection) {
       const auto names = column("name"), starts = column("start_ns"), ends = column("end_ns"),
                  processes = column("process"), stacks = column("stack");
       for (size_t i = 0; i < reader.size(); ++i) {
-        Sum& sum = sums[{processes[i], stacks[i], names[i]}];
-        const int64_t duration_ns = Elapsed(starts[i], ends[i]);
-        ++(duration_ns == kNull ? sum.untimed : sum.calls);
-        AddTo(sum.total_ns, duration_ns);
+        sums[{processes[i], stacks[i], names[i]}].Add(Elapsed(starts[i], ends[i]));
       }
     }
   }
   return sums;
+}
+
+using Rows = std::map<std::pair<Path, std::string_view>, Sum>;
+
+Rows RowsByStack(const Selection& selection, const CallStacks& stacks) {
+  Rows rows;
+  for (const auto& [key, sum] : SumWork(selection)) {
+    Sum& row = rows[{PathOf(stacks, key[0], key[1]), selection.trace().text(key[2]).view}];
+    row.calls += sum.calls;
+    row.untimed += sum.untimed;
+    AddTo(row.total_ns, sum.total_ns);
+  }
+  return rows;
+}
+
+Rows RowsByRanges(const Selection& selection) {
+  const store::Trace& trace = selection.trace();
+  Rows rows;
+  std::map<std::vector<uint32_t>, Sum*> sums;  // By the ranges' names and then the work's.
+  std::vector<uint32_t> key;
+  ForEachRangePath(selection, [&](const Work& work, std::span<const uint32_t> ranges) {
+    key.assign(ranges.begin(), ranges.end());
+    key.push_back(work.name);
+    Sum*& sum = sums[key];
+    if (sum == nullptr) {
+      Path path;
+      for (const uint32_t range : ranges) path.Extend(path.where = trace.text(range).view);
+      sum = &rows[{std::move(path), trace.text(work.name).view}];
+    }
+    sum->Add(work.duration_ns());
+  });
+  return rows;
 }
 
 // Pointers to the entries of `map`, in the order of `key_of(entry)`.
@@ -100,19 +136,15 @@ Table StacksView(const Selection& selection) {
                {"stack", Unit::kPlain, Priority::kDataOnly}});
   const CallStacks stacks(selection.trace());
   if (stacks.empty()) {
-    table.notes.emplace_back(
-        "this trace has no stacks. Record them with `warpglass trace --stacks`.");
-    return table;
+    const bool has_ranges = selection.trace().RowCount(store::TableId::ranges) > 0;
+    table.notes.push_back(std::string("this trace has no stacks") +
+                          (has_ranges ? ", so these paths are the ranges open at each call" : "") +
+                          ". Record stacks with `warpglass trace --stacks`.");
+    if (!has_ranges) return table;
   }
-  std::map<std::pair<Path, std::string_view>, Sum> rows;
+  const Rows rows = stacks.empty() ? RowsByRanges(selection) : RowsByStack(selection, stacks);
   int64_t all_ns = kNull;
-  for (const auto& [key, sum] : SumWork(selection)) {
-    Sum& row = rows[{PathOf(stacks, key[0], key[1]), selection.trace().text(key[2]).view}];
-    row.calls += sum.calls;
-    row.untimed += sum.untimed;
-    AddTo(row.total_ns, sum.total_ns);
-    AddTo(all_ns, sum.total_ns);
-  }
+  for (const auto& [key, sum] : rows) AddTo(all_ns, sum.total_ns);
   using store::Text;
   for (const auto* row :
        Ordered(rows, [](const auto& each) { return -OrElse(each.second.total_ns, 0); })) {

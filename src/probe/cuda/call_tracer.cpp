@@ -111,7 +111,8 @@ void CallTracer::SendStack(bool of_driver, CUpti_CallbackId id, const CUpti_Call
       !session_.capture().on()) {
     return;
   }
-  if (ThreadState* thread = ThreadState::Get()) stacks::SendCallStack(*thread);
+  if (ThreadState* thread = ThreadState::Get())
+    stacks::SendCallStack(*thread, kinds_[of_driver][id].role == wire::Role::kLaunch);
 }
 
 inline void CallTracer::Enter(ThreadCalls& calls, bool of_driver, const CallKind& kind,
@@ -220,7 +221,7 @@ void CallTracer::OnGraphNode(const CUpti_GraphData& graph, bool is_copy) {
     if (is_copy) get_node_id_(graph.originalNode, &node.original);
   });
   if (node.node == 0 || (is_copy && node.original == 0)) return;
-  if (!is_copy && session_.settings().stacks) stacks::SendCallStack(*thread);
+  if (!is_copy && session_.settings().stacks) stacks::SendCallStack(*thread, false);
   thread->lane.Write(node);
 }
 

@@ -22,7 +22,7 @@ ThreadState* RecordingThread() {
 Call::Call(ThreadState& thread, const Start& start)
     : thread_(thread), correlation_(last_correlation.fetch_add(1, std::memory_order_relaxed) + 1) {
   if (thread.session.settings().stacks) [[unlikely]]
-    stacks::SendCallStack(thread);
+    stacks::SendCallStack(thread, start.role == wire::Role::kLaunch);
   const wire::Enter enter{.api = wire::Api::kOpenCl,
                           .role = start.role,
                           .device = start.device,

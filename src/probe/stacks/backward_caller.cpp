@@ -2,8 +2,9 @@
 
 namespace wg::probe::stacks {
 
-uint32_t BackwardCaller::Find() {
-  if (watch_.Unchanged()) return thread_;
+uint32_t BackwardCaller::Find(uint32_t likely) {
+  if ((thread_ != 0 || likely == likely_) && watch_.Unchanged()) return thread_;
+  likely_ = likely;
   thread_ = 0;
   stack.Clear();
   watch_.Clear();
@@ -12,8 +13,9 @@ uint32_t BackwardCaller::Find() {
   PythonStack frames;
   for (const auto [id, state] : python_.Threads(memory)) {
     WatchedWords watch;
-    if (state == own || !python_.Read(memory, state, frames, &watch) || !WaitsInBackward(frames))
-      continue;
+    if (state == own || !python_.Read(memory, state, frames, &watch)) continue;
+    const bool waits = WaitsInBackward(frames);
+    if (!waits && (id != likely || thread_ != 0)) continue;
     if (thread_ != 0) {
       session_.Notify(
           wire::Severity::kInfo, "several_backward_callers",
@@ -22,7 +24,7 @@ uint32_t BackwardCaller::Find() {
     }
     // The list ends with the oldest thread. A younger one may be another autograd thread, in a
     // nested pass.
-    thread_ = id;
+    if (waits) thread_ = id;
     stack = frames;
     watch_ = std::move(watch);
   }

@@ -14,9 +14,10 @@ class BackwardCaller {
  public:
   BackwardCaller(Session& session, const Python& python) : session_(session), python_(python) {}
 
-  // The thread that waits in backward(), or 0. `stack` and `memory` then hold its frames. While it
-  // stays there this is one system call.
-  uint32_t Find();
+  // The thread that waits in backward(), whose frames `stack` and `memory` then hold. If none is
+  // seen to, as when a program calls the engine itself, it is 0 and they hold those of `likely`.
+  // While the thread stays where it is, this is one system call.
+  uint32_t Find(uint32_t likely);
 
   PythonStack stack;
   Memory memory{Memory::kChecked};
@@ -27,6 +28,7 @@ class BackwardCaller {
   Session& session_;
   const Python& python_;
   uint32_t thread_ = 0;
+  uint32_t likely_ = 0;
   WatchedWords watch_;
 };
 

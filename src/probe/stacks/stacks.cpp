@@ -20,6 +20,8 @@ namespace {
 std::atomic<const Python*> python;
 std::atomic<bool> follows_unloading;
 
+std::atomic<uint32_t> last_launcher;  // Not counting autograd threads.
+
 void Prepare(Session& session) {
   static std::atomic<bool> prepared = false;
   if (prepared.exchange(true)) return;
@@ -64,11 +66,11 @@ class ThreadStacks {
         Memory::CanCheck()) {
       caller_.emplace(thread.session, *python_);
     }
-    SampleWhenBlocked(os::ThreadId());
+    SampleWhenBlocked(id_);
   }
 
   // Not inlined, so that its own frame stays as it is while the walk begins there.
-  [[gnu::noinline]] void Send() {
+  [[gnu::noinline]] void Send(bool launches) {
     const uint64_t start_ticks = thread_.session.Ticks();
     own_frames_.Clear();
     if (const uint64_t state = python_ != nullptr ? python_->OwnState() : 0)
@@ -86,16 +88,22 @@ class ThreadStacks {
       unwinder_.Walk(now, own_frames_.boundary, read, native_);
     }
 
-    const uint32_t caller = caller_ ? caller_->Find() : 0;
-    const std::array parts{PythonPart{own_frames_, direct_},
-                           caller != 0 ? PythonPart{caller_->stack, caller_->memory}
-                                       : PythonPart{no_frames_, direct_}};
+    uint32_t caller = 0;
+    if (caller_) {
+      caller = caller_->Find(last_launcher.load(std::memory_order_relaxed));
+    } else if (launches && last_launcher.load(std::memory_order_relaxed) != id_) {
+      last_launcher.store(id_, std::memory_order_relaxed);
+    }
+    const std::array parts{
+        PythonPart{own_frames_, direct_},
+        caller_ ? PythonPart{caller_->stack, caller_->memory} : PythonPart{no_frames_, direct_}};
     thread_.lane.Write(
         wire::AtStack{.caller = caller, .key = sender_.Send(native_, parts), .ticks = start_ticks});
   }
 
  private:
   ThreadState& thread_;
+  const uint32_t id_ = os::ThreadId();
   const Python* python_ = python;
   StackSender sender_;
   Unwinder unwinder_;
@@ -122,11 +130,11 @@ void Start(Session& session) noexcept {
   errno = program_errno;
 }
 
-void SendCallStack(ThreadState& thread) noexcept {
+void SendCallStack(ThreadState& thread, bool launches) noexcept {
   const int program_errno = errno;
   Guarded([&] {
     if (thread.stacks == nullptr) thread.stacks = std::make_shared<ThreadStacks>(thread);
-    thread.stacks->Send();
+    thread.stacks->Send(launches);
   });
   errno = program_errno;
 }

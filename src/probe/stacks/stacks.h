@@ -13,6 +13,6 @@ namespace wg::probe::stacks {
 void Start(Session& session) noexcept;
 
 // Sends the calling thread's stack, for the record that it writes next.
-void SendCallStack(ThreadState& thread) noexcept;
+void SendCallStack(ThreadState& thread, bool launches) noexcept;
 
 }  // namespace wg::probe::stacks

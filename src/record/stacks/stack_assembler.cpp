@@ -19,6 +19,9 @@ using wire::Language;
 constexpr size_t kMaxNodes = 1 << 20;
 constexpr size_t kMaxSentFrames = 1 << 18;
 
+// A frame that Python 3.13 and later put below a constructor, and hide from tracebacks.
+constexpr std::string_view kConstructorShim("__init__\0__init__", 17);
+
 constexpr Problem kTooMany{
     kWarning, "too_many_stacks",
     "A process had over a million distinct call paths or 262,144 distinct frames, so later ones "
@@ -68,6 +71,7 @@ std::vector<StackAssembler::SentFrame*> StackAssembler::Kept(const wire::Stack& 
     SentFrame* sent = &found->second;
     if (stack.of_call != 0 && kept.empty() && lies_in(sent, IsBelowCall)) continue;
     if (sent->language == Language::kPython) {
+      if (sent->text == kConstructorShim) continue;
       while (!kept.empty() && lies_in(kept.back(), IsInterpreter)) kept.pop_back();
     }
     kept.push_back(sent);
