@@ -1,6 +1,7 @@
 // Views and reports: the same tables as in a terminal.
 #include "analysis/arrange.h"
 #include "analysis/diff/diff.h"
+#include "analysis/explain/explain.h"
 #include "analysis/summary.h"
 #include "analysis/timeline/stages.h"
 #include "analysis/timeline/statistics.h"
@@ -173,7 +174,21 @@ Response GetSummary(const Call& call) {
                         opened->trace);
 }
 
-Response GetExplain(const Call& /*call*/) { throw HttpError(501, "explain is not built in."); }
+Response GetExplain(const Call& call) {
+  const analysis::Filter filter = FilterOf(call.request);
+  if (const auto useless = filter.kinds() & ~analysis::kExplainFilters; useless != 0) {
+    throw HttpError(400, "explain cannot be filtered by {}.", analysis::Describe(useless));
+  }
+  std::vector<analysis::WhatIf> what_ifs;
+  for (const std::string& text : call.request.QueryAll("what_if")) {
+    what_ifs.push_back(analysis::ParseWhatIf(text));
+  }
+  const auto opened = call.served.Opened();
+  CheckModelFits(opened->trace, "explain");
+  const auto make = [&] { return analysis::Explain({opened->trace, filter}, what_ifs); };
+  return ReportResponse(call, "explain", opened->reports.Get(KeyOf(call.request), make),
+                        opened->trace);
+}
 
 Response GetDiff(const Call& call) {
   const analysis::Filter filter = FilterOf(call.request);

@@ -3,20 +3,12 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 #include "export/inert.h"
 #include "store/cell.h"
 
 namespace wg::http {
-namespace {
-
-template <class Number>
-JsonWriter& WriteNumber(JsonWriter& json, Number number) {
-  std::array<char, 32> digits;
-  return json.Raw({digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr});
-}
-
-}  // namespace
 
 void JsonWriter::Separate() {
   if (after_value_) text_ += ',';
@@ -46,11 +38,17 @@ JsonWriter& JsonWriter::Key(std::string_view name) {
 }
 
 JsonWriter& JsonWriter::Integer(int64_t number) {
-  return number == store::kNull ? Null() : WriteNumber(*this, number);
+  if (number == store::kNull) return Null();
+  std::array<char, 24> text{','};
+  const char* start = text.data() + (std::exchange(after_value_, true) ? 0 : 1);
+  text_.append(start, std::to_chars(text.begin() + 1, text.end(), number).ptr - start);
+  return *this;
 }
 
 JsonWriter& JsonWriter::Value(double number) {
-  return std::isfinite(number) ? WriteNumber(*this, number) : Null();
+  if (!std::isfinite(number)) return Null();
+  std::array<char, 32> text{};
+  return Raw({text.data(), std::to_chars(text.begin(), text.end(), number).ptr});
 }
 
 JsonWriter& JsonWriter::Value(std::string_view text) {

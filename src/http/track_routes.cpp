@@ -92,10 +92,10 @@ std::string Abridged(std::string_view name) {
 
 class ViewportWriter {
  public:
-  ViewportWriter(const IndexedTrace& indexed, const Viewport& viewport, size_t most_events)
-      : timeline_(indexed.timeline), viewport_(viewport), most_events_(most_events) {
-    json_.BeginObject().Member("revision", indexed.revision).Member("from_ns", viewport.from_ns);
-    json_.Member("to_ns", viewport.to_ns).Member("buckets", viewport.buckets);
+  ViewportWriter(const IndexedTrace& indexed, Viewport viewport, size_t most_events)
+      : timeline_(indexed.timeline), viewport_(std::move(viewport)), most_events_(most_events) {
+    json_.BeginObject().Member("revision", indexed.revision).Member("from_ns", viewport_.from_ns);
+    json_.Member("to_ns", viewport_.to_ns).Member("buckets", viewport_.buckets);
     json_.Key("tracks").BeginArray();
     names_.BeginArray();
   }
@@ -134,7 +134,7 @@ class ViewportWriter {
     if (view.buckets.empty()) return void(json_.Null().End());
     json_.BeginObject().Array("busy", view.buckets, [&](const Bucket& bucket) {
       const int64_t i = &bucket - view.buckets.data();
-      const int64_t width_ns = viewport_.Edge(i + 1) - viewport_.Edge(i);
+      const int64_t width_ns = viewport_.edges_ns[i + 1] - viewport_.edges_ns[i];
       return static_cast<int>((analysis::WideSum{bucket.busy_ns} * 1000 + width_ns - 1) / width_ns);
     });
     json_.Array("count", view.buckets, [](const Bucket& bucket) { return bucket.starts; });
@@ -155,7 +155,7 @@ class ViewportWriter {
     }
     std::vector<Series::Figures> buckets(viewport_.buckets);
     for (int64_t i = 0; i < viewport_.buckets; ++i) {
-      buckets[i] = series.FiguresOf(viewport_.Edge(i), viewport_.Edge(i + 1));
+      buckets[i] = series.FiguresOf(viewport_.edges_ns[i], viewport_.edges_ns[i + 1]);
     }
     json_.Key("points").Null().Key("buckets").BeginObject();
     json_.Array("min", buckets, [](const auto& figures) { return figures.min; });
@@ -215,15 +215,13 @@ Response GetTimeline(const Call& call) {
   const Request& request = call.request;
   const auto indexed = call.served.Indexed(Stage::kGpu);
   const Timeline& timeline = indexed->timeline;
-  Viewport viewport{request.Integer("from_ns", 0, -kFarthestNs, kFarthestNs),
-                    request.Integer("to_ns", std::min(timeline.duration_ns() + 1, kFarthestNs),
-                                    -kFarthestNs, kFarthestNs),
-                    request.Integer("buckets", 1'000, 1, kMaxBuckets)};
-  if (viewport.to_ns <= viewport.from_ns) throw HttpError(400, "to_ns must be later than from_ns.");
-  const size_t most_events = viewport.buckets;
-  viewport.buckets = std::min(viewport.buckets, viewport.to_ns - viewport.from_ns);
+  const int64_t from_ns = request.Integer("from_ns", 0, -kFarthestNs, kFarthestNs);
+  const int64_t to_ns = request.Integer("to_ns", std::min(timeline.duration_ns() + 1, kFarthestNs),
+                                        -kFarthestNs, kFarthestNs);
+  const int64_t buckets = request.Integer("buckets", 1'000, 1, kMaxBuckets);
+  if (to_ns <= from_ns) throw HttpError(400, "to_ns must be later than from_ns.");
 
-  ViewportWriter writer(*indexed, viewport, most_events);
+  ViewportWriter writer(*indexed, {from_ns, to_ns, std::min(buckets, to_ns - from_ns)}, buckets);
   std::set<const Track*> collapsed, written;
   for (const std::string& id : ListOf(request, "collapsed")) collapsed.insert(timeline.Find(id));
   const auto add = [&](const Track* track) {

@@ -136,7 +136,7 @@ TEST_F(Api, EveryViewIsServedAndPaged) {
   ASSERT_EQ(page["rows"].size(), 2);
   EXPECT_EQ(page["rows"][0][3], 18);
   EXPECT_EQ(Get("/views/kernels?match=SCRIPT")["total"], 1);
-  for (const char* report : {"/summary", "/diff?before=1", "/span?from_ns=0&to_ns=9"}) {
+  for (const char* report : {"/summary", "/explain", "/diff?before=1", "/span?from_ns=0&to_ns=9"}) {
     EXPECT_FALSE(Get(report)["sections"].empty()) << report;
   }
   json histogram = Get("/histogram?name=secret_add&bins=2");

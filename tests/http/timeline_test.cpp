@@ -50,7 +50,8 @@ Viewport AnyViewport(Random& random, int64_t duration_ns) {
   const int64_t length_ns =
       1 + (Below(random, 2) == 0 ? Below(random, 2 * duration_ns + 1) : AnySize(random, 30));
   const int64_t from_ns = Below(random, duration_ns + 1) - length_ns / 2;
-  return {from_ns, from_ns + length_ns, 1 + Below(random, std::min<int64_t>(length_ns, 12))};
+  return {from_ns, from_ns + length_ns,
+          1 + Below(random, std::min(length_ns, 1 + AnySize(random, 8)))};
 }
 
 std::vector<Span> SpansOf(const std::vector<Event>& events) {
@@ -79,8 +80,11 @@ void ExpectViewOf(const std::vector<Event>& events, const Lane& lane, const View
   const bool all_fit = std::ssize(shown) <= viewport.buckets;
   ASSERT_EQ(SpansOf(view.events), SpansOf(all_fit ? shown : long_ones));
   ASSERT_EQ(std::ssize(view.buckets), all_fit ? 0 : viewport.buckets);
+  const auto edge = [&](int64_t i) {
+    return viewport.from_ns + i * (viewport.to_ns - viewport.from_ns) / viewport.buckets;
+  };
   for (int64_t i = 0; i < std::ssize(view.buckets); ++i) {
-    const int64_t from_ns = viewport.Edge(i), to_ns = viewport.Edge(i + 1);
+    const int64_t from_ns = edge(i), to_ns = edge(i + 1);
     Bucket expected;
     int64_t longest_ns = -1;
     for (const Event& event : shown) {

@@ -1,11 +1,40 @@
 // When each device was busy, and why it was not.
 #include <fmt/core.h>
 
+#include "analysis/explain/idle_intervals.h"
 #include "analysis/timeline/stages.h"
 #include "analysis/units.h"
 
 namespace wg::analysis::timeline {
 namespace {
+
+std::vector<Track> GapsWithCauses(const Timeline& timeline, const BuildOptions& options) {
+  struct Device {
+    TrackFiller filler;
+    std::map<Track::Gap, uint64_t> places;
+  };
+  const auto arena = std::make_shared<Arena>(options.memory_bytes);
+  std::map<int64_t, Device> devices;
+  ForEachIdleInterval(timeline.trace(), [&](const IdleInterval& gap) {
+    options.check();
+    if (!devices.contains(gap.device)) {
+      devices.emplace(gap.device, Device{{{TrackKind::kIdle, gap.device}, arena}});
+    }
+    auto& [filler, places] = devices.at(gap.device);
+    const auto place =
+        places.try_emplace({std::string(gap.cause), std::string(gap.where)}, places.size()).first;
+    filler.Add({gap.start_ns - timeline.origin_ns(), gap.end_ns - timeline.origin_ns(),
+                Label(EventKind::kIdle, place->second)});
+    return true;
+  });
+  std::vector<Track> tracks;
+  for (auto& [number, device] : devices) {
+    Track& track = tracks.emplace_back(device.filler.Finish());
+    track.gaps.resize(device.places.size());
+    for (const auto& [gap, place] : device.places) track.gaps[place] = gap;
+  }
+  return tracks;
+}
 
 std::vector<Track> BareGaps(const Timeline& timeline, const BuildOptions& options) {
   const auto arena = std::make_shared<Arena>(options.memory_bytes);
@@ -46,6 +75,13 @@ std::vector<Track> BusyTracks(const Timeline& timeline, const BuildOptions& opti
 }
 
 std::vector<Track> IdleTracks(Timeline& timeline, const BuildOptions& options) {
+  uint64_t events = 0;
+  for (const EventTable& table : EventTables()) events += timeline.trace().RowCount(table.table);
+  if (events <= options.most_explained_events) return GapsWithCauses(timeline, options);
+  timeline.notes.push_back(
+      fmt::format("idle gaps have no causes here, as the trace has over {} events. `warpglass "
+                  "report --view gaps` finds them.",
+                  FormatCount(static_cast<int64_t>(options.most_explained_events))));
   return BareGaps(timeline, options);
 }
 

@@ -2,11 +2,13 @@
 // track; this one merges them, as far as no chunk that is still to come can hold an earlier event.
 #include <deque>
 #include <future>
+#include <mutex>
 #include <thread>
 
 #include "analysis/columns.h"
 #include "analysis/key_map.h"
 #include "analysis/timeline/stages.h"
+#include "store/format.h"
 
 namespace wg::analysis::timeline {
 namespace {
@@ -34,9 +36,36 @@ struct Run {
   size_t next = 0;
 };
 
+// Fresh memory costs a page fault for every 170 events, so the large buffers go round.
+class Buffers {
+ public:
+  std::vector<Event> Take() {
+    const std::lock_guard lock(mutex_);
+    if (spare_.empty()) return {};
+    std::vector<Event> buffer = std::move(spare_.back());
+    spare_.pop_back();
+    return buffer;
+  }
+  void Give(std::vector<Event> buffer) {
+    if (buffer.capacity() < kLargeEvents) return;
+    buffer.clear();
+    const std::lock_guard lock(mutex_);
+    if (spare_.size() < kMostSpare) spare_.push_back(std::move(buffer));
+  }
+
+  static constexpr size_t kLargeEvents = 32'768;
+
+ private:
+  static constexpr size_t kMostSpare = 16;
+
+  std::mutex mutex_;
+  std::vector<std::vector<Event>> spare_;
+};
+
 // Ranges are stored as they end, so each is only a few places late.
 void SortEvents(std::vector<Event>& events) {
-  size_t moves_left = 16 * events.size();
+  const auto precedes = [](const Event& left, const Event& right) { return Precedes(left, right); };
+  size_t moves_left = 32 * events.size();
   for (size_t i = 1; i < events.size(); ++i) {
     if (!Precedes(events[i], events[i - 1])) continue;
     const Event event = events[i];
@@ -45,19 +74,26 @@ void SortEvents(std::vector<Event>& events) {
       events[place] = events[place - 1];
     }
     events[place] = event;
-    if (i - place > moves_left) return std::stable_sort(events.begin(), events.end(), Precedes);
+    if (i - place > moves_left) return std::stable_sort(events.begin(), events.end(), precedes);
     moves_left -= i - place;
   }
 }
 
 class Decoder {
  public:
-  explicit Decoder(const Timeline& timeline) : timeline_(timeline), reader_(timeline.trace()) {}
+  Decoder(const Timeline& timeline, Buffers& buffers)
+      : timeline_(timeline), buffers_(buffers), reader_(timeline.trace()) {}
 
   std::vector<Run> Decode(Chunks chunks) {
     places_.clear();
     for (const store::Chunk* chunk : chunks) Add(*chunk);
-    for (Run& run : runs_) SortEvents(run.events);
+    for (Run& run : runs_) {
+      // A run may wait long for its turn, so a short one must not hold a large buffer.
+      if (run.events.size() < run.events.capacity() / 4) {
+        buffers_.Give(std::exchange(run.events, std::vector<Event>(run.events)));
+      }
+      SortEvents(run.events);
+    }
     return std::exchange(runs_, {});
   }
 
@@ -80,20 +116,25 @@ class Decoder {
     const int64_t origin_ns = timeline_.origin_ns();
     const int64_t last_ns = origin_ns + timeline_.duration_ns();
 
-    Run* run = nullptr;
-    EventKind kind = table.kind;
-    int64_t kind_id = kNull;
-    for (size_t i = 0; i < reader_.size(); ++i) {
+    std::vector<Event>* events = nullptr;
+    TrackKey key{table.track};
+    // The last two kinds that were seen, since ranges and operators take turns.
+    std::pair<int64_t, EventKind> kind{kNull, table.kind}, other_kind = kind;
+    for (size_t i = 0, size = reader_.size(); i < size; ++i) {
       const bool open = may_stay_open && ends[i] == kNull;
-      const int64_t end_ns = open ? last_ns : ends[i];
-      if (starts[i] == kNull || end_ns < starts[i]) continue;
-      if (run == nullptr || run->key.within != withins[i] || run->key.process != processes[i] ||
-          run->key.device != devices[i]) {
-        run = &RunOf({table.track, devices[i], processes[i], withins[i]}, reader_.size() - i);
+      const int64_t start_ns = starts[i], end_ns = open ? last_ns : ends[i];
+      if (start_ns == kNull || end_ns < start_ns) continue;
+      if (events == nullptr || key.within != withins[i] || key.process != processes[i] ||
+          key.device != devices[i]) {
+        key = {table.track, devices[i], processes[i], withins[i]};
+        events = &RunOf(key, size - i).events;
       }
-      if (kinds[i] != kind_id) kind = RangeKind(kind_id = kinds[i]);
-      run->events.push_back(
-          {starts[i] - origin_ns, end_ns - origin_ns, Label(kind, names[i], open)});
+      if (kinds[i] != kind.first) {
+        std::swap(kind, other_kind);
+        if (kinds[i] != kind.first) kind = {kinds[i], RangeKind(kinds[i])};
+      }
+      events->emplace_back(start_ns - origin_ns, end_ns - origin_ns,
+                           Label(kind.second, names[i], open));
     }
   }
 
@@ -102,8 +143,10 @@ class Decoder {
         {static_cast<int64_t>(key.kind), key.device, key.process, key.within}, runs_.size());
     if (is_new) {
       runs_.push_back({key});
-      // Mostly one or two tracks have nearly all of a chunk. Pages that stay unused cost nothing.
-      if (runs_.size() <= 2) runs_.back().events.reserve(rows_left);
+      // Mostly one or two tracks have nearly all of a chunk.
+      if (runs_.size() <= 2 && rows_left >= Buffers::kLargeEvents) {
+        (runs_.back().events = buffers_.Take()).reserve(store::kMaxChunkRows);
+      }
     }
     return runs_[found->second];
   }
@@ -116,6 +159,7 @@ class Decoder {
   }
 
   const Timeline& timeline_;
+  Buffers& buffers_;
   store::ChunkReader reader_;
   std::vector<int64_t> nulls_;
   KeyMap<4, size_t> places_;
@@ -132,19 +176,19 @@ class Merger {
   }
   bool empty() const { return heap_.empty(); }
 
-  void FillUpTo(int64_t time_ns) {
-    const Event horizon{time_ns, kNever, 0};
-    while (!heap_.empty() && Precedes(Head(heap_.front()), horizon)) {
+  void FillUpTo(int64_t time_ns, Buffers& buffers) {
+    while (!heap_.empty() && Head(heap_.front()).start_ns < time_ns) {
       std::ranges::pop_heap(heap_, Later);
       Run& run = heap_.back();
-      const bool has_rival = heap_.size() > 1 && Precedes(Head(heap_.front()), horizon);
-      const Event limit = has_rival ? Head(heap_.front()) : horizon;
+      const int64_t limit_ns =
+          std::min(time_ns, heap_.size() > 1 ? Head(heap_.front()).start_ns : kNever);
       const Event *event = &Head(run), *const end = run.events.data() + run.events.size();
       do {
         filler.Add(*event);
-      } while (++event != end && Precedes(*event, limit));
+      } while (++event != end && event->start_ns < limit_ns);
       run.next = event - run.events.data();
       if (event == end) {
+        buffers.Give(std::move(run.events));
         heap_.pop_back();
       } else {
         std::ranges::push_heap(heap_, Later);
@@ -191,9 +235,10 @@ std::vector<Track> EventTracks(const Timeline& timeline, bool on_device,
   std::ranges::stable_sort(chunks, {}, &store::Chunk::min_ns);
   const std::vector<Chunks> batches = Batches(chunks, options.batch_rows);
 
+  Buffers buffers;
   std::deque<Decoder> decoders;
   const size_t ahead = std::clamp<size_t>(std::thread::hardware_concurrency() + 1, 2, 8);
-  while (decoders.size() < ahead) decoders.emplace_back(timeline);
+  while (decoders.size() < ahead) decoders.emplace_back(timeline, buffers);
   std::deque<std::future<std::vector<Run>>> decoding;
   const auto arena = std::make_shared<Arena>(options.memory_bytes);
   std::map<TrackKey, Merger> mergers;
@@ -211,7 +256,7 @@ std::vector<Track> EventTracks(const Timeline& timeline, bool on_device,
     }
     const int64_t settled_ns =
         ++done < batches.size() ? batches[done][0]->min_ns - timeline.origin_ns() : kNever;
-    for (Merger* merger : waiting) merger->FillUpTo(settled_ns);
+    for (Merger* merger : waiting) merger->FillUpTo(settled_ns, buffers);
     std::erase_if(waiting, [](const Merger* merger) { return merger->empty(); });
   }
   std::vector<Track> tracks;

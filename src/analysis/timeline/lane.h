@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <vector>
 
 #include "analysis/timeline/arena.h"
@@ -55,6 +56,9 @@ class Lane {
 
   // How many events start before that time.
   size_t CountBefore(int64_t time_ns) const;
+  // The same for a few dozen times. Their waits for memory overlap, as do those of the questions
+  // about these places that follow.
+  void CountBefore(std::span<const int64_t> times_ns, std::span<size_t> counts) const;
   // Those that start in [from_ns, to_ns), and the one that reaches into it.
   Places Within(int64_t from_ns, int64_t to_ns) const;
   // The time that is covered before `time_ns`, given its CountBefore.
@@ -62,8 +66,8 @@ class Lane {
   int64_t BusyWithin(int64_t from_ns, int64_t to_ns) const {
     return BusyBefore(to_ns, CountBefore(to_ns)) - BusyBefore(from_ns, CountBefore(from_ns));
   }
-  // The first of the longest. There must be one.
-  size_t Longest(Places places) const { return LongestAt(0, places); }
+  // The label of the first of the longest. There must be one.
+  uint64_t LongestLabel(Places places) const;
 
  private:
   // Numbers of `width` bytes each.
@@ -87,17 +91,28 @@ class Lane {
     Packed labels() const { return {bytes + size * (offset_width + duration_width), label_width}; }
   };
 
+  struct Longest {
+    int64_t duration_ns = -1;
+    uint64_t label = 0;
+
+    void Consider(const Longest& other) {
+      if (other.duration_ns > duration_ns) *this = other;
+    }
+  };
+
   void Pack(Arena& arena);
-  // Level 0 is the events, and level n is longest_[n - 1].
-  size_t LongestAt(size_t level, Places places) const;
+  // `block` is the last that starts before that time.
+  size_t CountUpTo(size_t block, int64_t time_ns) const;
+  void ConsiderWithinBlock(Places places, Longest& longest) const;
+  void ConsiderLevel(size_t level, Places places, Longest& longest) const;
 
   size_t size_ = 0;
   int64_t busy_ns_ = 0;
   std::vector<Event> unpacked_;
   std::vector<Block> blocks_;
   std::vector<int64_t> block_starts_;
-  // The longest duration of each block, then of each 16 of those, and so on.
-  std::vector<std::vector<int64_t>> longest_{1};
+  // The longest event of each block, then of each 16 of those, and so on.
+  std::vector<std::vector<Longest>> longest_{1};
 };
 
 }  // namespace wg::analysis::timeline

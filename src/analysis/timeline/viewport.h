@@ -9,16 +9,14 @@
 
 namespace wg::analysis::timeline {
 
-// Its length must be positive, fit in 63 bits, and be no less than its buckets.
 struct Viewport {
+  // Its length must be positive, fit in 63 bits, and be no less than its buckets.
+  Viewport(int64_t from, int64_t to, int64_t count);
+
   int64_t from_ns;
   int64_t to_ns;
   int64_t buckets;
-
-  // Where a bucket starts.
-  int64_t Edge(int64_t bucket) const {
-    return from_ns + static_cast<int64_t>(WideSum{to_ns - from_ns} * bucket / buckets);
-  }
+  std::vector<int64_t> edges_ns;  // Where each bucket starts, and then `to_ns`.
 };
 
 struct Bucket {
