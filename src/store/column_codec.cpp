@@ -148,6 +148,11 @@ void ColumnDecoder::Decode(std::string_view block, std::span<const int64_t> base
   const uint64_t planes = shape & ~kHasNulls;
   if (planes > sizeof(uint64_t)) throw Malformed("a column is wider than 64 bits");
 
+  // Many columns hold one value, such as the process.
+  if (shape == 0 && offset == 0 && predictor < kBase) {
+    return void(std::ranges::fill(values, static_cast<int64_t>(first)));
+  }
+
   size_t count = values.size();
   if (has_nulls) {
     present_ = unpacker_.Unpack(in.Bytes(), values.size());

@@ -11,5 +11,6 @@ if(WARPGLASS_CUDA)
   warpglass_cuda_program(cuda_faults ../inspect/programs/faults.cu ${programs})
   set(needs cuda_faults cuda_stacks cuda_counted cuda_own_cupti cuda_features cuda_lives storm
             vector_add_cuda)
+  list(APPEND needs allocation_in_loop copy_overlap needless_sync pageable_copy tiny_launches)
 endif()
 warpglass_test(gpu LABEL gpu USES wg_nvidia wg_analysis NEEDS warpglass ${needs})

@@ -45,8 +45,9 @@ struct Case {
 
   const Model& model;
   Replayed baseline;
+  TimeSpan steady;   // The steps after warm-up, or all of time.
   int64_t least_ns;  // A smaller saving is not worth telling.
-  int64_t idle_ns;   // Of all devices; the host can save no more than this.
+  int64_t idle_ns;   // No device was idle for longer, so the host can save no more.
 };
 
 using Adviser = void (*)(const Case&, std::vector<Advice>&);
@@ -60,12 +61,13 @@ void AdviseOnInputPipeline(const Case& the_case, std::vector<Advice>& all);
 void AdviseOnHostWork(const Case& the_case, std::vector<Advice>& all);
 void AdviseOnSmallGrids(const Case& the_case, std::vector<Advice>& all);
 void AdviseOnKernelBounds(const Case& the_case, std::vector<Advice>& all);
+void AdviseOnHotLines(const Case& the_case, std::vector<Advice>& all);
 
 // Of two with the same saving, the earlier ranks first.
 inline constexpr std::array kAdvisers = {
-    AdviseOnAllocations,   AdviseOnPageableCopies, AdviseOnSyncs,
-    AdviseOnInputPipeline, AdviseOnCopyOverlap,    AdviseOnTinyLaunches,
-    AdviseOnHostWork,      AdviseOnSmallGrids,     AdviseOnKernelBounds,
+    AdviseOnAllocations,  AdviseOnPageableCopies, AdviseOnSyncs,    AdviseOnInputPipeline,
+    AdviseOnCopyOverlap,  AdviseOnTinyLaunches,   AdviseOnHostWork, AdviseOnSmallGrids,
+    AdviseOnKernelBounds, AdviseOnHotLines,
 };
 
 // What is worth telling, best first.

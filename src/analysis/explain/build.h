@@ -35,7 +35,10 @@ void Join(Process& process, Process tasks);
 // Pauses and spread costs.
 void LoadCosts(const Selection& selection, std::vector<Process>& processes);
 
-// Finds what each call and task waited for, and measures the pace.
+// The host's part of the pace.
+void MeasureHost(Process& process);
+
+// Finds what each call and task waited for, and measures the device's part of the pace.
 void Link(Process& process, const SyncTargets& syncs);
 
 }  // namespace wg::analysis::explain

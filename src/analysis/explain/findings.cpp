@@ -3,11 +3,18 @@
 #include <algorithm>
 #include <future>
 
+#include "os/error.h"
+
 namespace wg::analysis::explain {
 namespace {
 
+// Advice must save this much, and these parts of the steady steps and of the GPU phase.
 constexpr int64_t kLeastSavingNs = 50'000;
-constexpr int64_t kLeastSavingPart = 50;  // Of the steady stretch.
+constexpr int64_t kSteadyPart = 50;
+constexpr int64_t kSpanPart = 500;
+
+// Within this the replay's sums of times stay far from overflow.
+constexpr int64_t kLongestRunNs = int64_t{1} << 57;
 
 struct Both : IdleObserver {
   Both(IdleTally& sums, Steps& loops) : tally(sums), steps(loops) {}
@@ -26,15 +33,10 @@ struct Both : IdleObserver {
 }  // namespace
 
 Findings::Findings(const Selection& selection) : model(selection), steps(model) {
-  auto replays = std::async([&] {
-    recorded = AsRecorded(model);
-    replayed = ReplayUnchanged(model, ProfilerCost::kKept);
-    const bool has_costs = std::ranges::any_of(model.processes, [](const Process& process) {
-      const SpreadCost& cost = process.cost;
-      return !process.cuts.empty() || cost.launch_ns + cost.call_ns + cost.graph_node_ns > 0;
-    });
-    baseline = has_costs ? ReplayUnchanged(model, ProfilerCost::kTakenOut) : replayed;
-  });
+  if (model.run.length_ns() > kLongestRunNs || model.span.length_ns() > kLongestRunNs) {
+    throw Error("{} spans more than four years, so its times cannot be those of one run.",
+                selection.trace().name());
+  }
   // Start-up says little about a long job, so the verdict is about the steps that follow it.
   if (const Steps::Loop* main = steps.Main()) {
     const size_t tasks = main->steps.back().end_task - main->steps[main->warm_up].first_task;
@@ -43,19 +45,36 @@ Findings::Findings(const Selection& selection) : model(selection), steps(model) 
       idle.steady = main->steady();
     }
   }
+  auto advised = std::async([&] {
+    recorded = AsRecorded(model);
+    replayed = ReplayUnchanged(model, ProfilerCost::kKept);
+    const bool has_costs = std::ranges::any_of(model.processes, [](const Process& process) {
+      const SpreadCost& cost = process.cost;
+      return !process.cuts.empty() || cost.launch_ns + cost.call_ns + cost.graph_node_ns > 0;
+    });
+    baseline = has_costs ? ReplayUnchanged(model, ProfilerCost::kTakenOut) : replayed;
+    advice = Advise(AsCase());
+  });
   Both both(idle, steps);
   SweepIdle(model, {}, both);
   before = BeforeFirstTask(model);
   after = AfterLastTask(model);
-  replays.get();
-  advice = Advise(AsCase());
+  advised.get();
 }
 
 Case Findings::AsCase() const {
+  std::map<int64_t, int64_t> busiest_ns;  // Of a device's streams.
+  for (const Process& process : model.processes) {
+    for (const Stream& stream : process.streams) {
+      busiest_ns[stream.device] = std::max(busiest_ns[stream.device], stream.busy_ns);
+    }
+  }
+  const int64_t span_ns = OrElse(model.span.length_ns(), 0);
   int64_t idle_ns = 0;
-  for (const auto& [key, sum] : idle.sums) AddTo(idle_ns, sum.total_ns);
-  const int64_t steady_ns = Overlap(model.span, idle.steady);
-  return {model, baseline, std::max(kLeastSavingNs, steady_ns / kLeastSavingPart), idle_ns};
+  for (const auto& [device, busy_ns] : busiest_ns) idle_ns = std::max(idle_ns, span_ns - busy_ns);
+  const int64_t least_ns = std::max(
+      {kLeastSavingNs, Overlap(model.span, idle.steady) / kSteadyPart, span_ns / kSpanPart});
+  return {model, baseline, idle.steady, least_ns, idle_ns};
 }
 
 int64_t Findings::profiler_ns() const {

@@ -160,7 +160,10 @@ class Blame {
     }
     if (task.after_wait || IsCommunication(model_.Text(task.name))) return Cause::kDependency;
     if (task.in_graph || task.kind == TaskKind::kGraph) return Cause::kLaunch;
-    if (task.first_of_name) return Cause::kModuleLoad;
+    // OpenCL's drivers may finish compiling a kernel only when it is about to run.
+    if (task.first_of_name && model_.Text(process.calls[task.call].name).starts_with("cl")) {
+      return Cause::kModuleLoad;
+    }
     return task.crosses_bus() ? Cause::kCopy : Cause::kUnknown;
   }
 

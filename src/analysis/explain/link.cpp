@@ -14,31 +14,13 @@ constexpr int64_t kSkewNs = 2'000;        // Between the host's stamps and the d
 constexpr int64_t kLateNs = 12'000;       // A task that starts later than this has waited.
 constexpr int64_t kWakeNs = 40'000;       // And it starts within this of what it waited for.
 constexpr int64_t kHandOverNs = 100'000;  // The least silence of a thread that waits for another.
+constexpr int64_t kNoLatencyNs = 1'000'000;  // A longer delay is no mere latency.
 constexpr size_t kRecentStreams = 64;
 constexpr size_t kDeepQueue = 32;
 constexpr uint32_t kForgottenTasks = 4096;
 constexpr float kStagedBytes = 65'536;  // A smaller upload is put into the command stream.
 
 size_t Index(TaskKind kind) { return static_cast<size_t>(kind); }
-
-void MeasureHost(Process& process) {
-  Typical launches, gaps;
-  const std::vector<Call>& calls = process.calls;
-  const size_t stride = calls.size() / 20'000 | 1;
-  for (size_t i = 0; i < calls.size(); i += stride) {
-    if (calls[i].kind != CallKind::kLaunch) continue;
-    launches.Add(calls[i].duration_ns());
-    if (i > 0 && calls[i - 1].kind == CallKind::kLaunch && calls[i - 1].thread == calls[i].thread) {
-      gaps.Add(calls[i].start_ns - calls[i - 1].end_ns);
-    }
-  }
-  // Behind a full queue, most launches wait.
-  const int64_t quick_ns = std::min<int64_t>(launches.Percentile(5, 5'000), 1'000'000);
-  process.pace.launch_ns = std::min(launches.Median(5'000), 3 * quick_ns);
-  const int64_t gap_ns = gaps.Median(0);
-  process.pace.long_gap_ns =
-      gap_ns > 75'000 ? 50'000 : std::clamp<int64_t>(10 * gap_ns, 30'000, 300'000);
-}
 
 class Linker {
  public:
@@ -289,9 +271,12 @@ class Linker {
     if (ready_ns == stream.end_ns && delay_ns >= 0 && delay_ns < 10 * kLateNs) {
       (task.in_graph ? graph_turnarounds_ : turnarounds_[Index(stream.last_kind)][Index(task.kind)])
           .Add(delay_ns);
-    } else if (ready_ns == call.end_ns) {
+    } else if (delay_ns > kNoLatencyNs && index == 0) {
+      process_.busy_until_ns = task.start_ns;
+    } else if (ready_ns == call.end_ns && delay_ns <= kNoLatencyNs) {
       latencies_[Index(task.kind)].Add(delay_ns);
     }
+    process_.streams[task.stream].busy_ns += Overlap(task, {stream.end_ns, kNever});
     stream.end_ns = std::max(stream.end_ns, task.end_ns);
     stream.last_kind = task.kind;
     process_.called_span.start_ns = std::min(process_.called_span.start_ns, task.start_ns);
@@ -385,9 +370,6 @@ class Linker {
 
 }  // namespace
 
-void Link(Process& process, const SyncTargets& syncs) {
-  MeasureHost(process);
-  Linker(process, syncs).Run();
-}
+void Link(Process& process, const SyncTargets& syncs) { Linker(process, syncs).Run(); }
 
 }  // namespace wg::analysis::explain

@@ -13,8 +13,6 @@ namespace wg::analysis::explain {
 namespace {
 
 constexpr int64_t kMostEvents = 250'000'000;
-// About 4.5 years. Within it the replay's sums of times stay far from overflow.
-constexpr int64_t kLongestRunNs = int64_t{1} << 57;
 
 void CheckSize(const Selection& selection) {
   size_t events = RowsIn(selection.Chunks(store::TableId::api_calls)) +
@@ -62,10 +60,6 @@ Model::Model(const Selection& selected) : selection(selected), places(selected) 
   CheckSize(selection);
   const TimeSpan extent = Extent(selection.trace()), window = selection.window();
   run = {std::max(extent.start_ns, window.start_ns), std::min(extent.end_ns, window.end_ns)};
-  if (!extent.empty() && extent.length_ns() > kLongestRunNs) {
-    throw Error("{} spans more than four years, so its times cannot be those of one run.",
-                selection.trace().name());
-  }
 
   auto ranges = std::async([&] { places.LoadRanges(selection); });
   auto all_tasks = std::async(LoadTasks, selection);
@@ -84,6 +78,7 @@ Model::Model(const Selection& selected) : selection(selected), places(selected) 
     for (Process& process : processes) PlaceCalls(process, places);
   });
   for (Process& process : processes) {
+    MeasureHost(process);
     Link(process, syncs[process.number]);
     span.Include(process.span.start_ns);
     span.Include(process.span.end_ns);

@@ -127,6 +127,7 @@ struct Stream {
   int64_t device;
   int64_t id;
   std::vector<uint32_t> tasks;  // In order of their starts.
+  int64_t busy_ns = 0;
 };
 
 // A call that advice may concern.
@@ -138,6 +139,7 @@ struct Landmark {
 
 // What is usual in one process, measured on its own trace.
 struct Pace {
+  bool of_framework = false;
   int64_t launch_ns = 0;    // A launch call.
   int64_t long_gap_ns = 0;  // More host time than this between calls is not mere dispatch.
   std::array<int64_t, kTaskKinds> latency_ns{};  // From a call's return to its task's start.
@@ -169,6 +171,8 @@ struct Process {
   std::vector<uint32_t> awaited;  // Slots.
   std::vector<Edge> edges;        // By task.
   std::vector<Cut> cuts;          // By call.
+  // If its first task was very late: the device was still busy with what came before the trace.
+  int64_t busy_until_ns = -store::kMaxTimeNs;
   uint32_t slots = 0;
   uint32_t kernels = 0;  // Whole graphs among them.
 

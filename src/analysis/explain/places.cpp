@@ -12,7 +12,7 @@ namespace {
 
 using Range = Places::Range;
 
-constexpr uint32_t kNoParent = UINT32_MAX;
+constexpr uint32_t kNoParent = (1 << 28) - 1;  // More than a model may have events.
 constexpr int kDeepestNesting = 256;
 
 // In order of their ends a range follows those inside it, so going backwards it comes first.
@@ -106,7 +106,7 @@ void Places::LoadRanges(const Selection& selection) {
       }
       const auto name = static_cast<uint32_t>(names[i]);
       names_range_[name] = true;
-      last->second.push_back({starts[i], end_ns, name, kNoParent, name, kind, kind});
+      last->second.push_back(Range{starts[i], end_ns, name, kNoParent, kind, kind});
     }
   }
   for (auto& [thread, ranges] : ranges_) Nest(ranges);
@@ -141,7 +141,8 @@ PlaceId Places::OfStack(int64_t process, int64_t stack) {
   if (const auto* own = is_new ? stacks_.OwnFrame(process, stack) : nullptr) {
     std::string text = own->Place();
     if (!text.empty()) {
-      found.value() = Intern({std::move(text), Place::Kind::kCode, own->file, own->line});
+      found.value() =
+          Intern({std::move(text), Place::Kind::kCode, std::string(own->file), own->line});
     }
   }
   return found->second;

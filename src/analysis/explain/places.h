@@ -26,7 +26,7 @@ struct Place {
 
   std::string text;
   Kind kind = Kind::kCall;
-  std::string_view file;
+  std::string file;
   int64_t line = kNull;
 
   // " at train.py:41" or " in forward"; empty for a call's name.
@@ -46,12 +46,14 @@ std::string_view WithoutNumber(std::string_view name);
 class Places {
  public:
   struct Range {
+    enum class Kind : uint32_t { kPython, kRange, kOperator };
+
     int64_t start_ns;
     int64_t end_ns;
-    uint32_t name;  // A text id.
-    uint32_t parent;
-    uint32_t label;  // The name that stands for what happens in it.
-    enum class Kind : uint8_t { kPython, kRange, kOperator } kind, label_kind;
+    uint32_t label;  // The text that stands for what happens in it; of a kRange, its own name.
+    uint32_t parent : 28;
+    Kind kind : 2;
+    Kind label_kind : 2;
   };
   // One thread's ranges, in order of their ends.
   using Ranges = std::vector<Range>;

@@ -71,7 +71,9 @@ class Devices {
         node_cost_ns_(cost == ProfilerCost::kKept ? 0 : process.cost.graph_node_ns),
         streams_(process.streams.size()),
         slots_(process.slots),
-        edge_(process.edges.begin()) {}
+        edge_(process.edges.begin()) {
+    if (process.called_tasks > 0) streams_[process.tasks[0].stream].end_ns = process.busy_until_ns;
+  }
 
   int64_t Awaited(const Wait& wait) const {
     int64_t end_ns = -kNever;
@@ -106,7 +108,8 @@ class Devices {
   }
 
   // Returns its end.
-  int64_t Run(uint32_t index, const Task& task, const TaskPlan& plan, int64_t call_ns) {
+  [[gnu::always_inline]] int64_t Run(uint32_t index, const Task& task, const TaskPlan& plan,
+                                     int64_t call_ns) {
     Lane& lane = streams_[task.stream];
     int64_t start_ns = call_ns + plan.lead_ns;
     for (; task.has_edges && edge_ != process_.edges.end() && edge_->task == index; ++edge_) {

@@ -31,16 +31,16 @@ void CollectSeries(const Model& model, const Places::Ranges& ranges, std::vector
   KeyMap<1, size_t> by_name;
   for (const Places::Range& range : ranges) {
     if (range.kind != Places::Range::Kind::kRange || range.end_ns == store::kMaxTimeNs) continue;
-    const auto [known, is_new] = by_name.try_emplace({range.name}, 0);
+    const auto [known, is_new] = by_name.try_emplace({range.label}, 0);
     if (is_new) {
       std::string stem;
-      for (const unsigned char letter : model.Text(range.name)) {
+      for (const unsigned char letter : model.Text(range.label)) {
         if (std::isdigit(letter) == 0) stem += static_cast<char>(std::tolower(letter));
       }
       known.value() = by_stem.try_emplace(stem, all.size()).first->second;
       if (known->second == all.size()) {
-        all.push_back({range.name, Matches("*step*", stem) || Matches("*iter*", stem) ||
-                                       Matches("*batch*", stem)});
+        all.push_back({range.label, Matches("*step*", stem) || Matches("*iter*", stem) ||
+                                        Matches("*batch*", stem)});
       }
     }
     std::vector<TimeSpan>& spans = all[known->second].spans;

@@ -25,8 +25,9 @@ void Grade(Steps::Loop& loop) {
   loop.typical = *middle;
   Typical deviations;
   for (const Step& step : steps) deviations.Add(std::abs(step.duration_ns() - loop.typical_ns()));
-  loop.slow_above_ns = loop.typical_ns() +
-                       std::max({loop.typical_ns() / 5, 6 * deviations.Median(0), kLeastExcessNs});
+  const WideSum excess_ns =
+      std::max<WideSum>({loop.typical_ns() / 5, WideSum{6} * deviations.Median(0), kLeastExcessNs});
+  loop.slow_above_ns = Clamped(loop.typical_ns() + excess_ns);
   while (loop.IsSlow(loop.warm_up)) ++loop.warm_up;
   loop.busy_ns.resize(steps.size());
 }
@@ -50,9 +51,8 @@ Steps::Steps(const Model& model) : model_(model) {
 }
 
 bool Steps::OnIdle(int64_t device, const Idle& idle) {
-  const auto found = by_device_.find(device);
-  if (found == by_device_.end()) return true;
-  for (const size_t index : found->second) {
+  if (device != device_ || on_device_ == nullptr) on_device_ = &by_device_[device_ = device];
+  for (const size_t index : *on_device_) {
     Loop& loop = loops_[index];
     const std::vector<Step>& steps = loop.steps;
     while (loop.cursor < steps.size() && steps[loop.cursor].end_ns <= idle.start_ns) ++loop.cursor;

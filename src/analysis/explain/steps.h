@@ -52,6 +52,8 @@ class Steps : public IdleObserver {
   const Model& model_;
   std::vector<Loop> loops_;
   std::map<int64_t, std::vector<size_t>> by_device_;
+  int64_t device_ = kNull;  // The one being swept.
+  const std::vector<size_t>* on_device_ = nullptr;
 };
 
 }  // namespace wg::analysis::explain

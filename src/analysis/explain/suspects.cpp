@@ -8,7 +8,6 @@ namespace wg::analysis::explain {
 namespace {
 
 constexpr int kFewestRounds = 3;
-constexpr float kSmallestBatchBytes = 1024;
 
 }  // namespace
 
@@ -89,49 +88,6 @@ std::string Suspects::Elsewhere() const {
     list.append(list.empty() ? "" : " and").append(phrase);
   }
   return list.empty() ? "" : fmt::format(" Some of them are{}.", list);
-}
-
-Suspects LongGaps(const Model& model, bool of_input) {
-  Suspects gaps(model);
-  for (size_t index = 0; index < model.processes.size(); ++index) {
-    const Process& process = model.processes[index];
-    // The number of kernels launched before the next upload.
-    uint32_t upload_after = 0;
-    auto ahead = process.landmarks.begin();
-    for (auto mark = process.landmarks.begin(); mark != process.landmarks.end(); ++mark) {
-      const Call& call = process.calls[mark->call];
-      const int64_t gap_ns = process.GapBefore(call);
-      if (gap_ns <= process.pace.long_gap_ns || mark->kernels_before == 0 ||
-          !process.threads[call.thread].drives) {
-        continue;
-      }
-      ahead =
-          std::find_if(std::max(ahead, mark), process.landmarks.end(), [&](const Landmark& next) {
-            const Task* copy = CopyAt(process, next);
-            return copy != nullptr && copy->kind == TaskKind::kUpload &&
-                   (copy->size >= kSmallestBatchBytes || copy->size == 0);
-          });
-      upload_after = ahead == process.landmarks.end() ? kNone : ahead->kernels_before;
-      const GapPlace place = model.PlaceOfGap(process, call, call.start_ns - gap_ns);
-      const bool is_input = upload_after == mark->kernels_before ||
-                            Matches("*DataLoader*", model.places[place.seen].text);
-      if (is_input != of_input || place.id == kCaptureOff) continue;
-      gaps.Add(index, *mark, place.id, {call.start_ns - gap_ns, call.start_ns});
-    }
-  }
-  gaps.KeepLoops();
-  return gaps;
-}
-
-std::string PlaceGap(const Model& model, const Suspects::Suspect& gap, Advice& advice) {
-  const Process& process = model.processes[gap.process];
-  const Call& call = process.calls[gap.mark.call];
-  advice.before_place = model.PlaceOfGap(process, call, gap.span.start_ns).follows;
-  const Place& other =
-      model.places[advice.before_place ? process.calls[call.after].place : call.place];
-  if (other.line == kNull || other.text == advice.place.text) return "";
-  return fmt::format(" The GPU call {} it is{}.", advice.before_place ? "before" : "after",
-                     other.Phrase());
 }
 
 }  // namespace wg::analysis::explain

@@ -87,10 +87,4 @@ inline const Task* CopyAt(const Process& process, const Landmark& mark) {
   return task.call == mark.call && task.crosses_bus() && !task.in_graph ? &task : nullptr;
 }
 
-// Long gaps after the first kernel: those that prepare an upload, or else all others.
-Suspects LongGaps(const Model& model, bool of_input);
-// Sets the advice's place to that of a gap, and returns " The next call is at a.py:7." if that
-// adds anything.
-std::string PlaceGap(const Model& model, const Suspects::Suspect& gap, Advice& advice);
-
 }  // namespace wg::analysis::explain

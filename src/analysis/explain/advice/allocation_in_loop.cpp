@@ -47,17 +47,20 @@ void AdviseOnAllocations(const Case& the_case, std::vector<Advice>& all) {
   if (allocations.count() == 0 || frees.count() == 0 || calls.total_ns() < the_case.least_ns)
     return;
 
-  Advice& advice =
-      all.emplace_back(allocations.Draft("allocation_in_loop", the_case.Saving(Reuse(calls))));
+  const Call& allocation = allocations.CallOf(allocations.Clearest());
   const Call& free = frees.CallOf(frees.Clearest());
+  // Python's libraries keep pools, so there the fault is the line that gives memory back.
+  const Suspects& blamed = model.places[free.place].file.ends_with(".py") ? frees : allocations;
+  Advice& advice =
+      all.emplace_back(blamed.Draft("allocation_in_loop", the_case.Saving(Reuse(calls))));
   advice.title = "Allocate once, outside the loop";
-  advice.evidence = fmt::format(
-      "{} such as {} took {}, each after memory had been freed. {} such as {}{} took {}{}.{}",
-      Counted(allocations.count(), "call"),
-      model.Text(allocations.CallOf(allocations.Clearest()).name),
-      FormatDuration(allocations.total_ns()), Counted(frees.count(), "call"), model.Text(free.name),
-      model.places[free.place].Phrase(), FormatDuration(frees.total_ns()),
-      free.wait != kNone ? ", which includes waiting for the GPU" : "", allocations.Elsewhere());
+  advice.evidence =
+      fmt::format("{}, such as {}{}, took {}{}. {}, such as {}{}, took {} to get the memory back.",
+                  Counted(frees.count(), "free"), model.Text(free.name),
+                  model.places[free.place].Phrase(), FormatDuration(frees.total_ns()),
+                  free.wait != kNone ? ", which includes waiting for the GPU" : "",
+                  Counted(allocations.count(), "allocation"), model.Text(allocation.name),
+                  model.places[allocation.place].Phrase(), FormatDuration(allocations.total_ns()));
   advice.fix =
       "Keep the buffers and reuse them, or take them from a pool such as cudaMallocAsync's. In "
       "PyTorch, do not call empty_cache() in the loop.";

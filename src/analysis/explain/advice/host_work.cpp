@@ -1,7 +1,7 @@
 // Any other host work that the device waits for. How much of it can go is not in the trace.
 #include <fmt/core.h>
 
-#include "analysis/explain/suspects.h"
+#include "analysis/explain/long_gaps.h"
 #include "analysis/units.h"
 
 namespace wg::analysis::explain {
@@ -18,7 +18,7 @@ struct Halve : ChangeOfSuspects {
 
 void AdviseOnHostWork(const Case& the_case, std::vector<Advice>& all) {
   if (the_case.idle_ns < the_case.least_ns) return;
-  const Suspects every = LongGaps(the_case.model, false);
+  const Suspects every = LongGaps(the_case, false);
   if (every.total_ns() / 2 < the_case.least_ns) return;
   // Different places are different work, with a different cure each.
   const PlaceId place = every.Clearest().place;
@@ -29,10 +29,12 @@ void AdviseOnHostWork(const Case& the_case, std::vector<Advice>& all) {
   Advice& advice = all.emplace_back(gaps.Draft("host_work", the_case.Saving(Halve(gaps))));
   const std::string neighbour = PlaceGap(the_case.model, gaps.Clearest(), advice);
   advice.title = "Shorten the host's own work";
-  advice.evidence =
-      fmt::format("The host spent {} between GPU calls, in {} of typically {}.{}",
-                  FormatDuration(gaps.total_ns()), Counted(gaps.count(), "stretch", "stretches"),
-                  FormatDuration(advice.instance.length_ns()), neighbour);
+  const std::string stretches =
+      gaps.count() == 1 ? "one stretch"
+                        : fmt::format("{} stretches of typically {}", FormatCount(gaps.count()),
+                                      FormatDuration(advice.instance.length_ns()));
+  advice.evidence = fmt::format("The host spent {} between GPU calls, in {}.{}",
+                                FormatDuration(gaps.total_ns()), stretches, neighbour);
   advice.fix =
       "Make it faster, move it to another thread, or launch the next GPU work before it. This "
       "figure assumes that half of it goes.";

@@ -1,29 +1,34 @@
 // Host work that prepares each upload, while the device has nothing to do.
 #include <fmt/core.h>
 
-#include "analysis/explain/suspects.h"
+#include "analysis/explain/long_gaps.h"
 #include "analysis/units.h"
 
 namespace wg::analysis::explain {
 namespace {
 
-// About what it takes to fetch a finished batch from a queue.
-constexpr int64_t kFetchNs = 100'000;
+class Prefetch : public ChangeOfSuspects {
+ public:
+  Prefetch(const Model& model, const Suspects& gaps) : ChangeOfSuspects(gaps), model_(model) {}
 
-struct Prefetch : ChangeOfSuspects {
-  using ChangeOfSuspects::ChangeOfSuspects;
-  void EditCall(uint32_t index, const Call&, CallPlan& plan) {
-    if (Reach(index)) plan.gap_ns = std::min(plan.gap_ns, std::max(kFetchNs, plan.gap_ns / 20));
+  void EditCall(uint32_t index, const Call& call, CallPlan& plan) {
+    if (!Reach(index)) return;
+    plan.gap_ns = std::min(plan.gap_ns, FetchNs(model_, model_.processes[process()], call) / 2);
   }
+
+ private:
+  const Model& model_;
 };
 
 }  // namespace
 
 void AdviseOnInputPipeline(const Case& the_case, std::vector<Advice>& all) {
   if (the_case.idle_ns < the_case.least_ns) return;
-  const Suspects gaps = LongGaps(the_case.model, true);
+  Suspects gaps = LongGaps(the_case, true);
+  gaps.KeepLoops();
   if (gaps.total_ns() < the_case.least_ns) return;
-  Advice& advice = all.emplace_back(gaps.Draft("input_pipeline", the_case.Saving(Prefetch(gaps))));
+  Advice& advice = all.emplace_back(
+      gaps.Draft("input_pipeline", the_case.Saving(Prefetch(the_case.model, gaps))));
   const std::string neighbour = PlaceGap(the_case.model, gaps.Clearest(), advice);
   advice.title = "Prepare the input ahead of the GPU";
   advice.evidence = fmt::format(

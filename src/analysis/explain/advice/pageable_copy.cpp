@@ -76,7 +76,8 @@ void AdviseOnPageableCopies(const Case& the_case, std::vector<Advice>& all) {
       copies.Add(index, mark, call.place, {copy->start_ns, std::max(copy->end_ns, call.end_ns)});
     }
   }
-  copies.KeepLoops();  // Pinning costs about as much as one slow copy.
+  // Uploads at the start, as of a model's weights, matter only in a run that does little else.
+  if (copies.total_ns() < model.span.length_ns() / 4) copies.KeepLoops();
   if (copies.count() == 0) return;
 
   const Rate rate = PinnedRate(model);

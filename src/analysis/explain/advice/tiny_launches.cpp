@@ -9,6 +9,7 @@ namespace {
 
 constexpr uint32_t kShortestRun = 4;
 constexpr int64_t kFewestLaunches = 20;
+constexpr int64_t kTinyNs = 10'000;
 // Between the nodes of a graph, and what tracing adds to a short kernel's measured duration.
 constexpr int64_t kNodeTurnaroundNs = 200;
 constexpr int64_t kTracedKernelNs = 400;
@@ -66,15 +67,15 @@ class UseGraphs : public NoChange {
 
   void EditCall(uint32_t index, const Call& call, CallPlan& plan) {
     if (next_ < runs_.size() && index >= runs_[next_].end_call) ++next_;
-    inside_ = next_ < runs_.size() && index >= runs_[next_].first_call && !LaunchesGraph(index);
+    inside_ = next_ < runs_.size() && index >= runs_[next_].first_call && IsTiny(index, plan);
     if (!inside_) return;
     const Run& run = runs_[next_];
     const bool first = index == run.first_call;
-    if (!call.queue_full) totals_.host_ns += plan.own_ns + (first ? 0 : plan.gap_ns);
+    totals_.host_ns += plan.own_ns + (first ? 0 : plan.gap_ns);
     plan = first ? CallPlan{plan.gap_ns, process_->pace.launch_ns} : CallPlan{0, 0};
     if (call.place >= totals_.by_place.size()) totals_.by_place.resize(call.place + 1);
     ++totals_.by_place[call.place];
-    if (first && run.end_call - run.first_call > totals_.calls) {
+    if (run.end_call - run.first_call > totals_.calls) {
       totals_.calls = run.end_call - run.first_call;
       totals_.process = process_;
       totals_.run = run;
@@ -92,10 +93,13 @@ class UseGraphs : public NoChange {
   }
 
  private:
-  bool LaunchesGraph(uint32_t call) const {
-    if (next_task_ >= process_->called_tasks) return false;
+  // A graph would spare the host the long kernels' launches too, but those are not what is wrong.
+  bool IsTiny(uint32_t call, const CallPlan& plan) const {
+    if (next_task_ >= process_->called_tasks) return true;
     const Task& task = process_->tasks[next_task_];
-    return task.call == call && (task.in_graph || task.kind == TaskKind::kGraph);
+    if (task.call != call) return true;
+    return !task.in_graph && task.kind != TaskKind::kGraph &&
+           task.duration_ns() < std::max(kTinyNs, std::min(plan.gap_ns + plan.own_ns, 4 * kTinyNs));
   }
 
   const Model& model_;
@@ -114,11 +118,7 @@ void AdviseOnTinyLaunches(const Case& the_case, std::vector<Advice>& all) {
   const Model& model = the_case.model;
   Totals totals;
   const int64_t saving_ns = the_case.Saving(UseGraphs(model, totals));
-  // With long kernels a graph still trims the gaps, but launches are not what is wrong.
-  if (totals.launches < kFewestLaunches || totals.process == nullptr ||
-      totals.device_ns > 4 * totals.host_ns) {
-    return;
-  }
+  if (totals.launches < kFewestLaunches || totals.process == nullptr) return;
   const Process& process = *totals.process;
   const Call& first = process.calls[totals.run.first_call];
   const auto place = std::ranges::max_element(totals.by_place) - totals.by_place.begin();
