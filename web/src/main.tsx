@@ -7,11 +7,13 @@ import { Shell } from './app/shell';
 import { viewEdition } from './list/edition';
 import { exportEdition, readExport } from './offline/edition';
 import './styles/index.css';
+import { teamEdition } from './team/edition';
 import { ErrorState } from './ui/states';
 
 const editions: Partial<Record<Session['mode'], Edition>> = {
   view: viewEdition,
   export: exportEdition,
+  team: teamEdition,
 };
 
 async function start(root: HTMLElement) {

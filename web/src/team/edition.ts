@@ -1,0 +1,24 @@
+import type { Edition } from '../app/edition';
+import { AccountMenu, Gate } from './gate';
+import { HistoryPage } from './history_page';
+import { SettingsPage } from './settings_page';
+import { TracesPage } from './traces_page';
+import { UploadsPage } from './uploads_page';
+
+export const teamEdition: Edition = {
+  pages: {
+    '/': TracesPage,
+    '/uploads': UploadsPage,
+    '/history': HistoryPage,
+    '/settings': SettingsPage,
+    '/settings/:tab': SettingsPage,
+  },
+  links: [
+    { label: 'Traces', path: '/' },
+    { label: 'Uploads', path: '/uploads' },
+    { label: 'History', path: '/history' },
+    { label: 'Settings', path: '/settings' },
+  ],
+  Gate,
+  Corner: AccountMenu,
+};

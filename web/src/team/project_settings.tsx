@@ -1,0 +1,169 @@
+import { useState } from 'preact/hooks';
+import { send } from '../api/client';
+import { useLoad } from '../api/use_load';
+import { formatBytes } from '../text/format';
+import { Button, Field, IconButton } from '../ui/controls';
+import { Card } from '../ui/layout';
+import { Loaded } from '../ui/states';
+import { Choice, FormDialog, Rows, useAction } from './parts';
+import { list, projectApi, session, useProjects } from './session';
+import { roles, type Member, type Project } from './types';
+
+const GIB = 2 ** 30;
+
+export function RoleField() {
+  return (
+    <Field
+      label="Role"
+      hint="A viewer reads. A member also uploads, renames and deletes. An owner also adds members."
+    >
+      <Choice name="Role" options={roles} value="member" />
+    </Field>
+  );
+}
+
+function ProjectCard({ project, onChange }: { project: Project; onChange: () => void }) {
+  const api = projectApi(project.name);
+  const members = useLoad(() => list<Member>(`${api}/members`, 'members'), [api]);
+  const [dialog, setDialog] = useState<'member' | 'quota' | 'delete'>();
+  const { run, notice } = useAction();
+  const owner = project.role === 'owner';
+  const change = (method: string, path: string, body?: object) =>
+    send(method, api + path, body).then(() => {
+      onChange();
+      if (path) members.reload();
+    });
+  const memberPath = (name: string) => `/members/${encodeURIComponent(name)}`;
+  const onClose = () => setDialog(undefined);
+  const quota = project.quota_bytes === null ? '' : ` of ${formatBytes(project.quota_bytes)}`;
+  return (
+    <Card
+      flush
+      title={project.name}
+      hint={`${formatBytes(project.used_bytes)}${quota} used`}
+      actions={
+        owner && (
+          <>
+            {session.value?.admin && <Button onClick={() => setDialog('quota')}>Quota</Button>}
+            <Button icon="plus" onClick={() => setDialog('member')}>
+              Add member
+            </Button>
+            <IconButton icon="trash" label="Delete project" onClick={() => setDialog('delete')} />
+          </>
+        )
+      }
+    >
+      {notice && <div class="card-body">{notice}</div>}
+      <Rows heads={['Member', 'Role', '']}>
+        {members.value?.map(({ name, role }) => (
+          <tr key={name}>
+            <td class="name">{name}</td>
+            <td>
+              {owner ? (
+                <Choice
+                  name={`Role of ${name}`}
+                  options={roles}
+                  value={role}
+                  onChange={(to) => run(() => change('PUT', memberPath(name), { role: to }))}
+                />
+              ) : (
+                role
+              )}
+            </td>
+            <td class="number">
+              {(owner || name === session.value?.user) && (
+                <Button look="quiet" onClick={() => run(() => change('DELETE', memberPath(name)))}>
+                  {name === session.value?.user ? 'Leave' : 'Remove'}
+                </Button>
+              )}
+            </td>
+          </tr>
+        ))}
+      </Rows>
+      {dialog === 'member' && (
+        <FormDialog
+          title={`Add a member to ${project.name}`}
+          submit="Add"
+          onSubmit={(value) =>
+            change('PUT', memberPath(value('name').trim()), { role: value('Role') })
+          }
+          onClose={onClose}
+        >
+          <Field label="User" hint="Someone who has an account here.">
+            <input name="name" required />
+          </Field>
+          <RoleField />
+        </FormDialog>
+      )}
+      {dialog === 'quota' && (
+        <FormDialog
+          title={`Quota of ${project.name}`}
+          submit="Save"
+          onSubmit={(value) =>
+            change('PATCH', '', {
+              quota_bytes: value('gib') ? Math.ceil(Number(value('gib')) * GIB) : null,
+            })
+          }
+          onClose={onClose}
+        >
+          <Field label="GiB" hint="0 is no limit. Leave it empty for the server’s own.">
+            <input name="gib" type="number" min="0" max="1000000" step="any" />
+          </Field>
+        </FormDialog>
+      )}
+      {dialog === 'delete' && (
+        <FormDialog
+          title={`Delete ${project.name}?`}
+          submit="Delete project"
+          danger
+          onSubmit={() => change('DELETE', '')}
+          onClose={onClose}
+        >
+          <p>Its traces and keys go with it. This cannot be undone.</p>
+          <Field label="Type its name to confirm">
+            <input required pattern={project.name} autocomplete="off" />
+          </Field>
+        </FormDialog>
+      )}
+    </Card>
+  );
+}
+
+export function ProjectSettings() {
+  const projects = useProjects();
+  const [adding, setAdding] = useState(false);
+  const add = (value: (name: string) => string) =>
+    send('POST', 'api/team/projects', { name: value('name') }).then(projects.reload);
+  const days = (session.value?.retention_ms ?? 0) / 86_400_000;
+  return (
+    <>
+      <div class="row">
+        <p class="grow soft">
+          Only a project’s members and the administrators see its traces.
+          {days > 0 &&
+            ` Traces are deleted ${Number(days.toPrecision(3))} days after their upload.`}
+        </p>
+        <Button look="primary" icon="plus" onClick={() => setAdding(true)}>
+          New project
+        </Button>
+      </div>
+      <Loaded load={projects}>
+        {(all) =>
+          all.map((one) => <ProjectCard key={one.name} project={one} onChange={projects.reload} />)
+        }
+      </Loaded>
+      {adding && (
+        <FormDialog
+          title="New project"
+          submit="Make project"
+          onSubmit={add}
+          onClose={() => setAdding(false)}
+        >
+          <Field label="Name" hint="Small letters, digits, - and _. It cannot be changed later.">
+            <input name="name" required />
+          </Field>
+        </FormDialog>
+      )}
+    </>
+  );
+}

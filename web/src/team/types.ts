@@ -1,0 +1,95 @@
+/** The answers under api/team and api/uploads; docs/server.md describes them. */
+
+export interface TeamSession {
+  user?: string;
+  admin?: boolean;
+  needs_administrator: boolean;
+  open_registration: boolean;
+  max_upload_bytes?: number;
+  retention_ms?: number;
+}
+
+export const roles = ['viewer', 'member', 'owner'] as const;
+export type Role = (typeof roles)[number];
+
+export interface Project {
+  name: string;
+  role: Role;
+  used_bytes: number;
+  quota_bytes: number | null;
+}
+
+export interface Member {
+  name: string;
+  role: Role;
+}
+
+export interface User {
+  name: string;
+  admin: boolean;
+  disabled: boolean;
+  created_ms: number;
+}
+
+export interface Invitation {
+  id: number;
+  project: string | null;
+  role: Role;
+  expires_ms: number;
+}
+
+export interface Key {
+  id: number;
+  name: string;
+  hint: string;
+  user: string;
+  project: string | null;
+  created_ms: number;
+  used_ms: number | null;
+  revoked_ms: number | null;
+}
+
+export interface Upload {
+  id: string;
+  name: string;
+  state: 'uploading' | 'processing' | 'completed' | 'failed';
+  bytes: number;
+  checksum: string;
+  problem: string | null;
+}
+
+export interface StoredTrace extends Upload {
+  file_name: string;
+  project: string;
+  user: string;
+  live: boolean;
+  viewable: boolean;
+  cut_short: boolean | null;
+  kernels: number | null;
+  duration_ns: number | null;
+  recorded_ms: number;
+  tags: string[];
+  hosts: string[];
+  gpus: string[];
+}
+
+export interface Kernel {
+  id: number;
+  name: string;
+  traces: number;
+  total_ns: number;
+}
+
+export interface KernelRun {
+  id: string;
+  name: string;
+  recorded_ms: number;
+  calls: number;
+  total_ns: number;
+  mean_ns: number;
+  median_ns: number;
+  min_ns: number;
+  max_ns: number;
+  hosts: string[];
+  gpus: string[];
+}
