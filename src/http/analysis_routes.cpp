@@ -25,6 +25,8 @@ constexpr std::array kFilterNames{"time", "process", "device", "stream", "kernel
 // These hold every event in memory, as does `explain`.
 constexpr std::array<std::string_view, 3> kViewsOfAModel{"idle", "gaps", "steps"};
 
+constexpr int64_t kMaxModelEvents = 12'000'000;
+
 constexpr const char* kCsvType = "text/csv; charset=utf-8";
 
 // The same for all requests that need the same work.
@@ -43,15 +45,20 @@ std::string CsvName(const Call& call, std::string_view what) {
   return fmt::format("{}-{}.csv", file.substr(0, file.rfind('.')), what);
 }
 
-void CheckModelFits(const store::Trace& trace, std::string_view command) {
-  uint64_t events = 0;
-  for (const auto& table : analysis::timeline::EventTables()) events += trace.RowCount(table.table);
-  if (events <= analysis::timeline::kMaxExplainedEvents) return;
-  throw Error(
-      "the trace has over {} events, and this would hold them all in the server's memory.\n"
-      "  Run `warpglass {}` instead, which needs about {}.",
-      analysis::FormatCount(analysis::timeline::kMaxExplainedEvents), command,
-      analysis::FormatBytes(static_cast<int64_t>(events) * 50));
+// Holds the turn to build a large model, so that several requests do not add up.
+std::unique_lock<std::mutex> RoomForModel(const Selection& selection, std::string_view command) {
+  int64_t events = 0;
+  for (const auto& table : analysis::timeline::EventTables()) {
+    for (const store::Chunk* chunk : selection.Chunks(table.table)) events += chunk->rows;
+  }
+  if (events > kMaxModelEvents) {
+    throw Error(
+        "this holds every event in memory, and there are about {}. The server takes {}.\n"
+        "  Choose a shorter span of time, or run `warpglass {}`.",
+        analysis::FormatCount(events), analysis::FormatCount(kMaxModelEvents), command);
+  }
+  static std::mutex turn;
+  return events > kMaxModelEvents / 20 ? std::unique_lock(turn) : std::unique_lock<std::mutex>();
 }
 
 std::function<bool(Row)> RowFilter(const Request& request, const Table& table) {
@@ -89,18 +96,16 @@ std::shared_ptr<const Table> ViewTable(const OpenedTrace& opened, const analysis
                                        const Request& request) {
   analysis::Filter filter = FilterOf(request);
   view.CheckApplies(filter);
-  if (std::ranges::count(kViewsOfAModel, view.name) > 0) {
-    CheckModelFits(opened.trace, fmt::format("report --view {}", view.name));
-  }
   // Leaving other kernels out early saves making their rows.
   const std::string name = request.Query("name").value_or("");
   if (view.name == "launches" && filter.kernels.empty() && !name.empty() &&
       name.find('\\') == std::string::npos) {
     filter.kernels = {name};
   }
-  return opened.tables.Get(
-      KeyOf(request), [&] { return view.Of({opened.trace, filter}); },
-      [](const Table& table) { return table.size() > 0 && table.size() <= kMaxRows; });
+  const auto make = [&] { return view.Of({opened.trace, filter}); };
+  return opened.tables.Get(KeyOf(request), make, [](const Table& table) {
+    return table.size() > 0 && table.size() <= kMaxRows;
+  });
 }
 
 Response ReportResponse(const Call& call, std::string_view what,
@@ -140,6 +145,11 @@ Response GetView(const Call& call) {
             csv ? request.Integer("limit", kFarthestNs, 0, kFarthestNs)
                 : request.Integer("limit", kDefaultRows, 0, kMaxRows)};
   const auto opened = call.served.Opened();
+  std::unique_lock<std::mutex> room;
+  if (std::ranges::count(kViewsOfAModel, view.name) > 0) {
+    room = RoomForModel({opened->trace, FilterOf(request)},
+                        fmt::format("report --view {}", view.name));
+  }
   const auto source = ViewTable(*opened, view, request);
 
   const auto passed = std::make_shared<int64_t>(0);
@@ -184,8 +194,11 @@ Response GetExplain(const Call& call) {
     what_ifs.push_back(analysis::ParseWhatIf(text));
   }
   const auto opened = call.served.Opened();
-  CheckModelFits(opened->trace, "explain");
-  const auto make = [&] { return analysis::Explain({opened->trace, filter}, what_ifs); };
+  const auto make = [&] {
+    const Selection selection(opened->trace, filter);
+    const auto room = RoomForModel(selection, "explain");
+    return analysis::Explain(selection, what_ifs);
+  };
   return ReportResponse(call, "explain", opened->reports.Get(KeyOf(call.request), make),
                         opened->trace);
 }

@@ -189,10 +189,9 @@ TEST(Timeline, AgreesWithBruteForce) {
     Timeline timeline(trace);
     // With no memory, the events go through the temporary file.
     const BuildOptions options{.memory_bytes = seed % 2 == 0 ? 0 : size_t{1} << 20,
-                               .batch_rows = 1 + random() % 100};
-    for (const Stage stage : {Stage::kGpu, Stage::kBusy, Stage::kHost}) {
-      timeline.AddStage(stage, options);
-    }
+                               .batch_rows = 1 + random() % 100,
+                               .explained_together = 50 + random() % 900};
+    timeline.AddAllStages(options);
     std::map<int64_t, std::vector<Named>> by_device;
     std::vector<int64_t> match_starts;
     for (const auto& [key, events] : made.tracks) {
@@ -205,7 +204,12 @@ TEST(Timeline, AgreesWithBruteForce) {
       }
     }
     for (const auto& [device, events] : by_device) {
-      ExpectBusy(random, timeline, *timeline.Find({TrackKind::kBusy, device}), events);
+      const Track& busy = *timeline.Find({TrackKind::kBusy, device});
+      ExpectBusy(random, timeline, busy, events);
+      const Track* idle = timeline.Find({TrackKind::kIdle, device});
+      const Lane& lane = busy.collapsed();
+      ASSERT_EQ(lane.busy_ns() + (idle != nullptr ? idle->collapsed().busy_ns() : 0),
+                lane[lane.size() - 1].end_ns - lane[0].start_ns);
     }
 
     const Matches matches(timeline, [](auto name) { return ContainsInAnyCase(name, "Bb"); }, {});
@@ -322,13 +326,37 @@ TEST(Timeline, TiesWorkToItsCallAndProjectsRanges) {
   const Details call = DetailsOf(timeline, kernel.related[0]);
   EXPECT_EQ(call.related_total, 1);
   EXPECT_EQ(call.related.at(0).event.start_ns, 200);
+}
 
-  // Gaps are the same with and without their causes.
-  Timeline large(trace);
-  large.AddAllStages({.most_explained_events = 1});
-  EXPECT_THAT(SpansOf(EventsOf(large.Find("idle.0._._")->rows.at(0))),
-              ElementsAre(Span{150, 200}, Span{250, 300}));
-  EXPECT_EQ(timeline.Find("idle.0._._")->collapsed().busy_ns(), 100);
+TEST(Timeline, IdleCausesAreTheSameWhenFoundInStretches) {
+  TraceBuilder builder;
+  for (int64_t i = 0; i < 200; ++i) {
+    const int64_t at_ns = i * 1'000'000;
+    const auto call = [&](const char* name, int64_t start_ns, int64_t end_ns, int64_t number) {
+      builder.Add(
+          CallRow{name, at_ns + start_ns, at_ns + end_ns, "runtime", 0, 1, 2 * i + number, 0});
+    };
+    call("cudaLaunchKernel", 0, 4'000, 0);
+    builder.Add(KernelRow{"k", at_ns, at_ns + 6'000, at_ns + 50'000, 0, 7, 0, 1, "cudaLaunchKernel",
+                          2 * i});
+    if (i % 3 == 0) call("cudaMalloc", 60'000, 900'000, 1);
+    if (i % 7 == 0) builder.EndChunks();
+  }
+  const store::Trace trace = builder.Build();
+  const auto gaps = [&](const BuildOptions& options) {
+    Timeline timeline(trace);
+    timeline.AddAllStages(options);
+    const Track& idle = *timeline.Find("idle.0._._");
+    EXPECT_EQ(idle.collapsed().busy_ns(), 199 * (1'000'000 - 44'000));
+    std::vector<Named> found;
+    for (const Event& gap : EventsOf(idle.rows.at(0))) {
+      found.emplace_back(gap.start_ns, gap.end_ns, timeline.EventName(idle, gap.label));
+    }
+    return found;
+  };
+  const std::vector<Named> whole = gaps({});
+  EXPECT_THAT(whole, testing::Contains(Named{60'000, 900'000, "allocation"}));
+  EXPECT_EQ(gaps({.explained_together = 60}), whole);
 }
 
 TEST(Timeline, MemoryRisesAndFalls) {

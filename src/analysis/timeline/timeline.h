@@ -20,14 +20,11 @@ enum class Stage : uint8_t { kGpu, kBusy, kHost, kGpuRanges, kIdle };
 inline constexpr std::array<std::string_view, 5> kStageNames{"gpu", "busy", "host", "gpu_ranges",
                                                              "idle"};
 
-// Finding why a GPU was idle takes about 50 bytes of memory for each event.
-inline constexpr uint64_t kMaxExplainedEvents = 15'000'000;
-
 struct BuildOptions {
   size_t memory_bytes = 128 << 20;  // For the packed events of each stage; see arena.h.
   uint64_t batch_rows = 65'536;     // Small chunks are decoded together, up to so many rows.
-  uint64_t most_explained_events = kMaxExplainedEvents;
-  std::function<void()> check = [] {};  // Called often. It may throw to stop the work.
+  uint64_t explained_together = 3'000'000;  // Events held at once to find why a GPU was idle.
+  std::function<void()> check = [] {};      // Called often. It may throw to stop the work.
 };
 
 // An event, and where it is drawn.

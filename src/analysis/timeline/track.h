@@ -51,7 +51,6 @@ struct TrackKey {
 struct Track {
   struct Gap {
     std::string cause, where;
-    auto operator<=>(const Gap&) const = default;
   };
 
   // Busy whenever any row is. Not for a series.
