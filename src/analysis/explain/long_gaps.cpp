@@ -48,8 +48,12 @@ std::string PlaceGap(const Model& model, const Suspects::Suspect& gap, Advice& a
   advice.before_place = model.PlaceOfGap(process, call, gap.span.start_ns).follows;
   const Place& other =
       model.places[advice.before_place ? process.calls[call.after].place : call.place];
-  if (other.line == kNull || other.text == advice.place.text) return "";
-  return fmt::format(" The GPU call {} it is{}.", advice.before_place ? "before" : "after",
+  std::string text;
+  if (!advice.before_place && !advice.place.caller.empty()) {
+    text = fmt::format(" That code is reached from {}.", advice.place.caller);
+  }
+  if (other.line == kNull || other.text == advice.place.text) return text;
+  return fmt::format("{} The GPU call {} it is{}.", text, advice.before_place ? "before" : "after",
                      other.Phrase());
 }
 

@@ -41,6 +41,34 @@ void PlaceCalls(Process& process, Places& places) {
   }
 }
 
+// One gap may hold too few samples to tell, or none. All those between the same two lines do tell.
+void PoolSamples(Process& process, const Places& places) {
+  std::map<Key<2>, std::pair<int64_t, Places::Votes>> pools;
+  for (const Landmark& mark : process.landmarks) {
+    const Call& call = process.calls[mark.call];
+    const int64_t gap_ns = process.GapBefore(call);
+    if (gap_ns <= process.pace.long_gap_ns) continue;
+    auto& [total_ns, votes] = pools[{process.calls[call.after].place, call.place}];
+    AddTo(total_ns, gap_ns);
+    places.Vote(process.number, process.threads[call.thread].id,
+                {call.start_ns - gap_ns, call.start_ns}, votes);
+  }
+  constexpr int64_t kLeastSampledNs = 2'000'000;
+  for (auto& [ends, pool] : pools) {
+    auto& [total_ns, votes] = pool;
+    // A sample stands for its whole interval, so those of the two calls reach into the gap.
+    int64_t of_calls_ns = 0;
+    for (const int64_t place : ends) {
+      if (auto call = votes.extract(static_cast<PlaceId>(place))) AddTo(of_calls_ns, call.mapped());
+    }
+    const auto most = std::ranges::max_element(votes, {}, &Places::Votes::value_type::second);
+    if (most != votes.end() && most->second >= std::max(kLeastSampledNs, total_ns / 10) &&
+        most->second >= of_calls_ns / 5) {
+      process.usual_gaps[ends] = most->first;
+    }
+  }
+}
+
 }  // namespace
 
 bool Process::RunsBesideKernel(const Task& task) const {
@@ -84,15 +112,21 @@ Model::Model(const Selection& selected) : selection(selected), places(selected) 
     span.Include(process.span.end_ns);
   }
   placed.get();
+  if (places.has_samples()) {
+    for (Process& process : processes) PoolSamples(process, places);
+  }
   span = {std::max(span.start_ns, window.start_ns), std::min(span.end_ns, window.end_ns)};
 }
 
 GapPlace Model::PlaceOfGap(const Process& process, const Call& call, int64_t from_ns) const {
-  const auto during = [&](uint32_t thread) {
-    return places.During(process.number, process.threads[thread].id, {from_ns, call.start_ns});
+  const auto during = [&](uint32_t thread, PlaceId usual) {
+    return places.During(process.number, process.threads[thread].id, {from_ns, call.start_ns},
+                         usual);
   };
-  PlaceId seen = during(call.thread);
-  if (seen == kNowhere && call.after != kNone) seen = during(process.calls[call.after].thread);
+  const Call& before = call.after == kNone ? call : process.calls[call.after];
+  const auto usual = process.usual_gaps.find({before.place, call.place});
+  PlaceId seen = during(call.thread, usual == process.usual_gaps.end() ? kNowhere : usual->second);
+  if (seen == kNowhere && before.thread != call.thread) seen = during(before.thread, kNowhere);
   // A line that follows the gap says more than a range around it.
   const auto is_code = [&](PlaceId id) { return places[id].kind == Place::Kind::kCode; };
   const bool follows =

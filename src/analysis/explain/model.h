@@ -178,6 +178,8 @@ struct Process {
 
   // All calls but launches of kernels, records and stream waits; and any after a long gap.
   std::vector<Landmark> landmarks;
+  // Where the long gaps between calls at two places were mostly spent, by CPU samples.
+  KeyMap<2, PlaceId> usual_gaps;
   Pace pace;
   SpreadCost cost;
 

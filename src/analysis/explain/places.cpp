@@ -14,6 +14,7 @@ using Range = Places::Range;
 
 constexpr uint32_t kNoParent = (1 << 28) - 1;  // More than a model may have events.
 constexpr int kDeepestNesting = 256;
+constexpr int64_t kSeveralSamplesNs = 4'000'000;
 
 // In order of their ends a range follows those inside it, so going backwards it comes first.
 void Nest(Places::Ranges& ranges) {
@@ -139,11 +140,15 @@ PlaceId Places::OfStack(int64_t process, int64_t stack) {
   if (stack == kNull) return kNowhere;
   const auto [found, is_new] = by_stack_.try_emplace({process, stack}, kNowhere);
   if (const auto* own = is_new ? stacks_.OwnFrame(process, stack) : nullptr) {
-    std::string text = own->Place();
-    if (!text.empty()) {
-      found.value() =
-          Intern({std::move(text), Place::Kind::kCode, std::string(own->file), own->line});
+    Place place{own->Place(), Place::Kind::kCode, std::string(own->file), own->line};
+    bool outside = false;
+    for (const auto* frame : stacks_.Frames(process, stack)) {
+      if (outside && frame->own && frame->line != kNull && place.caller.empty()) {
+        place.caller = frame->Place();
+      }
+      outside |= frame == own;
     }
+    if (!place.text.empty()) found.value() = Intern(std::move(place));
   }
   return found->second;
 }
@@ -178,25 +183,27 @@ bool Places::Captured(int64_t process, int64_t time_ns) const {
   return !has_windows;
 }
 
-PlaceId Places::BySamples(const Key<2>& thread, TimeSpan span) const {
-  const auto found = samples_.find(thread);
-  if (found == samples_.end()) return kNowhere;
-  std::map<PlaceId, int64_t> times;
+void Places::Vote(int64_t process, int64_t thread, TimeSpan span, Votes& votes) const {
+  const auto found = samples_.find({process, thread});
+  if (found == samples_.end()) return;
   auto sample = std::ranges::upper_bound(found->second, span.start_ns, {}, &Sample::end_ns);
   for (; sample != found->second.end() && sample->start_ns < span.end_ns; ++sample) {
-    // One that lies mostly outside may have been taken there.
-    const int64_t inside_ns = Overlap(*sample, span);
-    if (inside_ns >= (sample->end_ns - sample->start_ns) / 2)
-      AddTo(times[sample->place], inside_ns);
+    AddTo(votes[sample->place], Overlap(*sample, span));
   }
-  const auto most = std::ranges::max_element(times, {}, [](auto& entry) { return entry.second; });
-  return most != times.end() && most->second >= span.length_ns() / 4 ? most->first : kNowhere;
 }
 
-PlaceId Places::During(int64_t process, int64_t thread, TimeSpan span) const {
+PlaceId Places::During(int64_t process, int64_t thread, TimeSpan span, PlaceId usual) const {
   const int64_t half_ns = span.length_ns() / 2, middle_ns = span.start_ns + half_ns;
   if (!Captured(process, middle_ns)) return kCaptureOff;
-  if (const PlaceId sampled = BySamples({process, thread}, span)) return sampled;
+  if (span.length_ns() >= kSeveralSamplesNs) {
+    Votes votes;
+    Vote(process, thread, span, votes);
+    const auto most = std::ranges::max_element(votes, {}, &Votes::value_type::second);
+    if (most != votes.end() && most->second >= (usual != kNowhere ? half_ns : half_ns / 2)) {
+      return most->first;
+    }
+  }
+  if (usual != kNowhere) return usual;
   const auto found = ranges_.find({process, thread});
   if (found == ranges_.end()) return kNowhere;
   const Ranges& ranges = found->second;

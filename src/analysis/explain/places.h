@@ -28,6 +28,7 @@ struct Place {
   Kind kind = Kind::kCall;
   std::string file;
   int64_t line = kNull;
+  std::string caller;  // The user's next line outwards, in the first stack that came here.
 
   // " at train.py:41" or " in forward"; empty for a call's name.
   std::string Phrase() const;
@@ -70,9 +71,13 @@ class Places {
   // `cursor` starts at 0, and times must not fall from one call to the next.
   PlaceId InRanges(const Ranges& ranges, size_t& cursor, int64_t time_ns);
 
-  // By samples, else by the innermost range that covers half of it.
-  PlaceId During(int64_t process, int64_t thread, TimeSpan span) const;
+  // Adds the time that a thread's CPU samples spent at each place.
+  using Votes = std::map<PlaceId, int64_t>;
+  void Vote(int64_t process, int64_t thread, TimeSpan span, Votes& votes) const;
+  // By its own samples if they agree, else `usual`, else the innermost range that covers half.
+  PlaceId During(int64_t process, int64_t thread, TimeSpan span, PlaceId usual = kNowhere) const;
 
+  bool has_samples() const { return !samples_.empty(); }
   const Place& operator[](PlaceId id) const { return places_[id]; }
   bool has_stacks() const { return !stacks_.empty(); }
   // By process and thread.
@@ -88,7 +93,6 @@ class Places {
   };
 
   PlaceId Intern(Place place);
-  PlaceId BySamples(const Key<2>& thread, TimeSpan span) const;
   bool Captured(int64_t process, int64_t time_ns) const;
 
   const store::Trace& trace_;

@@ -10,6 +10,7 @@ namespace {
 constexpr uint32_t kShortestRun = 4;
 constexpr int64_t kFewestLaunches = 20;
 constexpr int64_t kTinyNs = 10'000;
+constexpr int64_t kPromptNs = 200'000;
 // Between the nodes of a graph, and what tracing adds to a short kernel's measured duration.
 constexpr int64_t kNodeTurnaroundNs = 200;
 constexpr int64_t kTracedKernelNs = 400;
@@ -17,6 +18,7 @@ constexpr int64_t kTracedKernelNs = 400;
 struct Run {
   uint32_t first_call;
   uint32_t end_call;
+  bool all_tiny;  // On average.
 };
 
 // A graph cannot hold a wait, an allocation or the host's own work.
@@ -26,7 +28,11 @@ std::vector<Run> FindRuns(const Process& process) {
   const auto end_run = [&](const Landmark& to) {
     if (to.call >= from.call + kShortestRun &&
         to.kernels_before >= from.kernels_before + kShortestRun) {
-      runs.push_back({from.call, to.call});
+      WideSum device_ns = 0;
+      for (uint32_t i = from.first_task; i < to.first_task; ++i) {
+        device_ns += process.tasks[i].duration_ns();
+      }
+      runs.push_back({from.call, to.call, device_ns < kTinyNs * (to.first_task - from.first_task)});
     }
   };
   for (const Landmark& mark : process.landmarks) {
@@ -38,8 +44,12 @@ std::vector<Run> FindRuns(const Process& process) {
     end_run(mark);
     from = mark;
     from.call += !fits;
+    while (from.first_task < process.called_tasks &&
+           process.tasks[from.first_task].call < from.call) {
+      ++from.first_task;
+    }
   }
-  end_run({static_cast<uint32_t>(process.calls.size()), 0, process.kernels});
+  end_run({static_cast<uint32_t>(process.calls.size()), process.called_tasks, process.kernels});
   return runs;
 }
 
@@ -93,10 +103,13 @@ class UseGraphs : public NoChange {
   }
 
  private:
-  // A graph would spare the host the long kernels' launches too, but those are not what is wrong.
+  // A graph would also spare the host the launches of long kernels, and of those that queue behind
+  // them. But the device does not wait for these, so they are not what is wrong.
   bool IsTiny(uint32_t call, const CallPlan& plan) const {
-    if (next_task_ >= process_->called_tasks) return true;
+    if (next_task_ >= process_->called_tasks) return runs_[next_].all_tiny;
     const Task& task = process_->tasks[next_task_];
+    const bool starved = task.start_ns - task.call_start_ns < kPromptNs;
+    if (!starved && !runs_[next_].all_tiny) return false;
     if (task.call != call) return true;
     return !task.in_graph && task.kind != TaskKind::kGraph &&
            task.duration_ns() < std::max(kTinyNs, std::min(plan.gap_ns + plan.own_ns, 4 * kTinyNs));

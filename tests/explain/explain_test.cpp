@@ -1,0 +1,91 @@
+#include "analysis/explain/explain.h"
+
+#include <filesystem>
+#include <map>
+
+#include "analysis/cells.h"
+#include "analysis/views.h"
+#include "import/import.h"
+#include "stacks/fixture.h"
+
+namespace wg::analysis {
+namespace {
+
+using test::SourcePath;
+using testing::StartsWith;
+
+void ExpectStallBlamed(const test::Command& command, const std::string& source) {
+  const test::Stacked run(command);
+  ASSERT_EQ(run.outcome.status, 0) << run.outcome.err;
+  // Where samples are not permitted, nothing sees the stall itself.
+  const std::string stall = test::Marked(source, "stall");
+  const std::string where = run.SampledIn(stall).empty() ? test::Marked(source, "next") : stall;
+  EXPECT_THAT(Cells(IdleView(run.trace), {"cause", "where"}), StartsWith("host," + where + "\n"));
+  const Report report = Explain(run.trace);
+  EXPECT_THAT(Cells(report, "advice", {"kind", "where"}), StartsWith("host_work," + where + "\n"));
+  EXPECT_EQ(Cells(report, "verdict", {"bound", "steps"}), "host,12\n");
+  EXPECT_THAT(run.outcome.err, testing::ContainsRegex("Fix 1 +Shorten .*" + where));
+  EXPECT_THAT(run.outcome.err, HasSubstr("warpglass explain " + run.path));
+}
+
+TEST(PlantedStall, InCpp) {
+  ExpectStallBlamed({test::BuildPath("tests/programs/explain_stall")}, "tests/explain/stall.cpp");
+}
+
+TEST(PlantedStall, InPython) {
+  for (const char* python : {"/usr/bin/python3", "python3"}) {
+    if (test::RunProgram({"env", python, "-c", "import pyopencl"}).status != 0) continue;
+    return ExpectStallBlamed({python, SourcePath("tests/explain/stall.py")},
+                             "tests/explain/stall.py");
+  }
+  GTEST_SKIP() << "needs pyopencl";
+}
+
+TEST(ExplainCommand, AnswersInJsonAndRefusesWrongCalls) {
+  const std::string path = SourcePath("tests/import/fixtures/pytorch.json");
+  const test::Outcome json = test::Warpglass({"explain", path, "--format=json", "--what-if=*=2x"});
+  EXPECT_EQ(json.status, 0) << json.err;
+  EXPECT_THAT(json.out, StartsWith("{\n  \"verdict\": {\"bound\": "));
+  EXPECT_THAT(json.out, HasSubstr("{\"kernel\": \"*\", \"speedup\": 2, "));
+  EXPECT_EQ(test::Warpglass({"explain", path, "--what-if", "gemm"}).status, 2);
+  EXPECT_EQ(test::Warpglass({"explain", path, "--stream", "7"}).status, 2);
+  const test::Outcome absent = test::Warpglass({"explain", path, "--what-if", "absent=2x"});
+  EXPECT_EQ(absent.status, 1);
+  EXPECT_THAT(absent.err, HasSubstr("no timed kernel has 'absent' in its name"));
+}
+
+void ExpectToAddUpAndReplay(const Trace& trace) {
+  std::map<int64_t, int64_t> idle_ns;
+  IdleView(trace).ForEachRow([&](Row row) {
+    idle_ns[*row[0].As<int64_t>()] += *row[3].As<int64_t>();
+    return true;
+  });
+  DevicesView(trace).ForEachRow([&](Row row) {
+    if (row[5].null()) return true;
+    EXPECT_EQ(idle_ns[*row[0].As<int64_t>()], *row[5].As<int64_t>() - *row[4].As<int64_t>());
+    return true;
+  });
+  if (trace.RowCount(store::TableId::kernels) == 0) return;
+  EXPECT_NEAR(std::stod(Cells(Explain(trace), "verdict", {"replay_error"})), 0, 0.05);
+}
+
+// Other people's traces, which are not in the repository.
+TEST(RealTraces, AddUpAndReplay) {
+  const std::string folder = SourcePath("../shared/traces/");
+  if (!std::filesystem::exists(folder)) GTEST_SKIP() << folder << " is absent";
+  int files = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    const std::string path = entry.path();
+    if (!entry.is_regular_file() || path.ends_with("LICENSE") || path.ends_with(".md") ||
+        path.ends_with("expected.json")) {
+      continue;
+    }
+    SCOPED_TRACE(path);
+    ExpectToAddUpAndReplay(import::OpenPaths({path}));
+    ++files;
+  }
+  EXPECT_GT(files, 0);
+}
+
+}  // namespace
+}  // namespace wg::analysis
