@@ -41,6 +41,17 @@ function chosenColumns(table: Table, names?: string[]): Column[] {
   });
 }
 
+const SHORT_TEXT = 28;
+
+/** The class of a column's cells. Ids are not quantities, but SQL's results do not say which is which. */
+function kindOf({ name, unit }: Column, rows: Row[], verbatim: boolean): string {
+  if (unit === 'name')
+    return rows.some((row) => row.text(name).length > SHORT_TEXT) ? 'name' : 'plain';
+  if (unit === 'prose' || unit === 'time') return unit;
+  const numeric = rows.some((row) => typeof row.cell(name) === 'number');
+  return numeric && (unit !== 'plain' || verbatim) ? 'number' : 'plain';
+}
+
 function moveFocus(event: KeyboardEvent, pick: () => void) {
   const row = event.currentTarget as HTMLElement;
   if (event.target !== row) return;
@@ -67,12 +78,7 @@ export function DataTable(
 
   const sort = parseSort(props.sort ?? '');
   const columns = chosenColumns(table, props.columns).map((column) => {
-    const numeric = rows.some((row) => typeof row.cell(column.name) === 'number');
-    const kind = ['name', 'prose', 'time'].includes(column.unit)
-      ? column.unit
-      : numeric
-        ? 'number'
-        : 'plain';
+    const kind = kindOf(column, rows, !!props.verbatim);
     const isShare = column.unit === 'share' && /(share|busy)$/.test(column.name);
     const fullBar = isShare
       ? 1
@@ -86,7 +92,9 @@ export function DataTable(
     const label =
       (unit === 'name' && !props.verbatim && labels.get(row.text(name))) || row.shown(name);
 
-    const long = kind !== 'prose' && (label.length > 24 || unit === 'name');
+    const long =
+      kind !== 'prose' &&
+      (label.length > SHORT_TEXT || (unit === 'name' && label !== row.text(name)));
     return (
       <td key={name} class={kind} title={long ? clipped(row.text(name), 600) : undefined}>
         {cells?.[name]?.(row, label) ?? (label || <span class="faint">–</span>)}
@@ -140,7 +148,7 @@ export function DataTable(
               onKeyDown={onPick && ((event) => moveFocus(event, () => onPick(row)))}
             >
               {columns.map((column) => cell(row, column))}
-              {actions && <td class="number">{actions(row)}</td>}
+              {actions && <td class="actions">{actions(row)}</td>}
             </tr>
           ))}
         </tbody>

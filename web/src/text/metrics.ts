@@ -2,6 +2,8 @@ import { inert } from './names';
 
 /** Plain words for the series and counters that are collected by default. */
 const labels: [RegExp, string][] = [
+  [/^gpu__time_duration\.sum$/, 'Duration'],
+  [/^l1tex__data_pipe_lsu_wavefronts\.avg\.pct/, 'L1 use'],
   [/^sm__cycles_active\.avg\.pct/, 'SMs active'],
   [/^sm__warps_active(_realtime)?\.avg\.pct/, 'Occupancy'],
   [/^sm__inst_executed(_realtime)?\.avg\.pct/, 'Instruction issue'],

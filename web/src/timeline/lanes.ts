@@ -61,7 +61,9 @@ const seriesTitle = ({ name, source }: Track) =>
 /** The stream or thread whose track it is. Threads often share a name, so they show their ids. */
 function ownerOf({ name, thread, stream }: Track): string {
   if (thread === null) return stream === null ? '' : name;
-  return name.includes(String(thread)) ? name : `${name} ${thread}`;
+  // PyTorch writes "thread 12 (name)", which would be cut off before the name.
+  const own = /^thread \S+ \((.+)\)$/.exec(name)?.[1] ?? name;
+  return own.includes(String(thread)) ? own : `${own} ${thread}`;
 }
 
 function trackLane(

@@ -191,7 +191,7 @@ export function RooflinePlot(props: PlotProps) {
             {roofs.map(([precision, peak]) => (
               <g key={precision}>
                 <path class="roof" d={`M${x(peak / bandwidth)} ${y(peak)}H${x(across.to)}`} />
-                <text x={x(across.to) - 4} y={y(peak) - 6} text-anchor="end">
+                <text x={x(peak / bandwidth) - 14} y={y(peak) - 1} text-anchor="end">
                   {precision}, {formatFlops(peak)}
                 </text>
               </g>
