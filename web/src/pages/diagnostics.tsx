@@ -2,12 +2,12 @@ import type { Report } from '../api/types';
 import { rowsOf, sectionOf, type Row } from '../table/model';
 import { TableCard } from '../table/table_card';
 import { counted, formatCount } from '../text/format';
-import { sentence } from '../text/names';
 import { useAnswer, useTrace } from '../trace/context';
 import { ALL_ROWS, useView, ViewCsv } from '../trace/view_card';
 import { Badge, type Tone } from '../ui/controls';
 import { Icon } from '../ui/icon';
 import { Card, Facts, Page, toneIcons } from '../ui/layout';
+import { Prose } from '../ui/prose';
 import { EmptyState, Loaded } from '../ui/states';
 import { SpanLink } from './cells';
 
@@ -36,7 +36,9 @@ function Diagnostic({ row }: { row: Row }) {
               .join(' · ')}
           </span>
         </div>
-        <p class="soft wrap">{sentence(row.text('message'))}</p>
+        <p class="soft wrap">
+          <Prose text={row.text('message')} />
+        </p>
       </div>
       <SpanLink row={row} start="start_ns" length="" />
     </li>

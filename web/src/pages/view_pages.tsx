@@ -191,6 +191,7 @@ export function DevicesPage() {
       />
       <ViewCard
         view="idle"
+        sortAtFirst="total_ns:desc"
         title="Idle time"
         hint="Between the first work and the last, by cause"
         pageRows={10}

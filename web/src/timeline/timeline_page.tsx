@@ -1,9 +1,9 @@
 import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import type { Tracks } from '../api/timeline_types';
 import { useRoute } from '../app/router';
-import { sentence } from '../text/names';
 import { useAnswer, useTrace } from '../trace/context';
 import { Notice, useTitle } from '../ui/layout';
+import { Prose } from '../ui/prose';
 import { EmptyState, Loaded, Loading } from '../ui/states';
 import { useKeys } from '../ui/use_keys';
 import { Camera } from './camera';
@@ -80,7 +80,7 @@ function Timeline({ tracks }: { tracks: Tracks }) {
       <Toolbar camera={camera} layout={layout} onFound={selection.goTo} />
       {tracks.notes.map((note) => (
         <Notice key={note} tone="warning">
-          {sentence(note)}
+          <Prose text={note} />
         </Notice>
       ))}
       <Overview camera={camera} tracks={tracks} />

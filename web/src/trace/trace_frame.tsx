@@ -6,8 +6,9 @@ import { crumb } from '../app/crumb';
 import type { PageProps } from '../app/edition';
 import { navigate, useRoute } from '../app/router';
 import type { Query } from '../app/route';
-import { inert, placeOf, sentence } from '../text/names';
+import { inert, placeOf } from '../text/names';
 import { Badge, IconButton } from '../ui/controls';
+import { Prose } from '../ui/prose';
 import { Contained, EmptyState, ErrorState, Loading } from '../ui/states';
 import { useKeys } from '../ui/use_keys';
 import { TraceContext } from './context';
@@ -101,7 +102,9 @@ function Frame({ id, page }: { id: string; page: string }) {
     return <Loading label={`Opening ${inert(name)}`} share={trace?.progress} />;
   return (
     <EmptyState title={`${inert(name)} could not be opened`} icon="error" tone="error">
-      <span role="alert">{sentence(trace.error)}</span>
+      <span role="alert">
+        <Prose text={trace.error} />
+      </span>
     </EmptyState>
   );
 }

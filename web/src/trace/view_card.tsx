@@ -6,10 +6,10 @@ import { queryString, type Query } from '../app/route';
 import { useParam } from '../app/router';
 import { DataTable, type TableLook } from '../table/data_table';
 import { CsvButton, Pager, saveCsv } from '../table/table_card';
-import { sentence } from '../text/names';
 import { SearchBox } from '../ui/controls';
 import { Icon } from '../ui/icon';
 import { Card } from '../ui/layout';
+import { Prose } from '../ui/prose';
 import { Loaded } from '../ui/states';
 import { useAnswer, useTrace } from './context';
 import { useFilters } from './filters';
@@ -47,7 +47,7 @@ export function Notes({ notes }: { notes: string[] | undefined }) {
     <div class="notes">
       {[...new Set(notes)].map((note) => (
         <p key={note}>
-          <Icon name="info" size={13} /> {sentence(note)}
+          <Icon name="info" size={13} /> <Prose text={note} />
         </p>
       ))}
     </div>
@@ -82,6 +82,7 @@ interface Props extends TableLook {
   hint?: string;
   query?: Query;
   pageRows?: number;
+  sortAtFirst?: string;
   searchable?: boolean;
   class?: string;
 
@@ -91,7 +92,7 @@ interface Props extends TableLook {
 /** A view that the server sorts, searches and pages, so that it may have any number of rows. */
 export function ViewCard(props: Props) {
   const { view, title, pageRows = 50, onTable } = props;
-  const [sort, setSort] = useParam(`${view}.sort`);
+  const [sort, setSort] = useParam(`${view}.sort`, props.sortAtFirst);
   const [text, setText] = useParam(`${view}.match`);
   const rows = { ...props.query, sort, match: useSettled(text) };
   // Other rows start at their first page.

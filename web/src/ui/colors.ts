@@ -20,7 +20,7 @@ export const idleCauses: Record<string, { color: string; label: string; meaning:
     label: 'Launch',
     meaning: 'The host was still launching the next work.',
   },
-  host: { color: '#aaaa00', label: 'Host code', meaning: 'The host was running other code.' },
+  host: { color: '#c4992e', label: 'Host code', meaning: 'The host was running other code.' },
   sync: {
     color: '#ffaabb',
     label: 'Sync',

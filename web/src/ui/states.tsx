@@ -1,9 +1,9 @@
 import type { ComponentChildren } from 'preact';
 import { useErrorBoundary } from 'preact/hooks';
 import type { Load } from '../api/use_load';
-import { sentence } from '../text/names';
 import { Button, Command, Progress, type Tone } from './controls';
 import { Icon, type IconName } from './icon';
+import { Prose } from './prose';
 
 /** Says what is missing and, with `command`, how to get it. */
 export function EmptyState(props: {
@@ -35,7 +35,9 @@ export function ErrorState({ error, retry }: { error: Error; retry?: () => void 
       tone="error"
       action={retry && <Button onClick={retry}>Try again</Button>}
     >
-      <span role="alert">{sentence(error.message)}</span>
+      <span role="alert">
+        <Prose text={error.message} />
+      </span>
     </EmptyState>
   );
 }

@@ -4,19 +4,17 @@ import { setQuery, useParam } from '../../app/router';
 import { rowsOf } from '../../table/model';
 import { formatCount, formatDuration, formatShare } from '../../text/format';
 import { clipped, tidyName } from '../../text/names';
-import { useTrace } from '../../trace/context';
 import { FilterBar } from '../../trace/filters';
 import { ALL_ROWS, Notes, useView, ViewCsv } from '../../trace/view_card';
 import { eventColor, shadeOf } from '../../ui/colors';
-import { Button, Command, SearchBox, Segmented } from '../../ui/controls';
-import { Card, Notice, Page } from '../../ui/layout';
+import { Button, SearchBox, Segmented } from '../../ui/controls';
+import { Card, Page } from '../../ui/layout';
 import { Tooltip } from '../../ui/overlays';
 import { EmptyState, Loaded } from '../../ui/states';
 import { boxesOf, buildTree, matchingNs, nodeAt, pathTo, type Node } from './tree';
 
 const ROW_PIXELS = 21;
 const LEAST_WIDTH = 0.001;
-const COMMAND = 'warpglass trace --stacks -- COMMAND';
 
 function colorOf({ name, isWork, parent }: Node): string {
   if (isWork)
@@ -80,7 +78,12 @@ function Flames({ root, text }: { root: Node; text: string }) {
 
 function treeOf(table: Table | null | undefined, ofGpu: boolean): Node {
   const samples = rowsOf(table).map((row) => {
-    const frames = row.text('stack').split(';').filter(Boolean);
+    // PyTorch numbers its steps, which would give each a tower of its own.
+    const frames = row
+      .text('stack')
+      .replace(/ProfilerStep#\d+/, 'ProfilerStep')
+      .split(';')
+      .filter(Boolean);
     if (row.text('state') === 'blocked') frames.push('(off the CPU)');
     return { frames, work: ofGpu ? row.text('name') : undefined, ns: row.number('total_ns') ?? 0 };
   });
@@ -88,7 +91,6 @@ function treeOf(table: Table | null | undefined, ofGpu: boolean): Node {
 }
 
 export function FlamePage() {
-  const { rows } = useTrace();
   const ofGpu = useParam('of')[0] !== 'cpu';
   const [zoom, setZoom] = useParam('zoom');
   const [search, setSearch] = useParam('q');
@@ -123,16 +125,6 @@ export function FlamePage() {
   );
   return (
     <Page title="Flame graph" layout="fill" actions={<FilterBar />}>
-      {!rows.stacks && root.totalNs > 0 && (
-        <Notice>
-          <div class="row">
-            <span class="grow">
-              This trace has no call stacks. To see which lines launched the work, record it again:
-            </span>
-            <Command text={COMMAND} />
-          </div>
-        </Notice>
-      )}
       <Card
         title={ofGpu ? 'GPU time by what launched it' : 'Host time by call path'}
         hint={hint}
@@ -157,7 +149,11 @@ export function FlamePage() {
                 />
               </>
             ) : (
-              <EmptyState title="No call stacks were recorded" icon="layers" command={COMMAND}>
+              <EmptyState
+                title="No call stacks were recorded"
+                icon="layers"
+                command="warpglass trace --stacks -- COMMAND"
+              >
                 This command records the Python and native stack of each launch, and samples the
                 host’s threads.
               </EmptyState>

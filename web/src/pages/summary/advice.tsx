@@ -1,10 +1,11 @@
 import type { Table } from '../../api/types';
 import { rowsOf, type Row } from '../../table/model';
-import { placeOf, sentence } from '../../text/names';
+import { placeOf } from '../../text/names';
 import { useTrace } from '../../trace/context';
 import { spanHref, traceHref } from '../../trace/links';
 import { Icon } from '../../ui/icon';
 import { Card } from '../../ui/layout';
+import { Prose } from '../../ui/prose';
 
 function Item({ row }: { row: Row }) {
   const { id, rows } = useTrace();
@@ -24,10 +25,15 @@ function Item({ row }: { row: Row }) {
       </div>
       <div class="grow">
         <h3 class="wrap">
-          {sentence(row.text('title'))} {where && <code title={row.shown('file')}>{where}</code>}
+          <Prose text={row.text('title')} />{' '}
+          {where && <code title={row.shown('file')}>{where}</code>}
         </h3>
-        <p class="soft wrap">{sentence(row.text('evidence'))}</p>
-        <p class="wrap">{sentence(row.text('fix'))}</p>
+        <p class="soft wrap">
+          <Prose text={row.text('evidence')} />
+        </p>
+        <p class="wrap">
+          <Prose text={row.text('fix')} />
+        </p>
       </div>
       <div class="advice-links">
         {start !== null && end !== null && (

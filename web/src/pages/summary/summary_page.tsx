@@ -3,13 +3,14 @@ import { DataTable, type TableLook } from '../../table/data_table';
 import { rowsOf, sectionOf, type Row } from '../../table/model';
 import { TableCard } from '../../table/table_card';
 import { counted, formatDuration, formatShare } from '../../text/format';
-import { clipped, sentence } from '../../text/names';
+import { clipped } from '../../text/names';
 import { useAnswer, useTrace } from '../../trace/context';
 import { FilterBar, useFilters } from '../../trace/filters';
 import { traceHref } from '../../trace/links';
 import { Notes } from '../../trace/view_card';
 import { Icon } from '../../ui/icon';
 import { Card, Facts, Notice, Page, Stats, type Stat } from '../../ui/layout';
+import { Prose } from '../../ui/prose';
 import { Loaded, Loading } from '../../ui/states';
 import { boundCell, causeCell, findOnTimeline, kernelCell, KernelLink, SpanLink } from '../cells';
 import { Advice } from './advice';
@@ -32,7 +33,8 @@ function statsOf(overview: Row, devices: Row[]): Stat[] {
     {
       label: 'GPU busy',
       value: overview.shown('busy_share', 'share') || '–',
-      note: devices.length > 1 ? `${devices.length} × ${names || 'GPU'}` : names,
+      note:
+        devices.length > 1 ? `mean of ${devices.length} ${names ? `× ${names}` : 'GPUs'}` : names,
     },
     {
       label: 'Kernel launches',
@@ -91,7 +93,9 @@ function Warnings({ summary }: { summary: Report }) {
       {ending.length > 0 && (
         <Notice tone="error">
           {ending.map((row, index) => (
-            <p key={index}>{sentence(row.text('message'))}</p>
+            <p key={index}>
+              <Prose text={row.text('message')} />
+            </p>
           ))}
         </Notice>
       )}
@@ -108,7 +112,7 @@ function Warnings({ summary }: { summary: Report }) {
       />
       {warnings[0] && (
         <Notice tone="warning">
-          {sentence(warnings[0].text('message'))}{' '}
+          <Prose text={warnings[0].text('message')} />{' '}
           <a href={traceHref(id, 'diagnostics')}>
             {warnings.length > 1 ? `See all ${warnings.length} warnings` : 'See the diagnostics'}
           </a>
@@ -137,7 +141,9 @@ function Body({ summary }: { summary: Report }) {
         <Card title="Where the time went" flush>
           {explanation.error ? (
             <div class="card-body">
-              <Notice tone="neutral">{sentence(explanation.error.message)}</Notice>
+              <Notice tone="neutral">
+                <Prose text={explanation.error.message} />
+              </Notice>
             </div>
           ) : (
             <Loading label="Looking for the causes" />

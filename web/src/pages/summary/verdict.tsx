@@ -1,16 +1,16 @@
 import type { Report } from '../../api/types';
 import { rowsOf, sectionOf } from '../../table/model';
-import { sentence } from '../../text/names';
 import { Notes } from '../../trace/view_card';
 import { idleCause } from '../../ui/colors';
 import { Card } from '../../ui/layout';
+import { Prose } from '../../ui/prose';
 
 const outside = { color: 'var(--line-strong)', idle: false };
 
 function lookOf(part: string) {
   if (part === 'before') return { ...outside, label: 'Before the first GPU work' };
   if (part === 'after') return { ...outside, label: 'After the last' };
-  if (part === 'busy') return { color: 'var(--accent)', idle: false, label: 'GPU busy' };
+  if (part === 'busy') return { color: '#2b72cf', idle: false, label: 'GPU busy' };
   const { color, label } = idleCause(part);
   return { color, idle: true, label: `Idle: ${label.toLowerCase()}` };
 }
@@ -22,7 +22,9 @@ export function Verdict({ explanation, hint }: { explanation: Report; hint: stri
     .map((row) => ({ row, ...lookOf(row.text('part')) }));
   return (
     <Card title="Where the time went" hint={hint}>
-      <p class="verdict wrap">{sentence(verdict?.text('text') ?? '')}</p>
+      <p class="verdict wrap">
+        <Prose text={verdict?.text('text') ?? ''} />
+      </p>
       {parts.length > 0 && (
         <>
           <div class="time-bar" aria-hidden="true">

@@ -71,8 +71,11 @@ export function view(...paths: string[]): Promise<string> {
 export async function cleanUp() {
   for (const child of children.splice(0)) {
     if (child.exitCode !== null || child.signalCode !== null) continue;
+    // `trace --view` passes a first signal on to its command, and serves until another.
+    const again = setInterval(() => child.kill(), 500);
     child.kill();
     await once(child, 'exit');
+    clearInterval(again);
   }
   for (const folder of folders.splice(0)) rmSync(folder, { recursive: true, force: true });
 }

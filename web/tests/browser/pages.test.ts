@@ -1,0 +1,238 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { Locator, Page } from 'playwright-core';
+import { expect, test } from 'vitest';
+import {
+  boxOf,
+  card,
+  countPixels,
+  details,
+  eventually,
+  fact,
+  find,
+  matches,
+  openTab,
+  param,
+  settled,
+  tabs,
+} from './support/dashboard';
+import { dropFiles, withChromium } from './support/fixtures';
+import { writePytorchTrace } from './support/pytorch_trace';
+import { sourceDir, temporaryFolder, view, warpglass } from './support/warpglass';
+
+const open = withChromium();
+const fixture = (path: string) => join(sourceDir, 'tests', path);
+const firstCells = (within: Locator) => within.locator('tbody td:first-child').allInnerTexts();
+
+/** Goes through the tabs, and returns the text of each page. */
+async function visitAll(page: Page): Promise<Record<string, string>> {
+  await settled(page);
+  const texts: Record<string, string> = {};
+  for (const name of await tabs(page).allInnerTexts()) {
+    await openTab(page, name);
+    texts[name] = await page.getByRole('main').innerText();
+    expect(texts[name], name).not.toContain('could not be shown');
+  }
+  return texts;
+}
+
+async function downloaded(page: Page, link: Locator): Promise<string> {
+  const [download] = await Promise.all([page.waitForEvent('download'), link.click()]);
+  return readFileSync(await download.path(), 'utf8');
+}
+
+test('advice leads to its evidence on the timeline', async () => {
+  const file = writePytorchTrace('waits.json', ['gemm', 'softmax']);
+  const { advice } = JSON.parse(
+    (await warpglass(['explain', file, '--format', 'json'])).stdout,
+  ) as { advice: { title: string; start_ns: number; end_ns: number }[] };
+  const [first] = advice;
+  if (!first) throw new Error('The trace gets no advice.');
+  const { page } = await open(await view(file));
+  const item = card(page, 'What to change').getByRole('listitem').first();
+  await eventually(item).toContain(first.title);
+  await item.getByRole('link', { name: 'Show on the timeline' }).click();
+
+  await page.getByRole('region', { name: 'Selected span' }).waitFor();
+  await expect.poll(() => param(page, 'to')).not.toBeNull();
+  const [start = 0, end = 0] = (param(page, 'span') ?? '').split(',').map(Number);
+  expect(end - start).toBe(first.end_ns - first.start_ns);
+  expect(Number(param(page, 'from'))).toBeLessThanOrEqual(start);
+  expect(Number(param(page, 'to'))).toBeGreaterThanOrEqual(end);
+  await page.goBack();
+  await item.waitFor();
+});
+
+test('a dropped PyTorch trace opens, and a file that is no trace says why it does not', async () => {
+  const { page, problems } = await open(await view(temporaryFolder()));
+  await page.getByText('No traces yet').waitFor();
+  await dropFiles(page, [fixture('import/fixtures/pytorch.json')]);
+  await eventually(card(page, 'Kernels')).toContain('gemm<float>');
+  await openTab(page, 'Timeline');
+  await find(page, 'gemm');
+  await eventually(fact(details(page), 'Grid')).toBe('4 × 2 × 1');
+  expect(problems).toEqual([]);
+
+  const notes = join(temporaryFolder(), 'notes.txt');
+  writeFileSync(notes, 'This is no trace.');
+  await dropFiles(page, [notes]);
+  await eventually(page.getByRole('alert')).toMatch(/not a trace|no trace|recogni/i);
+  await page.getByRole('link', { name: 'Traces' }).click();
+  await page.getByRole('link', { name: 'pytorch.json' }).waitFor();
+});
+
+test('kernels sort, filter and download, and a launch leads to the timeline', async () => {
+  const { page } = await open(
+    `${await view(fixture('counters/captures/sampled.wg'))}#/t/1/kernels`,
+  );
+  const kernels = card(page, 'By name');
+  await expect.poll(() => firstCells(kernels)).toEqual(['gather', 'math', 'copy']);
+  await kernels.getByRole('button', { name: 'Name' }).click();
+  await expect.poll(() => firstCells(kernels)).toEqual(['copy', 'gather', 'math']);
+  await kernels.getByRole('searchbox').fill('MAT');
+  await expect.poll(() => firstCells(kernels)).toEqual(['math']);
+  expect(await downloaded(page, kernels.getByRole('link', { name: 'CSV' }))).toMatch(
+    /^name,calls,total_ns.*\s+math,10,6326050,.*\s*$/,
+  );
+
+  await page.getByRole('heading', { name: 'math' }).waitFor();
+  await page.getByRole('group', { name: 'Durations of 10 launches' }).waitFor();
+  const launch = card(page, 'Launches').locator('tbody tr').nth(3);
+  const start = await launch.getByRole('cell').first().innerText();
+  await launch.getByRole('link').click();
+  await eventually(fact(details(page), 'Start')).toBe(start);
+});
+
+test('every page of a GPU capture shows, in the dark theme too, or names the command for it', async () => {
+  const { page } = await open(await view(fixture('counters/captures/sampled.wg')), {
+    colorScheme: 'dark',
+  });
+  const texts = await visitAll(page);
+  expect(texts['API calls']).toMatch(/cudaLaunchKernel\s+runtime\s+30/);
+  expect(texts.Counters).toMatch(/gather\s+memory\s+DRAM\s+54\.0%/);
+  expect(texts.Counters).toContain('warpglass counters --set roofline');
+  expect(texts.Source).toContain('warpglass inspect -- COMMAND');
+  expect(texts['Flame graph']).toContain('warpglass trace --stacks');
+  expect(texts.Diagnostics).toContain('counters_left_out');
+
+  const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  const dark = await background();
+  await page.getByRole('button', { name: 'Light theme' }).click();
+  await page.reload();
+  await page.getByRole('button', { name: 'Dark theme' }).waitFor();
+  expect(await background()).not.toBe(dark);
+});
+
+test('two traces are compared', async () => {
+  const url = await view(
+    writePytorchTrace('before.json', ['gemm'], 100),
+    writePytorchTrace('after.json', ['gemm'], 150),
+  );
+  const { page } = await open(url);
+  await page.getByRole('link', { name: 'after.json' }).click();
+  await openTab(page, 'Compare');
+  await page.getByRole('combobox').selectOption('1');
+  await eventually(card(page, 'Kernels')).toMatch(/gemm\s+\+1\.00 ms\s+slower/);
+  await page.getByRole('link', { name: 'Swap' }).click();
+  await eventually(card(page, 'Kernels')).toMatch(/gemm\s+-1\.00 ms\s+faster/);
+});
+
+test('SQL gives rows, and says why it refuses', async ({ skip }) => {
+  const file = fixture('counters/captures/sampled.wg');
+  await warpglass(['sql', file, 'SELECT 1']).catch((error: Error) => {
+    skip(/DuckDB/.test(error.message), 'DuckDB is not installed');
+  });
+  const { page, problems } = await open(`${await view(file)}#/t/1/sql`);
+  const run = async (query: string) => {
+    await page.getByRole('textbox', { name: 'Query' }).fill(query);
+    await page.keyboard.press('Control+Enter');
+  };
+  await run("SELECT count(*) AS n FROM kernels WHERE name = 'math'");
+  await expect.poll(() => firstCells(card(page, 'Result'))).toEqual(['10']);
+  expect(await downloaded(page, page.getByRole('button', { name: 'CSV' }))).toMatch(/^n\s+10\s*$/);
+  await run('SELECT missing FROM kernels');
+  await eventually(page.getByRole('alert')).toContain('missing');
+  expect(problems.splice(0)).toEqual([expect.stringContaining('422')]);
+});
+
+const longName = (end: string) => `void fused<${'Layer<float, 128>, '.repeat(260)}${end}>(float*)`;
+const hostile = [
+  '"quote\\',
+  'two\nlines',
+  'bytes \xff\x01',
+  '\x1b[31mred',
+  '</script><script>alert(1)</script>',
+  '<img src=x onerror=alert(2)>',
+  '=1+1',
+  longName('First'),
+  longName('Second'),
+];
+
+test.each(['served', 'exported'])(
+  'hostile names stay inert text in a page that is %s',
+  async (how) => {
+    const file = writePytorchTrace('<img src=x onerror=alert(3)>.json', hostile);
+    const html = join(temporaryFolder(), 'names.html');
+    if (how === 'exported') await warpglass(['export', file, '--format', 'html', '-o', html]);
+    const { page } = await open(how === 'exported' ? pathToFileURL(html).href : await view(file));
+    await page.evaluate(() => {
+      const check = () =>
+        document.querySelector('#app :is(img, script)') &&
+        console.error('A name became an element.');
+      new MutationObserver(check).observe(document.body, { childList: true, subtree: true });
+    });
+    for (const text of Object.values(await visitAll(page)))
+      expect([...text].filter((character) => '\x01\x1b'.includes(character))).toEqual([]);
+
+    await openTab(page, 'Kernels');
+    const names = await firstCells(card(page, 'By name'));
+    expect(names).toEqual(
+      expect.arrayContaining([
+        '"quote\\',
+        'two\\nlines',
+        'bytes \\xff\\x01',
+        '\\x1b[31mred',
+        ...hostile.slice(4, 7),
+      ]),
+    );
+    expect(
+      names.filter((name) => name.length < 60 && /^fused<.*….*(First|Second)>$/.test(name)),
+    ).toHaveLength(2);
+    expect(await downloaded(page, card(page, 'By name').getByText('CSV'))).toContain("\n'=1+1,");
+
+    await card(page, 'By name')
+      .getByRole('row')
+      .filter({ hasText: '<img' })
+      .getByRole('link')
+      .click();
+    await eventually(details(page).getByRole('heading', { level: 2 })).toBe(
+      '<img src=x onerror=alert(2)>',
+    );
+  },
+);
+
+test('an exported file has the summary, the tables and a timeline, with no server', async () => {
+  const html = join(temporaryFolder(), 'run.html');
+  await warpglass([
+    'export',
+    fixture('counters/captures/sampled.wg'),
+    '--format',
+    'html',
+    '-o',
+    html,
+  ]);
+  const { page } = await open(pathToFileURL(html).href, { offline: true });
+  const texts = await visitAll(page);
+  expect(texts.Summary).toMatch(/gather\s+10\s+17\.66 ms/);
+  expect(Object.keys(texts)).not.toContain('SQL');
+
+  await openTab(page, 'Timeline');
+  await find(page, 'math');
+  expect(await matches(page).innerText()).toBe('1 of 10');
+  await eventually(fact(details(page), 'Duration')).toMatch(/^632\.\d\d µs$/);
+  const lane = await boxOf(page.locator('.lane[data-kind=stream]'));
+  await expect
+    .poll(() => countPixels(page, 'blue', lane.y, lane.y + lane.height))
+    .toBeGreaterThan(1000);
+});
