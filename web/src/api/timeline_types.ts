@@ -14,6 +14,7 @@ export type EventKind =
   | 'gpu_range'
   | 'migration'
   | 'overhead'
+  | 'cpu'
   | 'idle'
   | 'busy';
 export type TrackKind =
@@ -26,6 +27,7 @@ export type TrackKind =
   | 'calls'
   | 'marks'
   | 'overheads'
+  | 'cpu'
   | 'series';
 
 export interface EventName {

@@ -7,6 +7,7 @@ import { FilterBar } from '../trace/filters';
 import { eventHref, traceHref } from '../trace/links';
 import { ViewCard } from '../trace/view_card';
 import { Badge } from '../ui/controls';
+import type { IconName } from '../ui/icon';
 import { Card, Page } from '../ui/layout';
 import { EmptyState } from '../ui/states';
 import { causeCell, findOnTimeline, quantityCells, SpanLink, TimelineLink } from './cells';
@@ -16,13 +17,14 @@ import { MemoryCharts } from './memory_chart';
 export function Uncollected(props: {
   page: string;
   title: string;
+  icon?: IconName;
   command: string;
   children: ComponentChildren;
 }) {
   return (
     <Page title={props.page}>
       <Card flush class="roomy">
-        <EmptyState title={props.title} command={props.command}>
+        <EmptyState title={props.title} icon={props.icon} command={props.command}>
           {props.children}
         </EmptyState>
       </Card>

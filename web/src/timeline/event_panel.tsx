@@ -29,6 +29,7 @@ const kindWords: Record<EventKind, string> = {
   gpu_range: 'Range on the GPU',
   migration: 'Migration',
   overhead: 'Overhead',
+  cpu: 'CPU sample',
   idle: 'Idle',
   busy: 'GPU',
 };

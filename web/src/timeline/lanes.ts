@@ -38,10 +38,24 @@ export interface Arrangement {
   pinned: string[];
 }
 
-const sections: Partial<Record<string, { title: string; folded: boolean }>> = {
+const sections = {
   counters: { title: 'Hardware counters', folded: false },
   nvml: { title: 'Device state', folded: true },
+  others: { title: 'Other threads', folded: true },
 };
+
+/** Says which section a group's track is in. A framework has dozens of threads that launch nothing. */
+function sectionsAmong(members: Track[]): (track: Track) => keyof typeof sections | null {
+  const working = new Set(
+    members
+      .filter(({ kind }) => kind === 'calls' || kind === 'ranges' || kind === 'marks')
+      .map(({ thread }) => thread),
+  );
+  return ({ source, thread }) => {
+    if (source === 'counters' || source === 'nvml') return source;
+    return thread !== null && source !== 'user' && !working.has(thread) ? 'others' : null;
+  };
+}
 
 const contents: Partial<Record<Track['kind'], string>> = {
   gpu_ranges: 'Ranges',
@@ -49,6 +63,7 @@ const contents: Partial<Record<Track['kind'], string>> = {
   calls: 'API calls',
   marks: 'Marks',
   overheads: 'Overhead',
+  cpu: 'CPU samples',
 };
 
 const seriesTitle = ({ name, source }: Track) =>
@@ -121,25 +136,25 @@ export function layOut({ groups, tracks }: Tracks, arrangement: Arrangement): La
       height: 30,
       rowHeight: 24,
     });
+    const sectionOf = sectionsAmong(members);
+    const isOther = (track: Track) => Number(sectionOf(track) === 'others');
     let section: Lane | undefined;
-    for (const track of members) {
+    for (const track of [...members].sort((a, b) => isOther(a) - isOther(b))) {
       const home = [top];
       layout.homes.set(track.id, home);
       if (top.folded || track === busy) continue;
-      const kind = sections[track.source ?? ''];
-      if (kind) {
-        const key = `${group.id}.${track.source}`;
+      const name = sectionOf(track);
+      if (name) {
+        const key = `${group.id}.${name}`;
         if (section?.key !== key) {
-          const detail = counted(
-            members.filter(({ source }) => source === track.source).length,
-            'track',
-          );
+          const { title, folded } = sections[name];
+          const detail = counted(members.filter((one) => sectionOf(one) === name).length, 'track');
           section = add({
             key,
             role: 'section',
-            title: kind.title,
+            title,
             detail,
-            folded: isFolded(key, kind.folded),
+            folded: isFolded(key, folded),
             height: 24,
             rowHeight: 18,
           });
@@ -147,7 +162,7 @@ export function layOut({ groups, tracks }: Tracks, arrangement: Arrangement): La
         home.push(section);
         if (section.folded) continue;
       }
-      home.push(add({ ...trackLane(track, isFolded), inSection: !!kind }));
+      home.push(add({ ...trackLane(track, isFolded), inSection: !!name }));
     }
   };
 

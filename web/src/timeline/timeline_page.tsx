@@ -77,7 +77,12 @@ function Timeline({ tracks }: { tracks: Tracks }) {
 
   return (
     <div class="timeline">
-      <Toolbar camera={camera} layout={layout} onFound={selection.goTo} />
+      <Toolbar
+        camera={camera}
+        layout={layout}
+        onFound={selection.goTo}
+        onFitWork={selection.fitWork}
+      />
       {tracks.notes.map((note) => (
         <Notice key={note} tone="warning">
           <Prose text={note} />

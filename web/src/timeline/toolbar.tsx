@@ -2,7 +2,7 @@ import type { TraceEvent } from '../api/timeline_types';
 import { useParam } from '../app/router';
 import { useTrace } from '../trace/context';
 import { idleCause, idleCauses, workColors } from '../ui/colors';
-import { Badge, IconButton, Segmented } from '../ui/controls';
+import { Badge, Button, IconButton, Segmented } from '../ui/controls';
 import { Menu } from '../ui/overlays';
 import type { Camera } from './camera';
 import type { Layout } from './lanes';
@@ -41,10 +41,12 @@ export function Toolbar({
   camera,
   layout,
   onFound,
+  onFitWork,
 }: {
   camera: Camera;
   layout: Layout;
   onFound: (event: TraceEvent) => void;
+  onFitWork: () => void;
 }) {
   const trace = useTrace();
   const [axis, setAxis] = useParam('axis', 'elapsed');
@@ -56,6 +58,11 @@ export function Toolbar({
       <Search camera={camera} onFound={onFound} />
       {trace.pending.length > 0 && <Badge tone="info">More tracks are being indexed</Badge>}
       <span>
+        {groups.some((lane) => lane.track) && (
+          <Button look="quiet" title="From the first GPU work to the last (F)" onClick={onFitWork}>
+            Fit GPU work
+          </Button>
+        )}
         <IconButton icon="minus" label="Zoom out (S)" onClick={() => zoom(3)} />
         <IconButton icon="plus" label="Zoom in (W)" onClick={() => zoom(1 / 3)} />
         <IconButton

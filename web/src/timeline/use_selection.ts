@@ -96,6 +96,7 @@ export function useSelection(camera: Camera, tracks: Tracks, layout: Layout) {
     reveal,
     setReveal,
     goTo,
+    fitWork: () => quietly(fitWork()),
     step: (direction: number) => quietly(stepAlong(direction)),
     follow: (toWork: boolean) => {
       const other = detail?.related.find(({ relation }) => (relation === 'work') === toWork);

@@ -96,6 +96,8 @@ export function eventColor({ kind, name }: Pick<EventName, 'kind' | 'name'>): st
       return callColor(name);
     case 'idle':
       return idleCause(name).color;
+    case 'cpu':
+      return name === 'blocked' ? '#dde1e8' : '#93a3ba';
     case 'overhead':
       return idleCause('profiler').color;
     case 'operator':

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import {
   boxesOf,
   buildTree,
+  framesOf,
   matchingNs,
   nodeAt,
   pathTo,
@@ -42,4 +43,11 @@ test('a zoom survives a link, and fills the width', () => {
 
 test('a recursive match counts once', () => {
   expect(matchingNs(root, (name) => name === 'step')).toBe(79);
+});
+
+test('native frames are hidden under Python, and only there', () => {
+  const stack = 'step (train.py:4);Module._call_impl (module.py:9);at::native::mm';
+  expect(framesOf(stack, false)).toEqual(['step (train.py:4)']);
+  expect(framesOf(stack, true)).toHaveLength(3);
+  expect(framesOf('main (a.cu:3);launch', false)).toHaveLength(2);
 });

@@ -62,3 +62,14 @@ test('any row can be scrolled to, and is then found at its place', () => {
     expect(screen.rowAt(screen.rowY(lane, row) + 1)).toEqual({ lane, row });
   }
 });
+
+test('threads that launch nothing are folded away at the end', () => {
+  const use = (thread: number) =>
+    track(`use${thread}`, 'host', 'series', { source: 'cpu', thread });
+  const host = {
+    ...tracks,
+    tracks: [use(1), use(2), track('calls', 'host', 'calls', { thread: 2 })],
+  };
+  const { lanes } = layOut(host, { toggled: [], pinned: [] });
+  expect(lanes.map(({ key }) => key)).toEqual(['gpu', 'host', 'use2', 'calls', 'host.others']);
+});

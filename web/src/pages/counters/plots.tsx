@@ -56,7 +56,11 @@ function Points({
           >
             <circle r={isPicked ? 6.5 : 5} />
             {labelled && (
-              <text x={11 * side} dy="0.35em" text-anchor={side < 0 ? 'end' : 'start'}>
+              <text
+                x={11 * side}
+                dy={side < 0 ? '1.1em' : '0.35em'}
+                text-anchor={side < 0 ? 'end' : 'start'}
+              >
                 {name.length > 22 ? `${name.slice(0, 21)}…` : name}
               </text>
             )}

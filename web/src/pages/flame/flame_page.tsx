@@ -4,6 +4,7 @@ import { setQuery, useParam } from '../../app/router';
 import { rowsOf } from '../../table/model';
 import { formatCount, formatDuration, formatShare } from '../../text/format';
 import { clipped, tidyName } from '../../text/names';
+import { useTrace } from '../../trace/context';
 import { FilterBar } from '../../trace/filters';
 import { ALL_ROWS, Notes, useView, ViewCsv } from '../../trace/view_card';
 import { eventColor, shadeOf } from '../../ui/colors';
@@ -11,7 +12,16 @@ import { Button, SearchBox, Segmented } from '../../ui/controls';
 import { Card, Page } from '../../ui/layout';
 import { Tooltip } from '../../ui/overlays';
 import { EmptyState, Loaded } from '../../ui/states';
-import { boxesOf, buildTree, matchingNs, nodeAt, pathTo, type Node } from './tree';
+import {
+  boxesOf,
+  buildTree,
+  framesOf,
+  isPython,
+  matchingNs,
+  nodeAt,
+  pathTo,
+  type Node,
+} from './tree';
 
 const ROW_PIXELS = 21;
 const LEAST_WIDTH = 0.001;
@@ -24,7 +34,7 @@ function colorOf({ name, isWork, parent }: Node): string {
     });
   if (!parent) return shadeOf('call', '');
   return shadeOf(
-    /\.py[:(]/.test(name) ? 'range' : name.startsWith('aten::') ? 'operator' : 'python',
+    isPython(name) ? 'range' : name.startsWith('aten::') ? 'operator' : 'python',
     name,
   );
 }
@@ -76,14 +86,9 @@ function Flames({ root, text }: { root: Node; text: string }) {
   );
 }
 
-function treeOf(table: Table | null | undefined, ofGpu: boolean): Node {
+function treeOf(table: Table | null | undefined, ofGpu: boolean, all: boolean): Node {
   const samples = rowsOf(table).map((row) => {
-    // PyTorch numbers its steps, which would give each a tower of its own.
-    const frames = row
-      .text('stack')
-      .replace(/ProfilerStep#\d+/, 'ProfilerStep')
-      .split(';')
-      .filter(Boolean);
+    const frames = framesOf(row.text('stack'), all);
     if (row.text('state') === 'blocked') frames.push('(off the CPU)');
     return { frames, work: ofGpu ? row.text('name') : undefined, ns: row.number('total_ns') ?? 0 };
   });
@@ -91,23 +96,35 @@ function treeOf(table: Table | null | undefined, ofGpu: boolean): Node {
 }
 
 export function FlamePage() {
+  const { rows } = useTrace();
   const ofGpu = useParam('of')[0] !== 'cpu';
+  const all = useParam('frames')[0] === 'all';
   const [zoom, setZoom] = useParam('zoom');
   const [search, setSearch] = useParam('q');
   const view = ofGpu ? 'stacks' : 'cpu';
   const load = useView(view, { limit: ALL_ROWS });
-  const root = useMemo(() => treeOf(load.value, ofGpu), [load.value, ofGpu]);
+  const root = useMemo(() => treeOf(load.value, ofGpu, all), [load.value, ofGpu, all]);
   const text = search.toLowerCase();
   const matched = text && matchingNs(root, (name) => name.toLowerCase().includes(text));
   const hint =
     matched === ''
-      ? load.remark || 'Callers are above what they call. Click a box to zoom.'
+      ? load.remark || 'Click a box to zoom'
       : `${formatDuration(matched)} match, ${formatShare(matched / (root.totalNs || 1))}`;
   const actions = (
     <>
       {zoom && (
         <Button look="quiet" icon="fit" onClick={() => setZoom('')}>
           Zoom out
+        </Button>
+      )}
+      {!!rows.stacks && (
+        <Button
+          look="quiet"
+          aria-pressed={all}
+          title="Show the native frames under Python’s too"
+          onClick={() => setQuery({ frames: !all && 'all', zoom: null })}
+        >
+          All frames
         </Button>
       )}
       <Segmented

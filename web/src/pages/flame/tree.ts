@@ -90,3 +90,21 @@ export function matchingNs(root: Node, matches: (name: string) => boolean): numb
   }
   return total;
 }
+
+export const isPython = (frame: string) => /\.py[:(]/.test(frame);
+
+/**
+ * The frames of a folded stack. Unless `all` are wanted, one from Python loses its native frames and
+ * those through which PyTorch calls a module: dozens, which are the same under every operator.
+ */
+export function framesOf(stack: string, all: boolean): string[] {
+  // PyTorch numbers its steps, which would give each a tower of its own.
+  const frames = stack
+    .replace(/ProfilerStep#\d+/, 'ProfilerStep')
+    .split(';')
+    .filter(Boolean);
+  if (all || !frames.some((frame) => /\.py:\d+\)$/.test(frame))) return frames;
+  return frames.filter(
+    (frame) => isPython(frame) && !/^Module\.(_wrapped)?_call_impl /.test(frame),
+  );
+}

@@ -75,11 +75,17 @@ export function machineLines(
   go: (query: Query) => void,
 ): Line[] {
   const blockAt = new Map(blocks.map((block) => [block.number('block'), block]));
+  let lastRemark = '';
   return instructions.flatMap((row, index) => {
+    const startsBlock = instructions[index - 1]?.cell('block') !== row.cell('block');
+    // An unrolled loop would repeat one remark down the page.
+    if (startsBlock) lastRemark = '';
+    const remark = row.shown('cause') === lastRemark ? '' : row.shown('cause');
+    lastRemark = remark || lastRemark;
     const line: Line = {
       gutter: hex(row, 'address'),
       text: <MachineText text={row.text('text')} />,
-      remark: row.shown('cause'),
+      remark,
       share: row.number('share'),
       tip: [placeOf(row.text('file'), row.number('line')), row.shown('inlined_at'), tipOf(row)]
         .filter(Boolean)
@@ -93,7 +99,7 @@ export function machineLines(
       pick: () => go({ ...lineQuery(row), address: row.number('address') }),
     };
     const block = blockAt.get(row.number('block'));
-    if (!block || instructions[index - 1]?.cell('block') === row.cell('block')) return line;
+    if (!block || !startsBlock) return line;
     const runs =
       block.cell('executions') === null ? '' : `, run ${block.shown('executions')} times`;
     return [

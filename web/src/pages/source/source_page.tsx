@@ -184,7 +184,7 @@ function Inspected({ inspections }: { inspections: Table }) {
     <>
       <span class="faint">{figures.filter(Boolean).join(' · ')}</span>
       <select
-        class="wide-select"
+        class="kernel-choice"
         aria-label="Kernel"
         value={kernels.indexOf(kernel)}
         onChange={(event) => choose(kernels[event.currentTarget.selectedIndex])}
@@ -217,6 +217,7 @@ export function SourcePage() {
   return (
     <Uncollected
       page="Source"
+      icon="code"
       title="No kernel was inspected"
       command="warpglass inspect -- COMMAND"
     >
