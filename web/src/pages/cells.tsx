@@ -38,9 +38,17 @@ export function SpanLink({ row, start, length }: { row: Row; start: string; leng
   );
 }
 
-export function KernelLink({ name, children }: { name: string; children: ComponentChildren }) {
+export function KernelLink({
+  name,
+  page = 'kernels',
+  children,
+}: {
+  name: string;
+  page?: string;
+  children: ComponentChildren;
+}) {
   return (
-    <a class="plain-link" href={traceHref(useTrace().id, 'kernels', { kernel: name })}>
+    <a class="plain-link" href={traceHref(useTrace().id, page, { kernel: name })}>
       {children}
     </a>
   );

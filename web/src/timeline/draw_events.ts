@@ -54,9 +54,9 @@ function drawColumns(
     while (right < name.length && !isEmpty(right) && isAlike(looks[name[right] ?? 0])) right++;
     context.fillStyle = look.color;
     if (right > left + 1 || solidAt(left) < height) {
-      // Alone, a pale column would be missed.
+      // Alone, a pale column would be missed. A gap follows every kernel, and is no news.
       const alone = right <= left + 2 && isEmpty(left - 1) && isEmpty(right);
-      context.globalAlpha = look.alpha * (alone ? 0.7 : 0.35);
+      context.globalAlpha = look.alpha * (look.kind === 'idle' ? 0.15 : alone ? 0.7 : 0.35);
       context.fillRect(left, y, right - left, height);
     }
     context.globalAlpha = look.alpha;

@@ -1,9 +1,10 @@
 import type { ComponentChildren } from 'preact';
+import { useState } from 'preact/hooks';
 import { isOffline } from '../api/client';
 import type { EventDetail, EventKind, TraceEvent } from '../api/timeline_types';
 import type { Table } from '../api/types';
 import { rowsOf } from '../table/model';
-import { formatCount, formatDuration, formatQuantity } from '../text/format';
+import { counted, formatCount, formatDuration, formatQuantity } from '../text/format';
 import { metricLabel } from '../text/metrics';
 import { clipped, inert, placeOf, tidyName } from '../text/names';
 import { useTrace } from '../trace/context';
@@ -60,13 +61,26 @@ function EventLinks({ events, onGo }: { events: TraceEvent[]; onGo: (event: Trac
   );
 }
 
+/** Under Python lie dozens of a framework's native frames, which are shown only on request. */
 function Stack({ stack }: { stack: Table }) {
+  const [all, setAll] = useState(false);
+  const frames = rowsOf(stack);
+  const telling = frames.some((frame) => frame.cell('python'))
+    ? frames.filter((frame) => frame.cell('python') || frame.cell('own'))
+    : frames;
   return (
     <ol class="frames">
-      {rowsOf(stack).map((frame, index) => (
+      {telling.length < frames.length && (
+        <li>
+          <button type="button" aria-expanded={all} onClick={() => setAll(!all)}>
+            {all ? 'Hide' : 'Show'} {counted(frames.length - telling.length, 'native frame')}
+          </button>
+        </li>
+      )}
+      {(all ? frames : telling).map((frame, index) => (
         <li
           key={index}
-          class={frame.cell('own') === false ? 'row faint' : 'row'}
+          class={frame.cell('own') ? 'row own' : 'row soft'}
           title={clipped(`${frame.text('function')} ${frame.text('file')}`)}
         >
           <span class="grow clip">{tidyName(frame.text('function')) || '?'}</span>
@@ -90,6 +104,10 @@ export function EventPanel(props: {
   const { id, rows } = useTrace();
   const { when, what } = eventFacts(detail, props.wallOrigin);
   const label = eventLabel(event);
+  const isShortened =
+    event.kind !== 'idle' &&
+    event.kind !== 'busy' &&
+    (inert(event.name) !== label || label.length > 80);
   const relation = related[0]?.relation;
   const more = detail.related_total - related.length;
   const kernelLink = (page: string, text: string) => (
@@ -124,7 +142,7 @@ export function EventPanel(props: {
             <Facts facts={what} />
           </Part>
         )}
-        {(relation || ranges.length > 0) && (
+        {(relation || ranges.length > 0 || isShortened) && (
           <div class="panel-part stack">
             {relation && (
               <Part title={relationWords[relation]}>
@@ -135,6 +153,11 @@ export function EventPanel(props: {
             {ranges.length > 0 && (
               <Part title="Inside">
                 <EventLinks events={[...ranges].reverse()} onGo={onGo} />
+              </Part>
+            )}
+            {isShortened && (
+              <Part title="Full name">
+                <code class="wrap soft">{inert(event.name)}</code>
               </Part>
             )}
           </div>
@@ -158,13 +181,6 @@ export function EventPanel(props: {
             <Stack stack={stack} />
           </Part>
         )}
-        {event.kind !== 'idle' &&
-          event.kind !== 'busy' &&
-          (inert(event.name) !== label || label.length > 80) && (
-            <Part title="Full name">
-              <code class="wrap soft">{inert(event.name)}</code>
-            </Part>
-          )}
         {isOffline() && (
           <p class="panel-part faint">
             An exported page has only names and times. For the rest, open the trace with{' '}

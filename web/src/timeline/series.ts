@@ -51,7 +51,10 @@ export function readingOf(
 /** The scale is the same at any zoom, and starts at 0, so that heights can be compared. */
 function scaleOf(track: Track): [low: number, high: number] {
   const low = Math.min(0, track.min ?? 0);
-  const high = Math.max(track.max ?? 0, isPercent(track.unit) ? 100 : 0);
+  const high = Math.max(
+    track.max ?? 0,
+    isPercent(track.unit) ? 100 : track.source === 'memory' ? 2 ** 20 : 0,
+  );
   return [low, high > low ? high : low + 1];
 }
 

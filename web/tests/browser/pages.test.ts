@@ -23,6 +23,7 @@ import { sourceDir, temporaryFolder, view, warpglass } from './support/warpglass
 
 const open = withChromium();
 const fixture = (path: string) => join(sourceDir, 'tests', path);
+const capture = (name: string) => join(sourceDir, 'web/tests/browser/captures', name);
 const firstCells = (within: Locator) => within.locator('tbody td:first-child').allInnerTexts();
 
 /** Goes through the tabs, and returns the text of each page. */
@@ -122,6 +123,57 @@ test('every page of a GPU capture shows, in the dark theme too, or names the com
   await page.reload();
   await page.getByRole('button', { name: 'Dark theme' }).waitFor();
   expect(await background()).not.toBe(dark);
+});
+
+test('a kernel leads to its hot line, and that to its instructions', async () => {
+  const { page } = await open(`${await view(capture('inspected.wg'))}#/t/1/kernels`);
+  await card(page, 'By name').getByRole('cell', { name: 'growing' }).click();
+  await page.getByRole('heading', { name: 'growing' }).waitFor();
+  await page.getByRole('link', { name: 'Show its hottest line' }).click();
+  const chosen = (listing: string) =>
+    page.getByRole('listbox', { name: listing }).getByRole('option', { selected: true });
+  await eventually(chosen('Source')).toMatch(/^97\.6%\s+114\s+for \(int k = 0; k < rounds/);
+  await eventually(card(page, 'Disassembly')).toMatch(/87\.1%\s+Block 0120/);
+
+  await page.getByRole('combobox', { name: 'Kernel' }).selectOption({ label: 'gather' });
+  await eventually(chosen('Source')).toMatch(/^95\.1%\s+17\s.*scattered accesses$/s);
+  await eventually(page.locator('.code-line.linked').last()).toContain('LDG.E');
+  await page.getByRole('option', { name: 'STG.E' }).click();
+  await eventually(chosen('Source')).toContain('out[i] = value * 2');
+});
+
+test('the roofline has its roofs, and a point leads to its kernel’s metrics', async () => {
+  const { page } = await open(`${await view(capture('roofline.wg'))}#/t/1/counters`);
+  const plot = page.getByRole('group', { name: 'Roofline' });
+  await expect.poll(() => plot.textContent()).toMatch(/DRAM, 4\.81 TB\/s.*fp32, 66\.76 TFLOP\/s/);
+  const point = plot.locator('.point', { hasText: 'math' }).locator('circle');
+  await point.hover();
+  await eventually(page.getByRole('tooltip')).toContain('83.5% of its roof');
+  await point.click();
+  await eventually(card(page, 'Metrics')).toContain('math, for one launch');
+});
+
+test('the flame graph weighs by GPU time, and zooms', async () => {
+  const { page } = await open(
+    `${await view(writePytorchTrace('run.json', ['gemm', 'gemm', 'gemm', 'softmax']))}#/t/1/flame`,
+  );
+  const box = (name: string) => page.getByRole('button', { name, exact: true }).first();
+  const share = async (name: string) =>
+    (await boxOf(box(name))).width / (await boxOf(box('All GPU time'))).width;
+  expect(await share('softmax')).toBeCloseTo(0.25, 2);
+  await box('softmax').click();
+  await expect.poll(() => share('softmax')).toBeCloseTo(1, 2);
+});
+
+test('a span of the timeline filters the other pages', async () => {
+  const url = await view(writePytorchTrace('run.json', ['gemm']));
+  const { page } = await open(`${url}#/t/1/timeline?span=0,1200000&go=1`);
+  await page.getByRole('link', { name: 'Analyse this span' }).click();
+  await eventually(fact(page.locator('.stats'), 'Kernel launches')).toMatch(/^3\b/);
+  await openTab(page, 'Kernels');
+  await eventually(card(page, 'By name')).toMatch(/gemm\s+3\s/);
+  await page.getByTitle('Remove this filter').click();
+  await eventually(card(page, 'By name')).toMatch(/gemm\s+20\s/);
 });
 
 test('two traces are compared', async () => {

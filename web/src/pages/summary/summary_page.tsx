@@ -177,6 +177,19 @@ function Body({ summary }: { summary: Report }) {
           actions={(row) => <SpanLink row={row} start="longest_start_ns" length="longest_ns" />}
         />
         <Top
+          title="Hottest lines"
+          page="source"
+          table={section('inspections')}
+          columns={['kernel', 'place', 'share', 'cause']}
+          cells={{
+            kernel: (row, label) => (
+              <KernelLink name={row.text('kernel')} page="source">
+                {label}
+              </KernelLink>
+            ),
+          }}
+        />
+        <Top
           title="What bounds the kernels"
           page="counters"
           table={section('roofline')}
