@@ -24,7 +24,7 @@ class Files(Dataset[torch.Tensor]):
 
 
 def step(model: nn.Module, optimizer: torch.optim.Optimizer, batch: torch.Tensor) -> float:
-    views = batch.cuda().repeat(128, 1)  # The fault: the GPU waits for this batch.
+    views = batch.cuda().repeat(128, 1)
     loss = model(views).square().mean()
     optimizer.zero_grad()
     loss.backward()
@@ -41,7 +41,7 @@ def main() -> None:
     step(model, optimizer, torch.zeros(BATCH, WIDTH))  # Loads the kernels.
     for form in forms:
         start = time.perf_counter()
-        for batch in DataLoader(Files(), BATCH, num_workers=WORKERS[form]):  # The fault.
+        for batch in DataLoader(Files(), BATCH, num_workers=WORKERS[form]):
             step(model, optimizer, batch)
         print(f"{form}_ms={(time.perf_counter() - start) * 1e3:.3f}")
 

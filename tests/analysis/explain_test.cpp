@@ -171,6 +171,37 @@ TEST(WhatIf, CountsOnlyWhatShortensTheRun) {
   }
 }
 
+TEST(WhatIf, ShortensALaunchThatWaitsForItsKernel) {
+  TraceBuilder builder;
+  for (int64_t at_ns = 0; at_ns < 10 * kMs; at_ns += kMs) {
+    builder.Add(store::CallRow{"cudaLaunchKernel", at_ns, at_ns + 990 * kUs, "runtime", 0, 1});
+    builder.Add(Launch("work", at_ns, at_ns + 5 * kUs, at_ns + 985 * kUs));
+  }
+  const Report report = Explain(builder.Build(), std::array{ParseWhatIf("work=2x")});
+  EXPECT_EQ(Cells(report, "what_if", {"saving_ns"}), "4900000\n");
+}
+
+TEST(IdleView, TheAutogradThreadIsInItsCallersRange) {
+  Machine gpu;
+  gpu.with_stacks = false;
+  gpu.builder.Add(store::ThreadRow{0, 2, "pt_autograd_0"});
+  gpu.builder.Add(store::OriginRow{.process = 0, .origin = 1, .thread = 1});
+  gpu.Kernel("loss", kUs);
+  const int64_t start_ns = gpu.now_ns;
+  gpu.thread = 2;
+  for (int i = 0; i < 10; ++i) gpu.Kernel("gradient", kUs);
+  gpu.thread = 1;
+  gpu.RangeSince("backward", start_ns);
+  EXPECT_EQ(Cells(IdleView(gpu.Finish()), {"cause", "where"}), "launch,backward\n");
+}
+
+TEST(Explain, KeepsNamesInert) {
+  Machine gpu;
+  for (int i = 0; i < 10; ++i) gpu.Kernel("a\x1b[2J{}", kMs, 7, 2);
+  const std::string text = Shown(Explain(gpu.Finish(), std::array{ParseWhatIf("\x1b=2x")}));
+  EXPECT_THAT(text, testing::AllOf(HasSubstr("[2J{} more blocks"), Not(HasSubstr("\x1b"))));
+}
+
 TEST(IdleView, BlamesWhatTheHostDid) {
   Machine gpu;
   gpu.with_stacks = false;

@@ -54,6 +54,18 @@ TEST(ExplainCommand, AnswersInJsonAndRefusesWrongCalls) {
   EXPECT_THAT(absent.err, HasSubstr("no timed kernel has 'absent' in its name"));
 }
 
+TEST(CounterAdvice, ComesWithOrWithoutATimeline) {
+  const Trace sampled = Trace::Open(SourcePath("tests/counters/captures/sampled.wg"));
+  const Report timed = Explain(sampled);
+  EXPECT_THAT(Cells(timed, "advice", {"kind", "title"}),
+              StartsWith("kernel_bound,Make gather move fewer bytes\n"
+                         "kernel_bound,Make math compute less\n"));
+  EXPECT_GT(std::stod(Cells(timed, "advice", {"saving_ns"})), 4e6);
+  const Trace exact = Trace::Open(SourcePath("tests/counters/captures/exact.wg"));
+  EXPECT_THAT(Cells(Explain(exact), "advice", {"title", "saving_ns"}),
+              StartsWith("Make gather move fewer bytes,\n"));
+}
+
 void ExpectToAddUpAndReplay(const Trace& trace) {
   std::map<int64_t, int64_t> idle_ns;
   IdleView(trace).ForEachRow([&](Row row) {
@@ -67,6 +79,40 @@ void ExpectToAddUpAndReplay(const Trace& trace) {
   });
   if (trace.RowCount(store::TableId::kernels) == 0) return;
   EXPECT_NEAR(std::stod(Cells(Explain(trace), "verdict", {"replay_error"})), 0, 0.05);
+}
+
+Trace Capture(const std::string& name) {
+  return Trace::Open(SourcePath("tests/explain/captures/" + name + ".wg"));
+}
+
+TEST(GpuCaptures, EachSlowFormIsBlamedForItsFault) {
+  for (const auto& [kind, where] : {std::pair("needless_sync", "needless_sync.cu:19"),
+                                    {"pageable_copy", "pageable_copy.cu:14"},
+                                    {"allocation_in_loop", "allocation_in_loop.cu:16"},
+                                    {"tiny_launches", "tiny_launches.cu:10"},
+                                    {"copy_overlap", "copy_overlap.cu:21"}}) {
+    SCOPED_TRACE(kind);
+    const Trace slow = Capture(std::string(kind) + "-slow");
+    const Report report = Explain(slow);
+    EXPECT_THAT(Cells(report, "advice", {"kind", "where"}),
+                StartsWith(std::string(kind) + "," + where + "\n"));
+    EXPECT_THAT(Cells(report, "idle", {"cause"}), Not(HasSubstr("unknown")));
+    ExpectToAddUpAndReplay(slow);
+  }
+}
+
+TEST(GpuCaptures, FetchingAReadyBatchIsNoStarvation) {
+  EXPECT_THAT(Cells(Explain(Capture("input_pipeline-fixed")), "advice", {"kind"}),
+              Not(HasSubstr("input_pipeline")));
+}
+
+TEST(GpuCaptures, TrainingIsGpuBoundAfterItsWarmUp) {
+  const Trace trace = Capture("train");
+  const Report report = Explain(trace);
+  EXPECT_EQ(Cells(report, "verdict", {"bound", "steps"}), "gpu,13\n");
+  EXPECT_EQ(Cells(report, "advice", {"side", "where"}), "gpu,train.py:20\n");
+  EXPECT_EQ(Cells(report, "slow_steps", {"step"}), "1\n");
+  ExpectToAddUpAndReplay(trace);
 }
 
 // Other people's traces, which are not in the repository.

@@ -6,7 +6,7 @@
 namespace wg::analysis::explain {
 
 int64_t Case::SavingOnKernels(const std::vector<bool>& chosen, double factor) const {
-  struct Scale : NoChange {
+  struct Scale {
     void EditTask(uint32_t, const Task& task, TaskPlan& plan) const {
       if (!task.computes() || !chosen[task.name]) return;
       constexpr double kLongestNs = 1e17;
@@ -16,7 +16,7 @@ int64_t Case::SavingOnKernels(const std::vector<bool>& chosen, double factor) co
     const std::vector<bool>& chosen;
     double factor;
   };
-  return Saving(Scale{{}, chosen, factor});
+  return Saving(Scale{chosen, factor});
 }
 
 std::vector<bool> Case::KernelsNamed(std::string_view name) const {

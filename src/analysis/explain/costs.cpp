@@ -60,7 +60,6 @@ void LoadCosts(const Selection& selection, std::vector<Process>& processes) {
       thread->second->pauses.push_back({row.start_ns, row.end_ns, *cause});
     }
   });
-  for (const auto& [key, thread] : threads) MakeDisjoint(thread->pauses);
 
   // A filter leaves out calls, but not their cost.
   std::vector<store::CostRow> costs;
@@ -77,6 +76,14 @@ void LoadCosts(const Selection& selection, std::vector<Process>& processes) {
     Spread(row, std::max(calls[{row.process}], std::ssize(process->second->calls)),
            *process->second);
   }
+  for (Process& process : processes) {
+    // The probe starts with the driver, just before the first call that it sees.
+    if (process.calls.empty() || selection.window().start_ns > selection.origin_ns()) continue;
+    const Call& first = process.calls.front();
+    process.threads[first.thread].pauses.push_back(
+        {first.start_ns - process.cost.start_up_ns, first.start_ns, Cause::kProfiler});
+  }
+  for (const auto& [key, thread] : threads) MakeDisjoint(thread->pauses);
 }
 
 }  // namespace wg::analysis::explain

@@ -25,7 +25,8 @@ constexpr double kMostSpeedUp = 1e6;
 std::string Heading(const Advice& advice) {
   const Place& place = advice.place;
   if (place.kind == Place::Kind::kCall) return advice.title;
-  return fmt::format("{} ({}{})", advice.title, advice.before_place ? "before " : "", place.text);
+  const char* relation = advice.before_place ? "before " : place.line == kNull ? "in " : "";
+  return fmt::format("{} ({}{})", advice.title, relation, place.text);
 }
 
 // "12.00 ms: 45% of the GPU phase, 9% of the run"

@@ -93,7 +93,8 @@ class Blame {
       end_ns = std::min(end_ns, from_ns);
     };
     auto pause = std::ranges::lower_bound(owner.pauses, end_ns, {}, &Pause::start_ns);
-    while (pause != owner.pauses.begin() && (--pause)->end_ns > start_ns) {
+    while (pause != owner.pauses.begin() && pause[-1].end_ns > start_ns) {
+      --pause;
       add(pause->end_ns, cause);
       add(std::max(start_ns, pause->start_ns), pause->cause);
     }
@@ -121,7 +122,9 @@ class Blame {
   }
 
   void AddLongGap(const Process& process, const Call& call, int64_t start_ns, int64_t end_ns) {
-    const PlaceId place = model_.PlaceOfGap(process, call, start_ns).id;
+    // The first call's line says nothing of all that came before it.
+    const GapPlace found = model_.PlaceOfGap(process, call, start_ns);
+    const PlaceId place = call.after == kNone ? found.seen : found.id;
     AddHost(process, call.thread, start_ns, end_ns,
             place == kCaptureOff ? Cause::kUnknown : Cause::kHost, place);
   }
@@ -153,7 +156,8 @@ class Blame {
 
   // Of a task that had all that the trace knows it to need.
   Cause CauseOfDelay(const Process& process, const Task& task, int64_t delay_ns) const {
-    if (task.pageable || process.calls[task.call].blocking) return Cause::kCopy;
+    if (task.pageable || (task.crosses_bus() && process.calls[task.call].blocking))
+      return Cause::kCopy;
     const int64_t usual_ns = process.pace.latency_ns[static_cast<size_t>(task.kind)];
     if (delay_ns <= kLongestLatencyNs + 4 * std::min(usual_ns, kLongestLatencyNs)) {
       return Cause::kLaunch;

@@ -222,6 +222,10 @@ class Linker {
       FindSyncWaits(call, correlation);
     } else if (call.kind == CallKind::kCopy && task != nullptr) {
       FindCopyWaits(call, *task);
+    } else if (task != nullptr) {
+      // As under CUDA_LAUNCH_BLOCKING, or on a device that is the calling thread.
+      call.blocking = task->end_ns <= call.end_ns && task->duration_ns() > kLateNs &&
+                      task->duration_ns() > call.duration_ns() / 2;
     } else if (call.kind == CallKind::kFree && !call.asynchronous) {
       AwaitAll(call, kNull);
     }
@@ -294,7 +298,8 @@ class Linker {
     if (launched_[task.name]) return;
     launched_[task.name] = true;
     task.first_of_name = true;
-    if (!call.queue_full && call.duration_ns() > 50'000 + 10 * process_.pace.launch_ns) {
+    if (!call.queue_full && !call.blocking &&
+        call.duration_ns() > 50'000 + 10 * process_.pace.launch_ns) {
       call.kind = CallKind::kLoad;
     }
   }

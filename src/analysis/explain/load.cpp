@@ -128,7 +128,8 @@ CallKind KindOfCall(std::string_view name) {
     {"clCreateImage*", kAllocate}, {"clSVMAlloc", kAllocate},
     {"*Free*", kFree}, {"*HostUnregister", kFree}, {"*MemRelease", kFree}, {"*MemUnmap", kFree},
     {"*ArrayDestroy", kFree}, {"clReleaseMemObject", kFree},
-    {"*ModuleLoad*", kLoad}, {"*LibraryLoad*", kLoad}, {"*FuncLoad", kLoad}, {"cuLink*", kLoad},
+    {"*Unload", kLoad}, {"*ModuleLoad*", kLoad}, {"*LibraryLoad*", kLoad},
+    {"*FuncLoad", kLoad}, {"cuLink*", kLoad},
     {"*ModuleGetFunction", kLoad}, {"cuLibraryGet*", kLoad}, {"*FuncGetAttribute*", kLoad},
     {"*FuncSetAttribute", kLoad}, {"*GraphInstantiate*", kLoad}, {"*GraphUpload", kLoad},
     {"cuInit", kLoad}, {"*InitDevice", kLoad}, {"*CtxCreate", kLoad}, {"*CtxRetain", kLoad},
@@ -163,7 +164,8 @@ std::map<int64_t, Process> LoadCalls(const Selection& selection, Places& places)
       const auto name = static_cast<uint32_t>(names[i]);
       if (!by_name[name]) {
         const std::string_view text = trace.text(name).view;
-        by_name[name] = {KindOfCall(text), Matches("*Async*", text)};
+        by_name[name] = {KindOfCall(text),
+                         Matches("*Async*", text) || text == "clReleaseMemObject"};
       }
       const auto [kind, asynchronous] = *by_name[name];
       const int64_t end_ns = std::max(ends[i], starts[i]);

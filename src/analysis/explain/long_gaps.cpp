@@ -8,7 +8,7 @@ namespace wg::analysis::explain {
 
 int64_t FetchNs(const Model& model, const Process& process, const Call& call) {
   const bool slow = process.pace.of_framework || model.places[call.place].file.ends_with(".py");
-  return slow ? 1'000'000 : 20'000;
+  return slow ? 2'500'000 : 20'000;
 }
 
 Suspects LongGaps(const Case& the_case, bool of_input) {

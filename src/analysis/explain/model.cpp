@@ -27,16 +27,38 @@ void CheckSize(const Selection& selection) {
   }
 }
 
-void PlaceCalls(Process& process, Places& places) {
+// PyTorch's autograd threads work for the thread that called backward(), and are in its ranges.
+std::map<Key<2>, int64_t> Employers(const Selection& selection) {
+  std::map<int64_t, int64_t> callers;
+  selection.Without(kByTime).Scan<store::OriginRow>(
+      store::kAllColumns, [&](const auto& row) { callers.try_emplace(row.process, row.thread); });
+  std::map<Key<2>, int64_t> employers;
+  selection.Scan<store::ThreadRow>(store::kAllColumns, [&](const store::ThreadRow& row) {
+    if (row.name.view.starts_with("pt_autograd") && callers.contains(row.process)) {
+      employers[{row.process, row.thread}] = callers[row.process];
+    }
+  });
+  return employers;
+}
+
+void PlaceCalls(Process& process, Places& places, const std::map<Key<2>, int64_t>& employers) {
   static const Places::Ranges kNoRanges;
-  std::vector<std::pair<const Places::Ranges*, size_t>> cursors;
+  using Cursor = std::pair<const Places::Ranges*, size_t>;
+  const auto cursor_of = [&](int64_t thread) {
+    const auto found = places.ranges().find({process.number, thread});
+    return Cursor(found == places.ranges().end() ? &kNoRanges : &found->second, 0);
+  };
+  std::vector<std::array<Cursor, 2>> cursors;
   for (const Thread& thread : process.threads) {
-    const auto found = places.ranges().find({process.number, thread.id});
-    cursors.emplace_back(found == places.ranges().end() ? &kNoRanges : &found->second, 0);
+    const auto employer = employers.find({process.number, thread.id});
+    cursors.push_back({cursor_of(thread.id), employer == employers.end()
+                                                 ? Cursor(&kNoRanges, 0)
+                                                 : cursor_of(employer->second)});
   }
   for (Call& call : process.calls) {
-    auto& [ranges, cursor] = cursors[call.thread];
-    if (call.place == kNowhere) call.place = places.InRanges(*ranges, cursor, call.start_ns);
+    for (auto& [ranges, cursor] : cursors[call.thread]) {
+      if (call.place == kNowhere) call.place = places.InRanges(*ranges, cursor, call.start_ns);
+    }
     if (call.place == kNowhere) call.place = places.OfName(call.name, Place::Kind::kCall);
   }
 }
@@ -103,7 +125,8 @@ Model::Model(const Selection& selected) : selection(selected), places(selected) 
   auto placed = std::async([&] {
     ranges.get();
     places.NameRanges();
-    for (Process& process : processes) PlaceCalls(process, places);
+    const auto employers = Employers(selection);
+    for (Process& process : processes) PlaceCalls(process, places, employers);
   });
   for (Process& process : processes) {
     MeasureHost(process);

@@ -57,7 +57,7 @@ struct Call {
   uint32_t wait;   // Into Process::waits. Until the model is linked, part of the correlation.
   CallKind kind;
   bool asynchronous : 1 = false;  // By its name.
-  bool blocking : 1 = false;      // It returns when its own copy is done.
+  bool blocking : 1 = false;      // It returns when its own task is done.
   bool queue_full : 1 = false;    // It waited for room behind earlier work.
   bool ends_upload : 1 = false;   // A sync that makes the upload before it a blocking one.
 

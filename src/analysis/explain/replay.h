@@ -26,12 +26,11 @@ struct TaskPlan {
   bool own_engine = false;  // A copy that runs beside its stream's kernels.
 };
 
-// A change derives from this, and hides the functions that it needs.
-struct NoChange {
-  void Begin(size_t /*process*/) {}
-  void EditCall(uint32_t /*index*/, const Call&, CallPlan&) {}
-  void EditTask(uint32_t /*index*/, const Task&, TaskPlan&) {}
-};
+// A change has those of these functions that it needs. They are called in the model's order.
+//   void Begin(size_t process);
+//   void EditCall(uint32_t index, const Call&, CallPlan&);
+//   void EditTask(uint32_t index, const Task&, TaskPlan&);
+struct NoChange {};
 
 enum class ProfilerCost : uint8_t { kKept, kTakenOut };
 
@@ -168,7 +167,7 @@ Replayed Replay(const Process& process, ProfilerCost cost, Change& change) {
       const bool is_cut = cut != process.cuts.end() && cut->call == index;
       detail::TakeOutCost(process, call, is_cut ? &*cut++ : nullptr, plan);
     }
-    change.EditCall(index, call, plan);
+    if constexpr (requires { &Change::EditCall; }) change.EditCall(index, call, plan);
 
     int64_t& now_ns = threads[call.thread];
     now_ns = call.after == kNone
@@ -180,7 +179,7 @@ Replayed Replay(const Process& process, ProfilerCost cost, Change& change) {
          next < process.called_tasks && process.tasks[next].call == index; ++next) {
       const Task& task = process.tasks[next];
       TaskPlan task_plan = devices.PlanOf(call, plan, task);
-      change.EditTask(next, task, task_plan);
+      if constexpr (requires { &Change::EditTask; }) change.EditTask(next, task, task_plan);
       const int64_t end_ns = devices.Run(next, task, task_plan, now_ns);
       if (plan.blocking && next == first) returns_ns = std::max(returns_ns, end_ns + plan.own_ns);
     }
@@ -200,7 +199,7 @@ template <class Change>
 Replayed Replay(const Model& model, ProfilerCost cost, Change change) {
   std::vector<Replayed> processes;
   for (size_t i = 0; i < model.processes.size(); ++i) {
-    change.Begin(i);
+    if constexpr (requires { &Change::Begin; }) change.Begin(i);
     processes.push_back(Replay(model.processes[i], cost, change));
   }
   return Combine(model, processes);

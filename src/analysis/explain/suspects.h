@@ -53,7 +53,7 @@ class Suspects {
 };
 
 // A change that concerns the calls of some suspects, which it meets in their order.
-class ChangeOfSuspects : public NoChange {
+class ChangeOfSuspects {
  public:
   explicit ChangeOfSuspects(const Suspects& suspects) : all_(suspects.all()) {}
 
@@ -68,7 +68,8 @@ class ChangeOfSuspects : public NoChange {
     return current_;
   }
   bool current() const { return current_; }
-  // Whether the process has suspects yet to come, and how many of all have come.
+  // Whether the process has had suspects, whether it has more, and how many of all have come.
+  bool begun() const { return next_ > 0 && all_[next_ - 1].process == process_; }
   bool more() const { return next_ < all_.size() && all_[next_].process == process_; }
   size_t reached() const { return next_; }
   size_t process() const { return process_; }

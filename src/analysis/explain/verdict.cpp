@@ -67,7 +67,7 @@ std::string Scope(const Findings& findings) {
     return fmt::format("in the {} from the first GPU work to the last",
                        FormatDuration(findings.model.span.length_ns()));
   }
-  return fmt::format("over {} of about {}{}",
+  return fmt::format("across {} of about {}{}",
                      Counted(static_cast<int64_t>(loop->steps.size() - loop->warm_up), "step"),
                      FormatDuration(loop->typical_ns()), loop->warm_up > 0 ? " after warm-up" : "");
 }
@@ -108,8 +108,10 @@ std::string Outside(const Findings& findings, const std::vector<Idle>& pieces, c
   for (const Idle& piece : pieces) blamed.Add(piece.cause, piece.place, piece.duration_ns());
   if (blamed.total < 0.05 * static_cast<double>(findings.model.run.length_ns())) return "";
   const Cause cause = blamed.Largest();
+  // The driver's own start and end look like the program's, since they are in no recorded call.
+  const std::string_view what = cause == Cause::kHost ? "outside GPU calls" : InWords(cause);
   return fmt::format("{} came {} ({} {})", FormatDuration(static_cast<int64_t>(blamed.total)), when,
-                     blamed.Of(cause) > blamed.total / 2 ? "mostly" : "above all", InWords(cause));
+                     blamed.Of(cause) > blamed.total / 2 ? "mostly" : "above all", what);
 }
 
 std::string RestOfRun(const Findings& findings) {
@@ -158,7 +160,11 @@ std::string Outlook(const Findings& findings) {
 Verdict Judge(const Findings& findings) {
   const Model& model = findings.model;
   if (model.processes.empty()) {
-    const std::string text = "The trace holds no timed GPU work, so there is no run to explain.";
+    const std::string text =
+        findings.advice.empty()
+            ? "The trace holds no timed GPU work, so there is no run to explain."
+            : "The trace holds measurements of kernels but no timeline, so no saving can be "
+              "predicted.";
     return {"none", text, text};
   }
   Blamed idle;

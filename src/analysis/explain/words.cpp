@@ -32,6 +32,7 @@ std::string BriefName(std::string_view name) {
 
 std::string Percent(double share) {
   if (share > 0 && share < 0.001) return "under 0.1%";
+  if (share > 0.999 && share < 1) return "over 99.9%";
   const bool fine = (share > 0 && share < 0.0995) || (share >= 0.99 && share < 1);
   return fmt::format("{:.{}f}%", 100 * share, fine ? 1 : 0);
 }

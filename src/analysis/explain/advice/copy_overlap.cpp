@@ -15,13 +15,9 @@ class Pipeline : public ChangeOfSuspects {
   Pipeline(const Model& model, const Suspects& copies, bool moves_copies)
       : ChangeOfSuspects(copies), model_(model), moves_copies_(moves_copies) {}
 
-  void Begin(size_t process) {
-    ChangeOfSuspects::Begin(process);
-    begun_ = false;
-  }
   void EditCall(uint32_t index, const Call& call, CallPlan& plan) {
-    begun_ |= Reach(index);
-    if (!begun_ || !more()) return;
+    Reach(index);
+    if (!begun() || !more()) return;
     if (call.is_sync()) plan = {plan.gap_ns, 0};
     if (current()) plan = {plan.gap_ns, model_.processes[process()].pace.launch_ns};
   }
@@ -32,7 +28,6 @@ class Pipeline : public ChangeOfSuspects {
  private:
   const Model& model_;
   bool moves_copies_;
-  bool begun_ = false;
 };
 
 }  // namespace

@@ -27,8 +27,10 @@ void AdviseOnInputPipeline(const Case& the_case, std::vector<Advice>& all) {
   Suspects gaps = LongGaps(the_case, true);
   gaps.KeepLoops();
   if (gaps.total_ns() < the_case.least_ns) return;
-  Advice& advice = all.emplace_back(
-      gaps.Draft("input_pipeline", the_case.Saving(Prefetch(the_case.model, gaps))));
+  const int64_t saving_ns = the_case.Saving(Prefetch(the_case.model, gaps));
+  // Even a good pipeline is late now and then.
+  if (saving_ns < Overlap(the_case.model.span, the_case.steady) / 20) return;
+  Advice& advice = all.emplace_back(gaps.Draft("input_pipeline", saving_ns));
   const std::string neighbour = PlaceGap(the_case.model, gaps.Clearest(), advice);
   advice.title = "Prepare the input ahead of the GPU";
   advice.evidence = fmt::format(

@@ -24,7 +24,7 @@ float ShareUsed(const SmCounts& sms, const Process& process, const Task& task) {
   return process.RunsBesideKernel(task) ? 1 : task.size / static_cast<float>(count->second);
 }
 
-struct Widen : NoChange {
+struct Widen {
   void Begin(size_t index) { process = &model.processes[index]; }
   void EditTask(uint32_t, const Task& task, TaskPlan& plan) const {
     if (task.name != name) return;
@@ -82,7 +82,7 @@ Advice Tell(const Case& the_case, const SmCounts& sms, const Narrow& narrow) {
                         : "Split its work over at least as many blocks as there are "
                           "multiprocessors, or batch several launches. This figure assumes that it "
                           "then scales, up to eightfold.",
-          .saving_ns = serial ? kNull : the_case.Saving(Widen{{}, model, sms, task.name}),
+          .saving_ns = serial ? kNull : the_case.Saving(Widen{model, sms, task.name}),
           .place = model.places[process.calls[task.call].place],
           .count = narrow.launches,
           .instance = {task.start_ns, task.end_ns},

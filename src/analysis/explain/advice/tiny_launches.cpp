@@ -64,7 +64,7 @@ struct Totals {
   Run run{};
 };
 
-class UseGraphs : public NoChange {
+class UseGraphs {
  public:
   UseGraphs(const Model& model, Totals& totals) : model_(model), totals_(totals) {}
 
