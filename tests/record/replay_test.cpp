@@ -3,7 +3,9 @@
 
 #include <random>
 
+#include "analysis/cells.h"
 #include "analysis/summary.h"
+#include "analysis/views.h"
 #include "export/render.h"
 #include "record/assemble/assembler.h"
 #include "record/saved_feed.h"
@@ -41,6 +43,32 @@ constexpr double kTourOccupancy = 0.3125;  // As cudaOccupancyMaxActiveBlocksPer
 #else
 constexpr double kTourOccupancy = kNullReal;
 #endif
+
+TEST(Replay, GraphNodesHaveTheStackAndRangeOfTheirCapture) {
+  const Recorded run = Replay("stacks");
+  EXPECT_EQ(analysis::Cells(analysis::StacksView(run.trace), {"name", "calls"}),
+            "Memcpy DtoD,3\nCaptured(float*),3\nMemset,3\nCaptured(float*),3\nPlain(float*),1\n"
+            "void Templated<2>(float*),1\n");
+  const int64_t of_launch = run.Named<CallRow>("cudaGraphLaunch").at(0).stack;
+  EXPECT_NE(run.All<CopyRow>().at(0).stack, of_launch);
+  EXPECT_NE(run.All<MemsetRow>().at(0).stack, of_launch);
+  EXPECT_EQ(analysis::Cells(analysis::RangesView(run.trace), {"name", "kernels"}),
+            "replay,6\nlayer,3\n");
+}
+
+TEST(Replay, PyTorchsBackwardPassAndGraphAreChargedToTheScript) {
+  const Recorded run = Replay("torch");
+  const auto places = [&](const char* kernel, const std::vector<std::string>& ranges) {
+    const analysis::Selection selection(run.trace, {.kernels = {kernel}, .ranges = ranges});
+    return analysis::Cells(analysis::StacksView(selection), {"where", "calls"});
+  };
+  EXPECT_EQ(places("sin_kernel", {"aten::sin"}), "stacks.py:8,3\n");
+  EXPECT_EQ(places("cos_kernel", {"backward pass"}), "stacks.py:10,3\n");
+  EXPECT_EQ(places("sin_kernel", {"backward pass"}), "");
+  EXPECT_EQ(places("tanh_kernel", {"captured"}), "stacks.py:15,4\n");
+  EXPECT_EQ(run.Named<RangeRow>("aten::sin").at(0).detail.view, "[[64, 32]]");
+  EXPECT_EQ(run.Complaints(), "");
+}
 
 TEST(Replay, TheExampleGivesTheReportThatItGaveOnTheGpu) {
   const Recorded run = Replay("vector_add");

@@ -75,6 +75,10 @@ bool IsBelowCall(std::string_view module) {
                        {"libwarpglass_", "libcupti", "libcuda.so", "libcudart", "libOpenCL"});
 }
 
+bool StartsThreads(std::string_view module) {
+  return StartsWithAny(FileName(module), {"libc.so", "libstdc++"});
+}
+
 bool IsInterpreter(std::string_view module) {
   const std::string_view name = FileName(module);
   return name == "python" || StartsWithAny(name, {"python3", "libpython3"});

@@ -18,5 +18,7 @@ bool IsKernelOfStub(std::string_view function, std::string_view stub);
 // Those between a program's call and the probe.
 bool IsBelowCall(std::string_view module);
 bool IsInterpreter(std::string_view module);
+// libc and libstdc++, with which every thread begins.
+bool StartsThreads(std::string_view module);
 
 }  // namespace wg::record

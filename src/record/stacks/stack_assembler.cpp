@@ -42,7 +42,11 @@ void StackAssembler::On(const wire::Stack& stack, std::string_view frame_keys) {
   std::vector<const Frame*> frames;
   for (SentFrame* sent : Kept(stack, frame_keys)) {
     if (sent->frames.empty()) sent->frames = Resolve(*sent);
-    for (const Frame& frame : sent->frames) frames.push_back(&frame);
+    for (const Frame& frame : sent->frames) {
+      // A statically linked runtime's inner functions have hashes for names.
+      if (!frames.empty() || !frame.function.starts_with("libcudart_static_"))
+        frames.push_back(&frame);
+    }
   }
   int64_t number = kNull;
   for (size_t i = frames.size(); i-- > 0;) {
@@ -57,7 +61,8 @@ void StackAssembler::On(const wire::Stack& stack, std::string_view frame_keys) {
   numbers_[stack.key] = number;
 }
 
-// Leaves out the way from a call to the probe, and from a line of Python to native code.
+// Leaves out the way from a call to the probe, and from a line of Python to native code or to
+// the autograd thread.
 std::vector<StackAssembler::SentFrame*> StackAssembler::Kept(const wire::Stack& stack,
                                                              std::string_view frame_keys) {
   std::vector<SentFrame*> kept;
@@ -73,6 +78,8 @@ std::vector<StackAssembler::SentFrame*> StackAssembler::Kept(const wire::Stack& 
     if (sent->language == Language::kPython) {
       if (sent->text == kConstructorShim) continue;
       while (!kept.empty() && lies_in(kept.back(), IsInterpreter)) kept.pop_back();
+      while (stack.of_call != 0 && !kept.empty() && lies_in(kept.back(), StartsThreads))
+        kept.pop_back();
     }
     kept.push_back(sent);
   }
