@@ -71,14 +71,14 @@ int Upload(Words words) {
   std::vector<std::string> paths;
   std::string name;
   bool quiet = false;
-  int64_t patience_ns = 60 * os::kSecondNs;
+  int64_t patience_ns = 30 * os::kSecondNs;
   Arguments arguments("upload", "Sends traces to a team server, and prints the URL of each.");
   arguments.List("FILE", "", paths, "Traces, or folders of them");
   arguments.Required();
   const DestinationOptions options(arguments, "--url");
   arguments.Text("--name", "NAME", name, "The trace's name on the server");
   arguments.Duration("--retry-for", patience_ns,
-                     "Give up once the server has failed for so long (default: 60s)");
+                     "Give up once the server has failed for so long (default: 30s)");
   arguments.Flag("-q,--quiet", quiet, "Print only URLs and failures");
   arguments.Footer("Running it again resumes, and sends nothing that the server already has.");
   arguments.Parse(words);

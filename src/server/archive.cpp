@@ -1,6 +1,7 @@
 #include "server/archive.h"
 
-#include <filesystem>
+#include <algorithm>
+#include <thread>
 
 #include "http/message.h"
 #include "os/staged_file.h"
@@ -78,7 +79,10 @@ void Archive::StoreTables(const Row& row, const std::string& partition) {
   const store::Trace trace = store::Trace::Open(folder_.TracePath(row));
   const std::string scratch = folder_.ScratchPath() + "/warpglass-table.parquet";
   sql::Database tables(trace);
-  tables.Query("SET preserve_insertion_order = false; SET threads = 1; SET memory_limit = '1GB'");
+  const unsigned threads = std::clamp(std::thread::hardware_concurrency() / 2, 1U, 8U);
+  tables.Query(fmt::format(
+      "SET preserve_insertion_order = false; SET threads = {0}; SET memory_limit = '{0}GB'",
+      threads));
   for (const store::TableSchema& table : store::Tables()) {
     if (trace.RowCount(table.id) == 0) continue;
     try {

@@ -1,13 +1,16 @@
 #include "server/catalogue.h"
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 
 #include <algorithm>
+#include <future>
 #include <set>
 #include <span>
 
 #include "analysis/durations.h"
 #include "os/clock.h"
+#include "os/thread.h"
 #include "server/names.h"
 #include "store/scan.h"
 
@@ -71,9 +74,10 @@ std::vector<Row> FindTraces(Database& database, const Search& search, int64_t of
         native OR state = 'completed' AS "viewable:flag", cut_short AS "cut_short:flag",
         archived AS "archived:flag", bytes, checksum, kernels, duration_ns, recorded_ms,
         t.created_ms, updated_ms, {}, {}, {}
-      FROM (SELECT * FROM traces t WHERE {} ORDER BY recorded_ms DESC, id LIMIT ?10 OFFSET ?9) t
+      FROM (SELECT * FROM traces t WHERE {} ORDER BY recorded_ms DESC, created_ms DESC, id
+        LIMIT ?10 OFFSET ?9) t
       JOIN projects p ON p.id = t.project JOIN users u ON u.id = t.user
-      ORDER BY recorded_ms DESC, t.id)sql",
+      ORDER BY recorded_ms DESC, t.created_ms DESC, t.id)sql",
       kLiveMs, LabelColumn("tag"), LabelColumn("host"), LabelColumn("gpu"), kMatches);
   return Matching(database, kSql, search, offset, limit);
 }
@@ -156,7 +160,11 @@ void Describe(Database& database, const std::string& id, const store::Trace& tra
 }
 
 void IndexKernels(Database& database, const std::string& id, const store::Trace& trace) {
-  const auto kernels = analysis::MeasureDurations(trace, {store::TableId::kernels});
+  // Requests come first. A thread cannot raise its priority again, so this gets one of its own.
+  const auto kernels = std::async(std::launch::async, [&] {
+                         setpriority(PRIO_PROCESS, os::ThreadId(), 19);
+                         return analysis::MeasureDurations(trace, {store::TableId::kernels});
+                       }).get();
   Transaction transaction(database);
   const int64_t project = database.Number(
       "UPDATE traces SET indexed = 1 WHERE id = ?1 AND NOT indexed RETURNING project", {id});

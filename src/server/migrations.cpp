@@ -68,7 +68,7 @@ CREATE TABLE traces (
   checksum TEXT NOT NULL DEFAULT '0000000000000000',
   native INTEGER NOT NULL DEFAULT 0,  -- It is a .wg file, and needs no converted copy.
   converted_bytes INTEGER NOT NULL DEFAULT 0,
-  checks INTEGER NOT NULL DEFAULT 0,  -- How often checking it began.
+  checks INTEGER NOT NULL DEFAULT 0,  -- How often converting it began.
   describe_at_bytes INTEGER,  -- For a live trace: its length when it is next looked into.
   indexed INTEGER NOT NULL DEFAULT 0,  -- Its kernels are in kernel_totals.
   archived INTEGER NOT NULL DEFAULT 0,  -- It is in S3.
@@ -81,7 +81,6 @@ CREATE TABLE traces (
   updated_ms INTEGER NOT NULL,
   opened_ms INTEGER NOT NULL DEFAULT 0,
   UNIQUE (project, fingerprint));
-CREATE INDEX traces_by_content ON traces (project, checksum);
 CREATE INDEX traces_by_date ON traces (project, recorded_ms);
 CREATE INDEX traces_by_work ON traces (state, indexed, archived, local);
 

@@ -1,14 +1,14 @@
 // What happens to an upload in the background. The database is the queue, so a restart loses no
 // work.
+#include "http/message.h"
 #include "import/import.h"
-#include "os/error.h"
 #include "server/catalogue.h"
 #include "server/uploads.h"
 
 namespace wg::server {
 namespace {
 
-// A file that kills the server, as by taking all its memory, must not do so at every start.
+// A conversion that kills the server, as by taking all its memory, must not do so at every start.
 constexpr int64_t kMostChecks = 5;
 
 struct Stopping {};
@@ -32,7 +32,8 @@ bool Uploads::CheckNext(const std::atomic<bool>& stopping) {
     const Hold claim = claims_.TryTake("check " + id);
     if (!claim) continue;
     const auto row = database_.One(
-        "UPDATE traces SET checks = checks + 1 WHERE id = ?1 AND state = 'processing' RETURNING *",
+        "UPDATE traces SET checks = checks + 1 - native WHERE id = ?1 AND state = 'processing' "
+        "RETURNING *",
         {id});
     if (!row) continue;
     try {
@@ -43,6 +44,8 @@ bool Uploads::CheckNext(const std::atomic<bool>& stopping) {
     } catch (const Stopping&) {
       database_.Write("UPDATE traces SET checks = checks - 1 WHERE id = ?1", {id});
     } catch (const std::exception& error) {
+      // For a .wg file that can only be the database's trouble, which may pass.
+      if (row->Int("native") != 0 && dynamic_cast<const http::HttpError*>(&error) != nullptr) throw;
       Fail(id, Problem(error, folder_.SentPath(id), *row));
     }
     const std::lock_guard lock(checked_mutex_);

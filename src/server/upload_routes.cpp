@@ -1,5 +1,6 @@
 #include <memory>
 
+#include "server/catalogue.h"
 #include "server/services.h"
 
 namespace wg::server {
@@ -30,7 +31,7 @@ UploadRequest RequestOf(Services& services, Request& request) {
           .file_name = body.Text("file_name"),
           .name = body.TextOr("name"),
           .tags = body.Has("tags") ? body.List("tags") : Fields::Texts(),
-          .whole = body.Has("bytes") ? std::optional(WholeIn(body)) : std::nullopt};
+          .bytes = body.Has("bytes") ? std::optional(body.Count("bytes")) : std::nullopt};
 }
 
 Response State(Services& services, const std::string& id, bool as_expected = true) {
@@ -45,9 +46,7 @@ Response State(Services& services, const std::string& id, bool as_expected = tru
 Response Plan(Services& services, Request& request) {
   const UploadRequest wanted = RequestOf(services, request);
   if (const auto id = services.uploads.Find(wanted)) return State(services, *id);
-  if (wanted.whole) {
-    services.uploads.CheckRoom(wanted.project, 0, static_cast<int64_t>(wanted.whole->bytes));
-  }
+  services.uploads.CheckRoom(wanted.project, 0, wanted.bytes.value_or(1));
   return Response::Json(R"({"state":"new"})");
 }
 
@@ -81,7 +80,10 @@ Response Append(Services& services, Request& request) {
 Response Finish(Services& services, Request& request) {
   const std::string id = request.Part("trace");
   const bool again = services.Who(request).Trace(id, Role::kMember).Text("state") == "processing";
-  if (!services.uploads.Finish(id, WholeIn(BodyOf(request)))) return State(services, id, false);
+  const Fields body = BodyOf(request);
+  if (!services.uploads.Finish(id, WholeIn(body))) return State(services, id, false);
+  // Only now is it sure that a trace which was already here is this client's file.
+  if (body.Has("tags")) AddTags(services.database, id, body.List("tags"));
   services.wake_checkers();
   // The first answer comes at once: a job that has sent everything need not wait for the check.
   if (again) services.uploads.AwaitCheck(id, 2s);

@@ -62,18 +62,18 @@ std::optional<std::string> Uploads::Find(const UploadRequest& request) {
   CheckFileName(request.file_name);
   if (!request.name.empty()) CheckLabel("a trace's name", request.name);
   CheckTags(request.tags);
-  std::optional<Row> row;
-  if (request.whole) {
+  std::optional<Row> row = database_.One(
+      "SELECT id FROM traces WHERE project = ?1 AND fingerprint = ?2 AND state != 'failed'",
+      {request.project, request.fingerprint});
+  if (!row && request.bytes) {
+    // The file may be here under a later number, if the trace that had this one was deleted.
     row = database_.One(
-        "SELECT id FROM traces WHERE project = ?1 AND checksum = ?2 AND bytes = ?3"
-        " AND state IN ('processing', 'completed')",
-        {request.project, FormatChecksum(request.whole->checksum),
-         static_cast<int64_t>(request.whole->bytes)});
-  }
-  if (!row) {
-    row = database_.One(
-        "SELECT id FROM traces WHERE project = ?1 AND fingerprint = ?2 AND state != 'failed'",
-        {request.project, request.fingerprint});
+        "SELECT id FROM traces WHERE project = ?1 AND fingerprint BETWEEN ?3 || '-' AND ?3 || '.'"
+        " AND (length(fingerprint), fingerprint) > (length(?2), ?2) AND bytes = ?4"
+        " AND state IN ('processing', 'completed') ORDER BY length(fingerprint), fingerprint LIMIT "
+        "1",
+        {request.project, request.fingerprint,
+         request.fingerprint.substr(0, request.fingerprint.rfind('-')), *request.bytes});
   }
   return row ? std::optional(row->Text("id")) : std::nullopt;
 }
@@ -112,11 +112,8 @@ Hold Uploads::Reserve(int64_t project, int64_t held, int64_t more) {
 
 std::string Uploads::Begin(const UploadRequest& request) {
   const Hold claim = claims_.Take(fmt::format("{} {}", request.project, request.fingerprint));
-  if (const std::optional<std::string> id = Find(request)) {
-    AddTags(database_, *id, request.tags);
-    return *id;
-  }
-  CheckRoom(request.project, 0, request.whole ? static_cast<int64_t>(request.whole->bytes) : 1);
+  if (const std::optional<std::string> id = Find(request)) return *id;
+  CheckRoom(request.project, 0, request.bytes.value_or(1));
   if (database_.Number("SELECT count(*) FROM traces WHERE state = 'uploading' AND +project = ?1",
                        {request.project}) >= kMostUnfinished) {
     throw HttpError(507, "the project has {} unfinished uploads. Delete some.", kMostUnfinished);
@@ -130,7 +127,7 @@ std::string Uploads::Begin(const UploadRequest& request) {
       " recorded_ms, created_ms, updated_ms)"
       " VALUES (?1, ?2, ?3, ?4, ?5, nullif(?6, ''), ?7, ?8, ?8, ?8)",
       {id, request.project, request.user, request.fingerprint, request.file_name, request.name,
-       request.whole ? Cell() : Cell(int64_t{1}), NowMs()});
+       request.bytes ? store::kNull : 1, NowMs()});
   AddTags(database_, id, request.tags);
   transaction.Commit();
   try {

@@ -25,7 +25,7 @@ struct UploadRequest {
   std::string file_name;
   std::string name;
   std::vector<std::string> tags;
-  std::optional<upload::Prefix> whole;  // Unless the file is still growing.
+  std::optional<int64_t> bytes;  // Unless the file is still growing.
 };
 
 // Any thread may call it. Refusals are HttpErrors.
@@ -34,7 +34,8 @@ class Uploads {
   // Mends what a crash left.
   Uploads(DataFolder& folder, const Options& options);
 
-  // The id of the trace that the request would continue, or that holds the same bytes.
+  // The id of the trace that the request would continue. The client has to check that it is its
+  // own.
   std::optional<std::string> Find(const UploadRequest& request);
   // Throws unless the project and the disk can take `more` on top of an upload's `held` bytes.
   void CheckRoom(int64_t project, int64_t held, int64_t more);

@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -22,10 +24,22 @@ constexpr unsigned kOrphanSeconds = 30;
 constexpr char kSent = '+';
 constexpr char kNotSent = '-';
 
-bool AwaitInput(const os::Descriptor& link, int64_t wait_ns) {
-  pollfd input{link.number(), POLLIN};
+// False after `wait_ns`, or as soon as `interruption` can be read.
+bool AwaitInput(const os::Descriptor& link, int64_t wait_ns,
+                const os::Descriptor& interruption = {}) {
+  std::array<pollfd, 2> inputs{{{link.number(), POLLIN}, {interruption.number(), POLLIN}}};
   const timespec wait = os::ToTimespec(wait_ns);
-  return TEMP_FAILURE_RETRY(ppoll(&input, 1, &wait, nullptr)) > 0;
+  TEMP_FAILURE_RETRY(ppoll(inputs.data(), inputs.size(), &wait, nullptr));
+  return inputs[0].revents != 0;
+}
+
+// One that a forked process shares. Null if there is no memory.
+std::shared_ptr<std::atomic<int64_t>> SharedNumber() {
+  using Number = std::atomic<int64_t>;
+  void* page =
+      mmap(nullptr, sizeof(Number), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (page == MAP_FAILED) return nullptr;
+  return {new (page) Number(0), [](Number* number) { munmap(number, sizeof(Number)); }};
 }
 
 // The process must hold nothing of the job's: a reader of its output would wait for us.
@@ -47,8 +61,9 @@ void StandAside(const os::Descriptor& link) {
 
 class Following {
  public:
-  Following(const FollowOptions& options, const os::Descriptor& link)
-      : options_(options), link_(link) {}
+  Following(const FollowOptions& options, const os::Descriptor& link,
+            std::atomic<int64_t>& asked_ns)
+      : options_(options), link_(link), asked_ns_(asked_ns) {}
 
   std::string Run() {
     while (!options_.live && !whole_) Pause(kPeriodNs);
@@ -58,6 +73,7 @@ class Following {
     bool announced = false;
     for (int last_tries = 2;;) {
       try {
+        asked_ns_ = os::NowNs();
         const Uploader::Stage stage = uploader.Step(whole_);
         backoff.Reset();
         if (stage >= Uploader::Stage::kSent) return uploader.page();
@@ -77,29 +93,30 @@ class Following {
  private:
   // Ends early when the file becomes whole.
   void Pause(int64_t wait_ns) {
+    asked_ns_ = 0;
     if (whole_ || !AwaitInput(link_, wait_ns)) return;
     whole_ = true;
     dup2(STDOUT_FILENO, STDERR_FILENO);
-    unsigned seconds = kOrphanSeconds;
-    const bool told = recv(link_.number(), &seconds, sizeof(seconds), 0) > 0;
-    alarm(seconds);
+    if (char word = 0; recv(link_.number(), &word, 1, 0) > 0) return;
     // Our parent was killed, or could not start the job and has removed the trace.
-    if (!told && access(options_.path.c_str(), F_OK) != 0) _exit(0);
+    if (access(options_.path.c_str(), F_OK) != 0) _exit(0);
+    alarm(kOrphanSeconds);
   }
 
   const FollowOptions& options_;
   const os::Descriptor& link_;
+  std::atomic<int64_t>& asked_ns_;
   bool whole_ = false;
 };
 
 }  // namespace
 
-Follower::Follower(const FollowOptions& options) {
+Follower::Follower(const FollowOptions& options) : asked_ns_(SharedNumber()) {
   std::array<int, 2> ends{-1, -1};
   const bool paired = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) == 0;
   link_ = os::Descriptor(ends[0]);
   const os::Descriptor theirs(ends[1]);
-  const pid_t child = paired ? fork() : -1;
+  const pid_t child = paired && asked_ns_ ? fork() : -1;
   if (child < 0) failure_ = fmt::format("cannot start the uploader: {}.", SystemMessage(errno));
   if (child > 0) pid_ = child;
   if (child != 0) return;
@@ -107,7 +124,7 @@ Follower::Follower(const FollowOptions& options) {
   StandAside(theirs);
   std::string outcome;
   try {
-    outcome = kSent + Following(options, theirs).Run();
+    outcome = kSent + Following(options, theirs, *asked_ns_).Run();
   } catch (const std::exception& error) {
     outcome = kNotSent + std::string(error.what());
   }
@@ -117,10 +134,18 @@ Follower::Follower(const FollowOptions& options) {
 
 Follower::Outcome Follower::Finish(int64_t wait_ns) {
   if (!failure_.empty()) return {false, failure_};
-  // It ends itself then: its process id may be another's by now, so we cannot kill it.
-  const auto seconds = static_cast<unsigned>(wait_ns / os::kSecondNs + 1);
-  send(link_.number(), &seconds, sizeof(seconds), MSG_NOSIGNAL);
-  if (!AwaitInput(link_, wait_ns)) return {false, "the server has not taken all of it yet."};
+  send(link_.number(), &kSent, 1, MSG_NOSIGNAL);
+  // A server that has kept a request waiting has already had some of its time.
+  const int64_t asked_ns = *asked_ns_;
+  if (asked_ns != 0) wait_ns = std::max<int64_t>(0, wait_ns - (os::NowNs() - asked_ns));
+  sigset_t stopping;
+  sigemptyset(&stopping);
+  for (const int signal : {SIGHUP, SIGINT, SIGTERM}) sigaddset(&stopping, signal);
+  const os::Descriptor signals(signalfd(-1, &stopping, SFD_CLOEXEC));
+  if (!AwaitInput(link_, wait_ns, signals)) {
+    kill(pid_, SIGKILL);  // It has not closed its end, so the id is still its own.
+    return {false, "the server has not taken all of it yet."};
+  }
   std::string outcome(4096, '\0');
   ssize_t size = recv(link_.number(), outcome.data(), outcome.size(), 0);
   // If it ended without reading our message, that error comes before its own last message.

@@ -2,8 +2,10 @@
 // libcurl does, the job and its exit status are out of reach.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -35,11 +37,13 @@ class Follower {
   pid_t pid() const { return pid_; }
 
   // Says that the file is whole, and waits at most `wait_ns` for the rest to be sent.
+  // A blocked SIGHUP, SIGINT or SIGTERM ends the wait.
   Outcome Finish(int64_t wait_ns);
 
  private:
   pid_t pid_ = 0;
   os::Descriptor link_;
+  std::shared_ptr<std::atomic<int64_t>> asked_ns_;  // When the request under way began, or 0.
   std::string failure_;
 };
 

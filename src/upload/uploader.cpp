@@ -41,7 +41,8 @@ std::string Uploader::page() const {
 }
 
 Uploader::Stage Uploader::Step(bool whole) {
-  const uint64_t file_bytes = file_.Size();
+  if (whole && !whole_bytes_) whole_bytes_ = file_.Size();
+  const uint64_t file_bytes = Bytes();
   try {
     if (id_.empty()) {
       if (!whole && !HeadBytes(file_)) return Stage::kCaughtUp;
@@ -50,8 +51,9 @@ Uploader::Stage Uploader::Step(bool whole) {
       Append(file_bytes);
     } else if (whole) {
       const Fields request{{"bytes", static_cast<int64_t>(held_.bytes)},
-                           {"checksum", FormatChecksum(held_.checksum)}};
-      Adopt(Call("POST", "/" + id_ + "/finish", kJson, request.Json()), true);
+                           {"checksum", FormatChecksum(held_.checksum)},
+                           {"tags", labels_.tags}};
+      Adopt(Call("POST", "/" + id_ + "/finish", kJson, request.Json()));
     }
   } catch (const BadFields& error) {
     throw Error("{} does not answer as a Warpglass server: {}", destination_.url, error.what());
@@ -63,20 +65,17 @@ Uploader::Stage Uploader::Step(bool whole) {
 void Uploader::Begin(bool whole) {
   Fields request{{"file_name", FileName(file_.name())}, {"tags", labels_.tags}};
   if (!labels_.name.empty()) request.Set("name", labels_.name);
-  if (whole) {
-    if (!whole_file_) whole_file_ = Extend(file_, {}, file_.Size());
-    request.Set("bytes", static_cast<int64_t>(whole_file_->bytes));
-    request.Set("checksum", FormatChecksum(whole_file_->checksum));
-  }
-  const std::optional<uint64_t> head_bytes = HeadBytes(file_);
-  const Prefix head = head_bytes ? Extend(file_, {}, *head_bytes) : whole_file_.value();
-  request.Set("fingerprint", fmt::format("{}-{}", FormatChecksum(head.checksum), variant_));
-  Adopt(Call("POST", "", kJson, request.Json()), whole);
+  if (whole) request.Set("bytes", static_cast<int64_t>(Bytes()));
+  if (!head_) head_ = Extend(file_, {}, HeadBytes(file_).value_or(Bytes()));
+  request.Set("fingerprint", fmt::format("{}-{}", FormatChecksum(head_->checksum), variant_));
+  Adopt(Call("POST", "", kJson, request.Json()));
+  // Finishing once more gives a trace that was already there our tags.
+  stage_ = Stage::kBehind;
 }
 
 void Uploader::Append(uint64_t file_bytes) {
   part_.resize(std::min<uint64_t>(kPartBytes, file_bytes - held_.bytes));
-  part_.resize(file_.ReadAt(held_.bytes, part_));
+  if (file_.ReadAt(held_.bytes, part_) < part_.size()) throw Error("the file has shrunk.");
   const Prefix next = held_.Then(part_);
   sent_any_ = true;
   const Fields state = Call(
@@ -84,7 +83,7 @@ void Uploader::Append(uint64_t file_bytes) {
       fmt::format("/{}?offset={}&checksum={}", id_, held_.bytes, FormatChecksum(next.checksum)),
       "application/octet-stream", part_);
   held_ = next;
-  Adopt(state, false);
+  Adopt(state);
 }
 
 Fields Uploader::Call(const std::string& method, const std::string& path, std::string_view type,
@@ -104,15 +103,15 @@ Fields Uploader::Call(const std::string& method, const std::string& path, std::s
 }
 
 // Believes the server only as far as the file bears it out.
-void Uploader::Adopt(const Fields& state, bool whole) {
+void Uploader::Adopt(const Fields& state) {
   const std::string& word = state.Text("state");
   if (word == "failed") throw Error("the server refused it: {}", state.Text("problem"));
   const Prefix theirs{static_cast<uint64_t>(state.Count("bytes")),
                       ParseChecksum(state.Text("checksum")).value_or(0)};
-  if (whole && whole_file_ == theirs) held_ = theirs;
+  if (head_ == theirs) held_ = theirs;
   held_ = Extend(file_, theirs.bytes >= held_.bytes ? held_ : Prefix{}, theirs.bytes);
   const bool closed = word != "uploading";
-  if (held_ != theirs || (closed && theirs.bytes != file_.Size())) {
+  if (held_ != theirs || (closed && theirs.bytes < Bytes())) {
     if (++variant_ == kMostVariants) throw Error("too many other traces begin as this one does.");
     id_.clear();
     held_ = {};

@@ -37,8 +37,8 @@ class Uploader {
 
   Uploader(Destination destination, os::File file, Labels labels);
 
-  // Makes at most one request. `whole` says that the file has stopped growing. After an
-  // Unavailable it may be called again; any other Error is final.
+  // Makes at most one request. `whole` says that the file ends where it does now.
+  // After an Unavailable it may be called again; any other Error is final.
   Stage Step(bool whole);
 
   // The trace's page; empty until the server has answered.
@@ -47,18 +47,20 @@ class Uploader {
   bool was_already_there() const { return stage_ == Stage::kCompleted && !sent_any_; }
 
  private:
+  uint64_t Bytes() const { return whole_bytes_ ? *whole_bytes_ : file_.Size(); }
   void Begin(bool whole);
   void Append(uint64_t file_bytes);
   Fields Call(const std::string& method, const std::string& path, std::string_view type,
               std::string_view body);
-  void Adopt(const Fields& state, bool whole);
+  void Adopt(const Fields& state);
 
   Destination destination_;
   os::File file_;
   Labels labels_;
   WebClient web_;
   std::string id_;
-  std::optional<Prefix> whole_file_;
+  std::optional<uint64_t> whole_bytes_;
+  std::optional<Prefix> head_;
   int64_t variant_ = 0;  // Counts other files on the server that begin as this one does.
   Prefix held_;
   Stage stage_ = Stage::kBehind;

@@ -135,11 +135,31 @@ TEST_F(Uploading, FilesThatBeginAlikeStayApart) {
   WriteFile(cut, ReadFile(one).substr(0, 3 << 20));
   Start();
   const std::string id = Steps(one, 3);
-  EXPECT_TRUE(Holds(Upload({two}), two));
+  const std::string second = Upload({two, "--tag", "second"});
+  EXPECT_TRUE(Holds(second, two));
   EXPECT_TRUE(Holds(Upload({cut}), cut));
   EXPECT_EQ(Upload({one}), id);
   EXPECT_TRUE(Holds(id, one));
   EXPECT_EQ(Total(), "3");
+  EXPECT_EQ(Total("?tag=second"), "1");
+  Call("DELETE", "/api/team/traces/" + id);
+  EXPECT_EQ(Upload({two, "--tag", "again"}), second);
+  EXPECT_EQ(Total("?tag=again"), "1");
+}
+
+TEST_F(Uploading, AFileThatGrowsMeanwhileIsTakenAsItWas) {
+  const std::string bytes = ReadFile(WriteTrace(folder_ / "a.wg", 1000));
+  os::File growing = os::File::Create(run_, os::IfExists::kRefuse);
+  growing.Write(bytes.substr(0, 2000));
+  Start();
+  const auto uploader = UploaderOf(run_);
+  for (size_t at = 2000; uploader->Step(true) != Stage::kCompleted; ++at) {
+    ASSERT_LT(at, 2100);
+    growing.Write(bytes.substr(at, 1));
+  }
+  EXPECT_EQ(Total(), "1");
+  EXPECT_EQ(Member(Get("/api/team/traces"), "bytes"), "2000");
+  EXPECT_EQ(Member(Get("/api/team/traces"), "cut_short"), "true");
 }
 
 TEST_F(Uploading, AFolderOfOtherFormatsIsConvertedAndKeptAsSent) {

@@ -41,7 +41,8 @@ export async function measure(file: File): Promise<Measured> {
 }
 
 function request({ file, whole, head }: Measured, project: string, variant: number) {
-  return { project, file_name: file.name, fingerprint: `${head.checksum}-${variant}`, ...whole };
+  const fingerprint = `${head.checksum}-${variant}`;
+  return { project, file_name: file.name, fingerprint, bytes: whole.bytes };
 }
 
 /** Whether the server's upload is of this file, as far as it goes. */
