@@ -96,6 +96,15 @@ TEST(Advice, CopyOverlap) {
   });
 }
 
+TEST(Advice, APipelineThatTheBusLimitsIsLeftAlone) {
+  Machine gpu;
+  for (int i = 0; i < 100; ++i) {
+    gpu.Copy("HtoD", 2'000'000, true, i % 3);
+    gpu.Kernel("work", 10 * kUs, i % 3);
+  }
+  EXPECT_THAT(Cells(Explain(gpu.Finish()), "advice", {"kind"}), Not(HasSubstr("copy_overlap")));
+}
+
 TEST(Advice, AllocationInLoop) {
   ExpectAdvice("allocation_in_loop", [](Machine& gpu, bool fixed, int i) {
     if (!fixed || i == 0) gpu.Malloc();
@@ -185,7 +194,7 @@ TEST(IdleView, TheAutogradThreadIsInItsCallersRange) {
   Machine gpu;
   gpu.with_stacks = false;
   gpu.builder.Add(store::ThreadRow{0, 2, "pt_autograd_0"});
-  gpu.builder.Add(store::OriginRow{.process = 0, .origin = 1, .thread = 1});
+  gpu.builder.Add(store::OriginRow{.process = 0, .origin = 1, .kind = "backward", .thread = 1});
   gpu.Kernel("loss", kUs);
   const int64_t start_ns = gpu.now_ns;
   gpu.thread = 2;
@@ -267,6 +276,16 @@ TEST(StepsView, ComeFromTheOrderOfKernels) {
     }
     EXPECT_EQ(Cells(StepsView(gpu.Finish()), {"launches"}), expected);
   }
+}
+
+TEST(StepsView, AreNotTheNodesOfAGraph) {
+  TraceBuilder builder;
+  for (int64_t at_ns = 0; at_ns < 4 * kMs; at_ns += kMs) {
+    for (int node = 1; node <= 9; ++node) {
+      builder.Add(Launch("layer", at_ns, at_ns + node * 100 * kUs, at_ns + node * 100 * kUs + 50));
+    }
+  }
+  EXPECT_EQ(Cells(StepsView(builder.Build()), {"launches"}), "9\n9\n9\n9\n");
 }
 
 // Rows that make no sense together, with nulls anywhere.

@@ -115,6 +115,20 @@ TEST(GpuCaptures, TrainingIsGpuBoundAfterItsWarmUp) {
   ExpectToAddUpAndReplay(trace);
 }
 
+TEST(GpuCaptures, StartingTheDriverIsNoAllocation) {
+  const std::string outside =
+      Cells(Explain(Capture("inspected")), "outside", {"phase", "cause", "where"});
+  EXPECT_THAT(outside, HasSubstr("before,module_load,cudaMalloc\n"));
+}
+
+TEST(GpuCaptures, LineDataNamesTheCostliestLine) {
+  const Report report = Explain(Capture("inspected"));
+  EXPECT_THAT(Cells(report, "advice", {"kind", "where", "kernel"}),
+              HasSubstr("hot_line,faults.cu:17,gather\n"));
+  EXPECT_THAT(Cells(report, "advice", {"evidence"}), HasSubstr("scattered accesses"));
+  EXPECT_THAT(Cells(report, "verdict", {"text"}), HasSubstr("Inspection slowed this run"));
+}
+
 // Other people's traces, which are not in the repository.
 TEST(RealTraces, AddUpAndReplay) {
   const std::string folder = SourcePath("../shared/traces/");

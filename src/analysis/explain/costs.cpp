@@ -1,6 +1,7 @@
 // What the trace says of the profiler's own cost, in the form that the replay takes out.
 #include <algorithm>
 #include <optional>
+#include <tuple>
 
 #include "analysis/explain/build.h"
 
@@ -16,14 +17,25 @@ std::optional<Cause> CauseOfOverhead(std::string_view name) {
   return Cause::kProfiler;
 }
 
+// Where pauses overlap, the profiler's counts: it works inside the driver's loading.
 void MakeDisjoint(std::vector<Pause>& pauses) {
-  std::ranges::stable_sort(pauses, {}, &Pause::start_ns);
-  int64_t covered_ns = -kNever;
-  for (Pause& pause : pauses) {
-    pause.start_ns = std::max(pause.start_ns, covered_ns);
-    covered_ns = std::max(covered_ns, pause.end_ns);
+  std::vector<std::tuple<int64_t, bool, int>> changes;
+  for (const Pause& pause : pauses) {
+    changes.emplace_back(pause.start_ns, pause.cause == Cause::kProfiler, 1);
+    changes.emplace_back(pause.end_ns, pause.cause == Cause::kProfiler, -1);
   }
-  std::erase_if(pauses, [](const Pause& pause) { return pause.end_ns <= pause.start_ns; });
+  std::ranges::sort(changes);
+  pauses.clear();
+  int64_t open = 0, of_profiler = 0, since_ns = 0;
+  for (const auto& [time_ns, is_profiler, change] : changes) {
+    if (open > 0 && time_ns > since_ns) {
+      pauses.push_back(
+          {since_ns, time_ns, of_profiler > 0 ? Cause::kProfiler : Cause::kModuleLoad});
+    }
+    since_ns = time_ns;
+    open += change;
+    if (is_profiler) of_profiler += change;
+  }
 }
 
 void Spread(const store::CostRow& row, int64_t all_calls, Process& process) {

@@ -15,6 +15,7 @@ constexpr int64_t kLateNs = 12'000;       // A task that starts later than this 
 constexpr int64_t kWakeNs = 40'000;       // And it starts within this of what it waited for.
 constexpr int64_t kHandOverNs = 100'000;  // The least silence of a thread that waits for another.
 constexpr int64_t kNoLatencyNs = 1'000'000;  // A longer delay is no mere latency.
+constexpr int64_t kContextNs = 20'000'000;   // A first call this long has started the driver.
 constexpr size_t kRecentStreams = 64;
 constexpr size_t kDeepQueue = 32;
 constexpr uint32_t kForgottenTasks = 4096;
@@ -43,6 +44,9 @@ class Linker {
       const uint32_t correlation = std::exchange(call.wait, kNone), first = next_task_;
       const bool launches = first < process_.called_tasks && tasks_[first].call == i;
       if (launches && call.kind != CallKind::kCopy) call.kind = CallKind::kLaunch;
+      if (i == 0 && !call.is_sync() && !launches && call.duration_ns() > kContextNs) {
+        call.kind = CallKind::kLoad;
+      }
       ThreadState& thread = threads_[call.thread];
       process_.threads[call.thread].drives |= launches || call.is_sync();
       Follow(i);

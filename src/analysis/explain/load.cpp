@@ -160,7 +160,7 @@ std::map<int64_t, Process> LoadCalls(const Selection& selection, Places& places)
                correlations = column("correlation"), depths = column("depth"),
                stacks = column("stack");
     for (size_t i = 0; i < reader.size(); ++i) {
-      if (depths[i] > 0 || starts[i] == kNull) continue;
+      if (starts[i] == kNull) continue;
       const auto name = static_cast<uint32_t>(names[i]);
       if (!by_name[name]) {
         const std::string_view text = trace.text(name).view;
@@ -171,6 +171,14 @@ std::map<int64_t, Process> LoadCalls(const Selection& selection, Places& places)
       const int64_t end_ns = std::max(ends[i], starts[i]);
       if ((kind == CallKind::kOther || kind == CallKind::kLoad) &&
           end_ns - starts[i] < kQuickCallNs) {
+        continue;
+      }
+      if (depths[i] > 0) {
+        // The first runtime call of any kind creates the context.
+        if (kind != CallKind::kLoad) continue;
+        Process& process = roster.Of(processes[i]);
+        const uint32_t thread = roster.ThreadOf(threads[i]);
+        process.threads[thread].pauses.push_back({starts[i], end_ns, Cause::kModuleLoad});
         continue;
       }
       std::vector<Call>& calls = roster.Of(processes[i]).calls;

@@ -30,8 +30,9 @@ void CheckSize(const Selection& selection) {
 // PyTorch's autograd threads work for the thread that called backward(), and are in its ranges.
 std::map<Key<2>, int64_t> Employers(const Selection& selection) {
   std::map<int64_t, int64_t> callers;
-  selection.Without(kByTime).Scan<store::OriginRow>(
-      store::kAllColumns, [&](const auto& row) { callers.try_emplace(row.process, row.thread); });
+  selection.Without(kByTime).Scan<store::OriginRow>(store::kAllColumns, [&](const auto& row) {
+    if (row.kind == "backward") callers.try_emplace(row.process, row.thread);
+  });
   std::map<Key<2>, int64_t> employers;
   selection.Scan<store::ThreadRow>(store::kAllColumns, [&](const store::ThreadRow& row) {
     if (row.name.view.starts_with("pt_autograd") && callers.contains(row.process)) {

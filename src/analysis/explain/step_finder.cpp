@@ -119,7 +119,11 @@ std::vector<Rhythm> Rhythms(const Model& model, const Process& process) {
   constexpr size_t kMostNames = 32, kMostAlike = 2;
   const auto called = std::span(process.tasks).first(process.called_tasks);
   KeyMap<1, uint32_t> counts;
-  for (const Task& task : called) ++counts[{task.name}];
+  // A step does not begin in the middle of a graph.
+  const auto opens_call = [&](uint32_t i) {
+    return i == 0 || called[i - 1].call != called[i].call;
+  };
+  for (uint32_t i = 0; i < called.size(); ++i) counts[{called[i].name}] += opens_call(i);
   std::vector<std::pair<uint32_t, uint32_t>> rarest;
   for (const auto& [name, count] : counts) {
     if (count >= kFewestRepeats) rarest.emplace_back(count, name[0]);
@@ -135,7 +139,7 @@ std::vector<Rhythm> Rhythms(const Model& model, const Process& process) {
     places[{rarest[i].second}].reserve(rarest[i].first);
   }
   for (uint32_t i = 0; i < called.size(); ++i) {
-    if (const auto found = places.find({called[i].name}); found != places.end()) {
+    if (const auto found = places.find({called[i].name}); found != places.end() && opens_call(i)) {
       found.value().push_back(i);
     }
   }

@@ -139,6 +139,9 @@ std::string Outlook(const Findings& findings) {
     return " The trace does not hold the calls that launched this work, so no saving can be "
            "predicted.";
   }
+  if (findings.model.selection.trace().RowCount(store::TableId::inspections) > 0) {
+    return " Inspection slowed this run, so judge its timeline by a plain `warpglass trace`.";
+  }
   std::string text;
   if (findings.advice.empty()) text = " None of the known fixes would gain as much as 2%.";
   const int64_t added_ns = findings.replayed.span.length_ns() - findings.baseline_span_ns();

@@ -30,6 +30,30 @@ class Pipeline : public ChangeOfSuspects {
   bool moves_copies_;
 };
 
+// Kernels, uploads and downloads each have an engine. No overlap can gain more than the time in
+// which the busiest of the three stood still.
+int64_t SlackNs(const Model& model, const Suspects& copies) {
+  std::map<uint32_t, TimeSpan> loops;
+  for (const auto& copy : copies.all()) {
+    loops[copy.process].Include(copy.span.start_ns);
+    loops[copy.process].Include(copy.span.end_ns);
+  }
+  int64_t slack_ns = 0;
+  for (const auto& [index, loop] : loops) {
+    const Process& process = model.processes[index];
+    KeyMap<2, int64_t> engines;
+    for (const Task& task : process.tasks) {
+      const TaskKind engine = task.crosses_bus() ? task.kind : TaskKind::kKernel;
+      AddTo(engines[{process.streams[task.stream].device, static_cast<int64_t>(engine)}],
+            Overlap(task, loop));
+    }
+    int64_t busiest_ns = 0;
+    for (const auto& [engine, busy_ns] : engines) busiest_ns = std::max(busiest_ns, busy_ns);
+    slack_ns = std::max(slack_ns, loop.length_ns() - busiest_ns);
+  }
+  return slack_ns;
+}
+
 }  // namespace
 
 void AdviseOnCopyOverlap(const Case& the_case, std::vector<Advice>& all) {
@@ -47,12 +71,16 @@ void AdviseOnCopyOverlap(const Case& the_case, std::vector<Advice>& all) {
     }
   }
   copies.KeepLoops();
-  if (copies.total_ns() < the_case.least_ns) return;
+  // The best pipeline leaves some copies bare, and a small gain would not repay the work.
+  const int64_t least_ns = std::max(the_case.least_ns, Overlap(model.span, the_case.steady) / 20);
+  if (copies.total_ns() < least_ns) return;
 
   // If most of the gain comes from dropping the waits, that part is other advice.
-  const int64_t both_ns = the_case.Saving(Pipeline(model, copies, true));
-  if (both_ns < the_case.least_ns) return;
+  const int64_t both_ns =
+      std::min(the_case.Saving(Pipeline(model, copies, true)), SlackNs(model, copies));
+  if (both_ns < least_ns) return;
   const int64_t overlap_ns = both_ns - the_case.Saving(Pipeline(model, copies, false));
+  if (overlap_ns < least_ns) return;
   Advice& advice = all.emplace_back(
       copies.Draft("copy_overlap", overlap_ns >= both_ns / 2 ? both_ns : overlap_ns));
   advice.title = "Overlap the copies with the kernels";

@@ -32,9 +32,11 @@ void AdviseOnHotLines(const Case& the_case, std::vector<Advice>& all) {
     advice.fix = finding.advice.empty() ? "`warpglass report --view lines` has the details."
                                         : finding.advice;
     if (!timed) continue;
+    const int64_t saving_ns = the_case.SavingOnKernels(the_case.KernelsNamed(finding.kernel),
+                                                       1 - std::min(finding.share, 1.0) / 2);
+    if (saving_ns < the_case.least_ns) continue;  // The user asked about it all the same.
+    advice.saving_ns = saving_ns;
     advice.fix += " This figure assumes that half of that time goes.";
-    advice.saving_ns = the_case.SavingOnKernels(the_case.KernelsNamed(finding.kernel),
-                                                1 - std::min(finding.share, 1.0) / 2);
   }
 }
 
