@@ -25,6 +25,8 @@ namespace fs = std::filesystem;
 
 constexpr int64_t kShortestInterval = 32, kLongestInterval = int64_t{1} << 31;
 constexpr uint64_t kMostChosenLaunches = 100;
+// Over a whole run, CUPTI has to decode samples as fast as they come. A chosen launch waits for it.
+constexpr int64_t kWholeRunInterval = 65'536, kChosenLaunchInterval = 4096;
 
 struct Call {
   // Counts alone are enough if the user has named the kernels.
@@ -45,7 +47,7 @@ Call Parse(Words words) {
   record::InspectRequest& request = call.request;
   TraceFileOptions file(arguments);
   std::string kernels;
-  int64_t top = -1, most = -1, interval = int64_t{1} << request.sample_interval_log2;
+  int64_t top = -1, most = -1, interval = -1;
   bool no_source = false;
   arguments.Choice("--mode", {"bblatency", "memlatency", "instcount"}, request.mode,
                    "Basic blocks, memory instructions or counts (default: all three)");
@@ -55,7 +57,7 @@ Call Parse(Words words) {
   arguments.Count("--max-launches", most,
                   "Count N launches of a kernel at most (default: 10, or 100 with --kernels)");
   arguments.Count("--sample-cycles", interval,
-                  "Cycles between samples, a power of two (default: 4096)");
+                  "Between samples, a power of two (default: 65536; 4096 with launch numbers)");
   arguments.Flag("--once", call.once, "Run the command only once: samples, but no counts");
   arguments.Flag("--no-source", no_source, "Keep source text out of the trace");
   arguments.List("--source-dir", "DIR", request.source_folders, "Look for source files here first");
@@ -74,17 +76,18 @@ Call Parse(Words words) {
   }
   call.command.assign(dashes + 1, words.end());
   if (top == 0 || most == 0) throw UsageError("--top and --max-launches take 1 or more.");
+  if (!kernels.empty()) {
+    request.choices = wire::ParseLaunchChoices(kernels);
+    request.most_kernels = UINT64_MAX;
+    request.most_launches = kMostChosenLaunches;
+  }
+  if (interval < 0) interval = request.by_number() ? kChosenLaunchInterval : kWholeRunInterval;
   const auto cycles = static_cast<uint64_t>(interval);
   if (interval < kShortestInterval || interval > kLongestInterval || !std::has_single_bit(cycles)) {
     throw UsageError("--sample-cycles takes a power of two from {} to {}.", kShortestInterval,
                      kLongestInterval);
   }
   request.sample_interval_log2 = std::countr_zero(cycles);
-  if (!kernels.empty()) {
-    request.choices = wire::ParseLaunchChoices(kernels);
-    request.most_kernels = UINT64_MAX;
-    request.most_launches = kMostChosenLaunches;
-  }
   if (top > 0) request.most_kernels = top;
   if (most > 0) request.most_launches = most;
   request.with_source = !no_source;

@@ -23,7 +23,7 @@ enum class Pass : uint8_t { kSample, kCount };
 
 struct InspectPlan {
   Pass pass = Pass::kSample;
-  uint32_t sample_interval_log2 = 12;
+  uint32_t sample_interval_log2 = 0;
   bool counts_memory = true;
   // These launches are measured one by one. With none, sampling covers the whole run.
   std::vector<LaunchChoice> choices;

@@ -106,11 +106,20 @@ Cause CauseOfWaits(const Cost& cost) {
         "memory latency", WithWait(cost),
         "Move fewer bytes, reuse them, or keep more loads in flight: wider ones, or more warps."};
   }
-  if (stall == "barrier" || stall == "membar" || stall == "sleeping" ||
-      stall == "warpgroup_arrive") {
+  const std::string_view category = cost.costliest()->row.category.view;
+  if (category == "synchronization" || stall == "barrier" || stall == "membar" ||
+      stall == "sleeping" || stall == "warpgroup_arrive") {
     return {"synchronization", "warps wait here for others",
             "Even out the work before it, or synchronize less often. Some waiting is usual in a "
             "pipelined kernel."};
+  }
+  if (category == "special function") {
+    return {"special functions", "it waits for roots, reciprocals, exponentials or sines",
+            "Reuse their results, or multiply by a reciprocal that is worked out once."};
+  }
+  if (stall == "short_scoreboard" || stall == "mio_throttle") {
+    return {"queued operations", "indices, constants and shuffles queue behind memory accesses",
+            "Mend the kernel's costliest access first, or give each thread more work."};
   }
   if (stall == "gmma") {
     return {"matrix arithmetic", "it waits for the tensor cores",

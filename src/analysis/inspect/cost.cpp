@@ -10,13 +10,14 @@ namespace {
 constexpr double kConflictRatio = 1.5, kScatteredRatio = 2;
 
 bool AccessesMemory(const InspectedInstruction& it) {
+  if (it.row.category == "synchronization" || it.row.category == "constant") return false;
   return !it.row.memory.empty() || it.sectors > 0 || it.wavefronts > 0;
 }
 
 bool WaitsForMemory(const InspectedInstruction& it, std::string_view reason) {
   if (reason == "long_scoreboard" || reason == "lg_throttle" || reason == "tex_throttle" ||
       reason == "drain") {
-    return true;
+    return it.row.category != "synchronization";  // Such as the wait at an asynchronous barrier.
   }
   return AccessesMemory(it) && (reason == "short_scoreboard" || reason == "mio_throttle");
 }
@@ -66,7 +67,7 @@ void Cost::Add(const InspectedInstruction& instruction) {
     working_executions_ += instruction.executions;
     working_threads_ += instruction.enabled_threads;
   }
-  if (AccessesMemory(instruction) && instruction.row.memory != "constant") {
+  if (AccessesMemory(instruction)) {
     memory_executions_ += instruction.executions;
   }
   sectors_ += instruction.sectors;
@@ -98,11 +99,10 @@ double Cost::share_of(MemoryWait wait) const {
   return waits_[static_cast<size_t>(wait)] / samples_;
 }
 
-// An instruction issues once for each execution and takes a cycle to do so. So the samples in which
-// a warp issued tell how many warp cycles one sample stands for, whatever the occupancy.
 double Cost::wait_cycles() const {
-  if (memory_executions_ == 0 || kernel_->issue_samples == 0) return store::kNullReal;
-  return memory_samples_ * (kernel_->executions / kernel_->issue_samples) / memory_executions_;
+  if (memory_executions_ == 0 || kernel_->samples <= 0) return store::kNullReal;
+  return memory_samples_ / static_cast<double>(kernel_->samples) * kernel_->warp_cycles /
+         memory_executions_;
 }
 
 double Cost::executions_per_warp() const {

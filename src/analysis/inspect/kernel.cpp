@@ -1,7 +1,9 @@
 #include "analysis/inspect/kernel.h"
 
 #include <algorithm>
-#include <set>
+#include <optional>
+
+#include "store/scan.h"
 
 namespace wg::analysis {
 namespace {
@@ -10,6 +12,8 @@ using store::kAllColumns;
 
 // A chain of this many loads, each of which gives the next its address, is a chase.
 constexpr int kChasedLoads = 3;
+constexpr double kFewestIssueSamples = 50;
+constexpr double kWarpThreads = 32;
 
 // One process's rows.
 struct Stored {
@@ -137,6 +141,40 @@ InspectedKernel Merge(const std::vector<const Stored*>& group) {
   return kernel;
 }
 
+// By the id of a kernel's name: how many of its warps fit on its GPU at once.
+std::map<uint32_t, double> ResidentWarps(const store::Trace& trace) {
+  std::map<int64_t, double> device_warps;
+  for (const auto& device : store::ReadAll<store::DeviceRow>(trace)) {
+    device_warps[device.device] =
+        OrZero(device.sm_count) * OrZero(device.threads_per_sm) / kWarpThreads;
+  }
+  using store::KernelRow;
+  std::map<uint32_t, double> warps;
+  store::Scan<KernelRow>(
+      trace, store::Columns(&KernelRow::name, &KernelRow::device, &KernelRow::occupancy),
+      [&](const KernelRow& row) {
+        if (row.occupancy > 0) warps[row.name.id] = row.occupancy * device_warps[row.device];
+      });
+  return warps;
+}
+
+// An instruction takes a cycle to issue, so the share of the samples in which a warp issued gives
+// the warps' cycles, whatever the occupancy. Where those are too few, the GPU is taken to be full.
+void EstimateWarpCycles(const store::Trace& trace, std::vector<InspectedKernel>& kernels) {
+  std::optional<std::map<uint32_t, double>> resident;
+  for (InspectedKernel& kernel : kernels) {
+    if (!(kernel.executions > 0) || kernel.samples <= 0) continue;
+    if (kernel.issue_samples >= kFewestIssueSamples) {
+      kernel.warp_cycles = kernel.executions * OrZero(kernel.samples) / kernel.issue_samples;
+      continue;
+    }
+    if (!resident) resident = ResidentWarps(trace);
+    const InspectedInstruction& entry = kernel.instructions[0];
+    const double warps = std::min((*resident)[entry.row.kernel.id], entry.executions);
+    if (warps > 0) kernel.warp_cycles = warps * kernel.cycles;
+  }
+}
+
 }  // namespace
 
 SourceLine InspectedInstruction::own_line() const {
@@ -160,6 +198,7 @@ std::vector<InspectedKernel> InspectedKernels(const Selection& selection) {
   for (const auto& [name, groups] : by_name) {
     for (const auto& group : groups) kernels.push_back(Merge(group));
   }
+  EstimateWarpCycles(selection.trace(), kernels);
   // Variants have no times. Samples stand for time too, though only on a full GPU.
   const bool timed = std::ranges::all_of(kernels, [](auto& it) { return it.gpu_ns != kNull; });
   std::ranges::stable_sort(kernels, std::greater(), [&](const InspectedKernel& it) {

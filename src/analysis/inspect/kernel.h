@@ -45,9 +45,10 @@ struct InspectedKernel {
   std::string_view mode;
   int64_t launches = kNull;
   int64_t gpu_ns = kNull;
-  double cycles = store::kNullReal;  // Of one launch, as are the next two.
+  double cycles = store::kNullReal;  // Of one launch, as are the next three.
   double executions = store::kNullReal;
   double threads = store::kNullReal;
+  double warp_cycles = store::kNullReal;  // The lifetimes of its warps, added up.
   int64_t counted_launches = kNull;
   int64_t samples = kNull;
   double issue_samples = 0;                        // Those in which the warp issued.

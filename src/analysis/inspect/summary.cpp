@@ -70,7 +70,7 @@ Section Describe(const InspectedKernel& kernel) {
   if (const KernelFinding top = FindingOf(kernel); !top.cause.empty()) {
     facts.Add(
         "Costliest",
-        fmt::format("{} ({}{}): {}{}{}. {}",
+        fmt::format("{} ({}{}), {}{}{}. {}",
                     top.file.empty() ? AddressText(top.address) : PlaceText({top.file, top.line}),
                     FormatShare(top.share), top.few_samples ? ", from few samples" : "", top.cause,
                     top.detail.empty() ? "" : ": ", top.detail, top.advice));

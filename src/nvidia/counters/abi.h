@@ -105,7 +105,7 @@ WG_PARAMETERS(PCSamplingGetStallReasons, names,
   void* context; Sized<uint32_t> reasons; char** names);
 WG_PARAMETERS(PCSamplingSetConfigurationAttribute, attributes,
   void* context; Sized<PcAttribute> attributes);
-WG_PARAMETERS(PCSamplingGetData, data, void* context; PcData* data);
+WG_PARAMETERS(PCSamplingGetData, data, void* context; void* data);
 
 WG_PARAMETERS(SassMetricsGetProperties, metric,
   const char* chip; const char* name; SassMetric metric);

@@ -7,6 +7,19 @@ namespace wg::record {
 
 using symbols::Instruction;
 
+Charger::Charger(const symbols::Listing& listing, std::span<const Activity> activity)
+    : listing_(listing), activity_(activity), dependencies_(listing) {
+  uint64_t passes = 0, others = 0;
+  for (uint32_t i = 0; i < activity.size(); ++i) {
+    if (activity[i].wavefronts > 0) queue_fillers_.push_back(i);
+    passes += activity[i].wavefronts;
+    if (listing[i].category == "special function" || listing[i].category == "warp" || IsFar(i)) {
+      others += std::max(activity[i].executions, activity[i].sectors);
+    }
+  }
+  if (passes <= others) queue_fillers_.clear();
+}
+
 uint64_t Charger::Executions(uint32_t index) const {
   return activity_.empty() ? 1 : activity_[index].executions;
 }
@@ -25,10 +38,17 @@ std::vector<uint32_t> Charger::Suspects(uint32_t waiter, std::string_view reason
   if (reason == "barrier") return nearest("BAR");
   if (reason == "membar") return nearest("MEMBAR");
   if (reason == "drain") {
-    const auto writes = [](const Instruction& it) {
-      return (it.category == "store" || it.category == "atomic") && it.memory != "shared";
+    // Without a disassembly: it goes to memory, and gives no result.
+    const auto writes = [&](const Instruction& it) {
+      return IsFar(&it - listing_.data()) &&
+             (it.opcode.empty() ? it.writes == 0 : it.category != "load");
     };
     return dependencies_.Before(waiter, writes, true);
+  }
+  // An index or a constant is fetched through the queue that shared memory's traffic fills.
+  const std::string_view category = listing_[waiter].category;
+  if (reason == "mio_throttle" && (category == "move" || category == "constant")) {
+    return queue_fillers_;
   }
   const bool is_long = reason == "long_scoreboard";
   if (!is_long && reason != "short_scoreboard") return {};

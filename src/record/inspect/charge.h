@@ -26,8 +26,7 @@ struct Charge {
 class Charger {
  public:
   // Both must outlive it. `activity` is by instruction, or empty if nothing was counted.
-  Charger(const symbols::Listing& listing, std::span<const Activity> activity)
-      : listing_(listing), activity_(activity), dependencies_(listing) {}
+  Charger(const symbols::Listing& listing, std::span<const Activity> activity);
 
   // The parts add up to `samples`. Several causes share them by the work that each asked for.
   std::vector<Charge> Split(uint32_t waiter, std::string_view reason, uint64_t samples) const;
@@ -42,6 +41,7 @@ class Charger {
   const symbols::Listing& listing_;
   std::span<const Activity> activity_;
   symbols::Dependencies dependencies_;
+  std::vector<uint32_t> queue_fillers_;  // The accesses to shared memory, if they are most of it.
 };
 
 }  // namespace wg::record

@@ -40,6 +40,7 @@ void CompareRuns(const PassResult& sampled, const PassResult& counted,
                              what, first, second)});
   };
   compare("the command ended with", EndingOf(sampled), EndingOf(counted));
+  if (EndingOf(counted).starts_with("signal")) return;  // Then every kernel may differ.
   for (const std::string& symbol : symbols) {
     compare(symbols::Demangle(symbol) + " had", WorkOf(sampled, symbol), WorkOf(counted, symbol));
   }

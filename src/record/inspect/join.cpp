@@ -23,6 +23,13 @@ constexpr Problem kNoLines{
     "own with -lineinfo (nvcc and NVRTC), which does not slow them; for Triton, unset "
     "TRITON_DISABLE_LINE_INFO."};
 
+constexpr int64_t kFewestSamples = 200;
+constexpr Problem kFewSamples{
+    kWarning, "few_samples",
+    "These kernels have under 200 samples, so their shares are rough. If the GPU works for less "
+    "than a second, give --sample-cycles 4096 or less; else choose launches by number with "
+    "--kernels, which are sampled that finely."};
+
 void CopyTables(const store::Trace& trace, store::RowSink& sink) {
   store::ForEachTable([&]<class Row>(const Row&) {
     if (Row::kTable == store::TableId::diagnostics) return;
@@ -97,6 +104,7 @@ void JoinInspection(const InspectRequest& request, const std::string& folder,
     row.code = ++numbers[row.process];
     row.mode = request.mode;
     if (sampled != nullptr) row.sample_interval_cycles = int64_t{1} << request.sample_interval_log2;
+    if (sampled != nullptr && row.samples < kFewestSamples) notes.Count(kFewSamples);
     const bool has_lines = WriteKernelRows(kernel, library, sources, sink, notes);
     if (!has_lines && kernel.code->cubin != nullptr && library.LinesOf(*kernel.code) != nullptr) {
       notes.Count(kNoLines);

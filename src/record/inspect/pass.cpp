@@ -20,7 +20,7 @@ using store::kNull;
 // After an exec, several processes of the trace have one pid. Their harvests sort by age too.
 std::vector<ProcessHarvest> ReadHarvests(const store::Trace& trace, const std::string& folder,
                                          wire::Pass pass, InspectionNotes& notes) {
-  std::set<std::string> paths;
+  std::set<std::string, std::greater<>> paths;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     if (entry.path().filename().string().starts_with(wire::HarvestPrefix(pass))) {
       paths.insert(entry.path());
@@ -29,8 +29,8 @@ std::vector<ProcessHarvest> ReadHarvests(const store::Trace& trace, const std::s
   std::vector<store::ProcessRow> rows = store::ReadAll<store::ProcessRow>(trace);
   std::ranges::sort(rows, std::greater(), &store::ProcessRow::process);
   std::map<std::tuple<int64_t, int64_t, std::string>, ProcessHarvest> ordered;
-  for (auto path = paths.rbegin(); path != paths.rend(); ++path) {
-    auto harvest = wire::DecodeHarvest(os::ReadSmallFile(*path).value_or(""));
+  for (const std::string& path : paths) {
+    auto harvest = wire::DecodeHarvest(os::ReadSmallFile(path).value_or(""));
     if (!harvest) {
       notes.Count({kError, "unreadable_records",
                    "The samples or counts of a process could not be read, and are left out."});
@@ -41,7 +41,13 @@ std::vector<ProcessHarvest> ReadHarvests(const store::Trace& trace, const std::s
     // In a namespace of its own, a process knows itself by another pid.
     store::ProcessRow found = rows.size() == 1 ? rows[0] : store::ProcessRow{};
     if (row != rows.end()) found = std::exchange(*row, {});
-    ordered[{found.rank, found.process, *path}] = {found.process, std::move(*harvest)};
+    if (found.process == kNull) {
+      notes.Count({kWarning, "process_not_inspected",
+                   "A process has another id in its container than in the trace, so its samples "
+                   "and counts cannot be placed. Run warpglass inside the container."});
+      continue;
+    }
+    ordered[{found.rank, found.process, path}] = {found.process, std::move(*harvest)};
   }
   std::vector<ProcessHarvest> harvests;
   harvests.reserve(ordered.size());
@@ -53,9 +59,9 @@ void AddLaunch(const KernelRow& row, const SmClocks& clocks, KernelTimes& times)
   if (row.start_ns == kNull || row.end_ns < row.start_ns) return;
   times.device = times.launches++ == 0 || times.device == row.device ? row.device : kNull;
   times.gpu_ns += row.end_ns - row.start_ns;
-  const SmClocks::Reading clock = clocks.At(row.device, row.start_ns);
-  times.cycles += static_cast<double>(row.end_ns - row.start_ns) * clock.ghz;
-  times.clock_was_read &= clock.was_read;
+  const auto [cycles, clock_was_read] = clocks.CyclesOf(row);
+  times.cycles += cycles;
+  times.clock_was_read &= clock_was_read;
 }
 
 void AddTimes(const store::Trace& trace, bool by_number, std::vector<ProcessHarvest>& processes) {
@@ -74,10 +80,7 @@ void AddTimes(const store::Trace& trace, bool by_number, std::vector<ProcessHarv
   }
   const SmClocks clocks(trace);
   std::map<std::pair<int64_t, std::string_view>, KernelTimes> by_name;
-  const auto columns =
-      store::Columns(&KernelRow::name, &KernelRow::start_ns, &KernelRow::end_ns, &KernelRow::device,
-                     &KernelRow::process, &KernelRow::correlation);
-  store::Scan<KernelRow>(trace, columns, [&](const KernelRow& row) {
+  store::Scan<KernelRow>(trace, store::kAllColumns, [&](const KernelRow& row) {
     const Call call{row.process, row.correlation};
     // The trace numbers different kernels that demangle alike.
     const auto first = firsts.find(call);

@@ -17,7 +17,7 @@ struct InspectRequest {
   std::vector<wire::LaunchChoice> choices;  // With none, any kernel may be among the hottest.
   uint64_t most_kernels = 10;
   uint64_t most_launches = 10;  // Of one kernel, measured one by one.
-  uint32_t sample_interval_log2 = 12;
+  uint32_t sample_interval_log2 = 0;
   bool with_source = true;
   std::vector<std::string> source_folders;
 };

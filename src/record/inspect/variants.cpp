@@ -53,7 +53,9 @@ void Gather(const std::string& symbol, const ProcessHarvest& process, bool count
     for (const auto& [name, series] : figures.series) {
       auto& sums = (counts ? kernel.counts : kernel.samples)[name];
       for (const auto& [offset, value] : series) {
-        sums[*start + offset] +=
+        // A warp that has exited is seen past its EXIT.
+        const uint32_t past = name == "drain" ? std::min(offset, symbols::kInstructionBytes) : 0;
+        sums[*start + offset - past] +=
             share == 1 ? value : std::llround(share * static_cast<double>(value));
       }
     }
@@ -81,8 +83,9 @@ void SetTimes(const KernelTimes& times, store::InspectionRow& row) {
   row.gpu_ns = times.gpu_ns;
   row.cycles = times.cycles / static_cast<double>(times.launches);
   if (std::isnan(row.cycles)) return;
-  row.cycles_method =
-      times.clock_was_read ? "time x the clock that NVML read" : "time x the peak clock";
+  row.cycles_method = times.clock_was_read
+                          ? "time x the clock that NVML read, less tracing's instructions"
+                          : "time x the peak clock, less tracing's instructions";
 }
 
 void CheckTypical(const wire::Harvest::Launches& all, const store::InspectionRow& row,

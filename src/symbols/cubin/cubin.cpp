@@ -3,7 +3,6 @@
 #include <elf.h>
 
 #include <algorithm>
-#include <cstring>
 
 namespace wg::symbols {
 namespace {
@@ -21,7 +20,8 @@ std::string_view Part(std::string_view bytes, uint64_t offset, uint64_t size) {
 template <class Entry>
 Entry EntryAt(std::string_view table, uint64_t index) {
   Entry entry;
-  std::memcpy(&entry, Part(table, index * sizeof(Entry), sizeof(Entry)).data(), sizeof(Entry));
+  Part(table, index * sizeof(Entry), sizeof(Entry))
+      .copy(reinterpret_cast<char*>(&entry), sizeof(Entry));
   return entry;
 }
 

@@ -45,7 +45,7 @@ std::optional<std::string> FindNvdisasm() {
   }
   std::istringstream folders(places + ":/usr/local/cuda/bin:/opt/cuda/bin");
   for (std::string folder; std::getline(folders, folder, ':');) {
-    const std::string path = folder + "/nvdisasm";
+    std::string path = folder + "/nvdisasm";
     if (!folder.empty() && access(path.c_str(), X_OK) == 0) return path;
   }
   return std::nullopt;

@@ -15,7 +15,7 @@ constexpr Family kFamilies[] = {
     {{"load", "global"}, "LDG LDGSTS LDGMC UTMALDG UBLKCP UTMAPF UBLKPF"},
     {{"load", "shared"}, "LDS LDSM"},
     {{"load", "local"}, "LDL"},
-    {{"load", "constant"}, "LDC LDCU ULDC"},
+    {{"constant", "constant"}, "LDC LDCU ULDC"},
     {{"load", "generic"}, "LD"},
     {{"load", "texture"}, "TEX TLD TLD4 TXD TXQ TMML SULD"},
     {{"store", "global"}, "STG UTMASTG"},

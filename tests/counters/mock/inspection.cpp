@@ -47,8 +47,10 @@ void mock::RunInspected(const std::string& symbol) {
   });
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name.
 #define MOCK(Name) \
   extern "C" __attribute__((visibility("default"))) int cupti##Name([[maybe_unused]] Name& call)
+// NOLINTEND(bugprone-macro-parentheses)
 
 using GetCubinCrc = CubinChecksum;
 MOCK(GetCubinCrc) {
@@ -85,9 +87,10 @@ MOCK(PCSamplingSetConfigurationAttribute) {
 }
 MOCK(PCSamplingGetData) {
   return Locked([&] {
-    call.data->count = 0;
+    PcData& data = *static_cast<PcData*>(call.data);
+    data.count = 0;
     for (const auto& [symbol, samples] : gpu.sampling.pending) {
-      PcRecord& record = call.data->records[call.data->count++];
+      PcRecord& record = data.records[data.count++];
       record.cubin = kChecksum;
       record.symbol = Lasting(symbol);
       record.stall_count = 1;

@@ -12,6 +12,8 @@ constexpr std::array kMetrics{
     wire::kExecutions,   wire::kThreadExecutions, wire::kEnabledExecutions, wire::kGlobalSectors,
     wire::kIdealSectors, wire::kLocalSectors,     wire::kWavefronts,        wire::kIdealWavefronts};
 constexpr size_t kMetricsWithoutMemory = 3;
+// CUPTI is very slow to decode samples of patched code, and we need none of them.
+constexpr uint32_t kIdleIntervalLog2 = 20;
 constexpr std::chrono::seconds kLongestWait{2};
 
 void Discard(const nvidia::CodeCount&) {}
@@ -46,7 +48,8 @@ bool GpuInspector::Adopt(void* context) {
       if (context_ != nullptr) return;
       const uint64_t start_ticks = session_.Ticks();
       api_.Call(nvidia::abi::ProfilerInitialize{});
-      sampler_ = new nvidia::PcSampler(api_, context, plan_.sample_interval_log2, on_request());
+      sampler_ = new nvidia::PcSampler(
+          api_, context, counts() ? kIdleIntervalLog2 : plan_.sample_interval_log2, on_request());
       context_ = context;
       if (counts() && !counter_) {
         counter_.emplace(api_, device_,

@@ -15,6 +15,7 @@ namespace wg::probe::cuda {
 namespace {
 
 constexpr CUpti_CallbackId kMaxCallbackId = 2048;
+constexpr int64_t kLongestDecodingNs = 60 * os::kSecondNs;
 
 enum class Call : uint8_t { kIgnored, kLaunch, kLaunchEx, kGraph, kBeginCapture, kEndCapture };
 
@@ -70,6 +71,7 @@ class Inspecting final : public Backend {
 
   void Start(CUpti_SubscriberHandle subscriber);
   void Collect(bool exiting) override;
+  void AwaitFinish();
   void Enter(CUpti_CallbackId id, const CUpti_CallbackData& call);
   void Exit(CUpti_CallbackId id, const CUpti_CallbackData& call);
   void OnModuleLoaded(const CUpti_ModuleResourceData& module);
@@ -93,11 +95,12 @@ class Inspecting final : public Backend {
   std::array<Call, kMaxCallbackId> calls_{};
   std::atomic<int> captures_ = 0;  // Waiting for the GPU would break a capture.
   std::atomic<bool> collecting_ = false;
+  std::atomic<bool> finishing_ = false;
   std::mutex mutex_;
   std::map<uint32_t, GpuInspector> gpus_;
 };
 
-// Both are null in the child of a fork.
+// Null in the child of a fork.
 Inspecting* inspecting = nullptr;
 CUpti_CallbackFunc timeline_callback = nullptr;
 
@@ -105,7 +108,8 @@ void Inspecting::Start(CUpti_SubscriberHandle subscriber) {
   for (CUpti_CallbackId id = 1; id < kMaxCallbackId; ++id) {
     const char* name = nullptr;
     cupti_.GetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name);
-    if (name == nullptr || (calls_[id] = CallNamed(name)) == Call::kIgnored) continue;
+    if (name != nullptr) calls_[id] = CallNamed(name);
+    if (calls_[id] == Call::kIgnored) continue;
     cupti_.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
   }
   for (const CUpti_CallbackId id :
@@ -116,12 +120,25 @@ void Inspecting::Start(CUpti_SubscriberHandle subscriber) {
 }
 
 void Inspecting::Collect(bool exiting) {
+  finishing_ = exiting;
   AsOurs([&] {
+    if (exiting) harvester_.Save(true);
     for (GpuInspector* gpu : Gpus()) exiting ? gpu->Release(nullptr) : gpu->Drain();
     harvester_.Save(exiting);
   });
   // Some drivers hold kernels' records back until sampling is off.
   if (exiting && timeline_ != nullptr) timeline_->Collect(true);
+  finishing_ = false;
+}
+
+// The session waits only a few seconds for the last Collect, and CUPTI may be further behind.
+void Inspecting::AwaitFinish() {
+  const int64_t deadline_ns = os::NowNs() + kLongestDecodingNs;
+  while (finishing_ && os::NowNs() < deadline_ns) os::SleepNs(os::kMillisecondNs);
+  if (!finishing_) return;
+  session_.Notify(wire::Severity::kError, "pc_samples_dropped",
+                  "CUPTI was still decoding samples a minute after the program had ended, so its "
+                  "later kernels lack them. Raise --sample-cycles.");
 }
 
 void Inspecting::Enter(CUpti_CallbackId id, const CUpti_CallbackData& call) {
@@ -164,7 +181,8 @@ bool Inspecting::Chooses(const Harvester::Launch& launch) {
 
 void Inspecting::Exit(CUpti_CallbackId id, const CUpti_CallbackData& call) {
   const Call kind = CallOf(id);
-  if (kind == Call::kIgnored || current.depth == 0 || --current.depth > 0) return;
+  if (kind == Call::kIgnored || current.depth == 0) return;
+  if (--current.depth > 0) return;
   const auto result = *static_cast<const CUresult*>(call.functionReturnValue);
   const bool ended_none =
       result == CUDA_ERROR_ILLEGAL_STATE || result == CUDA_ERROR_STREAM_CAPTURE_UNMATCHED;
@@ -197,7 +215,12 @@ GpuInspector* Inspecting::GpuOf(CUcontext context) {
   lock.unlock();
   if (!gpu.Adopt(context)) return nullptr;
   // Only now, so that the last Collect precedes the exit handlers of what CUPTI has just loaded.
-  if (!collecting_.exchange(true)) session_.AddBackend(*this);
+  if (!collecting_.exchange(true)) {
+    std::atexit([] {
+      if (inspecting != nullptr) Guarded([] { inspecting->AwaitFinish(); });
+    });
+    session_.AddBackend(*this);
+  }
   return &gpu;
 }
 
