@@ -83,32 +83,34 @@ std::vector<Cost> Pick(const InspectedKernel& kernel, Instructions which) {
 }  // namespace
 
 Table LinesTable(Kernels kernels, const Texts& texts) {
-  Table table = KernelTable(kernels, {{"file", Unit::kPlain, kDataOnly},
-                                      {"line", Unit::kPlain, kDataOnly},
-                                      {"place", Unit::kPlain, kEssential},
-                                      {"share", Unit::kShare, kEssential},
-                                      {"cycles", Unit::kCount, kUnlessEmpty},
-                                      {"self_cycles", Unit::kCount, kDetail},
-                                      {"instructions", Unit::kCount, kUnlessEmpty},
-                                      {"samples", Unit::kCount, kUnlessEmpty},
-                                      {"memory_latency_cycles", Unit::kCount, kUnlessEmpty},
-                                      {"sectors_ratio", Unit::kReal, kDetail},
-                                      {"bank_conflict_ratio", Unit::kReal, kDetail},
-                                      {"active_threads", Unit::kReal, kDetail},
-                                      {"few_samples", Unit::kPlain, kDataOnly},
-                                      {"caveat", Unit::kPlain, kUnlessZero},
-                                      {"stall", Unit::kPlain, kDetail},
-                                      {"cause", Unit::kPlain, kUnlessZero},
-                                      {"text", Unit::kProse, kDetail}});
+  Table table({KernelColumn(kernels),
+               {"file", Unit::kPlain, kDataOnly},
+               {"line", Unit::kPlain, kDataOnly},
+               {"cycles", Unit::kCount, kUnlessEmpty},
+               {"instructions", Unit::kCount, kUnlessEmpty},
+               {"memory_latency_cycles", Unit::kCount, kUnlessEmpty},
+               VariantColumn(kernels),
+               {"share", Unit::kShare, kEssential},
+               {"samples", Unit::kCount, kUnlessEmpty},
+               {"place", Unit::kPlain, kEssential},
+               {"cause", Unit::kPlain, kUnlessZero},
+               {"caveat", Unit::kPlain, kUnlessZero},
+               {"self_cycles", Unit::kCount, kDetail},
+               {"sectors_ratio", Unit::kReal, kDetail},
+               {"bank_conflict_ratio", Unit::kReal, kDetail},
+               {"active_threads", Unit::kReal, kDetail},
+               {"few_samples", Unit::kPlain, kDataOnly},
+               {"stall", Unit::kPlain, kDetail},
+               {"text", Unit::kProse, kDetail}});
   std::string spelt;
   for (const InspectedKernel& kernel : kernels) {
     for (const auto& [line, own, cost] : RankLines(kernel)) {
-      table.Add({kernel.name, kernel.variant, line.file, line.line, PlaceText(line), cost.share(),
-                 Whole(cost.cycles()), Whole(own.cycles()), Whole(cost.instructions()),
-                 cost.samples(), Whole(cost.memory_cycles()), cost.sectors_ratio(),
+      table.Add({kernel.name, line.file, line.line, Whole(cost.cycles()),
+                 Whole(cost.instructions()), Whole(cost.memory_cycles()), kernel.variant,
+                 cost.share(), cost.samples(), PlaceText(line), Text(CauseOf(cost).name),
+                 Caveat(cost), Whole(own.cycles()), cost.sectors_ratio(),
                  cost.bank_conflict_ratio(), cost.active_threads(), cost.few_samples(),
-                 Caveat(cost), Text(TopStall(cost)), Text(CauseOf(cost).name),
-                 TextOf(texts, line, false, spelt)});
+                 Text(TopStall(cost)), TextOf(texts, line, false, spelt)});
     }
   }
   return table;

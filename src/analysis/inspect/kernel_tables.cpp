@@ -21,37 +21,33 @@ std::vector<std::pair<std::string_view, double>> LargestFirst(
 
 }  // namespace
 
-Table KernelTable(Kernels kernels, std::initializer_list<Column> more) {
+Column KernelColumn(Kernels kernels) {
+  return {"kernel", Unit::kName, kernels.size() == 1 ? kDataOnly : kEssential};
+}
+
+Column VariantColumn(Kernels kernels) {
   const bool has_variants = std::ranges::any_of(kernels, [](auto& it) { return it.variant > 1; });
-  std::vector<Column> columns{
-      {"kernel", Unit::kName, kernels.size() == 1 ? kDataOnly : kEssential},
-      {"variant", Unit::kPlain, has_variants && kernels.size() > 1 ? kEssential : kDataOnly}};
+  return {"variant", Unit::kPlain, has_variants && kernels.size() > 1 ? kEssential : kDataOnly};
+}
+
+Table KernelTable(Kernels kernels, std::initializer_list<Column> more) {
+  std::vector<Column> columns{KernelColumn(kernels), VariantColumn(kernels)};
   columns.insert(columns.end(), more);
   return Table(std::move(columns));
 }
 
 Table InspectionsTable(Kernels kernels) {
-  const bool has_variants = std::ranges::any_of(kernels, [](auto& it) { return it.variant > 1; });
-  Table table({{"kernel", Unit::kName, kEssential},
-               {"variant", Unit::kPlain, has_variants ? kEssential : kDataOnly},
-               {"cycles", Unit::kCount, kUnlessZero},
-               {"instructions", Unit::kCount, kUnlessEmpty},
-               {"place", Unit::kPlain, kEssential},
-               {"share", Unit::kShare},
-               {"cause", Unit::kPlain, kUnlessZero},
-               {"caveat", Unit::kPlain, kUnlessZero},
-               {"samples", Unit::kCount, kUnlessEmpty},
-               {"instructions_per_thread", Unit::kReal, kDetail},
-               {"launches", Unit::kCount, kDetail},
-               {"counted_launches", Unit::kCount, kDetail},
-               {"mean_ns", Unit::kDuration, kDetail},
-               {"few_samples", Unit::kPlain, kDataOnly},
-               {"file", Unit::kPlain, kDataOnly},
-               {"line", Unit::kPlain, kDataOnly},
-               {"address", Unit::kPlain, kDataOnly},
-               {"detail", Unit::kPlain, kDataOnly},
-               {"advice", Unit::kPlain, kDataOnly},
-               {"architecture", Unit::kPlain, kDataOnly}});
+  Table table(
+      {{"kernel", Unit::kName, kEssential},     VariantColumn(kernels),
+       {"cycles", Unit::kCount, kUnlessZero},   {"instructions", Unit::kCount, kUnlessEmpty},
+       {"place", Unit::kPlain, kEssential},     {"share", Unit::kShare},
+       {"cause", Unit::kPlain, kUnlessZero},    {"caveat", Unit::kPlain, kUnlessZero},
+       {"samples", Unit::kCount, kUnlessEmpty}, {"instructions_per_thread", Unit::kReal, kDetail},
+       {"launches", Unit::kCount, kDetail},     {"counted_launches", Unit::kCount, kDetail},
+       {"mean_ns", Unit::kDuration, kDetail},   {"few_samples", Unit::kPlain, kDataOnly},
+       {"file", Unit::kPlain, kDataOnly},       {"line", Unit::kPlain, kDataOnly},
+       {"address", Unit::kPlain, kDataOnly},    {"detail", Unit::kPlain, kDataOnly},
+       {"advice", Unit::kPlain, kDataOnly},     {"architecture", Unit::kPlain, kDataOnly}});
   for (const InspectedKernel& kernel : kernels) {
     const KernelFinding top = FindingOf(kernel);
     const Cost all = CostOf(kernel);

@@ -23,7 +23,9 @@ Table BlocksTable(Kernels kernels);
 enum class Instructions : uint8_t { kAllByAddress, kCostliest, kMemoryByWait };
 Table InstructionsTable(Kernels kernels, Instructions which);
 
-// A table that has the columns `kernel` and `variant`, then `more`.
+Column KernelColumn(Kernels kernels);
+Column VariantColumn(Kernels kernels);
+// A table that has those two columns, then `more`.
 Table KernelTable(Kernels kernels, std::initializer_list<Column> more);
 
 }  // namespace wg::analysis

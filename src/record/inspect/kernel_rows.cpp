@@ -42,7 +42,8 @@ class KernelWriter {
   store::InstructionRow Counted(uint64_t address) const;
   void WritePlaces(const std::vector<symbols::SourcePlace>& places, std::string_view outermost,
                    store::InstructionRow& row);
-  void WriteStalls(uint64_t address, const Charger* charger, uint64_t base);
+  // The samples at `seen`, as those of the instruction at `address`.
+  void WriteStalls(uint64_t seen, uint64_t address, const Charger* charger, uint64_t base);
   std::string_view NameOf(std::string_view symbol);
 
   const MeasuredKernel& kernel_;
@@ -112,9 +113,10 @@ void KernelWriter::WritePlaces(const std::vector<symbols::SourcePlace>& places,
   }
 }
 
-void KernelWriter::WriteStalls(uint64_t address, const Charger* charger, uint64_t base) {
+void KernelWriter::WriteStalls(uint64_t seen, uint64_t address, const Charger* charger,
+                               uint64_t base) {
   for (const auto& [reason, series] : kernel_.samples) {
-    const auto found = series.find(address);
+    const auto found = series.find(seen);
     if (found == series.end()) continue;
     const auto index = static_cast<uint32_t>((address - base) / kInstructionBytes);
     for (const Charge& charge : charger != nullptr ? charger->Split(index, reason, found->second)
@@ -166,15 +168,22 @@ void KernelWriter::WritePart(const KernelCode::Part& part, const symbols::Listin
         lines != nullptr ? lines->At(part.section, offset) : std::vector<symbols::SourcePlace>(),
         std::prev(functions.upper_bound(offset))->second, row);
     sink_.Add(row);
-    WriteStalls(row.address, &charger, part.base);
+    WriteStalls(row.address, row.address, &charger, part.base);
     unwritten_.erase(row.address);
+  }
+  // A warp that is leaving may be seen in the padding after the last instruction.
+  const uint64_t end = address_of(listing.size());
+  const uint64_t padded_end =
+      part.base + kernel_.code->cubin->sections()[part.section].bytes.size();
+  if (!listing.empty() && end < padded_end && unwritten_.erase(end) > 0) {
+    WriteStalls(end, end - kInstructionBytes, &charger, part.base);
   }
 }
 
 size_t KernelWriter::WriteRest() {
   for (const uint64_t address : unwritten_) {
     sink_.Add(Counted(address));
-    WriteStalls(address, nullptr, 0);
+    WriteStalls(address, address, nullptr, 0);
   }
   return unwritten_.size();
 }
