@@ -6,6 +6,7 @@ import { rowsOf, sectionOf, type Row } from '../table/model';
 import { TableCard } from '../table/table_card';
 import { inert, placeOf } from '../text/names';
 import { useAnswer, useTrace } from '../trace/context';
+import { FilterBar, useFilters } from '../trace/filters';
 import { compareHref } from '../trace/links';
 import { Notes } from '../trace/view_card';
 import { Badge, type Tone } from '../ui/controls';
@@ -75,7 +76,7 @@ function Total({ row }: { row: Row }) {
 }
 
 function Difference({ before }: { before: string }) {
-  const load = useAnswer<Report>('diff', { before, limit: 1000 });
+  const load = useAnswer<Report>('diff', { ...useFilters().filters, before });
   return (
     <Loaded load={load} label="Comparing">
       {(diff) => (
@@ -124,6 +125,7 @@ export function ComparePage() {
   if (before) {
     const actions = (
       <>
+        <FilterBar />
         <span class="faint">Before</span>
         {choice}
         <span class="faint">After</span>

@@ -189,6 +189,7 @@ export function DevicesPage() {
           'span_ns',
           'busy_share',
         ]}
+        headings={{ busy_share: 'Share' }}
         empty={none}
       />
       <ViewCard

@@ -119,7 +119,12 @@ export function DataTable(
                 ? inert(column.name)
                 : (props.headings?.[column.name] ?? heading(column.name));
               return (
-                <th key={column.name} scope="col" class={column.kind} aria-sort={order}>
+                <th
+                  key={column.name}
+                  scope="col"
+                  class={`${column.kind} ${column.fullBar ? 'over-bars' : ''}`}
+                  aria-sort={order}
+                >
                   {onSort ? (
                     <button type="button" onClick={() => onSort(nextSort(sort, column))}>
                       {text}

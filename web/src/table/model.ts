@@ -60,7 +60,7 @@ export function formatCell(cell: Cell, unit: Unit): string {
 /** "gpu_busy_ns" becomes "GPU busy". */
 export function heading(name: string): string {
   const words = name
-    .replace(/_ns$/, '')
+    .replace(/_(ns|bytes)$/, '')
     .replace(/bytes_per_second$/, 'bandwidth')
     .replace(/^stddev$/, 'std. dev.')
     .replaceAll('_', ' ')

@@ -123,6 +123,8 @@ export function drawEventRow(
     fill(context, scene.palette.surface, left + size - 1, y, 1, height, 0.7);
     if (size < 26) continue;
     context.fillStyle = look.alpha < 1 ? scene.palette['text-faint'] : INK;
-    fitText(context, look.label, left + 5, y + height / 2 + 0.5, size - 9);
+    // A narrow box would show nothing but the prefix that all of PyTorch's operators share.
+    const label = size < 120 ? look.label.replace(/^aten::/, '') : look.label;
+    fitText(context, label, left + 5, y + height / 2 + 0.5, size - 9);
   }
 }

@@ -57,7 +57,7 @@ export function eventFacts(
     } else {
       const isSize = name.endsWith('bytes');
       (OF_THE_PLACE.includes(name) ? when : what).push([
-        heading(name.replace(/_bytes$/, '')),
+        heading(name),
         formatCell(cell, isSize ? 'bytes' : unit),
       ]);
     }

@@ -108,6 +108,7 @@ export function EventPanel(props: {
     event.kind !== 'idle' &&
     event.kind !== 'busy' &&
     (inert(event.name) !== label || label.length > 80);
+  const own = rowsOf(stack).find((frame) => frame.cell('own') && frame.cell('file'));
   const relation = related[0]?.relation;
   const more = detail.related_total - related.length;
   const kernelLink = (page: string, text: string) => (
@@ -122,6 +123,11 @@ export function EventPanel(props: {
         {label}
       </h2>
       <Badge>{kindWords[event.kind]}</Badge>
+      {own && (
+        <code class="own-line" title={`Your line that caused it, in ${clipped(own.text('file'))}`}>
+          {placeOf(own.text('file'), own.number('line'))}
+        </code>
+      )}
       <CopyButton text={event.name} label="Copy the name" />
       <span class="grow" />
       {event.kind === 'kernel' && kernelLink('kernels', 'All launches')}

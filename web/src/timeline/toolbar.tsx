@@ -56,7 +56,9 @@ export function Toolbar({
   return (
     <div class="timeline-tools">
       <Search camera={camera} onFound={onFound} />
-      {trace.pending.length > 0 && <Badge tone="info">More tracks are being indexed</Badge>}
+      {trace.pending.length > 0 && !trace.live && (
+        <Badge tone="info">More tracks are being indexed</Badge>
+      )}
       <span>
         {groups.some((lane) => lane.track) && (
           <Button look="quiet" title="From the first GPU work to the last (F)" onClick={onFitWork}>

@@ -7,7 +7,7 @@ import type { Camera } from './camera';
 import { parseSpan, type Span } from './span';
 
 const NO_SELECTION = Object.fromEntries(
-  ['track', 'row', 'at', 'kind', 'start', 'end', 'span', 'device', 'thread'].map((name) => [
+  ['track', 'row', 'at', 'kind', 'start', 'end', 'span', 'device', 'thread', 'go'].map((name) => [
     name,
     null,
   ]),
@@ -80,7 +80,7 @@ export function useCameraInUrl(camera: Camera) {
       if (route.value.path !== path) return;
       const { from, to } = camera.view.value;
       const view = camera.showsWhole
-        ? { from: null, to: null }
+        ? { from: 0, to: null }
         : { from: Math.round(from), to: Math.round(to) };
       writing = true;
       setQuery({ ...view, y: Math.round(camera.scroll.value) || null });

@@ -6,12 +6,15 @@ import { traceApi } from '../trace/links';
 import type { Camera } from './camera';
 import type { Layout } from './lanes';
 import { neighbourOf, outermostIn } from './neighbour';
-import { around, lengthOf, showing, spanOf } from './span';
+import { around, lengthOf, showing, spanOf, type Span } from './span';
 import { eventQuery, selectEvent, selectedSpan, toggleIn } from './url_state';
+
+/** If such a request fails, so does the next one for the tracks, which says why. */
+const quietly = (work: Promise<void>) => void work.catch(() => {});
 
 /** What is selected, and the ways to move the selection and the view together. */
 export function useSelection(camera: Camera, tracks: Tracks, layout: Layout) {
-  const { id } = useTrace();
+  const { id, complete } = useTrace();
   const { query } = useRoute();
   const asked = eventQuery(query);
   const load = useAnswer<EventDetail>('event', asked, 'revision');
@@ -52,7 +55,7 @@ export function useSelection(camera: Camera, tracks: Tracks, layout: Layout) {
     }
   });
 
-  const fitWork = async () => {
+  const findWork = async (): Promise<Span> => {
     const whole = { from: 0, to: tracks.duration_ns + 1 };
     const busy = tracks.tracks.filter(({ kind }) => kind === 'busy');
     const ends = await Promise.all(
@@ -63,10 +66,24 @@ export function useSelection(camera: Camera, tracks: Tracks, layout: Layout) {
       ),
     );
     const times = ends.flatMap((event) => (event ? [event.start_ns, event.end_ns] : []));
-    camera.flyTo(
-      times.length > 0 ? around({ from: Math.min(...times), to: Math.max(...times) }, 0.96) : whole,
-    );
+    return times.length > 0
+      ? around({ from: Math.min(...times), to: Math.max(...times) }, 0.96)
+      : whole;
   };
+  const fitWork = async () => camera.flyTo(await findWork());
+
+  // Most of a short run is start-up, so a first look starts at the GPU's work if that is a small part.
+  const knowsWork = complete && !tracks.pending.includes('busy');
+  useEffect(() => {
+    const untouched = () => route.value.query.toString() === '' && camera.showsWhole;
+    if (!knowsWork || !untouched()) return;
+    quietly(
+      findWork().then((work) => {
+        if (untouched() && lengthOf(work) < tracks.duration_ns / 2) camera.jumpTo(work);
+      }),
+    );
+    // eslint-disable-next-line react-hooks/exhaustive-deps -- once is enough
+  }, [knowsWork]);
 
   const stepAlong = async (direction: number) => {
     const { from, to } = camera.view.value;
@@ -84,9 +101,6 @@ export function useSelection(camera: Camera, tracks: Tracks, layout: Layout) {
         ));
     if (next) goTo(next);
   };
-
-  // If one of these fails, so does the next request for the tracks, which says why.
-  const quietly = (work: Promise<void>) => void work.catch(() => {});
 
   return {
     load,

@@ -30,7 +30,7 @@ export const tracePages: TracePage[] = [
   { key: 'counters', label: 'Counters', Page: CountersPage, filtered: true },
   { key: 'source', label: 'Source', Page: SourcePage },
   { key: 'flame', label: 'Flame graph', Page: FlamePage, filtered: true },
-  { key: 'compare', label: 'Compare', Page: ComparePage, needsServer: true },
+  { key: 'compare', label: 'Compare', Page: ComparePage, filtered: true, needsServer: true },
   { key: 'sql', label: 'SQL', Page: SqlPage, needsServer: true },
   { key: 'diagnostics', label: 'Diagnostics', Page: DiagnosticsPage },
 ];

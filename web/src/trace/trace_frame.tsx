@@ -87,7 +87,9 @@ function Frame({ id, page }: { id: string; page: string }) {
   const load = useLoad(() => get<TraceState>(traceApi(id)), [id]);
   // What is on screen stays there if the server goes away, as that of `trace --view` does.
   const known = useRef<TraceState>();
-  const trace = (known.current = load.value ?? known.current);
+  if (load.value && JSON.stringify(load.value) !== JSON.stringify(known.current))
+    known.current = load.value;
+  const trace = known.current;
   usePolling(load, load.error ? !!trace && 5000 : pollingMs(trace));
 
   const name = trace?.name ?? '';

@@ -162,6 +162,8 @@ test('a GPU capture has counter tracks, counters for a launch, and a wall clock'
     `${await view(join(sourceDir, 'tests/counters/captures/sampled.wg'))}#/t/1/timeline`,
   );
   await settled(page);
+  // Its GPU work is 26 ms of 1.6 s.
+  await eventually(inView(page)).toMatch(/^27\.\d\d ms$/);
   await find(page, 'gather');
   await eventually(details(page)).toMatch(/DRAM read\s+2\.4\d TB\/s/);
   await settled(page);

@@ -82,6 +82,7 @@ function Counters({ table }: { table: Table }) {
           'caveats',
         ]}
         cells={{ bound: boundCell }}
+        headings={{ memory_share: 'Memory', compute_share: 'Compute', roof_share: 'Of its roof' }}
         onPick={(row) => onPick(subjectOf(row))}
         isPicked={(row) => subjectOf(row) === picked}
       />

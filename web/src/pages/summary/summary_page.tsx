@@ -135,7 +135,9 @@ function Body({ summary }: { summary: Report }) {
       {explanation.value ? (
         <>
           <Verdict explanation={explanation.value} hint={remark} />
-          <Advice advice={sectionOf(explanation.value, 'advice')} />
+          {rowsOf(sectionOf(explanation.value, 'verdict'))[0]?.text('bound') !== 'none' && (
+            <Advice advice={sectionOf(explanation.value, 'advice')} />
+          )}
         </>
       ) : (
         <Card title="Where the time went" flush>
@@ -195,6 +197,7 @@ function Body({ summary }: { summary: Report }) {
           table={section('roofline')}
           columns={['kernel', 'range', 'bound', 'memory_share', 'compute_share']}
           cells={{ bound: boundCell }}
+          headings={{ memory_share: 'Memory', compute_share: 'Compute' }}
         />
         <Top
           title="API calls"
