@@ -29,6 +29,9 @@ import {
   warpglass,
 } from './support/warpglass';
 
+/** As in src/timeline/url_state.ts. */
+const SETTLE_MS = 250;
+
 const open = withChromium();
 let steps: string;
 beforeAll(async () => {
@@ -90,6 +93,8 @@ test('wheel, drag, keys and the overview move the view, down to single nanosecon
     const before = viewOf(page);
     await action();
     await expect.poll(() => viewOf(page)).not.toEqual(before);
+    // A page's timers fire in order, so after this one the URL has the move's end, on any machine.
+    await page.evaluate((ms) => new Promise((done) => setTimeout(done, ms)), SETTLE_MS);
     const [from, to] = viewOf(page);
     return { shift: Math.sign(from - before[0]), scale: (to - from) / (before[1] - before[0]) };
   };
@@ -166,6 +171,7 @@ test('a GPU capture has counter tracks, counters for a launch, and a wall clock'
   await eventually(inView(page)).toMatch(/^27\.\d\d ms$/);
   await find(page, 'gather');
   await eventually(details(page)).toMatch(/DRAM read\s+2\.4\d TB\/s/);
+  await page.keyboard.press('f');
   await settled(page);
   await page.mouse.move(...(await pointOn(page, 'series', 0.5)));
   await eventually(page.getByRole('tooltip')).toMatch(/SMs active\s+100%/);
