@@ -25,6 +25,7 @@ constexpr EventTable kEventTables[] = {
   {TableId::migrations, TrackKind::kMigrations, EventKind::kMigration, "kind"},
   {TableId::api_calls, TrackKind::kCalls, EventKind::kCall, "name", "start_ns", "end_ns", "", "thread"},
   {TableId::ranges, TrackKind::kRanges, EventKind::kRange, "name", "start_ns", "end_ns", "", "thread"},
+  {TableId::cpu_samples, TrackKind::kCpu, EventKind::kCpu, "state", "start_ns", "end_ns", "", "thread"},
   {TableId::marks, TrackKind::kMarks, EventKind::kMark, "name", "time_ns", "time_ns", "", "thread"},
   {TableId::overheads, TrackKind::kOverheads, EventKind::kOverhead, "name", "start_ns", "end_ns", "", "thread"},
 };

@@ -8,12 +8,12 @@
 namespace wg::analysis::timeline {
 namespace {
 
-constexpr std::array<std::string_view, 14> kEventKinds{
-    "kernel", "copy", "memset",    "graph",    "call",      "range", "operator",
-    "python", "mark", "migration", "overhead", "gpu_range", "idle",  "busy"};
-constexpr std::array<std::string_view, 10> kTrackKinds{
-    "busy",       "idle",   "series", "gpu_ranges", "stream",
-    "migrations", "ranges", "calls",  "marks",      "overheads"};
+constexpr std::array<std::string_view, 15> kEventKinds{
+    "kernel", "copy",      "memset",   "graph", "call",      "range", "operator", "python",
+    "mark",   "migration", "overhead", "cpu",   "gpu_range", "idle",  "busy"};
+constexpr std::array<std::string_view, 11> kTrackKinds{
+    "busy",   "idle",  "series", "gpu_ranges", "stream",   "migrations",
+    "ranges", "calls", "cpu",    "marks",      "overheads"};
 
 }  // namespace
 

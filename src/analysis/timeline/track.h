@@ -18,11 +18,13 @@ namespace wg::analysis::timeline {
 // clang-format off
 enum class EventKind : uint8_t {
   kKernel, kCopy, kMemset, kGraph, kCall, kRange, kOperator, kPython, kMark, kMigration, kOverhead,
+  kCpu,
   kGpuRange, kIdle, kBusy  // These three are derived from others.
 };
 // In the order in which they are shown.
 enum class TrackKind : uint8_t {
-  kBusy, kIdle, kSeries, kGpuRanges, kStream, kMigrations, kRanges, kCalls, kMarks, kOverheads
+  kBusy, kIdle, kSeries, kGpuRanges, kStream, kMigrations, kRanges, kCalls, kCpu, kMarks,
+  kOverheads
 };
 // clang-format on
 
