@@ -6,7 +6,7 @@ trace is completed. It compares that with copying the same bytes to the same dis
 file after another or all at once, whichever is faster.
 
 `job` times a traced command with and without --upload, from start to exit. The default command
-launches 20,000 OpenCL kernels a second or so, and otherwise waits as it would for a GPU.
+launches 100,000 OpenCL kernels over about 5 s, and otherwise waits as it would for a GPU.
 """
 
 import argparse
@@ -180,7 +180,8 @@ def job(build: Path, folder: Path, command: list[str], rounds: int) -> None:
         if sum(trace["state"] != "uploading" for trace in sent) != rounds:
             sys.exit("Not every job's trace arrived whole.")
     without = median(pair[1] for pair in pairs)
-    print(f"A job of {without:.2f} s takes {stats.ratio(pairs).format(3)} times as long with --upload.\n")
+    ratio = stats.ratio(pairs).format(3)
+    print(f"A job of {without:.2f} s takes {ratio} times as long with --upload.\n")
 
 
 def main() -> None:

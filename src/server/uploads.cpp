@@ -156,9 +156,9 @@ bool Uploads::Append(const std::string& id, uint64_t offset, std::string_view pa
 }
 
 bool Uploads::Finish(const std::string& id, Prefix whole) {
-  if (Current(id).Text("state") != "uploading") return Held(Current(id)) == whole;
   const Hold claim = claims_.Take(id);
   const Row row = Current(id);
+  if (row.Text("state") == "failed") return true;
   if (Held(row) != whole) return false;
   if (row.Text("state") != "uploading") return true;
   // A part may be in the file though the database could not note it.

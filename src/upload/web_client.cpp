@@ -87,23 +87,22 @@ int OnProgress(void* context, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
 
 }  // namespace
 
-WebClient::WebClient(WebOptions options) : options_(std::move(options)), handle_(Api().init()) {
+WebClient::WebClient(WebOptions options)
+    : options_(std::move(options)), handle_(Api().init(), Api().cleanup) {
   if (handle_ == nullptr) throw Error("libcurl did not start.");
 }
-
-WebClient::~WebClient() { Api().cleanup(handle_); }
 
 Reply WebClient::Send(const std::string& method, const std::string& url,
                       const std::vector<std::string>& headers, std::string_view body) {
   const Curl& curl = Api();
-  const auto set = [&](CURLoption option, auto value) { curl.set(handle_, option, value); };
+  const auto set = [&](CURLoption option, auto value) { curl.set(handle_.get(), option, value); };
   std::unique_ptr<curl_slist, decltype(curl.free_list)> list(curl.append(nullptr, "Expect:"),
                                                              curl.free_list);
   for (const std::string& header : headers) curl.append(list.get(), header.c_str());
   Transfer transfer{options_};
   std::array<char, CURL_ERROR_SIZE> detail{};
 
-  curl.reset(handle_);
+  curl.reset(handle_.get());
   set(CURLOPT_URL, url.c_str());
   set(CURLOPT_CUSTOMREQUEST, method.c_str());
   set(CURLOPT_HTTPHEADER, list.get());
@@ -127,9 +126,9 @@ Reply WebClient::Send(const std::string& method, const std::string& url,
   set(CURLOPT_XFERINFODATA, &transfer);
   set(CURLOPT_NOPROGRESS, 0L);
 
-  const CURLcode code = curl.perform(handle_);
-  curl.info(handle_, CURLINFO_RESPONSE_CODE, &transfer.reply.status);
-  curl.reset(handle_);  // It must not keep pointers into this frame.
+  const CURLcode code = curl.perform(handle_.get());
+  curl.info(handle_.get(), CURLINFO_RESPONSE_CODE, &transfer.reply.status);
+  curl.reset(handle_.get());  // It must not keep pointers into this frame.
   const std::string_view why = detail[0] != '\0' ? detail.data() : curl.describe(code);
   switch (code) {
     case CURLE_OK: return std::move(transfer.reply);

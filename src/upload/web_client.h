@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstddef>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,9 +37,6 @@ class WebClient {
  public:
   // Throws an Error if there is no libcurl.
   explicit WebClient(WebOptions options = {});
-  WebClient(const WebClient&) = delete;
-  WebClient& operator=(const WebClient&) = delete;
-  ~WebClient();
 
   // `headers` are like "Name: value". With no reply it throws Unavailable, or an Error where trying
   // again cannot help.
@@ -47,7 +45,7 @@ class WebClient {
 
  private:
   WebOptions options_;
-  void* handle_;
+  std::unique_ptr<void, void (*)(void*)> handle_;
 };
 
 }  // namespace wg::upload

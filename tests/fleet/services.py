@@ -33,7 +33,7 @@ def isolate() -> None:
         set_flags, up = 0x8914, 1
         with socket.socket() as control:
             fcntl.ioctl(control, set_flags, struct.pack("16sH22x", b"lo", up))
-    elif subprocess.run("unshare -rn true", shell=True, capture_output=True).returncode == 0:
+    elif subprocess.call("unshare -rn true", shell=True, stderr=subprocess.DEVNULL) == 0:
         command = ["unshare", "-rn", sys.executable, "-B", *sys.argv]
         os.execvpe(command[0], command, os.environ | {"FLEET_ISOLATED": "1"})
 
@@ -108,8 +108,11 @@ def start_seaweed(stack: ExitStack, prefix: Path, folder: Path, bucket: str) -> 
     service.wait_for("SeaweedFS", lambda: fetch(f"{endpoint}/healthz") is not None)
     service.check_listens_only_on_loopback()
     # A folder under /buckets is a bucket.
-    fetch(f"http://{LOOPBACK}:{ports['filer.port']}/buckets/{bucket}/", body=b"",
-          headers={"Content-Type": ""})
+    fetch(
+        f"http://{LOOPBACK}:{ports['filer.port']}/buckets/{bucket}/",
+        body=b"",
+        headers={"Content-Type": ""},
+    )
     return endpoint
 
 

@@ -1,5 +1,5 @@
 /** The browser's end of the upload protocol. It takes the same steps as src/upload/uploader.cpp. */
-import { ApiError, get, send, sendFile } from '../api/client';
+import { ApiError, send, sendFile } from '../api/client';
 import { extend, NOTHING, followedBy, PART_BYTES, type Prefix } from './checksum';
 import type { Upload } from './types';
 
@@ -75,11 +75,7 @@ async function attempt(measured: Measured, project: string, onProgress: (bytes: 
     onProgress(upload.bytes);
   }
   while (upload.state === 'uploading' || upload.state === 'processing') {
-    upload = await send<Upload>('POST', `${url}/finish`, measured.whole).catch(async (thrown) => {
-      const now = await get<Upload>(url);
-      if (now.state !== 'failed') throw thrown;
-      return now;
-    });
+    upload = await send<Upload>('POST', `${url}/finish`, measured.whole);
   }
   if (upload.state === 'failed') throw new Error(upload.problem ?? 'The server refused it.');
   return upload;
