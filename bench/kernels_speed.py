@@ -11,6 +11,7 @@ import json
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
@@ -103,18 +104,18 @@ def measure(build: Path, folder: Path, events: int, rounds: int) -> None:
     print(f"\nTen times the events take the view {growth} times as long.\n\n{stats.METHOD}")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def main(about: str | None, run: Callable[[Path, Path, int, int], None], rounds: int) -> None:
+    parser = argparse.ArgumentParser(description=about)
     parser.add_argument("--events", type=int, default=100_000_000, help="default: %(default)s")
-    parser.add_argument("--rounds", type=int, default=7, help="default: %(default)s")
+    parser.add_argument("--rounds", type=int, default=rounds, help="default: %(default)s")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the inputs for another run")
     parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[1] / "build")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         folder = options.keep or Path(temporary)
         folder.mkdir(parents=True, exist_ok=True)
-        measure(options.build.resolve(), folder.resolve(), options.events, options.rounds)
+        run(options.build.resolve(), folder.resolve(), options.events, options.rounds)
 
 
 if __name__ == "__main__":
-    main()
+    main(__doc__, measure, rounds=7)

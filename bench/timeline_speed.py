@@ -7,7 +7,6 @@ places. DuckDB buckets only the kernels, calls and ranges of the same span, from
 with no rows for nesting; the time that `warpglass sql` takes for `SELECT 1` is taken off.
 """
 
-import argparse
 import json
 import random
 import subprocess
@@ -20,7 +19,7 @@ from statistics import median
 from typing import Any
 from urllib.parse import urlsplit
 
-from kernels_speed import Command, prepare
+from kernels_speed import Command, main, prepare
 from measure.text import aligned
 
 BUCKETS = 1920
@@ -67,7 +66,7 @@ class Server:
 
     def seconds_until_drawn(self, stage: str) -> float:
         while stage in self.get("/tracks")["pending"]:
-            time.sleep(0.02)
+            time.sleep((time.perf_counter() - self.started) / 100)
         self.fetch(f"/timeline?buckets={BUCKETS}")
         return time.perf_counter() - self.started
 
@@ -123,8 +122,8 @@ def measure(build: Path, folder: Path, events: int, rounds: int) -> None:
     (trace, parquet), (small_trace, _) = (prepare(build, folder, events // n) for n in (1, 100))
     first_timeline(build, folder, trace, rounds)
     with Server(build, small_trace) as small, Server(build, trace) as large:
-        small.seconds_until_drawn("idle")
         print(f"Every track is there after {large.seconds_until_drawn('idle'):.1f} s.\n")
+        small.seconds_until_drawn("idle")
         state, small_ns = large.get(""), small.get("")["duration_ns"]
         rows = [["in view", "ms", "small trace, ms", "/ small", "DuckDB, ms", "DuckDB / ours"]]
         for parts in (1, 10, 100, 10_000):
@@ -150,18 +149,5 @@ def measure(build: Path, folder: Path, events: int, rounds: int) -> None:
         print(f"With that and the first pages, the server peaked at {large.peak_mb():.0f} MB.")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--events", type=int, default=100_000_000, help="default: %(default)s")
-    parser.add_argument("--rounds", type=int, default=3, help="default: %(default)s")
-    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the inputs for another run")
-    parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[1] / "build")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = options.keep or Path(temporary)
-        folder.mkdir(parents=True, exist_ok=True)
-        measure(options.build.resolve(), folder.resolve(), options.events, options.rounds)
-
-
 if __name__ == "__main__":
-    main()
+    main(__doc__, measure, rounds=3)

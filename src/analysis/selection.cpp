@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
+#include <mutex>
 #include <numeric>
 
 #include "analysis/columns.h"
+#include "analysis/null_times.h"
 #include "analysis/range_cover.h"
 #include "analysis/stacks/origins.h"
 #include "os/error.h"
@@ -77,11 +80,15 @@ struct Selection::Resolved {
   std::vector<bool> kernel_names;
   RangeCover ranges;
   Origins origins;
+  // Whether a chunk that ends before the window may have a row that lasts into it.
+  mutable std::mutex mutex;
+  mutable std::map<const store::Chunk*, bool> stays_open;
 };
 
 Selection::Selection(const store::Trace& trace, const Filter& filter)
     : trace_(&trace), kinds_(filter.kinds()) {
-  auto resolved = std::make_shared<Resolved>(Resolved{filter});
+  auto resolved = std::make_shared<Resolved>();
+  resolved->filter = filter;
   if (const TimeSpan extent = Extent(trace); !extent.empty()) resolved->origin_ns = extent.start_ns;
   if (Has(kByProcess)) resolved->processes = ChosenProcesses(trace, filter);
   resolved->kernel_names = MatchingTexts(trace, filter.kernels, "*");
@@ -120,9 +127,17 @@ std::vector<const store::Chunk*> Selection::Chunks(TableId table) const {
   const bool is_work = ColumnsNamed(table, {"call_start_ns"}) != 0;
   if (Has(kByKernel) && is_work && table != TableId::kernels) return chunks;
   const TimeSpan wanted = window();
+  store::ChunkReader reader(*trace_);
+  const auto stays_open = [&](const store::Chunk& chunk) {
+    if (!MayStayOpen(table)) return false;
+    const std::lock_guard lock(resolved_->mutex);
+    const auto [known, is_new] = resolved_->stays_open.try_emplace(&chunk, true);
+    if (is_new) known->second = HasNullTimes(reader, chunk);
+    return known->second;
+  };
   for (const store::Chunk& chunk : trace_->chunks(table)) {
     const bool outside =
-        chunk.min_ns >= wanted.end_ns || (chunk.max_ns < wanted.start_ns && !MayStayOpen(table));
+        chunk.min_ns >= wanted.end_ns || (chunk.max_ns < wanted.start_ns && !stays_open(chunk));
     if (!outside || !HoldsEvents(table)) chunks.push_back(&chunk);
   }
   return chunks;

@@ -22,6 +22,15 @@ pid_t Spawn(std::vector<std::string>& arguments, std::array<int, 3> in_out_passe
   for (std::string& word : arguments) argv.push_back(word.data());
   argv.push_back(nullptr);
 
+  // Only what finds its libraries: a server's environment may hold secrets.
+  std::vector<char*> variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    for (const char* name : {"LD_LIBRARY_PATH=", "WARPGLASS_DUCKDB="}) {
+      if (std::string_view(*entry).starts_with(name)) variables.push_back(*entry);
+    }
+  }
+  variables.push_back(nullptr);
+
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, in_out_passed[0], STDIN_FILENO);
@@ -36,7 +45,8 @@ pid_t Spawn(std::vector<std::string>& arguments, std::array<int, 3> in_out_passe
   posix_spawnattr_setsigmask(&attributes, &none);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
   pid_t pid = 0;
-  const int error = posix_spawn(&pid, "/proc/self/exe", &files, &attributes, argv.data(), environ);
+  const int error =
+      posix_spawn(&pid, "/proc/self/exe", &files, &attributes, argv.data(), variables.data());
   posix_spawn_file_actions_destroy(&files);
   posix_spawnattr_destroy(&attributes);
   if (error != 0) throw Error("cannot start a worker process: {}.", SystemMessage(error));

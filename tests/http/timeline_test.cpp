@@ -328,6 +328,32 @@ TEST(Timeline, TiesWorkToItsCallAndProjectsRanges) {
   EXPECT_EQ(call.related.at(0).event.start_ns, 200);
 }
 
+TEST(Timeline, ProjectsARangeOntoWorkThatAnotherThreadLaunchedForIt) {
+  TraceBuilder builder;
+  builder.Add(RangeRow{.name = "backward", .start_ns = 0, .end_ns = 50, .process = 0, .thread = 1});
+  builder.Add(store::OriginRow{.process = 0, .origin = 1, .thread = 1});
+  builder.Add(KernelRow{"for it", 10, 100, 150, 0, 7, 0, 2, "launch", 1, kNull, kNull, 1});
+  builder.Add(KernelRow{"not for it", 20, 200, 250, 0, 7, 0, 2});
+  const store::Trace trace = builder.Build();
+  Timeline timeline(trace);
+  timeline.AddAllStages();
+  ASSERT_NE(timeline.Find("gpu_ranges.0.0.7"), nullptr);
+  EXPECT_THAT(SpansOf(EventsOf(timeline.Find("gpu_ranges.0.0.7")->rows.at(0))),
+              ElementsAre(Span{100, 150}));
+}
+
+TEST(Timeline, ALateWindowReadsOnlyTheEarlierChunksThatStayOpen) {
+  TraceBuilder builder;
+  for (const int64_t end_ns : {int64_t{5}, kNull, int64_t{7}, int64_t{200}}) {
+    builder.Add(RangeRow{.name = "a", .start_ns = 0, .end_ns = 1});
+    builder.Add(RangeRow{.name = "b", .start_ns = 2, .end_ns = end_ns}).EndChunks();
+  }
+  const store::Trace trace = builder.Build();
+  const auto all = trace.chunks(RangeRow::kTable);
+  EXPECT_THAT(Selection(trace, {.from_ns = 100}).Chunks(RangeRow::kTable),
+              ElementsAre(&all[1], &all[3]));
+}
+
 TEST(Timeline, IdleCausesAreTheSameWhenFoundInStretches) {
   TraceBuilder builder;
   for (int64_t i = 0; i < 200; ++i) {

@@ -4,6 +4,7 @@
 #include "analysis/columns.h"
 #include "analysis/explain/build.h"
 #include "analysis/explain/bulk.h"
+#include "analysis/null_times.h"
 #include "analysis/work.h"
 
 namespace wg::analysis::explain {
@@ -238,14 +239,22 @@ std::map<int64_t, SyncTargets> LoadSyncs(const Selection& selection) {
   };
   std::map<int64_t, SyncTargets> syncs;
   // Some sources give a record no time, which a filter on time would drop.
-  selection.Without(kByTime).Scan<SyncRow>(
-      store::Columns(&SyncRow::device, &SyncRow::stream, &SyncRow::process, &SyncRow::correlation,
-                     &SyncRow::record_correlation),
-      [&](const SyncRow& row) {
-        if (row.correlation == kNull) return;
-        syncs[row.process][{cut(row.correlation)}] = {row.device, row.stream,
-                                                      cut(row.record_correlation)};
-      });
+  const Selection at_any_time = selection.Without(kByTime);
+  const TimeSpan window = selection.window();
+  store::ChunkReader reader(selection.trace());
+  for (const store::Chunk* chunk : at_any_time.Chunks(SyncRow::kTable)) {
+    const bool outside = chunk->max_ns < window.start_ns || chunk->min_ns >= window.end_ns;
+    if (outside && !HasNullTimes(reader, *chunk)) continue;
+    at_any_time.ScanChunk<SyncRow>(
+        reader, *chunk,
+        store::Columns(&SyncRow::device, &SyncRow::stream, &SyncRow::process, &SyncRow::correlation,
+                       &SyncRow::record_correlation),
+        [&](const SyncRow& row) {
+          if (row.correlation == kNull) return;
+          syncs[row.process][{cut(row.correlation)}] = {row.device, row.stream,
+                                                        cut(row.record_correlation)};
+        });
+  }
   return syncs;
 }
 

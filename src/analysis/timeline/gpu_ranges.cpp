@@ -1,8 +1,11 @@
 // Projects each range onto the streams: from the start of the first work that was launched inside
 // it to the end of the last.
+#include <set>
 #include <tuple>
 
+#include "analysis/columns.h"
 #include "analysis/range_sweep.h"
+#include "analysis/stacks/origins.h"
 #include "analysis/timeline/stages.h"
 #include "store/scan.h"
 #include "store/spool.h"
@@ -23,10 +26,38 @@ struct DrawnOrder {
   }
 };
 
+// A call made for another thread, as PyTorch's autograd thread does for the one in backward().
+struct Errand {
+  int64_t time_ns, process, thread, for_thread;
+};
+
+// A graph's node has its capture as an origin too, but that range was over long before it ran.
+TimeOrder<Errand> ErrandsInOrder(const store::Trace& trace) {
+  const auto origins = std::make_shared<const Origins>(trace);
+  std::vector<const store::Chunk*> chunks;
+  for (const store::TableId table : kWorkTables) {
+    for (const store::Chunk& chunk : trace.chunks(table)) {
+      if (!origins->empty()) chunks.push_back(&chunk);
+    }
+  }
+  const auto load = [origins](store::ChunkReader& reader, const store::Chunk& chunk, auto& items) {
+    reader.Load(chunk, ColumnsNamed(chunk.table, {"call_start_ns", "process", "thread", "origin"}));
+    const auto column = [&](std::string_view name) { return Loaded(reader, chunk.table, name); };
+    const auto calls = column("call_start_ns"), processes = column("process"),
+               threads = column("thread"), numbers = column("origin");
+    for (size_t i = 0; i < reader.size(); ++i) {
+      origins->ForEachMoment(processes[i], numbers[i], calls[i], [&](int64_t thread, int64_t ns) {
+        if (ns == calls[i]) items.push_back({ns, processes[i], threads[i], thread});
+      });
+    }
+  };
+  return {trace, std::move(chunks), load};
+}
+
 class Projector {
  public:
-  Projector(std::vector<bool> names, const BuildOptions& options)
-      : names_(std::move(names)), options_(options) {}
+  Projector(const store::Trace& trace, std::vector<bool> names, const BuildOptions& options)
+      : names_(std::move(names)), options_(options), errands_(ErrandsInOrder(trace)) {}
 
   void Open(const SweptRange& range) {
     if (!names_[range.name]) return;
@@ -49,10 +80,16 @@ class Projector {
 
   void Launch(const Work& work) {
     if (work.duration_ns() == kNull) return;
-    for (const int64_t thread : {work.thread, kAnyThread}) {
-      const auto found = open_.find({work.process, thread});
-      if (found == open_.end()) continue;
-      for (OpenRange& open : found.value()) Extend(open, work);
+    ExtendAll(work.thread, work);
+    ExtendAll(kAnyThread, work);
+    if (std::exchange(now_ns_, work.time_ns) != work.time_ns) errands_now_.clear();
+    for (const Errand* next = nullptr; (next = errands_.Peek()) && next->time_ns <= now_ns_;
+         errands_.Pop()) {
+      if (next->time_ns == now_ns_)
+        errands_now_.insert({next->process, next->thread, next->for_thread});
+    }
+    for (const auto& [process, thread, for_thread] : errands_now_) {
+      if (process == work.process && thread == work.thread) ExtendAll(for_thread, work);
     }
   }
 
@@ -63,6 +100,12 @@ class Projector {
     SweptRange range;
     std::vector<Projection> streams;
   };
+
+  void ExtendAll(int64_t thread, const Work& work) {
+    const auto found = open_.find({work.process, thread});
+    if (found == open_.end()) return;
+    for (OpenRange& open : found.value()) Extend(open, work);
+  }
 
   static void Extend(OpenRange& open, const Work& work) {
     auto stream = std::ranges::find_if(open.streams, [&](const Projection& one) {
@@ -77,6 +120,9 @@ class Projector {
 
   std::vector<bool> names_;
   const BuildOptions& options_;
+  TimeOrder<Errand> errands_;
+  int64_t now_ns_ = kNull;
+  std::set<Key<3>> errands_now_;            // Process, thread, and the thread that it is for.
   KeyMap<2, std::vector<OpenRange>> open_;  // By process and thread.
 };
 
@@ -94,7 +140,7 @@ std::vector<Track> GpuRangeTracks(const Timeline& timeline, const BuildOptions& 
                         });
   if (!any) return {};
 
-  Projector projector(std::move(names), options);
+  Projector projector(timeline.trace(), std::move(names), options);
   const Selection all(timeline.trace());
   SweepRanges(all, all, projector);
 
