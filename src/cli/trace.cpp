@@ -95,9 +95,10 @@ int Trace(Words words) {
     const int status = record::Launch(
         launch, {.record = [&](record::Job job) { return recording->Run(std::move(job)); },
                  .release = [&] { recording.reset(); },
-                 .tell = Tell});
+                 .tell = Tell,
+                 .signalled = [&](int signal) { view.OnSignal(signal); }});
     upload.Finish();
-    view.Finish(status);
+    view.Finish();
     return status;
   } catch (const record::CommandError& error) {
     if (created && std::filesystem::is_regular_file(options.path))

@@ -82,9 +82,10 @@ void LiveView::Start(const std::string& trace_path) {
   options_.Show(url_);
 }
 
-void LiveView::Finish(int job_status) const {
-  // Whoever ended the job with one of these meant us too.
-  if (!wanted_ || job_status == 128 + SIGTERM || job_status == 128 + SIGHUP) return;
+void LiveView::OnSignal(int signal) { told_to_end_ |= signal == SIGTERM || signal == SIGHUP; }
+
+void LiveView::Finish() const {
+  if (!wanted_ || told_to_end_) return;
   const os::StopSignals signals;
   Tell(fmt::format("the dashboard stays at {} until Ctrl-C.", url_));
   signals.Wait();

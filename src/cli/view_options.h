@@ -33,11 +33,14 @@ class LiveView {
   void Check() const;
   // Before the job starts. Throws an Error.
   void Start(const std::string& trace_path);
+  // While it runs. Ctrl-C is meant for the job alone, but SIGTERM and SIGHUP for us too.
+  void OnSignal(int signal);
   // After it: keeps the dashboard up until a signal comes.
-  void Finish(int job_status) const;
+  void Finish() const;
 
  private:
   bool wanted_ = false;
+  bool told_to_end_ = false;
   ViewOptions options_;
   os::Descriptor hold_;
   std::string url_;

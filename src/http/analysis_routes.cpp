@@ -82,7 +82,7 @@ std::function<bool(Row)> RowFilter(const Request& request, const Table& table) {
 }
 
 // The table that it returns keeps its source alive.
-Table RowsWhere(std::shared_ptr<const Table> source, std::function<bool(Row)> passes) {
+Table RowsWhere(const std::shared_ptr<const Table>& source, std::function<bool(Row)> passes) {
   Table table(source->columns(),
               [source, passes = std::move(passes)](const analysis::RowVisitor& visit) {
                 source->ForEachRow([&](Row row) { return !passes(row) || visit(row); });

@@ -25,7 +25,8 @@ void WriteEvent(JsonWriter& json, const Timeline& timeline, const Located& locat
 std::optional<Located> FindEvent(const Timeline& timeline, const Request& request) {
   const Track* track = nullptr;
   if (const auto id = request.Query("track")) {
-    if ((track = timeline.Find(*id)) == nullptr) throw HttpError(404, "there is no track {}.", *id);
+    track = timeline.Find(*id);
+    if (track == nullptr) throw HttpError(404, "there is no track {}.", *id);
   }
   if (track != nullptr && request.Query("at_ns")) {
     return Nearest(*track, request.Integer("row", 0, 0), TimeOf(request, "at_ns"));

@@ -100,7 +100,8 @@ std::vector<std::string> WriteStandalonePage(store::Trace trace, const std::stri
 <html lang="en">
 <head>
 <meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src {}; style-src {}; )"
+<meta http-equiv="Content-Security-Policy"
+ content="default-src 'none'; script-src {}; style-src {}; )"
                    R"(img-src data: blob:; font-src data:; base-uri 'none'; form-action 'none'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Warpglass</title>

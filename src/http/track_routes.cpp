@@ -120,7 +120,8 @@ class ViewportWriter {
 
  private:
   void Spend(size_t buckets) {
-    if ((buckets_left -= static_cast<int64_t>(buckets)) >= 0) return;
+    buckets_left -= static_cast<int64_t>(buckets);
+    if (buckets_left >= 0) return;
     throw HttpError(400, "that is over 2 million buckets.\n  Ask for fewer tracks.");
   }
 

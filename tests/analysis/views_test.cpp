@@ -198,5 +198,17 @@ TEST(Arrange, SortsWithNullsLastAndLimitsAStream) {
   EXPECT_THROW(Arrange(numbers(), {"calls"}), UsageError);
 }
 
+TEST(Selection, ALateWindowReadsOnlyTheEarlierChunksThatStayOpen) {
+  TraceBuilder builder;
+  for (const int64_t end_ns : {int64_t{5}, kNull, int64_t{7}, int64_t{200}}) {
+    builder.Add(RangeRow{.name = "a", .start_ns = 0, .end_ns = 1});
+    builder.Add(RangeRow{.name = "b", .start_ns = 2, .end_ns = end_ns}).EndChunks();
+  }
+  const store::Trace trace = builder.Build();
+  const auto all = trace.chunks(RangeRow::kTable);
+  EXPECT_THAT(Selection(trace, {.from_ns = 100}).Chunks(RangeRow::kTable),
+              testing::ElementsAre(&all[1], &all[3]));
+}
+
 }  // namespace
 }  // namespace wg::analysis

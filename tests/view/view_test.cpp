@@ -93,6 +93,15 @@ TEST_F(ViewCommand, TraceKeepsItsDashboardAndTheJobsStatus) {
   EXPECT_EQ(Command({"trace", "--port", "1", "--", "true"}).status, 2);
 }
 
+TEST_F(ViewCommand, OneSigtermEndsTheJobAndItsDashboard) {
+  Child child({BuildPath("bin/warpglass"), "trace", "--view", "--no-browser", "--", "sh", "-c",
+               "trap 'exit 4' TERM; echo ready; while :; do sleep 0.05; done"},
+              WithPage());
+  child.WaitForOutput("ready");
+  kill(child.pid(), SIGTERM);
+  EXPECT_EQ(child.Wait().status, 4);
+}
+
 TEST_F(ViewCommand, AnExportedPageIsInertAndSaysWhenItIsThinned) {
   Kernel("</script><script>alert(1)<!--", 0, 5);
   for (int64_t i = 1; i < 250'000; ++i) Kernel("k", 10 * i, 10 * i + 5);

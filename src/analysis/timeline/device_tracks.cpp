@@ -78,7 +78,8 @@ std::vector<int64_t> Cuts(const Timeline& timeline, uint64_t events) {
   uint64_t rows = 0;
   for (const store::Chunk* chunk : chunks) {
     const int64_t end_ns = chunk->max_ns - timeline.origin_ns();
-    if ((rows += chunk->rows) < events || end_ns == cuts.back()) continue;
+    rows += chunk->rows;
+    if (rows < events || end_ns == cuts.back()) continue;
     cuts.push_back(end_ns);
     rows = 0;
   }

@@ -114,6 +114,7 @@ class Launcher {
 
   void OnSignal(int signal) {
     if (signal == SIGCHLD) return;
+    if (steps_.signalled) steps_.signalled(signal);
     if (signal == options_.toggle_signal) return Send(Message::kToggle);
     if (signal == options_.dump_signal) return Send(Message::kDump);
     if (relay_) {

@@ -42,6 +42,8 @@ struct LaunchSteps {
   // Runs in ours once that has started, to let go of what is now the recorder's alone.
   std::function<void()> release;
   std::function<void(std::string_view)> tell;
+  // Optional: hears of each signal that comes to this process, other than SIGCHLD.
+  std::function<void(int)> signalled;
 };
 
 // Returns once both have ended, with the command's status as a shell would give it. Throws a
