@@ -240,7 +240,8 @@ Report Explain(const Selection& selection, std::span<const WhatIf> what_ifs) {
                       : fmt::format("Slow steps, against a typical one of {}",
                                     FormatDuration(loop->typical_ns())),
       findings.steps.Slowest(kMostSlowSteps), "warpglass report --view steps");
-  if (!findings.advice.empty() && !findings.model.places.has_stacks() &&
+  const auto lacks_line = [](const Advice& advice) { return advice.place.line == kNull; };
+  if (std::ranges::any_of(findings.advice, lacks_line) && !findings.model.places.has_stacks() &&
       !findings.baseline.span.empty()) {
     report.notes.emplace_back("for source lines, record with `warpglass trace --stacks`.");
   }

@@ -30,13 +30,26 @@ struct Both : IdleObserver {
   Steps& steps;
 };
 
-}  // namespace
-
-Findings::Findings(const Selection& selection) : model(selection), steps(model) {
+void ReplayWithNoChange(Findings& findings) {
+  const Model& model = findings.model;
   if (model.run.length_ns() > kLongestRunNs || model.span.length_ns() > kLongestRunNs) {
     throw Error("{} spans more than four years, so its times cannot be those of one run.",
-                selection.trace().name());
+                model.selection.trace().name());
   }
+  findings.recorded = AsRecorded(model);
+  findings.replayed = ReplayUnchanged(model, ProfilerCost::kKept);
+  const bool has_costs = std::ranges::any_of(model.processes, [](const Process& process) {
+    const SpreadCost& cost = process.cost;
+    return !process.cuts.empty() || cost.launch_ns + cost.call_ns + cost.graph_node_ns > 0;
+  });
+  findings.baseline =
+      has_costs ? ReplayUnchanged(model, ProfilerCost::kTakenOut) : findings.replayed;
+}
+
+}  // namespace
+
+Findings::Findings(const Selection& selection)
+    : model(selection), replaying(std::async(ReplayWithNoChange, std::ref(*this))), steps(model) {
   // Start-up says little about a long job, so the verdict is about the steps that follow it.
   if (const Steps::Loop* main = steps.Main()) {
     const size_t tasks = main->steps.back().end_task - main->steps[main->warm_up].first_task;
@@ -46,13 +59,7 @@ Findings::Findings(const Selection& selection) : model(selection), steps(model) 
     }
   }
   auto advised = std::async([&] {
-    recorded = AsRecorded(model);
-    replayed = ReplayUnchanged(model, ProfilerCost::kKept);
-    const bool has_costs = std::ranges::any_of(model.processes, [](const Process& process) {
-      const SpreadCost& cost = process.cost;
-      return !process.cuts.empty() || cost.launch_ns + cost.call_ns + cost.graph_node_ns > 0;
-    });
-    baseline = has_costs ? ReplayUnchanged(model, ProfilerCost::kTakenOut) : replayed;
+    replaying.get();
     advice = Advise(AsCase());
   });
   Both both(idle, steps);

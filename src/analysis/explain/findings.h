@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <future>
 #include <string>
 #include <vector>
 
@@ -24,11 +25,12 @@ struct Findings {
   double replay_error() const;
 
   Model model;
+  Replayed recorded, replayed, baseline;
+  std::future<void> replaying;  // Sets those three, while the steps are found.
   Steps steps;
   const Steps::Loop* loop = nullptr;  // If the verdict is about its steady steps.
   IdleTally idle;
   std::vector<Idle> before, after;
-  Replayed recorded, replayed, baseline;
   std::vector<Advice> advice;
 };
 

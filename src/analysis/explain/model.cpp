@@ -112,9 +112,10 @@ Model::Model(const Selection& selected) : selection(selected), places(selected) 
   const TimeSpan extent = Extent(selection.trace()), window = selection.window();
   run = {std::max(extent.start_ns, window.start_ns), std::min(extent.end_ns, window.end_ns)};
 
-  auto ranges = std::async([&] { places.LoadRanges(selection); });
   auto all_tasks = std::async(LoadTasks, selection);
   std::map<int64_t, Process> calls = LoadCalls(selection, places);
+  // Begun this late, they fill the time in which linking leaves a second core free.
+  auto ranges = std::async([&] { places.LoadRanges(selection); });
   places.LoadSamples(selection);
   std::map<int64_t, SyncTargets> syncs = LoadSyncs(selection);
   for (auto& [number, tasks] : all_tasks.get()) {

@@ -26,10 +26,11 @@ void AdviseOnInputPipeline(const Case& the_case, std::vector<Advice>& all) {
   if (the_case.idle_ns < the_case.least_ns) return;
   Suspects gaps = LongGaps(the_case, true);
   gaps.KeepLoops();
-  if (gaps.total_ns() < the_case.least_ns) return;
-  const int64_t saving_ns = the_case.Saving(Prefetch(the_case.model, gaps));
   // Even a good pipeline is late now and then.
-  if (saving_ns < Overlap(the_case.model.span, the_case.steady) / 20) return;
+  const int64_t least_ns = Overlap(the_case.model.span, the_case.steady) / 20;
+  if (gaps.total_ns() <= least_ns) return;
+  const int64_t saving_ns = the_case.Saving(Prefetch(the_case.model, gaps));
+  if (saving_ns < least_ns) return;
   Advice& advice = all.emplace_back(gaps.Draft("input_pipeline", saving_ns));
   const std::string neighbour = PlaceGap(the_case.model, gaps.Clearest(), advice);
   advice.title = "Prepare the input ahead of the GPU";
