@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "gpu/fixture.h"
 
 namespace wg::test {
@@ -9,9 +11,10 @@ TEST_F(GpuAlone, EachExampleIsBlamedForItsFault) {
        {"needless_sync", "pageable_copy", "allocation_in_loop", "tiny_launches", "copy_overlap"}) {
     const Traced run({BuildPath("examples/" + name), "slow"}, {"--stacks"});
     ASSERT_EQ(run.outcome.status, 0) << run.outcome.err;
+    const std::string first =
+        fmt::format("\"rank\": 1, \"kind\": \"{0}\"[^\n]*\"where\": \"{0}.cu:", name);
     EXPECT_THAT(Warpglass({"explain", run.path, "--format", "json"}).out,
-                testing::ContainsRegex("\"rank\": 1, \"kind\": \"" + name +
-                                       "\"[^\n]*\"where\": \"" + name + ".cu:"));
+                testing::ContainsRegex(first));
   }
 }
 
