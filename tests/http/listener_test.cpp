@@ -203,6 +203,7 @@ TEST_F(Http, LimitsConnectionsAndStopsCleanly) {
   EXPECT_EQ(idle.Receive().status, 0);
   busy.Send("ok");
   EXPECT_EQ(busy.Receive().body, "ok");
+  stopped.get();
 }
 
 template <auto kFree, class Type>

@@ -185,8 +185,8 @@ class Merger {
           std::min(time_ns, heap_.size() > 1 ? Head(heap_.front()).start_ns : kNever);
       const Event *event = &Head(run), *const end = run.events.data() + run.events.size();
       do {
-        filler.Add(*event);
-      } while (++event != end && event->start_ns < limit_ns);
+        filler.Add(*event++);
+      } while (event != end && event->start_ns < limit_ns);
       run.next = event - run.events.data();
       if (event == end) {
         buffers.Give(std::move(run.events));
