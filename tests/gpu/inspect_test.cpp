@@ -29,12 +29,7 @@ TEST_F(GpuAloneInspect, KnownAnswersAndPlantedFaults) {
   EXPECT_EQ(run.TimedKernels("gather"), 10);
   ExpectKnownAnswers(run);
   ExpectPlantedFaults(run);
-
-  const Counted counted({"-m", "sm__cycles_elapsed.avg"}, Program({"known"}));
-  for (const char* kernel : {"copy", "gather", "math"}) {
-    const double cycles = Shown(counted.path, kernel, "sm__cycles_elapsed.avg");
-    EXPECT_NEAR(std::stod(run.Top("inspections", kernel).at("cycles")), cycles, cycles / 10);
-  }
+  ExpectCyclesOf(Counted({"-m", "sm__cycles_elapsed.avg"}, Program({"known", "faults"})).path, run);
 }
 
 TEST_F(GpuAloneInspect, AStepMeasuresThoseLaunchesOnly) {

@@ -6,4 +6,4 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS captures/raw.tar.
 if(WARPGLASS_CUDA)
   set(needs mock_program test_cubins)
 endif()
-warpglass_test(inspect LABEL cli USES wg_symbols wg_wire NEEDS warpglass ${needs})
+warpglass_test(inspect LABEL cli USES wg_record NEEDS warpglass ${needs})

@@ -3,7 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "inspect/fixture.h"
-#include "store/writer.h"
+#include "record/inspect/pass.h"
+#include "support/trace_builder.h"
 #include "wire/inspection.h"
 
 namespace wg::test {
@@ -114,6 +115,38 @@ TEST_F(Joining, ProcessesAddUpAndDifferentCodeStaysApart) {
                            row["samples"]);
   }
   EXPECT_EQ(kernels, "1 sm_90 2 30\n2 sm_80 1 5\n");
+}
+
+TEST_F(Joining, VariantsInOneProcessHaveSharesButNoCycles) {
+  WriteFile(wire::CubinPath(raw.path(), 2), ReadFile(TestCubin("sm_80")));
+  WriteFile(wire::CubinPath(raw.path(), 3), ReadFile(TestCubin("sm_90")));
+  Harvest harvest = Sampled("Chase", {{0, 10}});
+  harvest.functions.merge(Sampled("Chase", {{0, 5}}, 2).functions);
+  harvest.functions.merge(Sampled("Chase", {{0, 20}}, 3).functions);
+  const Inspected run = Join({harvest}, "Chase");
+  EXPECT_EQ(run.trace.RowCount(store::TableId::inspections), 2);
+  const Cells line = run.Top("lines", "Chase");
+  EXPECT_EQ(line.at("samples"), "30");
+  EXPECT_EQ(line.at("cycles"), "");
+  EXPECT_EQ(run.Diagnostics().at("few_samples"), 2);
+}
+
+TEST(Counting, IsSpreadThroughTheRunAndOutOfStepWithIt) {
+  for (const uint64_t launches : {1, 10, 11, 59, 120, 100'000}) {
+    record::PassResult sampled{TraceBuilder().Build()};
+    sampled.processes.push_back({1, {.kernels = {{"k", {launches}}}}, {{"k", {"k", 1}}}});
+    const wire::LaunchChoice choice = record::PlanCounting({}, &sampled).choices.at(0);
+    uint64_t taken = 0, even = 0, late = 0;
+    for (uint64_t launch = 1; launch <= launches; ++launch) {
+      if (!choice.Takes(launch)) continue;
+      ++taken;
+      even += launch % 2 == 0;
+      late += launch > (launches + 1) / 2;
+    }
+    EXPECT_EQ(taken, std::min<uint64_t>(launches, 10)) << launches;
+    EXPECT_EQ(even, taken / 2) << launches;
+    EXPECT_NEAR(static_cast<double>(late), static_cast<double>(taken) / 2, 1) << launches;
+  }
 }
 
 TEST_F(Joining, ASeparatelyCompiledFunctionFollowsItsKernel) {

@@ -34,6 +34,7 @@ TEST_F(Replay, KnownAnswersAndPlantedFaults) {
   const Inspected run = Of("faults", {"--top", "20"});
   ExpectKnownAnswers(run);
   ExpectPlantedFaults(run);
+  ExpectCyclesOf(BuildPath("tests/inspect/captures/cycles.wg"), run);
   EXPECT_FALSE(run.Diagnostics().contains("address_outside_code"));
   for (const char* kernel : {"caller", "hot_loop", "contended_atomics"}) {
     const Cells whole = run.Top("inspections", kernel);
@@ -77,6 +78,8 @@ TEST_F(Replay, ChosenSteps) {
   EXPECT_EQ(run.Top("inspections", "gather").at("instructions"), "35651584");
   EXPECT_EQ(run.Complaints(), "");
 }
+
+TEST_F(Replay, CodeMadeAtRunTime) { ExpectJitLines(Of("jit", {"--once"})); }
 
 TEST(StoredInspection, ReadsWithoutItsSourceOrTools) {
   const Outcome source = Warpglass({"report", SourcePath("tests/inspect/captures/faults.wg"),

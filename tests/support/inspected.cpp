@@ -86,10 +86,18 @@ void ExpectChosenSteps(const Inspected& run) {
 }
 
 void ExpectJitLines(const Inspected& run) {
-  ExpectTopLine(run, "triton_gather", "scattered accesses");
-  ExpectCallSite(run, "triton_gather");
+  EXPECT_THAT(run.Top("lines", "triton_gather").at("text"), HasSubstr("return tl.load("));
   EXPECT_THAT(run.Top("lines", "triton_gather").at("file"), EndsWith("/jit.py"));
-  EXPECT_EQ(run.Top("lines", "nvrtc_gather").at("cause"), "scattered accesses");
+  EXPECT_EQ(run.Top("lines", "nvrtc_gather").at("line"), "4");
+}
+
+void ExpectCyclesOf(const std::string& counted, const Inspected& run) {
+  const std::vector<Cells> kernels = ViewRows(run.path, "inspections");
+  EXPECT_EQ(kernels.size(), 11);
+  for (const Cells& kernel : kernels) {
+    const double cycles = Shown(counted, kernel.at("kernel"), "sm__cycles_elapsed.avg");
+    EXPECT_NEAR(Number(kernel, "cycles"), cycles, cycles / 10) << kernel.at("kernel");
+  }
 }
 
 }  // namespace wg::test

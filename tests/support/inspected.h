@@ -34,6 +34,8 @@ class Inspected : public InspectRun, public Recorded {
 void ExpectKnownAnswers(const Inspected& run);
 void ExpectPlantedFaults(const Inspected& run);
 void ExpectChosenSteps(const Inspected& run);
+// `counted` is the path of a trace with the exact cycles of those first two groups.
+void ExpectCyclesOf(const std::string& counted, const Inspected& run);
 // Of jit.py beside it.
 void ExpectJitLines(const Inspected& run);
 

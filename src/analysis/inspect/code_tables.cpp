@@ -48,9 +48,16 @@ std::map<SourceLine, const LineCost*> Annotated(const std::vector<LineCost>& lin
     while (next != shown.end() && next->second == nullptr) ++next;
     const bool is_near = next != shown.end() && next->first.file == file &&
                          next->first.line <= number + kLongestFilledGap;
-    const int64_t last = is_near ? next->first.line : number + kMarginLines;
-    for (int64_t other = number - kMarginLines; other <= last; ++other) {
+    for (int64_t other = number; is_near && other < next->first.line; ++other) {
       if (texts.contains({file, other})) shown.try_emplace({file, other});
+    }
+    // A blank line is likely to end the function.
+    for (const int step : {-1, 1}) {
+      for (int distance = 1; distance <= kMarginLines; ++distance) {
+        const auto text = texts.find({file, number + step * distance});
+        if (text == texts.end() || text->second.empty()) break;
+        shown.try_emplace(text->first);
+      }
     }
   }
   return shown;
@@ -117,15 +124,19 @@ Table LinesTable(Kernels kernels, const Texts& texts) {
 }
 
 Table SourceTable(Kernels kernels, const Texts& texts) {
-  Table table = KernelTable(kernels, {{"file", Unit::kPlain, kDataOnly},
-                                      {"line", Unit::kPlain, kDataOnly},
-                                      {"place", Unit::kPlain, kEssential},
-                                      {"share", Unit::kShare, kEssential},
-                                      {"cycles", Unit::kCount, kDetail},
-                                      {"instructions", Unit::kCount, kDetail},
-                                      {"samples", Unit::kCount, kDetail},
-                                      {"cause", Unit::kPlain, kUnlessZero},
-                                      {"text", Unit::kProse, kEssential}});
+  // The text needs the room, so only the figure behind the share stands beside it.
+  const bool by_counts =
+      std::ranges::any_of(kernels, [](auto& it) { return it.mode == "instcount"; });
+  Table table =
+      KernelTable(kernels, {{"file", Unit::kPlain, kDataOnly},
+                            {"line", Unit::kPlain, kDataOnly},
+                            {"place", Unit::kPlain, kEssential},
+                            {"share", Unit::kShare, kEssential},
+                            {"cycles", Unit::kCount, kDataOnly},
+                            {"instructions", Unit::kCount, by_counts ? kNormal : kDataOnly},
+                            {"samples", Unit::kCount, by_counts ? kDataOnly : kNormal},
+                            {"cause", Unit::kPlain, kUnlessZero},
+                            {"text", Unit::kProse, kEssential}});
   std::string spelt;
   for (const InspectedKernel& kernel : kernels) {
     const std::vector<LineCost> lines = RankLines(kernel);

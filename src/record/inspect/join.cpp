@@ -17,6 +17,9 @@ constexpr Problem kNothing{
 constexpr Problem kNoTimeline{kInfo, "no_timeline",
                               "Counting instructions holds the program up, so CUDA's calls and "
                               "kernels are not timed. `warpglass trace` gives the times."};
+constexpr Problem kSlowStart{
+    kInfo, "sampling_start",
+    "PC sampling takes up to a second to start. The timeline shows that as slow first launches."};
 constexpr Problem kNoLines{
     kWarning, "no_line_info",
     "These kernels have no line information, so they are reported by instruction. Compile your "
@@ -78,7 +81,7 @@ void JoinInspection(const InspectRequest& request, const std::string& folder,
   CopyTables(first.trace, sink);
   if (sampled != nullptr) CopyDiagnostics(*sampled, false, true, sink);
   if (counted != nullptr) CopyDiagnostics(*counted, true, sampled == nullptr, sink);
-  if (sampled == nullptr) notes.Count(kNoTimeline);
+  notes.Count(sampled == nullptr ? kNoTimeline : kSlowStart);
   const std::vector<std::string> symbols = first.Choose(request);
   if (!first.processes.empty()) ReportUnmatched(request, first, notes);
   if (sampled != nullptr && counted != nullptr) CompareRuns(*sampled, *counted, symbols, notes);

@@ -9,11 +9,12 @@ namespace wg::record {
 namespace {
 
 // CUPTI times a kernel by adding instructions to each warp, which shows in one with little work for
-// each. Every scheduler issues one a cycle.
-constexpr double kTracingInstructions = 8;
+// each. Every scheduler issues one a cycle. Waits for memory may hide them all or none, so half
+// are taken off.
+constexpr double kTracingInstructions = 8.0 / 2;
 constexpr double kSchedulersPerSm = 4;
 constexpr double kWarpThreads = 32;
-constexpr double kMostTracingShare = 0.15;
+constexpr double kMostTracingShare = 0.1;
 
 double Product(int64_t x, int64_t y, int64_t z) {
   const auto factor = [](int64_t size) { return static_cast<double>(std::max<int64_t>(size, 0)); };

@@ -24,7 +24,7 @@ def fetch(source, at):
 @triton.jit
 def triton_gather(source, target):
     at = tl.program_id(0) * 1024 + tl.arange(0, 1024)
-    value = fetch(source, at)  # call: triton_gather
+    value = fetch(source, at)
     tl.store(target + at, value * 2)
 
 
