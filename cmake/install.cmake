@@ -19,6 +19,12 @@ foreach(license GPL-2 GPL-3 LGPL-2 LGPL-2.1 LGPL-3)
   install(FILES /usr/share/common-licenses/${license} DESTINATION ${doc_dir}/licenses OPTIONAL)
 endforeach()
 
+foreach(package preact @fontsource-variable/inter @fontsource-variable/jetbrains-mono)
+  cmake_path(GET package FILENAME name)
+  install(FILES web/node_modules/${package}/LICENSE
+          DESTINATION ${doc_dir}/licenses RENAME ${name}.txt OPTIONAL)
+endforeach()
+
 set(CPACK_GENERATOR TGZ)
 set(CPACK_STRIP_FILES ON)
 set(package_name warpglass-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})

@@ -1,7 +1,12 @@
 import { defineConfig } from 'vitest/config';
 
+// An exported page carries these along, so the notice goes with the script.
+const notice = `/*! Includes Preact (MIT licence, copyright Jason Miller). The fonts are Inter and
+JetBrains Mono (SIL Open Font License 1.1, copyright their project authors). */`;
+
 export default defineConfig({
   base: './',
+  esbuild: { legalComments: 'inline' },
   // One classic script and one style sheet, fonts included: the executable embeds them, and an
   // exported page inlines them.
   build: {
@@ -11,7 +16,12 @@ export default defineConfig({
     modulePreload: false,
     reportCompressedSize: false,
     rollupOptions: {
-      output: { format: 'iife', entryFileNames: 'app.js', assetFileNames: 'app[extname]' },
+      output: {
+        format: 'iife',
+        banner: notice,
+        entryFileNames: 'app.js',
+        assetFileNames: 'app[extname]',
+      },
     },
   },
   test: {
@@ -21,7 +31,7 @@ export default defineConfig({
         test: {
           name: 'browser',
           include: ['tests/browser/**/*.test.ts'],
-          // One Chromium at a time. The limits are for a hang, and far above a loaded machine's needs.
+          // One Chromium at a time. The limits are for a hang, not for a loaded machine.
           pool: 'forks',
           poolOptions: { forks: { singleFork: true } },
           testTimeout: 240_000,

@@ -88,7 +88,8 @@ async function measure({ send }: ReturnType<typeof startBareChromium>, file: str
     times[Math.floor(share * times.length)]?.toFixed(0),
   );
   console.log(
-    `from a zoom to its full picture: median ${median} ms, 95th percentile ${slow} ms, of ${times.length}`,
+    `from a zoom to its full picture: median ${median} ms, ` +
+      `95th percentile ${slow} ms, of ${times.length}`,
   );
 
   for (const [page, title] of [
@@ -114,7 +115,8 @@ async function measure({ send }: ReturnType<typeof startBareChromium>, file: str
     .map(({ id }) => ({ peak: mbOf(id, 'VmHWM'), code: mbOf(id, 'RssFile') }));
   const { peak, code } = renderers.reduce((a, b) => (a.peak > b.peak ? a : b));
   console.log(
-    `the page's peak resident memory: ${peak.toFixed(0)} MB (limit ${LIMIT_MB} MB), of which ${code.toFixed(0)} MB is Chromium's files`,
+    `the page's peak resident memory: ${peak.toFixed(0)} MB (limit ${LIMIT_MB} MB), ` +
+      `of which ${code.toFixed(0)} MB is Chromium's files`,
   );
   return peak < LIMIT_MB;
 }

@@ -55,6 +55,6 @@ export class Archive {
       );
       return this.events[route](query);
     }
-    throw new Error('An exported page does not hold this. Open the trace with “warpglass view”.');
+    throw new Error('An exported page does not hold this. Use `warpglass view`.');
   }
 }

@@ -3,8 +3,7 @@ import type { Cell, Histogram, Report, Table, Unit } from '../api/types';
 import { matcher } from '../timeline/matcher';
 
 const BINS = 40;
-const THINNED =
-  'This file’s timeline was thinned, so this would be wrong. Open the trace with “warpglass view”.';
+const THINNED = 'This file’s timeline was thinned, so this would be wrong. Use `warpglass view`.';
 
 function section(
   key: string,
@@ -88,7 +87,7 @@ export class Events {
       candidates[0],
     );
     if (!event || (track && this.thinned.has(track) && distance(event) > 1)) {
-      throw new Error('This file does not hold that event. Open the trace with “warpglass view”.');
+      throw new Error('This file does not hold that event. Use `warpglass view`.');
     }
     return {
       event,

@@ -37,7 +37,8 @@ function Allocated({ track, series, data }: { track: Track; series: SeriesData; 
       }}
     >
       {(x, y) => {
-        const outline = `M${x(edge(0))} ${y(0)}${bytes.map((size, index) => `V${y(size)}H${x(edge(index + 1))}`).join('')}`;
+        const stairs = bytes.map((size, index) => `V${y(size)}H${x(edge(index + 1))}`);
+        const outline = `M${x(edge(0))} ${y(0)}${stairs.join('')}`;
         return (
           <>
             <path class="area" d={`${outline}V${y(0)}z`} />

@@ -51,7 +51,7 @@ export function CallsPage() {
         view="api"
         bars={['total_ns']}
         title="Functions"
-        hint="Host time. A driver call inside a runtime call has its own row, so the totals overlap."
+        hint="Host time. A driver call inside a runtime call has its own row, so totals overlap."
         columns={[
           'name',
           'api',
@@ -96,7 +96,7 @@ export function MemoryPage() {
         view="memory"
         title="Allocations"
         hint="What was asked of the driver, so a caching allocator shows its pool"
-        empty="No allocations were recorded. “warpglass trace” records them."
+        empty="No allocations were recorded."
         actions={(row) => <SpanLink row={row} start="peak_time_ns" length="" />}
       />
       {!!allocations && <MemoryCharts />}

@@ -43,7 +43,7 @@ function chosenColumns(table: Table, names?: string[]): Column[] {
 
 const SHORT_TEXT = 28;
 
-/** The class of a column's cells. Ids are not quantities, but SQL's results do not say which is which. */
+/** The class of a column's cells. Ids are no quantities, but SQL does not say which is which. */
 function kindOf({ name, unit }: Column, rows: Row[], verbatim: boolean): string {
   if (unit === 'name')
     return rows.some((row) => row.text(name).length > SHORT_TEXT) ? 'name' : 'plain';

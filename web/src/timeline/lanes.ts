@@ -44,7 +44,7 @@ const sections = {
   others: { title: 'Other threads', folded: true },
 };
 
-/** Says which section a group's track is in. A framework has dozens of threads that launch nothing. */
+/** Finds a track's section. A framework has dozens of threads that launch nothing. */
 function sectionsAmong(members: Track[]): (track: Track) => keyof typeof sections | null {
   const working = new Set(
     members

@@ -20,7 +20,8 @@ function fraction(rest: number, digits: number, step: number): string {
 function elapsedLabel(time: number, step: number, end: number): string {
   const digits = end > 1e9 ? 9 : end > 1e6 ? 6 : end > 1e3 ? 3 : 0;
   const unit = 10 ** digits;
-  return `${Math.floor(time / unit)}${fraction(time % unit, digits, step)} ${['ns', 'µs', 'ms', 's'][digits / 3]}`;
+  const figure = Math.floor(time / unit) + fraction(time % unit, digits, step);
+  return `${figure} ${['ns', 'µs', 'ms', 's'][digits / 3]}`;
 }
 
 /** The time of day in the browser's zone. `origin` is too large for a number's 53 bits. */

@@ -72,7 +72,7 @@ export function useSelection(camera: Camera, tracks: Tracks, layout: Layout) {
   };
   const fitWork = async () => camera.flyTo(await findWork());
 
-  // Most of a short run is start-up, so a first look starts at the GPU's work if that is a small part.
+  // Most of a short run is start-up, so a first look goes to the GPU's work.
   const knowsWork = complete && !tracks.pending.includes('busy');
   useEffect(() => {
     const untouched = () => route.value.query.toString() === '' && camera.showsWhole;

@@ -1,7 +1,7 @@
 /**
  * The colours of data, which are the same in both themes and all carry dark text. Those with a
- * meaning build on Paul Tol's "light" scheme, and stay apart under colour blindness. Shades within a
- * family only tell neighbouring names apart.
+ * meaning build on Paul Tol's "light" scheme, and stay apart under colour blindness. Shades within
+ * a family only tell neighbouring names apart.
  */
 import type { EventName } from '../api/timeline_types';
 

@@ -179,6 +179,18 @@ test('a GPU capture has counter tracks, counters for a launch, and a wall clock'
   await eventually(fact(details(page), 'Wall clock')).toMatch(/^\d\d:\d\d:\d\d\.\d{3}/);
 });
 
+test('lost data is marked on the axis, and a call that never returned says so', async () => {
+  const url = await view(join(sourceDir, 'tests/store/fixtures/v1_hang.wg'));
+  const { page } = await open(`${url}#/t/1/timeline?from=0`);
+  await settled(page);
+  const area = await boxOf(canvas(page));
+  await page.mouse.move(area.x + area.width - 4, area.y + 20);
+  await eventually(page.getByRole('tooltip')).toContain('not seen to finish');
+  await find(page, 'cudaStreamSynchronize');
+  await page.keyboard.press('p');
+  await eventually(fact(details(page), 'Duration')).toBe('It never ended');
+});
+
 test('a trace that is being recorded grows on screen', async () => {
   const script = '"$0"; read -r _; "$0"; read -r _';
   const file = join(temporaryFolder(), 'live.wg');

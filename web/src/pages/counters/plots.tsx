@@ -206,7 +206,8 @@ export function RooflinePlot(props: PlotProps) {
               right={x(across.to)}
               place={(row) => [x(value(row, 'flops_per_byte')), y(value(row, 'flops_per_second'))]}
               words={(row) =>
-                `${formatFlops(value(row, 'flops_per_second'))} in ${row.shown('precision')}, ${row.shown('roof_share')} of its roof`
+                `${formatFlops(value(row, 'flops_per_second'))} in ${row.shown('precision')}, ` +
+                `${row.shown('roof_share')} of its roof`
               }
             />
           </>

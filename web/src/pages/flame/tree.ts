@@ -94,8 +94,8 @@ export function matchingNs(root: Node, matches: (name: string) => boolean): numb
 export const isPython = (frame: string) => /\.py[:(]/.test(frame);
 
 /**
- * The frames of a folded stack. Unless `all` are wanted, one from Python loses its native frames and
- * those through which PyTorch calls a module: dozens, which are the same under every operator.
+ * The frames of a folded stack. Unless `all` are wanted, one from Python loses its native frames
+ * and those through which PyTorch calls a module: dozens, the same under every operator.
  */
 export function framesOf(stack: string, all: boolean): string[] {
   // PyTorch numbers its steps, which would give each a tower of its own.

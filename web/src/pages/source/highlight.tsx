@@ -1,7 +1,9 @@
 import { inert } from '../../text/names';
 
-const KEYWORDS =
-  'if|else|elif|for|while|do|return|break|continue|switch|case|template|typename|struct|class|namespace|using|const|constexpr|static|extern|inline|auto|void|bool|char|int|long|unsigned|float|double|def|import|__global__|__device__|__shared__|__restrict__|__forceinline__';
+const KEYWORDS = `if else elif for while do return break continue switch case template typename
+  struct class namespace using const constexpr static extern inline auto void bool char int long
+  unsigned float double def import __global__ __device__ __shared__ __restrict__
+  __forceinline__`.replace(/\s+/g, '|');
 const SOURCE = new RegExp(
   `(\\/\\/.*|#\\s.*|\\/\\*.*?\\*\\/)|\\b(${KEYWORDS})\\b|\\b(\\d[\\w.']*)`,
   'g',

@@ -165,7 +165,8 @@ function Inspected({ inspections }: { inspections: Table }) {
     );
   const labels = shortNames(kernels.map((row) => row.text('kernel')));
   const label = (row: Row) =>
-    `${labels.get(row.text('kernel'))?.slice(0, 90)}${(row.number('variant') ?? 1) > 1 ? ` (variant ${row.text('variant')})` : ''}`;
+    (labels.get(row.text('kernel')) ?? '').slice(0, 90) +
+    ((row.number('variant') ?? 1) > 1 ? ` (variant ${row.text('variant')})` : '');
   const choose = (row: Row | undefined) =>
     setQuery({
       kernel: row?.text('kernel'),

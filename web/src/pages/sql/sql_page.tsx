@@ -77,7 +77,8 @@ function Result({ query, attempt }: { query: string; attempt: number }) {
   const done = !busy && value;
   const rows =
     done &&
-    `${done.table.total === done.table.rows.length ? '' : 'The first '}${counted(done.table.rows.length, 'row')}`;
+    (done.table.total === done.table.rows.length ? '' : 'The first ') +
+      counted(done.table.rows.length, 'row');
   const failure = error ?? csvError;
   return (
     <Card
