@@ -3,7 +3,7 @@ import type { Cell, Histogram, Report, Table, Unit } from '../api/types';
 import { matcher } from '../timeline/matcher';
 
 const BINS = 40;
-const THINNED = 'This file’s timeline was thinned, so this would be wrong. Use `warpglass view`.';
+const THINNED = 'It needs every event, and the timeline was thinned. Use `warpglass view`.';
 
 function section(
   key: string,

@@ -28,7 +28,11 @@ export function readingOf(
       : { mean, min: buckets.min[at] ?? mean, max: buckets.max[at] ?? mean };
   }
   if (!points || from > grid.to_ns) return null;
-  let [sum, time, min, max] = [0, 0, Infinity, -Infinity];
+  // This runs for each pixel of each frame, where destructuring would make garbage.
+  let sum = 0;
+  let time = 0;
+  let min = Infinity;
+  let max = -Infinity;
   const times = points.time_ns;
   for (
     let at = Math.max(0, firstWhere(times, (ns) => ns > from) - 1);
@@ -38,12 +42,10 @@ export function readingOf(
     const value = points.value[at];
     if (value == null) continue;
     const held = Math.min(to, times[at + 1] ?? to) - Math.max(from, times[at] ?? from);
-    [sum, time, min, max] = [
-      sum + value * held,
-      time + held,
-      Math.min(min, value),
-      Math.max(max, value),
-    ];
+    sum += value * held;
+    time += held;
+    min = Math.min(min, value);
+    max = Math.max(max, value);
   }
   return time > 0 ? { mean: sum / time, min, max } : null;
 }
@@ -80,18 +82,23 @@ export function drawSeries(
   const [low, high] = scaleOf(track);
   const pixels = (value: number) => Math.round(((value - low) / (high - low)) * (height - 1)) + 1;
   const color = sourceColors[track.source ?? ''] ?? workColors.kernel;
-  const columns = Array.from({ length: width }, (_, x) => {
-    const reading = readingOf(series, data, timeAt(view, x / width), timeAt(view, (x + 1) / width));
-    return reading && { mean: pixels(reading.mean), max: pixels(reading.max) };
-  });
   const bottom = y + height;
-  for (let x = 0, end = 1; x < width; x = end++) {
-    const column = columns[x];
-    if (!column) continue;
-    const { mean, max } = column;
-    while (columns[end]?.mean === mean && columns[end]?.max === max) end++;
-    if (max > mean) fill(context, color, x, bottom - max, end - x, max - mean, 0.18);
-    fill(context, color, x, bottom - mean, end - x, mean, 0.45);
-    fill(context, color, x, bottom - mean, end - x, 1);
+  // Alike columns are drawn as one. A height of 0 stands for no value.
+  let [left, runMean, runMax] = [0, 0, 0];
+  for (let x = 0; x <= width; x++) {
+    const reading =
+      x < width && readingOf(series, data, timeAt(view, x / width), timeAt(view, (x + 1) / width));
+    const mean = reading ? pixels(reading.mean) : 0;
+    const max = reading ? pixels(reading.max) : 0;
+    if (mean === runMean && max === runMax) continue;
+    if (runMax > runMean)
+      fill(context, color, left, bottom - runMax, x - left, runMax - runMean, 0.18);
+    if (runMean > 0) {
+      fill(context, color, left, bottom - runMean, x - left, runMean, 0.45);
+      fill(context, color, left, bottom - runMean, x - left, 1);
+    }
+    left = x;
+    runMean = mean;
+    runMax = max;
   }
 }

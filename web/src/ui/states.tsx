@@ -1,5 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { useErrorBoundary } from 'preact/hooks';
+import { isOffline } from '../api/client';
 import type { Load } from '../api/use_load';
 import { Button, Command, Progress, type Tone } from './controls';
 import { Icon, type IconName } from './icon';
@@ -58,6 +59,13 @@ export function Loaded<Value>(props: {
   children: (value: Value) => ComponentChildren;
 }) {
   const { value, error, reload } = props.load;
+  if (error && isOffline()) {
+    return (
+      <EmptyState title="This is not in the exported file" icon="file">
+        <Prose text={error.message} />
+      </EmptyState>
+    );
+  }
   if (error) return <ErrorState error={error} retry={reload} />;
   if (value == null) return <Loading label={props.label} />;
   return <>{props.children(value)}</>;

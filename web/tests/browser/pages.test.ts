@@ -33,7 +33,7 @@ async function visitAll(page: Page): Promise<Record<string, string>> {
   for (const name of await tabs(page).allInnerTexts()) {
     await openTab(page, name);
     texts[name] = await page.getByRole('main').innerText();
-    expect(texts[name], name).not.toContain('could not be shown');
+    expect(texts[name], name).not.toMatch(/could not be shown|not in the exported file/);
   }
   return texts;
 }
