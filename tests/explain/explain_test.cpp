@@ -85,12 +85,13 @@ Trace Capture(const std::string& name) {
   return Trace::Open(SourcePath("tests/explain/captures/" + name + ".wg"));
 }
 
-TEST(GpuCaptures, EachSlowFormIsBlamedForItsFault) {
+TEST(GpuCaptures, OnlyTheSlowFormIsBlamedForTheFault) {
   for (const auto& [kind, where] : {std::pair("needless_sync", "needless_sync.cu:19"),
                                     {"pageable_copy", "pageable_copy.cu:14"},
                                     {"allocation_in_loop", "allocation_in_loop.cu:16"},
                                     {"tiny_launches", "tiny_launches.cu:10"},
-                                    {"copy_overlap", "copy_overlap.cu:21"}}) {
+                                    {"copy_overlap", "copy_overlap.cu:21"},
+                                    {"input_pipeline", "input_pipeline.py:22"}}) {
     SCOPED_TRACE(kind);
     const Trace slow = Capture(std::string(kind) + "-slow");
     const Report report = Explain(slow);
@@ -98,12 +99,10 @@ TEST(GpuCaptures, EachSlowFormIsBlamedForItsFault) {
                 StartsWith(std::string(kind) + "," + where + "\n"));
     EXPECT_THAT(Cells(report, "idle", {"cause"}), Not(HasSubstr("unknown")));
     ExpectToAddUpAndReplay(slow);
+    const Trace fixed = Capture(std::string(kind) + "-fixed");
+    EXPECT_THAT(Cells(Explain(fixed), "advice", {"kind"}), Not(HasSubstr(kind)));
+    ExpectToAddUpAndReplay(fixed);
   }
-}
-
-TEST(GpuCaptures, FetchingAReadyBatchIsNoStarvation) {
-  EXPECT_THAT(Cells(Explain(Capture("input_pipeline-fixed")), "advice", {"kind"}),
-              Not(HasSubstr("input_pipeline")));
 }
 
 TEST(GpuCaptures, TrainingIsGpuBoundAfterItsWarmUp) {

@@ -41,4 +41,7 @@ void MeasureHost(Process& process);
 // Finds what each call and task waited for, and measures the device's part of the pace.
 void Link(Process& process, const SyncTargets& syncs);
 
+// Ties the profiler's pauses to calls.
+void FindCuts(Process& process);
+
 }  // namespace wg::analysis::explain

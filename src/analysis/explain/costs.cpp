@@ -98,4 +98,26 @@ void LoadCosts(const Selection& selection, std::vector<Process>& processes) {
   for (const auto& [key, thread] : threads) MakeDisjoint(thread->pauses);
 }
 
+void FindCuts(Process& process) {
+  if (std::ranges::all_of(process.threads, [](auto& thread) { return thread.pauses.empty(); }))
+    return;
+  std::vector<size_t> cursors(process.threads.size());
+  for (uint32_t index = 0; index < process.calls.size(); ++index) {
+    const Call& call = process.calls[index];
+    const std::vector<Pause>& pauses = process.threads[call.thread].pauses;
+    size_t& next = cursors[call.thread];
+    if (next == pauses.size()) continue;
+    const TimeSpan gap{call.start_ns - process.GapBefore(call), call.start_ns};
+    while (next < pauses.size() && pauses[next].end_ns <= gap.start_ns) ++next;
+    const int64_t awake_ns = call.wait == kNone ? call.start_ns : process.waits[call.wait].until_ns;
+    Cut cut{index, 0, 0};
+    for (size_t i = next; i < pauses.size() && pauses[i].start_ns < call.end_ns; ++i) {
+      if (pauses[i].cause != Cause::kProfiler) continue;
+      cut.gap_ns += Overlap(pauses[i], gap);
+      cut.own_ns += Overlap(pauses[i], {std::max(call.start_ns, awake_ns), call.end_ns});
+    }
+    if (cut.gap_ns > 0 || cut.own_ns > 0) process.cuts.push_back(cut);
+  }
+}
+
 }  // namespace wg::analysis::explain

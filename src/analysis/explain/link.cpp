@@ -54,7 +54,6 @@ class Linker {
       if (launches) thread.stream = tasks_[first].stream;
       FindWaits(call, correlation, launches ? &tasks_[first] : nullptr);
       while (next_task_ < process_.called_tasks && tasks_[next_task_].call == i) Enqueue(call);
-      if (!process_.threads[call.thread].pauses.empty()) FindCut(i);
 
       const bool routine = call.kind == CallKind::kLaunch || call.kind == CallKind::kRecord ||
                            call.kind == CallKind::kStreamWait;
@@ -73,7 +72,6 @@ class Linker {
     uint32_t last_call = kNone;
     uint32_t stream = kNone;  // Of its last task.
     bool uploaded = false;    // In its last call.
-    size_t pause = 0;
   };
   struct StreamState {
     int64_t end_ns = -store::kMaxTimeNs;
@@ -128,17 +126,31 @@ class Linker {
     return from == 0 ? kNone : list[from - 1];
   }
 
-  // Over the streams but one: the last task to end within (from_ns, to_ns].
-  uint32_t LastToEnd(int64_t from_ns, int64_t to_ns, uint32_t except = kNone) const {
+  // The last task to end within (from_ns, to_ns], outside the stream of `waiter`.
+  uint32_t LastToEnd(int64_t from_ns, int64_t to_ns, const Task* waiter = nullptr,
+                     bool of_its_kind = false) const {
+    const uint32_t except = waiter != nullptr ? waiter->stream : kNone;
     uint32_t last = kNone;
     for (const uint32_t stream : recent_) {
       if (stream == except || streams_[stream].end_ns <= from_ns) continue;
       const uint32_t task = EndedBy(stream, to_ns);
       if (task == kNone || tasks_[task].end_ns <= from_ns) continue;
+      if (of_its_kind &&
+          (tasks_[task].kind != waiter->kind || tasks_[task].start_ns >= waiter->start_ns)) {
+        continue;
+      }
       from_ns = tasks_[task].end_ns;
       last = task;
     }
     return last;
+  }
+
+  // What held up a task that was free to start: best, another on the same engine.
+  uint32_t Blocker(const Task& task, int64_t free_ns) const {
+    const int64_t from_ns = std::max(free_ns, task.start_ns - kWakeNs);
+    const int64_t drain_ns = task.computes() ? task.duration_ns() / 4 : 0;
+    const uint32_t rival = LastToEnd(from_ns, task.start_ns + drain_ns + kSkewNs, &task, true);
+    return rival != kNone ? rival : LastToEnd(from_ns, task.start_ns + kSkewNs, &task);
   }
 
   uint32_t SlotOf(uint32_t task) {
@@ -258,22 +270,22 @@ class Linker {
     int64_t ready_ns = std::max(stream.end_ns, std::min(call.end_ns, task.start_ns));
     if (call.blocking && stream.end_ns > call.start_ns) ready_ns = stream.end_ns;
     const auto depend = [&](uint32_t after) {
-      if (after == kNone || tasks_[after].end_ns > task.start_ns + kSkewNs) return;
+      if (after == kNone) return;
       SlotOf(after);
-      process_.edges.push_back({index, after});
+      const int64_t end_ns = std::min(tasks_[after].end_ns, task.start_ns);
+      process_.edges.push_back({index, after, tasks_[after].end_ns - end_ns});
       task.has_edges = true;
-      ready_ns = std::max(ready_ns, tasks_[after].end_ns);
+      ready_ns = std::max(ready_ns, end_ns);
     };
     if (stream.told_to_wait) {
-      for (const uint32_t after : stream.waits_for) depend(after);
+      for (const uint32_t after : stream.waits_for) {
+        if (tasks_[after].end_ns <= task.start_ns + kSkewNs) depend(after);
+      }
       stream.waits_for.clear();
       task.after_wait = std::exchange(stream.told_to_wait, false);
     }
     const int64_t free_ns = call.blocking ? std::max(stream.end_ns, call.start_ns) : ready_ns;
-    if (task.start_ns - free_ns > kLateNs) {
-      depend(LastToEnd(std::max(free_ns, task.start_ns - kWakeNs), task.start_ns + kSkewNs,
-                       task.stream));
-    }
+    if (task.start_ns - free_ns > kLateNs) depend(Blocker(task, free_ns));
 
     const int64_t delay_ns = task.start_ns - ready_ns;
     if (ready_ns == stream.end_ns && delay_ns >= 0 && delay_ns < 10 * kLateNs) {
@@ -306,28 +318,6 @@ class Linker {
         call.duration_ns() > 50'000 + 10 * process_.pace.launch_ns) {
       call.kind = CallKind::kLoad;
     }
-  }
-
-  void FindCut(uint32_t index) {
-    const Call& call = calls_[index];
-    const std::vector<Pause>& pauses = process_.threads[call.thread].pauses;
-    size_t& next = threads_[call.thread].pause;
-    const int64_t gap_start_ns = call.start_ns - process_.GapBefore(call);
-    while (next < pauses.size() && pauses[next].end_ns <= gap_start_ns) ++next;
-    const int64_t own_start_ns = call.wait == kNone
-                                     ? call.start_ns
-                                     : std::max(call.start_ns, process_.waits[call.wait].until_ns);
-    Cut cut{index, 0, 0};
-    for (size_t i = next; i < pauses.size() && pauses[i].start_ns < call.end_ns; ++i) {
-      if (pauses[i].cause != Cause::kProfiler) continue;
-      const auto within = [&](int64_t from_ns, int64_t to_ns) {
-        return std::max<int64_t>(
-            0, std::min(pauses[i].end_ns, to_ns) - std::max(pauses[i].start_ns, from_ns));
-      };
-      cut.gap_ns += within(gap_start_ns, call.start_ns);
-      cut.own_ns += within(own_start_ns, call.end_ns);
-    }
-    if (cut.gap_ns > 0 || cut.own_ns > 0) process_.cuts.push_back(cut);
   }
 
   void Finish() {

@@ -133,6 +133,7 @@ Model::Model(const Selection& selected) : selection(selected), places(selected) 
   for (Process& process : processes) {
     MeasureHost(process);
     Link(process, syncs[process.number]);
+    FindCuts(process);
     span.Include(process.span.start_ns);
     span.Include(process.span.end_ns);
   }

@@ -101,6 +101,7 @@ struct Wait {
 struct Edge {
   uint32_t task;
   uint32_t after;
+  int64_t overlap_ns;  // But a kernel starts as the last blocks of the one before it drain.
 };
 
 // A stretch in which a thread served the profiler or loaded code.

@@ -24,6 +24,7 @@ struct TaskPlan {
   int64_t turnaround_ns;  // After the task before it in the stream.
   int64_t duration_ns;
   bool own_engine = false;  // A copy that runs beside its stream's kernels.
+  bool dropped = false;
 };
 
 // A change has those of these functions that it needs. They are called in the model's order.
@@ -110,10 +111,15 @@ class Devices {
   [[gnu::always_inline]] int64_t Run(uint32_t index, const Task& task, const TaskPlan& plan,
                                      int64_t call_ns) {
     Lane& lane = streams_[task.stream];
+    if (plan.dropped && !task.has_edges) {
+      if (task.slot != kNone) slots_[task.slot] = lane.end_ns;
+      return call_ns;
+    }
     int64_t start_ns = call_ns + plan.lead_ns;
     for (; task.has_edges && edge_ != process_.edges.end() && edge_->task == index; ++edge_) {
-      start_ns = std::max(start_ns, slots_[process_.tasks[edge_->after].slot] +
-                                        std::max<int64_t>(plan.turnaround_ns, 0));
+      const int64_t delay_ns =
+          edge_->overlap_ns > 0 ? -edge_->overlap_ns : std::max<int64_t>(plan.turnaround_ns, 0);
+      start_ns = std::max(start_ns, slots_[process_.tasks[edge_->after].slot] + delay_ns);
     }
     // On its own engine an upload does not wait for the stream, nor the stream for a download.
     const bool uploads = task.kind == TaskKind::kUpload;

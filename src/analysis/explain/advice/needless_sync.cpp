@@ -13,17 +13,19 @@ constexpr uint32_t kReadEvery = 10;
 // The last wait stays, since the program must wait for its results once.
 class SkipWaits : public ChangeOfSuspects {
  public:
-  SkipWaits(const Model& model, const Suspects& waits, const std::vector<bool>& kept)
-      : ChangeOfSuspects(waits), model_(model), kept_(kept) {}
+  SkipWaits(const Suspects& waits, const std::vector<bool>& kept)
+      : ChangeOfSuspects(waits), kept_(kept) {}
 
-  void EditCall(uint32_t index, const Call& call, CallPlan& plan) {
-    if (!Reach(index) || !more() || kept_[reached() - 1]) return;
-    plan = {plan.gap_ns, call.is_sync() ? 0 : model_.processes[process()].pace.launch_ns};
+  void EditCall(uint32_t index, const Call&, CallPlan& plan) {
+    skipped_ = Reach(index) && more() && !kept_[reached() - 1];
+    if (skipped_) plan = {plan.gap_ns, 0};
   }
+  // A read that is skipped copies nothing.
+  void EditTask(uint32_t, const Task&, TaskPlan& plan) const { plan.dropped = skipped_; }
 
  private:
-  const Model& model_;
   const std::vector<bool>& kept_;
+  bool skipped_ = false;
 };
 
 // A wait for a larger download is needed.
@@ -64,7 +66,7 @@ int64_t SavingOf(const Case& the_case, const Suspects& waits, const std::vector<
     rounds += std::exchange(kernels, now) != now;
     kept[i] = rounds % kReadEvery == 0;
   }
-  return the_case.Saving(SkipWaits(the_case.model, waits, kept));
+  return the_case.Saving(SkipWaits(waits, kept));
 }
 
 Advice Tell(const Model& model, const Suspects& waits, const std::vector<bool>& reads,

@@ -11,9 +11,8 @@ constexpr uint32_t kShortestRun = 4;
 constexpr int64_t kFewestLaunches = 20;
 constexpr int64_t kTinyNs = 10'000;
 constexpr int64_t kPromptNs = 200'000;
-// Between the nodes of a graph, and what tracing adds to a short kernel's measured duration.
-constexpr int64_t kNodeTurnaroundNs = 200;
-constexpr int64_t kTracedKernelNs = 400;
+// Between the nodes of a graph that is not traced, as measured on an H200.
+constexpr int64_t kNodeTurnaroundNs = 300;
 
 struct Run {
   uint32_t first_call;
@@ -99,7 +98,6 @@ class UseGraphs {
     totals_.device_ns += plan.duration_ns;
     if (task.kind != TaskKind::kKernel) return;
     plan.turnaround_ns = std::min(plan.turnaround_ns, kNodeTurnaroundNs);
-    plan.duration_ns -= std::min(kTracedKernelNs, plan.duration_ns / 2);
   }
 
  private:
