@@ -97,7 +97,7 @@ export function eventColor({ kind, name }: Pick<EventName, 'kind' | 'name'>): st
     case 'idle':
       return idleCause(name).color;
     case 'cpu':
-      return name === 'blocked' ? '#dde1e8' : '#93a3ba';
+      return name === 'blocked' ? '#c9ced8' : '#93a3ba';
     case 'overhead':
       return idleCause('profiler').color;
     case 'operator':

@@ -153,6 +153,11 @@ test('the roofline has its roofs, and a point leads to its kernel’s metrics', 
   await eventually(card(page, 'Metrics')).toContain('math, for one launch');
 });
 
+test('metrics that give no verdict are shown all the same', async () => {
+  const { page } = await open(`${await view(capture('one_metric.wg'))}#/t/1/counters`);
+  await eventually(card(page, 'Metrics')).toMatch(/gather\s+\S*cycles/);
+});
+
 test('the flame graph weighs by GPU time, and zooms', async () => {
   const { page } = await open(
     `${await view(writePytorchTrace('run.json', ['gemm', 'gemm', 'gemm', 'softmax']))}#/t/1/flame`,

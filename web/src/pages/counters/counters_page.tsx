@@ -4,6 +4,7 @@ import { rowsOf, type Row } from '../../table/model';
 import { TableCard } from '../../table/table_card';
 import { metricLabel } from '../../text/metrics';
 import { tidyName } from '../../text/names';
+import { useTrace } from '../../trace/context';
 import { FilterBar } from '../../trace/filters';
 import { Notes, useView, ViewCard } from '../../trace/view_card';
 import { Card, Page } from '../../ui/layout';
@@ -22,11 +23,14 @@ function metricCell(row: Row, label: string) {
   );
 }
 
-function Counters({ table }: { table: Table }) {
-  const [chosen, onPick] = useParam('kernel');
-  const rows = rowsOf(table);
-  const subject = rows.find((row) => subjectOf(row) === chosen) ?? rows[0];
-  if (!subject) {
+const metricCells = { metric: metricCell, ...quantityCells('value', 'min', 'max') };
+const METRIC_COLUMNS = ['metric', 'value', 'min', 'max', 'launches', 'method', 'caveats'];
+
+/** Metrics that were chosen one by one may not be those that tell what bounds a kernel. */
+function OnlyMetrics() {
+  const load = useView('counters', { limit: 1 });
+  if (!load.value) return <Loaded load={load}>{() => null}</Loaded>;
+  if (load.value.rows.length === 0) {
     return (
       <Card flush class="roomy">
         <EmptyState
@@ -40,6 +44,30 @@ function Counters({ table }: { table: Table }) {
       </Card>
     );
   }
+  return (
+    <ViewCard
+      view="counters"
+      title="Metrics"
+      hint="For one launch"
+      columns={['kernel', 'range', ...METRIC_COLUMNS]}
+      cells={metricCells}
+      searchable
+    />
+  );
+}
+
+function Counters({ table }: { table: Table }) {
+  const [chosen, onPick] = useParam('kernel');
+  const rowCounts = useTrace().rows;
+  const rows = rowsOf(table);
+  const subject = rows.find((row) => subjectOf(row) === chosen) ?? rows[0];
+  if (!subject)
+    return (
+      <>
+        <OnlyMetrics />
+        {!!rowCounts.counters && <Notes notes={table.notes} />}
+      </>
+    );
   const picked = subjectOf(subject);
   const plot = { rows, picked, onPick };
   return (
@@ -91,8 +119,8 @@ function Counters({ table }: { table: Table }) {
         title="Metrics"
         hint={`${tidyName(picked)}, for one launch`}
         query={subject.cell('kernel') ? { name: picked } : { range: picked }}
-        columns={['metric', 'value', 'min', 'max', 'launches', 'method', 'caveats']}
-        cells={{ metric: metricCell, ...quantityCells('value', 'min', 'max') }}
+        columns={METRIC_COLUMNS}
+        cells={metricCells}
         searchable
       />
       <Notes notes={table.notes} />

@@ -83,10 +83,11 @@ function Code({ kernel }: { kernel: Row }) {
     place.address === null
       ? hotLines.find((row) => isAt(row, place))
       : instructions.rows.find((row) => row.number('address') === place.address);
+  const hasSource = source.load.value ? left.length > 0 : kernel.cell('line') !== null;
   const csv = (view: string) => <ViewCsv view={view} query={{ name: kernel.text('kernel') }} />;
 
   return (
-    <div class="source">
+    <div class={hasSource ? 'source' : 'source without-lines'}>
       <Card class="source-side">
         <Shares
           title="Hottest lines"
@@ -119,26 +120,25 @@ function Code({ kernel }: { kernel: Row }) {
         />
         <Shares title="Instruction mix" rows={mix} label={(row) => row.shown('category')} />
       </Card>
-      <Card title="Source" hint="Share of the kernel’s cycles" actions={csv('lines')} flush>
-        <Loaded load={source.load}>
-          {() =>
-            left.length > 0 ? (
-              <Listing label="Source" lines={left} focus={focusOf(left)} />
-            ) : (
-              <EmptyState
-                title="This kernel has no line table"
-                icon="code"
-                command="nvcc -lineinfo …"
-              >
-                Compile it with this flag, which does not slow it, and inspect it again.
-              </EmptyState>
-            )
-          }
-        </Loaded>
-      </Card>
+      {hasSource && (
+        <Card title="Source" hint="Share of the kernel’s cycles" actions={csv('lines')} flush>
+          <Loaded load={source.load}>
+            {() => <Listing label="Source" lines={left} focus={focusOf(left)} />}
+          </Loaded>
+        </Card>
+      )}
       <Card
         title="Disassembly"
-        hint={kernel.shown('architecture')}
+        hint={
+          <>
+            {kernel.shown('architecture')}
+            {!hasSource && (
+              <>
+                . For the source beside it, compile the kernel with <code>nvcc -lineinfo</code>.
+              </>
+            )}
+          </>
+        }
         actions={csv('instructions')}
         flush
       >

@@ -12,13 +12,22 @@ import { Icon } from '../../ui/icon';
 import { Card, Facts, Notice, Page, Stats, type Stat } from '../../ui/layout';
 import { Prose } from '../../ui/prose';
 import { Loaded, Loading } from '../../ui/states';
-import { boundCell, causeCell, findOnTimeline, kernelCell, KernelLink, SpanLink } from '../cells';
+import {
+  boundCell,
+  causeCell,
+  findOnTimeline,
+  kernelCell,
+  KernelLink,
+  quantityCells,
+  SpanLink,
+} from '../cells';
 import { Advice } from './advice';
 import { Verdict } from './verdict';
 
 const TOP_ROWS = 8;
 
-function statsOf(overview: Row, devices: Row[]): Stat[] {
+/** Exact counters record no events, and then the counts of those would mislead. */
+function statsOf(overview: Row, devices: Row[], onlyCounters: boolean): Stat[] {
   const count = (name: string) => overview.shown(name, 'count') || '0';
   const [duration, cost] = [overview.number('duration_ns'), overview.number('cost_ns')];
   const names = [...new Set(devices.map((device) => device.shown('name')))]
@@ -52,6 +61,7 @@ function statsOf(overview: Row, devices: Row[]): Stat[] {
       note: `and ${counted(overview.number('ranges') ?? 0, 'range')}`,
     },
   ];
+  if (onlyCounters) stats.splice(1);
   if (cost !== null && duration)
     stats.push({
       label: 'Cost of profiling',
@@ -124,6 +134,7 @@ function Warnings({ summary }: { summary: Report }) {
 
 function Body({ summary }: { summary: Report }) {
   const { filters, remark } = useFilters(['time', 'process']);
+  const { rows } = useTrace();
   const explanation = useAnswer<Report>('explain', filters);
   const [overview] = rowsOf(sectionOf(summary, 'overview'));
   const opening = summary.sections.find(({ key, shape }) => !key && shape === 'list');
@@ -131,7 +142,11 @@ function Body({ summary }: { summary: Report }) {
   return (
     <>
       <Warnings summary={summary} />
-      {overview && <Stats stats={statsOf(overview, rowsOf(section('devices')))} />}
+      {overview && (
+        <Stats
+          stats={statsOf(overview, rowsOf(section('devices')), !!rows.counters && !rows.kernels)}
+        />
+      )}
       {explanation.value ? (
         <>
           <Verdict explanation={explanation.value} hint={remark} />
@@ -199,6 +214,15 @@ function Body({ summary }: { summary: Report }) {
           cells={{ bound: boundCell }}
           headings={{ memory_share: 'Memory', compute_share: 'Compute' }}
         />
+        {!section('roofline')?.rows.length && (
+          <Top
+            title="Counters"
+            page="counters"
+            table={section('counters')}
+            columns={['kernel', 'range', 'metric', 'value']}
+            cells={quantityCells('value')}
+          />
+        )}
         <Top
           title="API calls"
           page="api"
