@@ -113,9 +113,14 @@ bool Uploads::DescribeNextLive() {
   return true;
 }
 
+// It reads the whole file again, so it lets a burst of uploads pass first, for up to 30 s.
 bool Uploads::IndexNext() {
-  const auto row =
-      database_.One("SELECT * FROM traces WHERE state = 'completed' AND indexed = 0 LIMIT 1");
+  const auto row = database_.One(
+      "SELECT * FROM traces WHERE state = 'completed' AND indexed = 0"
+      " AND (updated_ms < ?1 - 30000 OR NOT EXISTS (SELECT 1 FROM traces"
+      " WHERE state IN ('uploading', 'processing') AND describe_at_bytes IS NULL"
+      " AND updated_ms > ?1 - 2000)) LIMIT 1",
+      {NowMs()});
   if (!row) return false;
   const std::string path = folder_.TracePath(*row);
   try {
