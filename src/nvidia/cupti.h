@@ -14,7 +14,7 @@ namespace wg::nvidia {
 // clang-format off
 #define WG_CUPTI_FUNCTIONS(X) \
   X(GetResultString) X(GetCallbackName) X(GetDeviceId) X(GetContextId) \
-  X(GetStreamIdEx) X(SetThreadIdType) X(Subscribe) X(Unsubscribe) X(EnableCallback) X(ActivityEnable) \
+  X(GetStreamIdEx) X(Subscribe) X(Unsubscribe) X(EnableCallback) X(ActivityEnable) \
   X(ActivityDisable) X(ActivityFlushAll) X(ActivityGetNextRecord) X(ActivitySetAttribute) \
   X(ActivityGetNumDroppedRecords) X(ActivityRegisterCallbacks) \
   X(ActivityRegisterTimestampCallback) X(ActivityConfigureUnifiedMemoryCounter)

@@ -6,6 +6,7 @@
 #include "os/thread.h"
 #include "probe/guard.h"
 #include "probe/session.h"
+#include "probe/thread_ids.h"
 
 namespace wg::probe {
 namespace {
@@ -58,6 +59,7 @@ void Service::ForEachBackend(Visit visit) {
 }
 
 void Service::Run() {
+  RememberThisThread(session_.Ticks());
   const int64_t period_ns = session_.settings().gate_moves ? kGatePeriodNs : kCollectPeriodNs;
   for (int64_t due_ns = 0;;) {
     const int64_t latest_ns = os::ReadClockNs(CLOCK_MONOTONIC) + period_ns;

@@ -5,6 +5,7 @@
 #include <new>
 
 #include "os/thread.h"
+#include "probe/thread_ids.h"
 
 namespace wg::probe {
 
@@ -27,6 +28,7 @@ ThreadState* ThreadState::Create() noexcept {
     current->ranges.InheritFrom(std::exchange(before_fork, nullptr)->ranges);
   }
   pthread_setspecific(key, current);
+  RememberThisThread(session->Ticks());
   current->SendSystemName();
   return current;
 }

@@ -24,8 +24,11 @@ TEST(CuptiLayouts, WereCheckedAgainstTheHeadersOfCuda12And13) {
 #include "nvidia/activity_layouts.h"
 #include "nvidia/cupti_search.h"
 #include "os/local_socket.h"
+#include "os/thread.h"
 #include "probe/cuda/activity_buffers.h"
+#include "probe/cuda/activity_switch.h"
 #include "probe/cuda/call_catalog.h"
+#include "probe/thread_ids.h"
 #include "support/paths.h"
 #include "wire/record_view.h"
 #include "wire/ring_reader.h"
@@ -164,6 +167,37 @@ TEST_F(ActivityBuffersTest, EachRecordIsSentOnceAsSoonAsItHasEnded) {
     buffers.SendFinished(session->Ticks());
     EXPECT_THAT(SentCorrelations(), ElementsAre());
   }
+}
+
+TEST_F(ActivityBuffersTest, PeerCopiesAreRecordedOnceAskedFor) {
+  if (EveryCupti().empty()) GTEST_SKIP() << "needs a CUPTI that runs with no driver";
+  static std::set<CUpti_ActivityKind> enabled;
+  Cupti cupti = EveryCupti()[0];
+  cupti.ActivityEnable = [](auto kind) { return enabled.insert(kind), CUPTI_SUCCESS; };
+  cupti.ActivityDisable = [](auto kind) { return enabled.erase(kind), CUPTI_SUCCESS; };
+  probe::cuda::ActivitySwitch activity(*session, cupti);
+  activity.OnCapture(true);
+  EXPECT_TRUE(enabled.contains(CUPTI_ACTIVITY_KIND_MEMCPY));
+  EXPECT_FALSE(enabled.contains(CUPTI_ACTIVITY_KIND_MEMCPY2));
+  activity.AddPeerCopies();
+  EXPECT_TRUE(enabled.contains(CUPTI_ACTIVITY_KIND_MEMCPY2));
+
+  activity.TurnOffForGood();
+  activity.AddPeerCopies();
+  activity.OnCapture(true);
+  EXPECT_THAT(enabled, ElementsAre());
+}
+
+TEST(ThreadIds, ARecordIsNotGivenToALaterThreadOfTheSameName) {
+  std::thread([] {
+    const auto name = static_cast<uint32_t>(pthread_self());
+    probe::RememberThisThread(100);
+    EXPECT_EQ(probe::SystemThreadId(name, 150), os::ThreadId());
+    EXPECT_EQ(probe::SystemThreadId(name + 1, 150), 0);
+    probe::RememberThisThread(200);
+    EXPECT_EQ(probe::SystemThreadId(name, 150), 0);
+    EXPECT_EQ(probe::SystemThreadId(name, 250), os::ThreadId());
+  }).join();
 }
 
 }  // namespace

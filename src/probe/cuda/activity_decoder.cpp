@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "nvidia/activity_layouts.h"
+#include "probe/thread_ids.h"
 
 namespace wg::probe::cuda {
 namespace {
@@ -114,10 +115,11 @@ void Send(const activity::Memory& memory, Lane& lane) {
 
 void Send(const activity::Overhead& overhead, Lane& lane) {
   const bool of_thread = overhead.object_kind == activity::Overhead::kThreadObject;
-  lane.Write(wire::Overhead{.thread = of_thread ? overhead.thread : 0,
-                            .start_ticks = overhead.start,
-                            .end_ticks = overhead.end,
-                            .what = OverheadOf(overhead.overhead_kind)});
+  lane.Write(
+      wire::Overhead{.thread = of_thread ? SystemThreadId(overhead.thread, overhead.start) : 0,
+                     .start_ticks = overhead.start,
+                     .end_ticks = overhead.end,
+                     .what = OverheadOf(overhead.overhead_kind)});
 }
 
 void Send(const activity::UnifiedMemory& counter, Lane& lane) {

@@ -11,8 +11,8 @@ ActivitySwitch::ActivitySwitch(Session& session, const nvidia::Cupti& cupti)
     : session_(session),
       cupti_(cupti),
       kinds_{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
-             CUPTI_ACTIVITY_KIND_MEMCPY2,           CUPTI_ACTIVITY_KIND_MEMSET,
-             CUPTI_ACTIVITY_KIND_MEMORY2,           CUPTI_ACTIVITY_KIND_OVERHEAD} {
+             CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_MEMORY2,
+             CUPTI_ACTIVITY_KIND_OVERHEAD} {
   if (session.settings().whole_graphs) kinds_.push_back(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
 }
 
@@ -58,9 +58,16 @@ void ActivitySwitch::OnDriverReady() {
                                 cupti_.ResultName(result)));
     return;
   }
+  Add(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+}
+
+void ActivitySwitch::AddPeerCopies() { Add(CUPTI_ACTIVITY_KIND_MEMCPY2); }
+
+void ActivitySwitch::Add(CUpti_ActivityKind kind) {
   const std::lock_guard lock(mutex_);
-  kinds_.push_back(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
-  if (enabled_) Enable(kinds_.back());
+  if (kinds_.empty()) return;  // They are off for good.
+  kinds_.push_back(kind);
+  if (enabled_) Enable(kind);
 }
 
 void ActivitySwitch::Set(bool enabled) {

@@ -20,8 +20,11 @@ class ActivitySwitch {
   void TurnOffForGood();
   // Unified-memory counters can be set up only after the driver is.
   void OnDriverReady();
+  // Left off for a process that sees one GPU: it has none, and each graph node would pay for them.
+  void AddPeerCopies();
 
  private:
+  void Add(CUpti_ActivityKind kind);
   void Set(bool enabled);
   void Enable(CUpti_ActivityKind kind);
 

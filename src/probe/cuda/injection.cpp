@@ -79,7 +79,6 @@ void CudaBackend::Start(CUpti_SubscriberHandle subscriber) {
   use_tsc = session_.settings().use_tsc;
   // Once only: registering it again corrupts the stamps of work that is in flight.
   cupti_.ActivityRegisterTimestampCallback([] { return os::ReadTicks(use_tsc); });
-  cupti_.SetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
   uint8_t yes = 1;
   size_t size = sizeof(yes);
   cupti_.ActivitySetAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &yes);
@@ -185,6 +184,7 @@ void CudaBackend::OnContextCreated(CUcontext context) {
       return;
     }
     const std::lock_guard lock(devices_mutex_);
+    if (described_devices_.empty() && driver_.DeviceCount() != 1) activity_.AddPeerCopies();
     if (described_devices_.insert(ordinal).second) {
       DescribeDevice(session_, driver_, static_cast<int>(ordinal));
     }
