@@ -21,7 +21,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   list(APPEND warnings -Wno-restrict) # GCC 12 reports it falsely inside std::string.
 endif()
 if(WARPGLASS_WERROR)
-  list(APPEND warnings -Werror)
+  list(APPEND warnings -Werror -Wno-error=invalid-pch)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${warnings};-ffunction-sections;-fdata-sections>")
 add_link_options(LINKER:--gc-sections)

@@ -1,3 +1,14 @@
+# Parsing the same library headers is a third of a build, and half of clang-tidy's time.
+# warpglass_precompile(NAME [header...]) makes the target NAME for others to REUSE_FROM.
+function(warpglass_precompile name)
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
+  add_library(${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  target_precompile_headers(${name} PRIVATE <algorithm> <array> <atomic> <cmath> <filesystem>
+    <functional> <map> <memory> <mutex> <optional> <set> <span> <string> <thread> <unordered_map>
+    <vector> <fmt/core.h> ${ARGN})
+endfunction()
+warpglass_precompile(library_headers)
+
 # warpglass_component(NAME [USES library...]) makes the static library wg_NAME from every source
 # file in the current folder.
 function(warpglass_component name)
@@ -7,6 +18,14 @@ function(warpglass_component name)
   add_library(wg_${name} STATIC ${sources})
   target_include_directories(wg_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(wg_${name} PUBLIC ${arg_USES})
+  target_precompile_headers(wg_${name} REUSE_FROM library_headers)
+endfunction()
+
+# Optimising the tests costs more build time than it saves run time. A precompiled header serves
+# only code with the same -O and -fPIC.
+function(warpglass_compile_as_test target)
+  target_compile_options(${target} PRIVATE -O0 -fPIC)
+  target_precompile_headers(${target} REUSE_FROM test_headers)
 endfunction()
 
 # warpglass_test(NAME [USES library...] [NEEDS target...] [LABEL label]) makes the GoogleTest
@@ -20,8 +39,7 @@ function(warpglass_test name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
   add_executable(${name}_test ${sources})
   target_link_libraries(${name}_test PRIVATE test_support ${arg_USES})
-  # Optimising the test bodies costs more build time than it saves run time.
-  target_compile_options(${name}_test PRIVATE -O0)
+  warpglass_compile_as_test(${name}_test)
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   if(arg_NEEDS)
     add_dependencies(${name}_test ${arg_NEEDS})

@@ -17,14 +17,30 @@ install_linters() {
   install_packages lint
   conda_install ruff --no-deps ruff=0.16
   if have clang-format-22 && have clang-tidy-22; then return; fi
-  apt_install clang-format-22 clang-tidy-22 2>/dev/null ||
-    conda_install clang clang-tools=22 clang=22
+  apt_install clang-22 clang-format-22 clang-tidy-22 2>/dev/null ||
+    conda_install clang clang-tools=22 clangxx=22
 }
 
 check_format() { files '*.c' '*.cpp' '*.cu' '*.h' '*.hpp' | xargs -0 "$1" --dry-run --Werror; }
 
+# precompile_for_tidy CLANG++. Clang cannot read GCC's precompiled headers, but prefers its own
+# where they lie beside them. So the build's commands for those are run again, with it.
+precompile_for_tidy() {
+  python3 - "$1" <<'EOF'
+import json, shlex, subprocess, sys
+for entry in json.load(open("build/compile_commands.json")):
+    if entry["file"].endswith("cmake_pch.hxx.cxx"):
+        words = shlex.split(entry["command"])
+        flags = words[1 : words.index("-include")]
+        header = entry["file"].removesuffix(".cxx")
+        subprocess.run([sys.argv[1], *flags, "-w", "-fpch-instantiate-templates", header,
+                        "-o", header + ".pch"], cwd=entry["directory"], check=True)
+EOF
+}
+
 # Every file that the build compiles. The largest go first, so that no core idles at the end.
 check_tidy() {
+  precompile_for_tidy "$(dirname "$(readlink -f "$1")")/clang++" || return
   grep -oP "^ *\"file\": \"\\K[^\"]+" build/compile_commands.json | grep -vF "$PWD/build/" | sort -u |
     xargs -d '\n' ls -S |
     xargs -d '\n' -n 1 -P "$(nproc)" "$1" -p build --quiet 2>&1 |

@@ -1,5 +1,9 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+warpglass_precompile(test_headers <random> <gmock/gmock.h>)
+target_link_libraries(test_headers PRIVATE GTest::gmock)
+target_compile_options(test_headers PRIVATE -O0)
+
 add_custom_target(unit_tests)
 warpglass_add_subdirectories()

@@ -1,6 +1,7 @@
 # One library holds every entry point, so a process that uses CUDA, OpenCL and NVTX connects once.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp nvtx/*.cpp opencl/*.cpp sdk/*.cpp stacks/*.cpp)
 add_library(wg_probe OBJECT ${sources})
+target_precompile_headers(wg_probe REUSE_FROM library_headers)
 add_subdirectory(sdk)
 target_link_libraries(wg_probe PUBLIC wg_wire warpglass::sdk)
 if(WARPGLASS_CUDA)
