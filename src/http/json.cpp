@@ -1,14 +1,33 @@
 #include "http/json.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <utility>
+#include <cstring>
 
 #include "export/inert.h"
 #include "store/cell.h"
 
 namespace wg::http {
+namespace {
+
+struct Digits {
+  std::array<char, 4> text;
+  uint8_t size;
+};
+
+// Nearly all of a viewport's numbers. Their lengths vary at random, which makes to_chars slow.
+const auto kSmallNumbers = [] {
+  std::array<Digits, 1024> all{};
+  for (size_t i = 0; i < all.size(); ++i) {
+    char* text = all[i].text.data();
+    all[i].size = std::to_chars(text, text + all[i].text.size(), i).ptr - text;
+  }
+  return all;
+}();
+
+}  // namespace
 
 void JsonWriter::Separate() {
   if (after_value_) text_ += ',';
@@ -37,11 +56,25 @@ JsonWriter& JsonWriter::Key(std::string_view name) {
   return *this;
 }
 
-JsonWriter& JsonWriter::Integer(int64_t number) {
-  if (number == store::kNull) return Null();
-  std::array<char, 24> text{','};
-  const char* start = text.data() + (std::exchange(after_value_, true) ? 0 : 1);
-  text_.append(start, std::to_chars(text.begin() + 1, text.end(), number).ptr - start);
+JsonWriter& JsonWriter::Integers(std::span<const int64_t> numbers) {
+  if (numbers.empty()) return *this;
+  Separate();
+  constexpr size_t kLongest = 21;  // With its sign and a comma.
+  const size_t start = text_.size();
+  text_.resize(start + numbers.size() * kLongest);
+  char* out = text_.data() + start;
+  for (const int64_t number : numbers) {
+    if (number >= 0 && number < std::ssize(kSmallNumbers)) {
+      std::memcpy(out, kSmallNumbers[number].text.data(), sizeof(Digits::text));
+      out += kSmallNumbers[number].size;
+    } else if (number == store::kNull) {
+      out = std::copy_n("null", 4, out);
+    } else {
+      out = std::to_chars(out, out + kLongest, number).ptr;
+    }
+    *out++ = ',';
+  }
+  text_.resize(out - 1 - text_.data());
   return *this;
 }
 

@@ -4,8 +4,10 @@
 
 #include <concepts>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace wg::http {
 
@@ -44,7 +46,13 @@ class JsonWriter {
   template <class Range, class Project>
   JsonWriter& Array(std::string_view name, const Range& items, Project value_of) {
     Key(name).BeginArray();
-    for (const auto& item : items) Value(value_of(item));
+    if constexpr (std::signed_integral<decltype(value_of(*std::begin(items)))>) {
+      integers_.clear();
+      for (const auto& item : items) integers_.push_back(value_of(item));
+      Integers(integers_);
+    } else {
+      for (const auto& item : items) Value(value_of(item));
+    }
     return End();
   }
 
@@ -53,11 +61,13 @@ class JsonWriter {
 
  private:
   JsonWriter& Begin(char opener, char closer);
-  JsonWriter& Integer(int64_t number);
+  JsonWriter& Integer(int64_t number) { return Integers({&number, 1}); }
+  JsonWriter& Integers(std::span<const int64_t> numbers);
   void Separate();
 
   std::string text_;
   std::string closers_;
+  std::vector<int64_t> integers_;
   bool after_value_ = false;
 };
 

@@ -15,6 +15,7 @@ using store::kNull;
 
 constexpr int64_t kMaxBuckets = 8'192;
 constexpr int64_t kMaxBucketsInAll = 2'000'000;
+constexpr size_t kLanesAtOnce = 64;
 constexpr size_t kMaxMarkedSpans = 1'000;
 
 void WriteTrack(JsonWriter& json, const Track& track, const Caption& caption) {
@@ -101,24 +102,40 @@ class ViewportWriter {
   }
 
   void Add(const Track& track, bool collapsed) {
-    json_.BeginObject().Member("id", track.Id());
-    if (track.key.kind == TrackKind::kSeries) {
-      AddSeries(track.series);
-    } else {
-      json_.Key("rows").BeginArray();
+    const size_t before = lanes_.size();
+    if (track.key.kind != TrackKind::kSeries) {
       for (const Lane& lane : collapsed ? std::span(&track.collapsed(), 1) : track.rows) {
-        AddRow(track, ViewOf(lane, viewport_, most_events_));
+        lanes_.push_back(&lane);
       }
-      json_.End();
     }
-    json_.End();
+    waiting_.emplace_back(&track, lanes_.size() - before);
+    if (lanes_.size() >= kLanesAtOnce) WriteWaiting();
   }
 
-  std::string Finish() { return json_.End().Key("names").Raw(names_.End().Take()).End().Take(); }
+  std::string Finish() {
+    WriteWaiting();
+    return json_.End().Key("names").Raw(names_.End().Take()).End().Take();
+  }
 
   int64_t buckets_left = kMaxBucketsInAll;
 
  private:
+  void WriteWaiting() {
+    const std::vector<LaneView> views = ViewsOf(std::exchange(lanes_, {}), viewport_, most_events_);
+    auto view = views.begin();
+    for (const auto& [track, rows] : std::exchange(waiting_, {})) {
+      json_.BeginObject().Member("id", track->Id());
+      if (track->key.kind == TrackKind::kSeries) {
+        AddSeries(track->series);
+      } else {
+        json_.Key("rows").BeginArray();
+        for (size_t row = 0; row < rows; ++row) AddRow(*track, *view++);
+        json_.End();
+      }
+      json_.End();
+    }
+  }
+
   void Spend(size_t buckets) {
     buckets_left -= static_cast<int64_t>(buckets);
     if (buckets_left >= 0) return;
@@ -179,6 +196,8 @@ class ViewportWriter {
   const Timeline& timeline_;
   Viewport viewport_;
   size_t most_events_;
+  std::vector<std::pair<const Track*, size_t>> waiting_;  // Each with its count of `lanes_`.
+  std::vector<const Lane*> lanes_;
   JsonWriter json_, names_;
   analysis::KeyMap<2, int64_t> places_;
 };

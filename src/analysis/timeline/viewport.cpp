@@ -1,34 +1,49 @@
 #include "analysis/timeline/viewport.h"
 
 #include <array>
+#include <atomic>
+#include <future>
+#include <thread>
 
 namespace wg::analysis::timeline {
+namespace {
 
-Viewport::Viewport(int64_t from, int64_t to, int64_t count)
-    : from_ns(from), to_ns(to), buckets(count), edges_ns(count + 1) {
-  for (int64_t i = 0; i <= count; ++i) {
-    edges_ns[i] = from + static_cast<int64_t>(WideSum{to - from} * i / count);
+// Up to here, reading each event is faster than searching for each bucket's edges.
+constexpr size_t kWalkedPerBucket = 48;
+constexpr size_t kMostThreads = 8;
+
+bool IsLong(const Event& event, const Viewport& viewport) {
+  return WideSum{event.duration_ns()} * viewport.buckets >=
+         WideSum{viewport.to_ns - viewport.from_ns} * 2;
+}
+
+void FillByWalking(const Lane& lane, Places in_view, const Viewport& viewport, LaneView& view) {
+  const std::vector<int64_t>& edges_ns = viewport.edges_ns;
+  size_t i = 0;
+  int64_t longest_ns = -1;  // In bucket i.
+  for (size_t place = in_view.first; place < in_view.last; ++place) {
+    const Event event = lane[place];
+    if (IsLong(event, viewport)) view.events.push_back(event);
+    for (; edges_ns[i + 1] <= event.start_ns; ++i) longest_ns = -1;
+    view.buckets[i].starts += event.start_ns >= viewport.from_ns ? 1 : 0;
+    for (;; ++i, longest_ns = -1) {
+      Bucket& bucket = view.buckets[i];
+      bucket.busy_ns +=
+          std::min(event.end_ns, edges_ns[i + 1]) - std::max(event.start_ns, edges_ns[i]);
+      bucket.longest = event.duration_ns() > longest_ns ? event.label : bucket.longest;
+      longest_ns = std::max(longest_ns, event.duration_ns());
+      if (event.end_ns <= edges_ns[i + 1] || i + 1 == view.buckets.size()) break;
+    }
   }
 }
 
-LaneView ViewOf(const Lane& lane, const Viewport& viewport, size_t most_events) {
-  LaneView view;
-  const Places in_view = lane.Within(viewport.from_ns, viewport.to_ns);
-  if (in_view.size() <= most_events) {
-    for (size_t i = in_view.first; i < in_view.last; ++i) view.events.push_back(lane[i]);
-    return view;
-  }
+void FillBySearching(const Lane& lane, Places in_view, const Viewport& viewport, LaneView& view) {
   size_t unlisted = in_view.first;
   const auto list_if_long = [&](size_t place) {
     if (place < unlisted) return;
     unlisted = place + 1;
-    const Event event = lane[place];
-    if (WideSum{event.duration_ns()} * viewport.buckets >=
-        WideSum{viewport.to_ns - viewport.from_ns} * 2) {
-      view.events.push_back(event);
-    }
+    if (const Event event = lane[place]; IsLong(event, viewport)) view.events.push_back(event);
   };
-  view.buckets.resize(viewport.buckets);
   int64_t start_ns = viewport.from_ns;
   size_t before = lane.CountBefore(start_ns);
   int64_t busy_before_ns = lane.BusyBefore(start_ns, before);
@@ -52,7 +67,49 @@ LaneView ViewOf(const Lane& lane, const Viewport& viewport, size_t most_events) 
     before = touching.last;
     start_ns = end_ns;
   }
+}
+
+}  // namespace
+
+Viewport::Viewport(int64_t from, int64_t to, int64_t count)
+    : from_ns(from), to_ns(to), buckets(count), edges_ns(count + 1) {
+  for (int64_t i = 0; i <= count; ++i) {
+    edges_ns[i] = from + static_cast<int64_t>(WideSum{to - from} * i / count);
+  }
+}
+
+LaneView ViewOf(const Lane& lane, const Viewport& viewport, size_t most_events) {
+  LaneView view;
+  const Places in_view = lane.Within(viewport.from_ns, viewport.to_ns);
+  if (in_view.size() <= most_events) {
+    for (size_t i = in_view.first; i < in_view.last; ++i) view.events.push_back(lane[i]);
+    return view;
+  }
+  view.buckets.resize(viewport.buckets);
+  if (in_view.size() <= kWalkedPerBucket * view.buckets.size()) {
+    FillByWalking(lane, in_view, viewport, view);
+  } else {
+    FillBySearching(lane, in_view, viewport, view);
+  }
   return view;
+}
+
+std::vector<LaneView> ViewsOf(std::span<const Lane* const> lanes, const Viewport& viewport,
+                              size_t most_events) {
+  std::vector<LaneView> views(lanes.size());
+  std::atomic<size_t> next = 0;
+  const auto work = [&] {
+    for (size_t i = next++; i < lanes.size(); i = next++) {
+      views[i] = ViewOf(*lanes[i], viewport, most_events);
+    }
+  };
+  static const size_t kThreads =
+      std::min<size_t>(std::thread::hardware_concurrency(), kMostThreads);
+  std::vector<std::future<void>> others;
+  for (size_t i = 1; i < std::min(kThreads, lanes.size()); ++i) others.push_back(std::async(work));
+  work();
+  for (auto& other : others) other.get();
+  return views;
 }
 
 }  // namespace wg::analysis::timeline

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "analysis/numbers.h"
@@ -35,5 +36,8 @@ struct LaneView {
 };
 
 LaneView ViewOf(const Lane& lane, const Viewport& viewport, size_t most_events);
+// The same for several lanes, on several cores.
+std::vector<LaneView> ViewsOf(std::span<const Lane* const> lanes, const Viewport& viewport,
+                              size_t most_events);
 
 }  // namespace wg::analysis::timeline
