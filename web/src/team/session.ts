@@ -12,7 +12,8 @@ export async function refreshSession() {
 /** Loads the page anew, so that nothing of this user's stays in memory for the next. */
 export async function logOut() {
   await send('POST', 'api/team/logout');
-  location.hash = '';
+  // Setting the hash would open the list of traces, whose requests would now be refused.
+  history.replaceState(null, '', location.pathname);
   location.reload();
 }
 

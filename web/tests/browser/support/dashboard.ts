@@ -14,12 +14,12 @@ export const eventually = (locator: Locator) => expect.poll(() => locator.innerT
 /** Waits until nothing has been loading for some frames: one answer may lead to another request. */
 export async function settled(page: Page) {
   await tabs(page).first().waitFor();
-  await page.waitForFunction(async () => {
-    for (let frame = 0; frame < 6; frame++) {
-      if (document.querySelector('[aria-busy=true], .refreshing, [data-indexing]')) return false;
+  // waitForFunction would not do: it takes an async function's promise for a true answer.
+  await page.evaluate(async () => {
+    for (let calm = 0; calm < 6; calm++) {
+      if (document.querySelector('[aria-busy=true], .refreshing, [data-indexing]')) calm = -1;
       await new Promise(requestAnimationFrame);
     }
-    return true;
   });
 }
 
