@@ -29,6 +29,12 @@ add_link_options(LINKER:--gc-sections)
 if(WARPGLASS_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
+  # UBSan's checks at each use of a pointer are a third of GCC's time, and ASan stops a bad access
+  # anyway. The fuzzers, which Clang builds, keep them.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    add_compile_options(-fno-sanitize=null,alignment,vptr,pointer-overflow,object-size,nonnull-attribute
+                        --param=asan-instrumentation-with-call-threshold=0)
+  endif()
 endif()
 
 find_program(CCACHE ccache)

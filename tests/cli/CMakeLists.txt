@@ -1,1 +1,1 @@
-warpglass_test(cli NEEDS warpglass LABEL cli)
+warpglass_test(cli USES import_samples NEEDS warpglass LABEL cli)
