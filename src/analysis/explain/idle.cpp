@@ -159,7 +159,8 @@ class Blame {
     if (task.pageable || (task.crosses_bus() && process.calls[task.call].blocking))
       return Cause::kCopy;
     const int64_t usual_ns = process.pace.latency_ns[static_cast<size_t>(task.kind)];
-    if (delay_ns <= kLongestLatencyNs + 4 * std::min(usual_ns, kLongestLatencyNs)) {
+    if (delay_ns <=
+        kLongestLatencyNs + 4 * std::clamp(usual_ns, -kLongestLatencyNs, kLongestLatencyNs)) {
       return Cause::kLaunch;
     }
     if (task.after_wait || IsCommunication(model_.Text(task.name))) return Cause::kDependency;
