@@ -1,14 +1,13 @@
 #!/usr/bin/env python3
 """Times `explain` beside the `kernels` view, on one generated trace in the page cache."""
 
-import argparse
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from statistics import median
 
-from kernels_speed import Command
+from kernels_speed import Command, main
 from measure import stats
 from measure.text import aligned
 
@@ -36,18 +35,5 @@ def measure(build: Path, folder: Path, events: int, rounds: int) -> None:
     print(f"{aligned(rows)}\n\n{stats.METHOD}")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--events", type=int, default=10_000_000, help="default: %(default)s")
-    parser.add_argument("--rounds", type=int, default=7, help="default: %(default)s")
-    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the trace for another run")
-    parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[1] / "build")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = options.keep or Path(temporary)
-        folder.mkdir(parents=True, exist_ok=True)
-        measure(options.build.resolve(), folder.resolve(), options.events, options.rounds)
-
-
 if __name__ == "__main__":
-    main()
+    main(__doc__, measure, rounds=7, events=10_000_000)

@@ -104,9 +104,14 @@ def measure(build: Path, folder: Path, events: int, rounds: int) -> None:
     print(f"\nTen times the events take the view {growth} times as long.\n\n{stats.METHOD}")
 
 
-def main(about: str | None, run: Callable[[Path, Path, int, int], None], rounds: int) -> None:
+def main(
+    about: str | None,
+    run: Callable[[Path, Path, int, int], None],
+    rounds: int,
+    events: int = 100_000_000,
+) -> None:
     parser = argparse.ArgumentParser(description=about)
-    parser.add_argument("--events", type=int, default=100_000_000, help="default: %(default)s")
+    parser.add_argument("--events", type=int, default=events, help="default: %(default)s")
     parser.add_argument("--rounds", type=int, default=rounds, help="default: %(default)s")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the inputs for another run")
     parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[1] / "build")

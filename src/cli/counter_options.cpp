@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <iterator>
 #include <cerrno>
+#include <iterator>
 #include <set>
 #include <sstream>
 
@@ -91,9 +91,9 @@ SamplingOptions::SamplingOptions(Arguments& arguments, int64_t default_interval_
       throw UsageError("{} is not between 10us and 100ms.", value);
     }
   };
-  arguments.Custom("--counter-interval", "TIME", parse,
-                   fmt::format("Between samples of the counters (default: {}us)",
-                               default_interval_ns / 1000));
+  arguments.Custom(
+      "--counter-interval", "TIME", parse,
+      fmt::format("Between samples of the counters (default: {}us)", default_interval_ns / 1000));
 }
 
 record::CounterSampling SamplingOptions::Resolve() const {

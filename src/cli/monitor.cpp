@@ -28,8 +28,10 @@ std::vector<nvidia::Gpu> GpusOf(pid_t pid) {
   std::string error = "it is not installed";
   const auto nvml = nvidia::Nvml::Start(error);
   if (!nvml) {
-    throw Error("there is no GPU to monitor: NVIDIA's driver does not answer ({}).\n  Check that "
-                "nvidia-smi works.", error);
+    throw Error(
+        "there is no GPU to monitor: NVIDIA's driver does not answer ({}).\n  Check that "
+        "nvidia-smi works.",
+        error);
   }
   std::vector<nvidia::Gpu> used;
   if (pid == 0) return used;
@@ -84,7 +86,8 @@ int Monitor(Words words) {
   int64_t shown_ns = 0;
   const auto go_on = [&] {
     const int64_t now_ns = os::NowNs();
-    if (start_ns == 0 && (display.started() || now_ns > asked_ns + kLongestStartNs)) start_ns = now_ns;
+    if (start_ns == 0 && (display.started() || now_ns > asked_ns + kLongestStartNs))
+      start_ns = now_ns;
     const int64_t elapsed_ns = start_ns == 0 ? 0 : now_ns - start_ns;
     if (!quiet && elapsed_ns >= shown_ns + os::kSecondNs) {
       shown_ns = elapsed_ns - elapsed_ns % os::kSecondNs;
@@ -95,7 +98,8 @@ int Monitor(Words words) {
   };
   record::Monitor(options, watched ? record::ShortCommand(os::CommandLineOf(watched->pid())) : "",
                   *output, go_on);
-  if (!quiet) PrintSummary(analysis::ShortSummary(display.digest()), options.path, " --view samples");
+  if (!quiet)
+    PrintSummary(analysis::ShortSummary(display.digest()), options.path, " --view samples");
   _exit(0);  // No destructors: NVML's thread may still be inside the driver.
 }
 

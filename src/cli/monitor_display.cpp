@@ -41,7 +41,8 @@ void MonitorDisplay::Show(int64_t elapsed_ns) {
   for (const auto& [device, state] : state_) {
     if (lines_++ % kLinesUnderHeading == 0) {
       text += fmt::format(kLine, "time", "gpu", "sm%", "occ%", "tensor%", "dram GB/s", "dram%",
-                          "l2 GB/s", "pcie GB/s", "nvlink GB/s", "mem GiB", "W", "C") + "\n";
+                          "l2 GB/s", "pcie GB/s", "nvlink GB/s", "mem GiB", "W", "C") +
+              "\n";
     }
     const auto nvml = [&state = state](std::string_view name) {
       const auto found = state.find(name);

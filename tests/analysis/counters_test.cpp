@@ -70,7 +70,8 @@ TEST(SampledCounters, WorkThatIsFilteredOutStillTakesItsShare) {
 TEST(SampledCounters, EachDeviceKeepsItsOwn) {
   TraceBuilder builder;
   Sample(Sample(builder, {1, 1, 1}), {7, 7}, 1).Kernel("first", 0, 300);
-  builder.Add(store::KernelRow{"second", 0, 0, 200, 1}).Add(store::KernelRow{"third", 0, 0, 200, 2});
+  builder.Add(store::KernelRow{"second", 0, 0, 200, 1})
+      .Add(store::KernelRow{"third", 0, 0, 200, 2});
   EXPECT_EQ(Bytes(CountersView(builder.Build())), "first,3,\nsecond,14,\nthird,,1 unsampled\n");
 }
 
@@ -92,7 +93,8 @@ TEST(RooflineView, NamesWhatBoundsEachKernel) {
     for (const auto& [metric, value] :
          {std::pair{"dram__bytes.sum.pct_of_peak_sustained_elapsed", dram},
           {"sm__inst_executed.avg.pct_of_peak_sustained_elapsed", issue}}) {
-      builder.Add(store::CounterRow{.kernel = kernel, .launch = 1, .metric = metric, .value = value});
+      builder.Add(
+          store::CounterRow{.kernel = kernel, .launch = 1, .metric = metric, .value = value});
     }
   };
   add("a", 80, 60);

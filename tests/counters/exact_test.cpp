@@ -50,9 +50,9 @@ TEST_F(MockGpus, LaunchesAreChosenSkippedAndCapped) {
 }
 
 TEST_F(MockGpus, RangesTakeARunForEachPassAndAddUpOverGpus) {
-  const Counted run({"--ranges", "step,inner"},
-                    Program({"0:math", "+step", "0:copy", "+inner", "2:gather", "-", "-", "0:math"}),
-                    Machine());
+  const Counted run(
+      {"--ranges", "step,inner"},
+      Program({"0:math", "+step", "0:copy", "+inner", "2:gather", "-", "-", "0:math"}), Machine());
   EXPECT_THAT(run.outcome.err, HasSubstr("the command will run 2 times"));
   EXPECT_EQ(run.outcome.out, "ran\nran\n");
   EXPECT_THAT(Measured(run), ElementsAre("step 1 on 1.1", "step 1 on 0.3"));

@@ -59,8 +59,8 @@ class Device {
 
   void ShareOut() {
     const auto overlap_ns = [&](const Running& one) {
-      return std::max<int64_t>(0, std::min(one.work.end_ns, frame.end_ns) -
-                                      std::max(one.work.start_ns, frame.start_ns));
+      return std::max<int64_t>(
+          0, std::min(one.work.end_ns, frame.end_ns) - std::max(one.work.start_ns, frame.start_ns));
     };
     double all_ns = 0;
     for (const Running& one : running_) all_ns += static_cast<double>(overlap_ns(one));
@@ -119,8 +119,8 @@ class Device {
       means_.push_back(frame.series[i].unit == "percent" && mean > 100 ? 100 : mean);
     }
     visit_({one.work, std::span(frame.series).first(means_.size()), means_,
-            duration_ns / 2 < frame.interval_ns,
-            one.overlapped_ns > duration_ns / kOverlapDivisor, one.shared});
+            duration_ns / 2 < frame.interval_ns, one.overlapped_ns > duration_ns / kOverlapDivisor,
+            one.shared});
   }
 
   const std::function<void(const SampledWork&)>& visit_;

@@ -38,8 +38,10 @@ void Charge(CounterTally& tally, const SampledWork& sampled) {
   tally.shared += sampled.shared ? 1 : 0;
   for (size_t i = 0; i < sampled.means.size(); ++i) {
     const auto& [name, unit, last] = sampled.series[i];
-    if (const std::string_view count = Without(name, ".per_second"); count != name && IsTotal(count)) {
-      tally.Of(count, Without(unit, "/second")).Add(sampled.means[i] * duration_ns / 1e9, duration_ns);
+    if (const std::string_view count = Without(name, ".per_second");
+        count != name && IsTotal(count)) {
+      tally.Of(count, Without(unit, "/second"))
+          .Add(sampled.means[i] * duration_ns / 1e9, duration_ns);
     }
     tally.Of(name, unit).Add(sampled.means[i], duration_ns);
   }
@@ -86,8 +88,10 @@ double CounterTally::Mean(const MetricTally& metric) const {
 
 std::string CounterTally::Caveats() const {
   std::string text;
-  for (const auto& [count, word] : {std::pair{short_ones, " short"}, {overlapped, " overlapped"},
-                                    {shared, " shared"}, {unsampled, " unsampled"}}) {
+  for (const auto& [count, word] : {std::pair{short_ones, " short"},
+                                    {overlapped, " overlapped"},
+                                    {shared, " shared"},
+                                    {unsampled, " unsampled"}}) {
     if (count > 0) text += (text.empty() ? "" : ", ") + FormatCount(count) + word;
   }
   return text;

@@ -36,8 +36,8 @@ struct CounterTally {
   bool is_range = false;
   bool exact = false;
   int64_t launches = 0;
-  double total_ns = 0;         // Orders the rows.
-  std::set<int64_t> numbers;   // Of exact launches.
+  double total_ns = 0;        // Orders the rows.
+  std::set<int64_t> numbers;  // Of exact launches.
   // Launches, or for a range the pieces of work in it. Those that are unsampled count nowhere else.
   int64_t short_ones = 0, overlapped = 0, shared = 0, unsampled = 0;
   std::vector<MetricTally> metrics;  // In the order of their first values.

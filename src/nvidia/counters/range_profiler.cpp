@@ -46,9 +46,10 @@ std::vector<double> RangeProfiler::Values() const {
 }
 
 void RangeProfiler::ClearImage() {
-  image_.resize(api_.Call(abi::RangeProfilerGetCounterDataSize{
-                              .object = object_, .names = plan_.names(), .ranges = 1, .tree_nodes = 1})
-                    .size);
+  image_.resize(
+      api_.Call(abi::RangeProfilerGetCounterDataSize{
+                    .object = object_, .names = plan_.names(), .ranges = 1, .tree_nodes = 1})
+          .size);
   api_.Call(abi::RangeProfilerCounterDataImageInitialize{.object = object_,
                                                          .image = {image_.size(), image_.data()}});
 }

@@ -48,10 +48,10 @@ void OnMeasurement(ProcessScope& scope, const wire::RecordView& record) {
   scope.run.sink.Add(row);
   if (measured.is_first == 0) return;
   ++scope.run.work;
-  scope.run.sink.Add(store::CostRow{
-      scope.process, "exact counters", 1,
-      scope.run.clock.ToNs(measured.ticks + measured.held_ticks) - row.time_ns,
-      "timed by the probe, with the waits for the measured work"});
+  scope.run.sink.Add(
+      store::CostRow{scope.process, "exact counters", 1,
+                     scope.run.clock.ToNs(measured.ticks + measured.held_ticks) - row.time_ns,
+                     "timed by the probe, with the waits for the measured work"});
 }
 
 void DescribeMeasuring(RunScope& run) {

@@ -1,5 +1,5 @@
-// Each argument is CONTEXT:KERNEL to launch, +NAME to open a range or - to close one. Contexts 0 and
-// 1 are on CUDA's device 0, and context 2 on device 1.
+// Each argument is CONTEXT:KERNEL to launch, +NAME to open a range or - to close one. Contexts 0
+// and 1 are on CUDA's device 0, and context 2 on device 1.
 #include <warpglass/warpglass.h>
 
 #include <array>

@@ -1,4 +1,4 @@
-"""PyTorch work whose counters are known: three products of 4096 x 4096 matrices, and three sines."""
+"""PyTorch work with known counters: three products of 4096 x 4096 matrices, and three sines."""
 
 import torch
 
