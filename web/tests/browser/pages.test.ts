@@ -1,16 +1,18 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import type { Locator, Page } from 'playwright-core';
+import type { Page } from 'playwright-core';
 import { expect, test } from 'vitest';
 import {
   boxOf,
   card,
   countPixels,
   details,
+  downloaded,
   eventually,
   fact,
   find,
+  firstCells,
   matches,
   openTab,
   param,
@@ -19,12 +21,10 @@ import {
 } from './support/dashboard';
 import { dropFiles, withChromium } from './support/fixtures';
 import { writePytorchTrace } from './support/pytorch_trace';
-import { sourceDir, temporaryFolder, view, warpglass } from './support/warpglass';
+import { fixture, sourceDir, temporaryFolder, view, warpglass } from './support/warpglass';
 
 const open = withChromium();
-const fixture = (path: string) => join(sourceDir, 'tests', path);
 const capture = (name: string) => join(sourceDir, 'web/tests/browser/captures', name);
-const firstCells = (within: Locator) => within.locator('tbody td:first-child').allInnerTexts();
 
 /** Goes through the tabs, and returns the text of each page. */
 async function visitAll(page: Page): Promise<Record<string, string>> {
@@ -36,11 +36,6 @@ async function visitAll(page: Page): Promise<Record<string, string>> {
     expect(texts[name], name).not.toMatch(/could not be shown|not in the exported file/);
   }
   return texts;
-}
-
-async function downloaded(page: Page, link: Locator): Promise<string> {
-  const [download] = await Promise.all([page.waitForEvent('download'), link.click()]);
-  return readFileSync(await download.path(), 'utf8');
 }
 
 test('advice leads to its evidence on the timeline', async () => {
@@ -193,24 +188,6 @@ test('two traces are compared', async () => {
   await eventually(card(page, 'Kernels')).toMatch(/gemm\s+\+1\.00 ms\s+slower/);
   await page.getByRole('link', { name: 'Swap' }).click();
   await eventually(card(page, 'Kernels')).toMatch(/gemm\s+-1\.00 ms\s+faster/);
-});
-
-test('SQL gives rows, and says why it refuses', async ({ skip }) => {
-  const file = fixture('counters/captures/sampled.wg');
-  await warpglass(['sql', file, 'SELECT 1']).catch((error: Error) => {
-    skip(/DuckDB/.test(error.message), 'DuckDB is not installed');
-  });
-  const { page, problems } = await open(`${await view(file)}#/t/1/sql`);
-  const run = async (query: string) => {
-    await page.getByRole('textbox', { name: 'Query' }).fill(query);
-    await page.keyboard.press('Control+Enter');
-  };
-  await run("SELECT count(*) AS n FROM kernels WHERE name = 'math'");
-  await expect.poll(() => firstCells(card(page, 'Result'))).toEqual(['10']);
-  expect(await downloaded(page, page.getByRole('button', { name: 'CSV' }))).toMatch(/^n\s+10\s*$/);
-  await run('SELECT missing FROM kernels');
-  await eventually(page.getByRole('alert')).toContain('missing');
-  expect(problems.splice(0)).toEqual([expect.stringContaining('422')]);
 });
 
 const longName = (end: string) => `void fused<${'Layer<float, 128>, '.repeat(260)}${end}>(float*)`;

@@ -1,4 +1,5 @@
 /** What a user does and sees, in the words that the tests use. */
+import { readFileSync } from 'node:fs';
 import type { Locator, Page } from 'playwright-core';
 import { expect } from 'vitest';
 
@@ -89,4 +90,12 @@ export function countPixels(
     },
     [look, top, bottom] as const,
   );
+}
+
+export const firstCells = (within: Locator) =>
+  within.locator('tbody td:first-child').allInnerTexts();
+
+export async function downloaded(page: Page, link: Locator): Promise<string> {
+  const [download] = await Promise.all([page.waitForEvent('download'), link.click()]);
+  return readFileSync(await download.path(), 'utf8');
 }

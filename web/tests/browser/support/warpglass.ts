@@ -7,6 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 
 export const sourceDir = fileURLToPath(new URL('../../../..', import.meta.url));
+export const fixture = (path: string) => join(sourceDir, 'tests', path);
 export const buildDir = process.env.WARPGLASS_BUILD_DIR ?? join(sourceDir, 'build');
 const executable = join(buildDir, 'bin/warpglass');
 
