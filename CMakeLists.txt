@@ -5,6 +5,7 @@ project(warpglass VERSION 0.1.0 LANGUAGES C CXX
 option(WARPGLASS_CUDA "Build the CUDA parts, if there is a toolkit" ON)
 option(WARPGLASS_TESTS "Build the tests and benchmarks" ON)
 option(WARPGLASS_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(WARPGLASS_UNITY "Compile the files of a folder as one" ON)
 option(WARPGLASS_WERROR "Treat warnings as errors" OFF)
 set(WARPGLASS_DEPS_DIR ${PROJECT_SOURCE_DIR}/build/deps CACHE PATH
     "Where scripts/build put the optional packages from conda-forge")

@@ -20,6 +20,10 @@ set(warnings -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   list(APPEND warnings -Wno-restrict) # GCC 12 reports it falsely inside std::string.
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND WARPGLASS_UNITY)
+  # GCC takes each of the joined files for a header.
+  list(APPEND warnings $<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
+endif()
 if(WARPGLASS_WERROR)
   list(APPEND warnings -Werror -Wno-error=invalid-pch)
 endif()

@@ -9,16 +9,31 @@ function(warpglass_precompile name)
 endfunction()
 warpglass_precompile(library_headers)
 
-# warpglass_component(NAME [USES library...]) makes the static library wg_NAME from every source
-# file in the current folder.
+# Compiles the files of each folder as one, since they instantiate much the same templates. So their
+# private names must differ.
+function(warpglass_unite target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${WARPGLASS_UNITY} UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
+# warpglass_component(NAME [APART] [USES library...]) makes the static library wg_NAME from every
+# source file in the current folder. APART is for code that goes into the profiled program, where
+# the linker must be free to leave out whole files.
 function(warpglass_component name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "APART" "" "USES")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(wg_${name} STATIC ${sources})
   target_include_directories(wg_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(wg_${name} PUBLIC ${arg_USES})
   target_precompile_headers(wg_${name} REUSE_FROM library_headers)
+  if(NOT arg_APART)
+    warpglass_unite(wg_${name} ${sources})
+  endif()
 endfunction()
 
 # Optimising the tests costs more build time than it saves run time. A precompiled header serves
@@ -40,6 +55,7 @@ function(warpglass_test name)
   add_executable(${name}_test ${sources})
   target_link_libraries(${name}_test PRIVATE test_support ${arg_USES})
   warpglass_compile_as_test(${name}_test)
+  warpglass_unite(${name}_test ${sources})
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   if(arg_NEEDS)
     add_dependencies(${name}_test ${arg_NEEDS})

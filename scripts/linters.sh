@@ -38,13 +38,15 @@ for entry in json.load(open("build/compile_commands.json")):
 EOF
 }
 
-# Every file that the build compiles. The largest go first, so that no core idles at the end.
+# Every file that the build compiles, alone or joined with its folder. The joined ones and the
+# largest go first, so that no core idles at the end.
 check_tidy() {
   precompile_for_tidy "$(dirname "$(readlink -f "$1")")/clang++" || return
-  grep -oP "^ *\"file\": \"\\K[^\"]+" build/compile_commands.json | grep -vF "$PWD/build/" | sort -u |
-    xargs -d '\n' ls -S |
+  local all
+  all=$(grep -oP '^ *"file": "\K[^"]+' build/compile_commands.json | sort -u | xargs -d '\n' ls -S)
+  { grep -F .dir/Unity/ <<<"$all" || true; grep -vF "$PWD/build/" <<<"$all"; } |
     xargs -d '\n' -n 1 -P "$(nproc)" "$1" -p build --quiet 2>&1 |
-    sed -E '/^[0-9]+ warnings? generated/d'
+    sed -E '/^[0-9]+ warnings? generated|Processing file/d'
 }
 
 check_shell() {

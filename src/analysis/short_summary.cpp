@@ -10,7 +10,7 @@ namespace wg::analysis {
 namespace {
 
 constexpr size_t kRows = 5;
-constexpr size_t kMostDevices = 2;
+constexpr size_t kDeviceRows = 2;
 
 Table TopKernels(const Digest& digest) {
   int64_t all_ns = kNull;
@@ -55,7 +55,7 @@ Report ShortSummary(const Digest& digest) {
   Report report{.compact = true};
   AddEnding(digest, 2 * kRows, report);
   Facts facts;
-  facts.AddRun(digest, kMostDevices);
+  facts.AddRun(digest, kDeviceRows);
   facts.AddCopies(digest);
   facts.AddCost(digest);
   report.sections.push_back(facts.Finish());

@@ -28,7 +28,7 @@ constexpr uint64_t kMostChosenLaunches = 100;
 // Over a whole run, CUPTI has to decode samples as fast as they come. A chosen launch waits for it.
 constexpr int64_t kWholeRunInterval = 65'536, kChosenLaunchInterval = 4096;
 
-struct Call {
+struct InspectCall {
   // Counts alone are enough if the user has named the kernels.
   bool samples() const { return request.mode != "instcount" || request.choices.empty(); }
   bool counts() const { return !once || !samples(); }
@@ -41,9 +41,9 @@ struct Call {
   std::string save_raw, from_raw;
 };
 
-Call Parse(Words words) {
+InspectCall ParseInspect(Words words) {
   Arguments arguments("inspect", "Runs a command and finds the costly lines inside its kernels.");
-  Call call;
+  InspectCall call;
   record::InspectRequest& request = call.request;
   TraceFileOptions file(arguments);
   std::string kernels;
@@ -106,7 +106,8 @@ Call Parse(Words words) {
 
 class Inspector {
  public:
-  Inspector(const Call& call, std::string folder) : call_(call), folder_(std::move(folder)) {}
+  Inspector(const InspectCall& call, std::string folder)
+      : call_(call), folder_(std::move(folder)) {}
 
   int Run() {
     if (call_.samples()) sampled_ = RunPass(record::PlanSampling(call_.request));
@@ -150,14 +151,14 @@ class Inspector {
     return record::PassResult::Read(options.path, folder_, plan.pass, call_.request, notes_);
   }
 
-  const Call& call_;
+  const InspectCall& call_;
   const std::string folder_;
   record::InspectionNotes notes_;
   std::optional<record::PassResult> sampled_, counted_;
   int status_ = 0;
 };
 
-int InspectAnew(const Call& call) {
+int InspectAnew(const InspectCall& call) {
   if (call.samples() && call.counts()) {
     Tell(
         "the command will run twice: to sample its kernels, then to count their instructions.\n"
@@ -174,7 +175,7 @@ int InspectAnew(const Call& call) {
 }  // namespace
 
 int Inspect(Words words) {
-  Call call = Parse(words);
+  InspectCall call = ParseInspect(words);
   try {
     if (call.from_raw.empty()) {
       record::CheckCommand(call.command[0]);

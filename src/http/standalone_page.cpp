@@ -13,7 +13,7 @@ namespace {
 namespace timeline = analysis::timeline;
 
 constexpr size_t kMaxEvents = 200'000;
-constexpr int64_t kMaxBuckets = 4'000;
+constexpr int64_t kThinnedBuckets = 4'000;
 constexpr int kViewRows = 2'000;
 
 class OneTrace : public TraceSource {
@@ -67,8 +67,8 @@ std::vector<std::string> WriteStandalonePage(store::Trace trace, const std::stri
   const auto whole = source.served().Indexed(timeline::Stage::kIdle);
   IndexedTrace shown{whole->opened, whole->timeline, whole->stages, whole->revision};
   const std::optional<size_t> row_limit = RowLimit(shown.timeline);
-  const int64_t buckets =
-      std::clamp(static_cast<int64_t>(row_limit.value_or(kMaxBuckets)), int64_t{100}, kMaxBuckets);
+  const int64_t buckets = std::clamp(static_cast<int64_t>(row_limit.value_or(kThinnedBuckets)),
+                                     int64_t{100}, kThinnedBuckets);
   if (row_limit) {
     shown.timeline.notes.push_back(fmt::format(
         "the timeline is thinned, as it has over {} events: a row with over {} shows only how busy "

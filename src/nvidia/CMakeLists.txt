@@ -1,4 +1,4 @@
-warpglass_component(nvidia USES wg_os)
+warpglass_component(nvidia APART USES wg_os)
 if(WARPGLASS_CUDA)
   target_link_libraries(wg_nvidia PUBLIC cuda_headers)
   target_compile_definitions(wg_nvidia PUBLIC WARPGLASS_CUDA

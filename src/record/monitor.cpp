@@ -9,8 +9,6 @@ namespace wg::record {
 namespace {
 
 constexpr int64_t kStepNs = 10 * os::kMillisecondNs;
-constexpr int64_t kFlushPeriodNs = 200 * os::kMillisecondNs;
-constexpr int64_t kGpuListWaitNs = 2 * os::kSecondNs;
 
 }  // namespace
 

@@ -22,10 +22,6 @@ namespace {
 
 constexpr int kIdleWaitMs = 10;
 constexpr size_t kBusyBytes = 2 << 20;
-// With the wait above, a row reaches the file within 250 ms.
-constexpr int64_t kFlushPeriodNs = 200 * os::kMillisecondNs;
-// Devices are numbered as NVML lists them, so records wait in their rings for that list.
-constexpr int64_t kGpuListWaitNs = 2 * os::kSecondNs;
 
 constexpr Problem kNoWork{
     kWarning, "no_gpu_work",

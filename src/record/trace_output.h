@@ -9,6 +9,9 @@
 
 namespace wg::record {
 
+// With the wait between two looks at the rings, a row reaches the file within 250 ms.
+inline constexpr int64_t kFlushPeriodNs = 200 * os::kMillisecondNs;
+
 // Where the recorder's rows go. From its creation on, the file at its path is a valid trace.
 class TraceOutput : public store::RowSink {
  public:

@@ -1,1 +1,1 @@
-warpglass_component(wire USES wg_os)
+warpglass_component(wire APART USES wg_os)

@@ -7,12 +7,12 @@ namespace {
 
 using namespace store;
 using enum wire::Role;
+using test::kStart;
 using test::Recorded;
 using test::Script;
 using testing::ElementsAre;
 using testing::Pair;
 
-constexpr int64_t kStart = Script::kStart;
 constexpr uint32_t kThread = Script::kThread;
 
 TEST(Assembler, ImpossibleStampsAreLeftOutAndCounted) {

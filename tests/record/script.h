@@ -9,9 +9,10 @@
 
 namespace wg::test {
 
+inline constexpr int64_t kStart = 1'000'000'000'000;
+
 class Script {
  public:
-  static constexpr uint64_t kStart = 1'000'000'000'000;
   static constexpr uint32_t kThread = wire::kFirstThreadLane;  // A lane's thread has its number.
   static constexpr uint32_t kStream = 7;
 

@@ -13,10 +13,10 @@ namespace {
 
 using namespace store;
 using namespace std::string_view_literals;
+using test::kStart;
 using test::Recorded;
 using test::Script;
 
-constexpr int64_t kStart = Script::kStart;
 constexpr uint32_t kMain = Script::kThread;
 constexpr uint32_t kAutograd = kMain + 1;
 

@@ -44,16 +44,16 @@ std::map<Key<2>, int64_t> Employers(const Selection& selection) {
 
 void PlaceCalls(Process& process, Places& places, const std::map<Key<2>, int64_t>& employers) {
   static const Places::Ranges kNoRanges;
-  using Cursor = std::pair<const Places::Ranges*, size_t>;
+  using RangeCursor = std::pair<const Places::Ranges*, size_t>;
   const auto cursor_of = [&](int64_t thread) {
     const auto found = places.ranges().find({process.number, thread});
-    return Cursor(found == places.ranges().end() ? &kNoRanges : &found->second, 0);
+    return RangeCursor(found == places.ranges().end() ? &kNoRanges : &found->second, 0);
   };
-  std::vector<std::array<Cursor, 2>> cursors;
+  std::vector<std::array<RangeCursor, 2>> cursors;
   for (const Thread& thread : process.threads) {
     const auto employer = employers.find({process.number, thread.id});
     cursors.push_back({cursor_of(thread.id), employer == employers.end()
-                                                 ? Cursor(&kNoRanges, 0)
+                                                 ? RangeCursor(&kNoRanges, 0)
                                                  : cursor_of(employer->second)});
   }
   for (Call& call : process.calls) {

@@ -48,7 +48,7 @@ Path PathOf(const CallStacks& stacks, int64_t process, int64_t stack) {
   return path;
 }
 
-struct Sum {
+struct PathSum {
   void Add(int64_t duration_ns) {
     ++(duration_ns == kNull ? untimed : calls);
     AddTo(total_ns, duration_ns);
@@ -60,8 +60,8 @@ struct Sum {
 };
 
 // By process, stack and name.
-KeyMap<3, Sum> SumWork(const Selection& selection) {
-  KeyMap<3, Sum> sums;
+KeyMap<3, PathSum> SumWork(const Selection& selection) {
+  KeyMap<3, PathSum> sums;
   store::ChunkReader reader(selection.trace());
   for (const store::TableId table : kWorkTables) {
     for (const store::Chunk* chunk : selection.Chunks(table)) {
@@ -78,12 +78,12 @@ KeyMap<3, Sum> SumWork(const Selection& selection) {
   return sums;
 }
 
-using Rows = std::map<std::pair<Path, std::string_view>, Sum>;
+using Rows = std::map<std::pair<Path, std::string_view>, PathSum>;
 
 Rows RowsByStack(const Selection& selection, const CallStacks& stacks) {
   Rows rows;
   for (const auto& [key, sum] : SumWork(selection)) {
-    Sum& row = rows[{PathOf(stacks, key[0], key[1]), selection.trace().text(key[2]).view}];
+    PathSum& row = rows[{PathOf(stacks, key[0], key[1]), selection.trace().text(key[2]).view}];
     row.calls += sum.calls;
     row.untimed += sum.untimed;
     AddTo(row.total_ns, sum.total_ns);
@@ -94,12 +94,12 @@ Rows RowsByStack(const Selection& selection, const CallStacks& stacks) {
 Rows RowsByRanges(const Selection& selection) {
   const store::Trace& trace = selection.trace();
   Rows rows;
-  std::map<std::vector<uint32_t>, Sum*> sums;  // By the ranges' names and then the work's.
+  std::map<std::vector<uint32_t>, PathSum*> sums;  // By the ranges' names and then the work's.
   std::vector<uint32_t> key;
   ForEachRangePath(selection, [&](const Work& work, std::span<const uint32_t> ranges) {
     key.assign(ranges.begin(), ranges.end());
     key.push_back(work.name);
-    Sum*& sum = sums[key];
+    PathSum*& sum = sums[key];
     if (sum == nullptr) {
       Path path;
       for (const uint32_t range : ranges) path.Extend(path.where = trace.text(range).view);
@@ -149,7 +149,7 @@ Table StacksView(const Selection& selection) {
   for (const auto* row :
        Ordered(rows, [](const auto& each) { return -OrElse(each.second.total_ns, 0); })) {
     const auto& [path, name] = row->first;
-    const Sum& sum = row->second;
+    const PathSum& sum = row->second;
     table.Add({Text(path.where), Text(name), sum.calls, sum.total_ns, Mean(sum.total_ns, sum.calls),
                Ratio(sum.total_ns, all_ns), sum.untimed, Text(path.callers), Text(path.file),
                path.line, Text(path.folded)});

@@ -11,7 +11,7 @@ namespace {
 
 using enum wire::Role;
 
-constexpr size_t kMaxDepth = 64;
+constexpr size_t kMaxCallDepth = 64;
 
 bool HasResults(wire::Role role) {
   return role == kWork || role == kLaunch || role == kGraphLaunch;
@@ -33,7 +33,7 @@ std::string_view CallName(const Name* name) {
 }  // namespace
 
 void CallAssembler::OnEnter(CallStack& stack, const LaneNames& names, const wire::Enter& enter) {
-  if (stack.calls.size() == kMaxDepth) {
+  if (stack.calls.size() == kMaxCallDepth) {
     ++stack.too_deep;
     return;
   }

@@ -7,9 +7,13 @@
 #include <utility>
 #include <vector>
 
+#include "os/clock.h"
 #include "record/assemble/process_scope.h"
 
 namespace wg::record {
+
+// Devices are numbered as NVML lists them, so records wait this long for that list.
+inline constexpr int64_t kGpuListWaitNs = 2 * os::kSecondNs;
 
 // Lists the machine's NVIDIA GPUs and samples their state. NVML can block for seconds, so it has a
 // thread of its own, which nothing ever waits for.

@@ -5,7 +5,7 @@ namespace {
 
 using store::kNull;
 
-constexpr size_t kMaxNodes = 1 << 21;
+constexpr size_t kMaxGraphNodes = 1 << 21;
 constexpr int kMostCopies = 16;
 
 constexpr Problem kCallerGuessed{
@@ -38,7 +38,7 @@ int64_t OriginAssembler::OfBackward(uint32_t caller, int64_t time_ns) {
 }
 
 void OriginAssembler::OnNode(const wire::GraphNode& node, const Capture& capture) {
-  if (nodes_.size() >= kMaxNodes) {
+  if (nodes_.size() >= kMaxGraphNodes) {
     nodes_.clear();
     scope_.Count(kTooManyNodes);
   }

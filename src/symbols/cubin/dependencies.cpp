@@ -13,12 +13,12 @@ namespace {
 constexpr int kMostSteps = 4096;
 constexpr int kMostStepsForAddress = 1024;
 constexpr int kScoreboards = 6;
-constexpr size_t kNowhere = std::string_view::npos;
+constexpr size_t kNotFound = std::string_view::npos;
 
 // The numbers of the general registers in `text`: R4, but not UR4 or RZ.
 std::vector<int> RegistersIn(std::string_view text) {
   std::vector<int> registers;
-  for (size_t at = 0; (at = text.find('R', at)) != kNowhere; ++at) {
+  for (size_t at = 0; (at = text.find('R', at)) != kNotFound; ++at) {
     uint8_t number = 0;
     const bool begins_word = at == 0 || std::isalnum(static_cast<unsigned char>(text[at - 1])) == 0;
     const char* end = text.data() + text.size();
@@ -41,11 +41,11 @@ Operands OperandsOf(const Instruction& instruction) {
   const std::string_view mnemonic = text.substr(0, text.find(' '));
   text.remove_prefix(mnemonic.size());
   // A result that is a predicate comes first.
-  while (text.starts_with(" P") && text.find(',') != kNowhere) {
+  while (text.starts_with(" P") && text.find(',') != kNotFound) {
     text.remove_prefix(text.find(',') + 1);
   }
   Operands operands{.sources = RegistersIn(text)};
-  const auto has = [&](std::string_view part) { return mnemonic.find(part) != kNowhere; };
+  const auto has = [&](std::string_view part) { return mnemonic.find(part) != kNotFound; };
   if (!text.starts_with(" R") || text.starts_with(" RZ") || operands.sources.empty() ||
       has("SETP") || has("FCHK") || instruction.category == "control") {
     return operands;
@@ -58,8 +58,8 @@ Operands OperandsOf(const Instruction& instruction) {
 
 // DEPBAR names a scoreboard as an operand, and waits only until few enough hold it.
 uint8_t PartlyAwaited(const Instruction& instruction) {
-  const size_t at = instruction.opcode == "DEPBAR" ? instruction.text.find(" SB") : kNowhere;
-  const int number = at != kNowhere ? instruction.text[at + 3] - '0' : -1;
+  const size_t at = instruction.opcode == "DEPBAR" ? instruction.text.find(" SB") : kNotFound;
+  const int number = at != kNotFound ? instruction.text[at + 3] - '0' : -1;
   return number >= 0 && number < kScoreboards ? 1U << number : 0;
 }
 
@@ -143,7 +143,7 @@ std::vector<uint32_t> Dependencies::AddressLoads(uint32_t load) const {
     }
   };
   const std::string_view text = listing_[load].text;
-  if (const size_t open = text.rfind('['); open != kNowhere) {
+  if (const size_t open = text.rfind('['); open != kNotFound) {
     ask(load, RegistersIn(text.substr(open, text.find(']', open) - open)));
   }
   for (int budget = kMostStepsForAddress; !queue.empty() && budget > 0; queue.pop_front()) {

@@ -7,7 +7,7 @@
 namespace wg::analysis::explain {
 namespace {
 
-constexpr float kSmallestBytes = 131'072;
+constexpr float kSmallestOverlappedBytes = 131'072;
 
 // A pipeline needs the host to run ahead, so the waits between its copies go too.
 class Pipeline : public ChangeOfSuspects {
@@ -63,7 +63,7 @@ void AdviseOnCopyOverlap(const Case& the_case, std::vector<Advice>& all) {
     const Process& process = model.processes[index];
     for (const Landmark& mark : process.landmarks) {
       const Task* copy = CopyAt(process, mark);
-      if (copy == nullptr || copy->pageable || copy->size < kSmallestBytes ||
+      if (copy == nullptr || copy->pageable || copy->size < kSmallestOverlappedBytes ||
           process.RunsBesideKernel(*copy)) {
         continue;
       }

@@ -8,7 +8,7 @@
 namespace wg::analysis::explain {
 namespace {
 
-constexpr size_t kMostKernels = 3;
+constexpr size_t kMostBoundKernels = 3;
 constexpr double kWellFed = 0.6;  // How busy a kernel that does not wait keeps its busiest unit.
 
 bool HasCounters(const Selection& selection) {
@@ -30,7 +30,7 @@ Type Cell(const Table& table, Row row, std::string_view name) {
 void AdviseOnKernelBounds(const Case& the_case, std::vector<Advice>& all) {
   if (!HasCounters(the_case.model.selection)) return;
   const Table roofline = RooflineView(the_case.model.selection);
-  for (size_t i = 0; i < roofline.size() && all.size() < kMostKernels; ++i) {
+  for (size_t i = 0; i < roofline.size() && all.size() < kMostBoundKernels; ++i) {
     const auto text = [&](const char* name) {
       return Cell<std::string_view>(roofline, roofline.row(i), name);
     };

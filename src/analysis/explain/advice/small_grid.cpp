@@ -11,7 +11,7 @@ namespace {
 
 constexpr int64_t kShortestNs = 20'000;
 constexpr float kMostSpeedUp = 8;
-constexpr size_t kMostKernels = 2;
+constexpr size_t kMostSmallGrids = 2;
 constexpr int64_t kWarpThreads = 32;
 
 using SmCounts = std::map<int64_t, int64_t>;  // By device.
@@ -119,7 +119,7 @@ void AdviseOnSmallGrids(const Case& the_case, std::vector<Advice>& all) {
     }
   }
   std::ranges::stable_sort(worst, std::greater(), &Narrow::total_ns);
-  worst.resize(std::min(worst.size(), kMostKernels));
+  worst.resize(std::min(worst.size(), kMostSmallGrids));
   for (const Narrow& narrow : worst) all.push_back(Tell(the_case, sms, narrow));
 }
 
