@@ -21,6 +21,7 @@ void Arena::StartSlab() {
       unwritten_.append(room_, '\0');
     } else {
       file_ = os::File::CreateTemporary("the timeline's index in $TMPDIR");
+      next_to_map_ = slabs_.size();
     }
     room_ = kFileSlabBytes;
     slabs_.push_back(os::MapForReading(*file_, mapped_bytes_, room_));
@@ -46,6 +47,9 @@ void Arena::Flush() {
   Append(std::string(kSlackBytes, '\0'));  // A read past the end of the file would be a fault.
   file_->Write(unwritten_);
   unwritten_.clear();
+  for (; next_to_map_ + 1 < slabs_.size(); ++next_to_map_) {
+    os::MapPagesNow(slabs_[next_to_map_].get(), kFileSlabBytes);
+  }
 }
 
 }  // namespace wg::analysis::timeline

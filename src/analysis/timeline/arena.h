@@ -33,6 +33,7 @@ class Arena {
   size_t room_ = 0;
   std::optional<os::File> file_;
   uint64_t mapped_bytes_ = 0;
+  size_t next_to_map_ = 0;  // The first of the file's slabs whose pages are not yet mapped.
   std::string unwritten_;
 };
 

@@ -18,7 +18,9 @@ void Lane::Pack(Arena& arena) {
   Longest longest;
   int64_t total_ns = 0;
   uint64_t label_bits = 0;
+  const Event* longest_event = nullptr;
   for (const Event& event : unpacked_) {
+    longest_event = event.duration_ns() > longest.duration_ns ? &event : longest_event;
     longest.Consider({event.duration_ns(), event.label});
     total_ns += event.duration_ns();
     label_bits |= event.label;
@@ -28,7 +30,8 @@ void Lane::Pack(Arena& arena) {
               static_cast<uint8_t>(unpacked_.size()),
               WidthOf(unpacked_.back().start_ns - first_ns),
               WidthOf(longest.duration_ns),
-              WidthOf(label_bits)};
+              WidthOf(label_bits),
+              static_cast<uint8_t>(longest_event - unpacked_.data())};
   std::array<char, kBlockEvents * sizeof(Event)> bytes;
   char* out = bytes.data();
   const auto pack = [&](size_t width, auto number_of) {
@@ -69,36 +72,38 @@ size_t Lane::CountUpTo(size_t block, int64_t time_ns) const {
   const Packed offsets = blocks_[block].offsets();
   size_t last = 0;
   for (size_t left = blocks_[block].size; left > 1; left -= left / 2) {
-    last += offsets[last + left / 2] < offset_ns ? left / 2 : 0;
+    last += static_cast<size_t>(offsets[last + left / 2] < offset_ns) * (left / 2);
   }
   return block * kBlockEvents + last + 1;
 }
 
-size_t Lane::CountBefore(int64_t time_ns) const {
+size_t Lane::BlockAt(int64_t time_ns) const {
   const size_t after = std::ranges::lower_bound(block_starts_, time_ns) - block_starts_.begin();
-  return after == 0 ? 0 : CountUpTo(after - 1, time_ns);
+  return after == 0 ? 0 : after - 1;
+}
+
+size_t Lane::CountBefore(int64_t time_ns) const {
+  return size_ == 0 ? 0 : CountUpTo(BlockAt(time_ns), time_ns);
 }
 
 void Lane::CountBefore(std::span<const int64_t> times_ns, std::span<size_t> counts) const {
-  std::ranges::fill(counts, 0);  // Each is a block at first.
-  if (size_ == 0) return;
-  for (size_t left = blocks_.size(); left > 1; left -= left / 2) {
+  if (size_ == 0 || counts.empty()) return void(std::ranges::fill(counts, 0));
+  std::ranges::fill(counts, BlockAt(times_ns.front()));  // Each is a block at first.
+  for (size_t left = BlockAt(times_ns.back()) - counts[0] + 1; left > 1; left -= left / 2) {
     for (size_t i = 0; i < counts.size(); ++i) {
       counts[i] +=
           static_cast<size_t>(block_starts_[counts[i] + left / 2] < times_ns[i]) * (left / 2);
     }
   }
-  const auto fetch = [](const void* start, size_t bytes) {
-    for (size_t at = 0; at < bytes; at += kCacheLineBytes) {
-      __builtin_prefetch(static_cast<const char*>(start) + at);
-    }
-  };
   for (const size_t block : counts) {
-    const Packed labels = blocks_[block].labels();
-    fetch(blocks_[block].bytes,
-          labels.bytes - blocks_[block].bytes + labels.width * blocks_[block].size);
-    const size_t group = block / kFanOut * kFanOut;
-    fetch(&longest_[0][group], std::min(kFanOut, blocks_.size() - group) * sizeof(Longest));
+    __builtin_prefetch(&blocks_[block]);
+    __builtin_prefetch(&longest_[0][block]);
+  }
+  for (const size_t block : counts) {
+    const char* end = blocks_[block].labels().bytes;
+    for (const char* at = blocks_[block].bytes; at < end; at += kCacheLineBytes)
+      __builtin_prefetch(at);
+    __builtin_prefetch(end - 1);
   }
   for (size_t i = 0; i < counts.size(); ++i) counts[i] = CountUpTo(counts[i], times_ns[i]);
 }
@@ -111,48 +116,69 @@ Places Lane::Within(int64_t from_ns, int64_t to_ns) const {
 
 int64_t Lane::BusyBefore(int64_t time_ns, size_t count_before) const {
   if (count_before == 0) return 0;
-  const size_t last = count_before - 1;
-  const Block& block = blocks_[last / kBlockEvents];
+  const size_t last = count_before - 1, next = last / kBlockEvents + 1;
+  const Block& block = blocks_[next - 1];
   const Packed durations = block.durations();
   int64_t busy_ns = block.busy_before_ns;
-  for (size_t i = 0; i < last % kBlockEvents; ++i) busy_ns += durations[i];
+  if (last % kBlockEvents < kBlockEvents / 2) {
+    for (size_t i = 0; i < last % kBlockEvents; ++i) busy_ns += durations[i];
+  } else {
+    busy_ns = next < blocks_.size() ? blocks_[next].busy_before_ns : busy_ns_;
+    for (size_t i = last % kBlockEvents; i < block.size; ++i) busy_ns -= durations[i];
+  }
   const Event event = (*this)[last];
   return busy_ns + (std::min(event.end_ns, time_ns) - event.start_ns);
 }
 
-void Lane::ConsiderWithinBlock(Places places, Longest& longest) const {
-  const size_t block = places.first / kBlockEvents;
-  if (places.size() == 0 || longest_[0][block].duration_ns <= longest.duration_ns) return;
+Lane::Longest Lane::LongestWithinBlock(Places places, int64_t least_ns) const {
+  const size_t block = places.first / kBlockEvents, first = places.first % kBlockEvents;
+  if (places.size() == 0 || longest_[0][block].duration_ns < least_ns) return {};
+  if (blocks_[block].longest - first < places.size()) return longest_[0][block];
   const Packed durations = blocks_[block].durations();
-  size_t best = places.first % kBlockEvents;
+  size_t best = first;
   int64_t best_ns = -1;
-  for (size_t i = best, last = best + places.size(); i < last; ++i) {
+  for (size_t i = first; i < first + places.size(); ++i) {
     const int64_t ns = durations[i];
     best = ns > best_ns ? i : best;
     best_ns = std::max(best_ns, ns);
   }
-  longest.Consider({best_ns, static_cast<uint64_t>(blocks_[block].labels()[best])});
+  return {best_ns, static_cast<uint64_t>(blocks_[block].labels()[best])};
 }
 
-void Lane::ConsiderLevel(size_t level, Places places, Longest& longest) const {
+Lane::Longest Lane::LongestWithinGroup(size_t level, Places places, int64_t least_ns) const {
+  const std::vector<Longest>& groups = longest_[level + 1];
+  const size_t group = places.first / kFanOut;
+  Longest longest;
+  if (group < groups.size() && groups[group].duration_ns < least_ns) return longest;
+  for (size_t i = places.first; i < places.last; ++i) longest.Consider(longest_[level][i]);
+  return longest;
+}
+
+// The middle goes first, because it mostly shows that the ends need not be read.
+Lane::Longest Lane::LongestOfLevel(size_t level, Places places) const {
   const Places above{(places.first + kFanOut - 1) / kFanOut, places.last / kFanOut};
-  size_t i = places.first;
-  if (level + 1 < longest_.size() && above.first < above.last) {
-    for (; i < above.first * kFanOut; ++i) longest.Consider(longest_[level][i]);
-    ConsiderLevel(level + 1, above, longest);
-    i = above.last * kFanOut;
+  Longest longest;
+  if (level + 1 == longest_.size() || above.first >= above.last) {
+    for (size_t i = places.first; i < places.last; ++i) longest.Consider(longest_[level][i]);
+    return longest;
   }
-  for (; i < places.last; ++i) longest.Consider(longest_[level][i]);
+  const Longest middle = LongestOfLevel(level + 1, above);
+  longest = LongestWithinGroup(level, {places.first, above.first * kFanOut}, middle.duration_ns);
+  longest.Consider(middle);
+  longest.Consider(
+      LongestWithinGroup(level, {above.last * kFanOut, places.last}, longest.duration_ns + 1));
+  return longest;
 }
 
 uint64_t Lane::LongestLabel(Places places) const {
   const Places blocks{(places.first + kBlockEvents - 1) / kBlockEvents, places.last / kBlockEvents};
-  Longest longest;
-  ConsiderWithinBlock({places.first, std::min(blocks.first * kBlockEvents, places.last)}, longest);
-  if (blocks.first <= blocks.last) {
-    ConsiderLevel(0, blocks, longest);
-    ConsiderWithinBlock({blocks.last * kBlockEvents, places.last}, longest);
-  }
+  if (blocks.first > blocks.last) return LongestWithinBlock(places, 0).label;
+  const Longest middle = LongestOfLevel(0, blocks);
+  Longest longest =
+      LongestWithinBlock({places.first, blocks.first * kBlockEvents}, middle.duration_ns);
+  longest.Consider(middle);
+  longest.Consider(
+      LongestWithinBlock({blocks.last * kBlockEvents, places.last}, longest.duration_ns + 1));
   return longest.label;
 }
 

@@ -44,7 +44,7 @@ class Lane {
   size_t size() const { return size_; }
   int64_t busy_ns() const { return busy_ns_; }
 
-  Event operator[](size_t place) const {
+  [[gnu::always_inline]] Event operator[](size_t place) const {
     const Block& block = blocks_[place / kBlockEvents];
     const size_t i = place % kBlockEvents;
     const int64_t start_ns = block_starts_[place / kBlockEvents] + block.offsets()[i];
@@ -56,8 +56,8 @@ class Lane {
 
   // How many events start before that time.
   size_t CountBefore(int64_t time_ns) const;
-  // The same for a few dozen times. Their waits for memory overlap, as do those of the questions
-  // about these places that follow.
+  // The same for a few dozen times, in order. Their waits for memory overlap, as do those of the
+  // questions about these places that follow.
   void CountBefore(std::span<const int64_t> times_ns, std::span<size_t> counts) const;
   // Those that start in [from_ns, to_ns), and the one that reaches into it.
   Places Within(int64_t from_ns, int64_t to_ns) const;
@@ -85,6 +85,7 @@ class Lane {
     const char* bytes;
     int64_t busy_before_ns;
     uint8_t size, offset_width, duration_width, label_width;
+    uint8_t longest;  // The place of the first of its longest.
 
     Packed offsets() const { return {bytes, offset_width}; }
     Packed durations() const { return {bytes + size * offset_width, duration_width}; }
@@ -101,10 +102,13 @@ class Lane {
   };
 
   void Pack(Arena& arena);
-  // `block` is the last that starts before that time.
+  // The last block that starts before that time, or else the first.
+  size_t BlockAt(int64_t time_ns) const;
   size_t CountUpTo(size_t block, int64_t time_ns) const;
-  void ConsiderWithinBlock(Places places, Longest& longest) const;
-  void ConsiderLevel(size_t level, Places places, Longest& longest) const;
+  // These two may give nothing in place of an event shorter than `least_ns`.
+  Longest LongestWithinBlock(Places places, int64_t least_ns) const;
+  Longest LongestWithinGroup(size_t level, Places places, int64_t least_ns) const;
+  Longest LongestOfLevel(size_t level, Places places) const;
 
   size_t size_ = 0;
   int64_t busy_ns_ = 0;

@@ -1,16 +1,12 @@
 #include "analysis/timeline/viewport.h"
 
 #include <array>
-#include <atomic>
-#include <future>
-#include <thread>
 
 namespace wg::analysis::timeline {
 namespace {
 
 // Up to here, reading each event is faster than searching for each bucket's edges.
-constexpr size_t kWalkedPerBucket = 48;
-constexpr size_t kMostThreads = 8;
+constexpr size_t kWalkedPerBucket = 24;
 
 bool IsLong(const Event& event, const Viewport& viewport) {
   return WideSum{event.duration_ns()} * viewport.buckets >=
@@ -92,24 +88,6 @@ LaneView ViewOf(const Lane& lane, const Viewport& viewport, size_t most_events) 
     FillBySearching(lane, in_view, viewport, view);
   }
   return view;
-}
-
-std::vector<LaneView> ViewsOf(std::span<const Lane* const> lanes, const Viewport& viewport,
-                              size_t most_events) {
-  std::vector<LaneView> views(lanes.size());
-  std::atomic<size_t> next = 0;
-  const auto work = [&] {
-    for (size_t i = next++; i < lanes.size(); i = next++) {
-      views[i] = ViewOf(*lanes[i], viewport, most_events);
-    }
-  };
-  static const size_t kThreads =
-      std::min<size_t>(std::thread::hardware_concurrency(), kMostThreads);
-  std::vector<std::future<void>> others;
-  for (size_t i = 1; i < std::min(kThreads, lanes.size()); ++i) others.push_back(std::async(work));
-  work();
-  for (auto& other : others) other.get();
-  return views;
 }
 
 }  // namespace wg::analysis::timeline

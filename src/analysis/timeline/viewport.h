@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "analysis/numbers.h"
@@ -36,8 +35,5 @@ struct LaneView {
 };
 
 LaneView ViewOf(const Lane& lane, const Viewport& viewport, size_t most_events);
-// The same for several lanes, on several cores.
-std::vector<LaneView> ViewsOf(std::span<const Lane* const> lanes, const Viewport& viewport,
-                              size_t most_events);
 
 }  // namespace wg::analysis::timeline
