@@ -2,9 +2,9 @@
 """Times the dashboard's server on a generated trace, and on one a hundredth of its size.
 
 The first timeline is timed from the start of `warpglass view` to the last byte of a whole-run
-viewport, beside the `kernels` view. A pan or zoom asks for every track at 1,920 buckets, at seeded
-places. DuckDB buckets only the kernels, calls and ranges of the same span, from the Parquet export,
-with no rows for nesting; the time that `warpglass sql` takes for `SELECT 1` is taken off.
+viewport, beside the `kernels` view. A pan or zoom asks for 1,920 buckets at seeded places: of the
+streams, calls and ranges, which DuckDB buckets too, and then of every track. DuckDB reads the Parquet
+export and makes no rows for nesting; the time that it takes for `SELECT 1` is taken off.
 """
 
 import json
@@ -24,6 +24,7 @@ from measure.text import aligned
 
 BUCKETS = 1920
 PANS = 15
+DUCKDB_KINDS = ("stream", "calls", "ranges")
 QUERY = """
 SELECT track, (greatest(start_ns, {start}) - {start}) // {width} AS bucket, count(*) AS events,
        sum(least(end_ns, {end}) - greatest(start_ns, {start})) AS busy_ns,
@@ -37,7 +38,7 @@ WHERE start_ns < {end} AND end_ns > {start} GROUP BY ALL
 
 class Server:
     def __init__(self, build: Path, trace: str) -> None:
-        self.started = time.perf_counter()
+        self.started, self.places = time.perf_counter(), random.Random(1)
         command = [str(build / "bin/warpglass"), "view", "--no-browser", trace]
         self.process = subprocess.Popen(
             command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
@@ -70,12 +71,15 @@ class Server:
         self.fetch(f"/timeline?buckets={BUCKETS}")
         return time.perf_counter() - self.started
 
-    def pan_seconds(self, span_ns: int) -> float:
-        duration_ns, places, took = self.get("")["duration_ns"], random.Random(1), []
+    def pan_seconds(self, span_ns: int, kinds: tuple[str, ...] = ()) -> float:
+        """With no kinds, of every track."""
+        ids = [track["id"] for track in self.get("/tracks")["tracks"] if track["kind"] in kinds]
+        path = f"/timeline?buckets={BUCKETS}" + (f"&tracks={','.join(ids)}" if kinds else "")
+        duration_ns, took = self.get("")["duration_ns"], []
         for _ in range(PANS):
-            start = places.randint(-duration_ns // 1000, max(duration_ns - span_ns, 0))
+            start = self.places.randint(-duration_ns // 1000, max(duration_ns - span_ns, 0))
             before = time.perf_counter()
-            self.fetch(f"/timeline?buckets={BUCKETS}&from_ns={start}&to_ns={start + span_ns}")
+            self.fetch(f"{path}&from_ns={start}&to_ns={start + span_ns}")
             took.append(time.perf_counter() - before)
         return median(took)
 
@@ -125,21 +129,29 @@ def measure(build: Path, folder: Path, events: int, rounds: int) -> None:
         print(f"Every track is there after {large.seconds_until_drawn('idle'):.1f} s.\n")
         small.seconds_until_drawn("idle")
         state, small_ns = large.get(""), small.get("")["duration_ns"]
-        rows = [["in view", "ms", "small trace, ms", "/ small", "DuckDB, ms", "DuckDB / ours"]]
+        rows = [["in view", "tracks", "ms", "/ small trace", "DuckDB, ms", "DuckDB / ours"]]
         for parts in (1, 10, 100, 10_000):
             span_ns = state["duration_ns"] // parts
             start_ns = int(state["origin_ns"]) + (state["duration_ns"] - span_ns) // 2
-            # The small trace shows a span as long, or all that it has.
-            ours, theirs = large.pan_seconds(span_ns), small.pan_seconds(min(span_ns, small_ns))
             duckdb = duckdb_seconds(build, folder, parquet, start_ns, span_ns)
-            rows.append([
-                f"{events // parts:,} events",
-                f"{ours * 1e3:.1f}",
-                f"{theirs * 1e3:.1f}",
-                f"{ours / theirs:.1f}",
-                f"{duckdb * 1e3:.0f}",
-                f"{duckdb / ours:.0f}",
-            ])  # fmt: skip
+            for label, kinds in (("DuckDB's", DUCKDB_KINDS), ("all", ())):
+                # The small trace shows a span as long, or all that it has.
+                pairs = [
+                    (
+                        large.pan_seconds(span_ns, kinds),
+                        small.pan_seconds(min(span_ns, small_ns), kinds),
+                    )
+                    for _ in range(rounds)
+                ]
+                ours, on_small = map(median, zip(*pairs, strict=True))
+                rows.append([
+                    f"{events // parts:,} events",
+                    label,
+                    f"{ours * 1e3:.1f}",
+                    f"{ours / on_small:.1f}",
+                    f"{duckdb * 1e3:.0f}",
+                    f"{duckdb / ours:.0f}",
+                ])  # fmt: skip
         print(aligned(rows))
         before = time.perf_counter()
         found = large.get("/search?q=nccl&index=-1")["count"]
@@ -150,4 +162,4 @@ def measure(build: Path, folder: Path, events: int, rounds: int) -> None:
 
 
 if __name__ == "__main__":
-    main(__doc__, measure, rounds=3)
+    main(__doc__, measure, rounds=5)

@@ -28,6 +28,12 @@ std::string Abridged(std::string_view name) {
                      name.substr(boundary(name.size() - kTailBytes)));
 }
 
+// Rounded up. Wide division is slow, and only buckets of weeks need it.
+int64_t Thousandths(int64_t part, int64_t whole) {
+  if (whole < int64_t{1} << 52) return (part * 1000 + whole - 1) / whole;
+  return static_cast<int64_t>((analysis::WideSum{part} * 1000 + whole - 1) / whole);
+}
+
 // A row or a series. All but its names, which the rows share, is written on any core.
 struct DrawnRow {
   void Draw(const Viewport& viewport, size_t most_events) {
@@ -40,8 +46,7 @@ struct DrawnRow {
     if (view.buckets.empty()) return;
     buckets.BeginObject().Array("busy", view.buckets, [&](const Bucket& bucket) {
       const int64_t i = &bucket - view.buckets.data();
-      const int64_t width_ns = viewport.edges_ns[i + 1] - viewport.edges_ns[i];
-      return static_cast<int>((analysis::WideSum{bucket.busy_ns} * 1000 + width_ns - 1) / width_ns);
+      return Thousandths(bucket.busy_ns, viewport.edges_ns[i + 1] - viewport.edges_ns[i]);
     });
     buckets.Array("count", view.buckets, [](const Bucket& bucket) { return bucket.starts; });
   }

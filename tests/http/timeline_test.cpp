@@ -240,6 +240,23 @@ TEST(Timeline, LongLanesAgreeWithBruteForce) {
   for (int i = 0; i < 40; ++i) ExpectViewOf(events, lane, AnyViewport(random, time_ns));
 }
 
+TEST(Timeline, TheFirstOfEquallyLongEventsNamesItsBucket) {
+  Random random(3);
+  for (const int64_t rarity : {3, 100, 3'000}) {
+    Arena arena(1 << 20);
+    Lane lane;
+    std::vector<Event> events(40'000);
+    for (int64_t i = 0; i < std::ssize(events); ++i) {
+      events[i] = {10 * i, 10 * i + (Below(random, rarity) == 0 ? 9 : 5), static_cast<uint64_t>(i)};
+      lane.Add(events[i], arena);
+    }
+    lane.Finish(arena);
+    for (const int64_t buckets : {1, 2, 3, 7, 20, 150}) {
+      ExpectViewOf(events, lane, {Below(random, 50'000), 400'001 - Below(random, 50'000), buckets});
+    }
+  }
+}
+
 TEST(Timeline, SeriesAgreeWithBruteForce) {
   Random random(2);
   std::vector<Series::Point> points(500);

@@ -29,21 +29,20 @@ void Lane::Pack(Arena& arena) {
               busy_ns_,
               static_cast<uint8_t>(unpacked_.size()),
               WidthOf(unpacked_.back().start_ns - first_ns),
-              WidthOf(longest.duration_ns),
+              WidthOf(total_ns),
               WidthOf(label_bits),
               static_cast<uint8_t>(longest_event - unpacked_.data())};
-  std::array<char, kBlockEvents * sizeof(Event)> bytes;
+  std::array<char, (kBlockEvents + 1) * sizeof(Event)> bytes;
   char* out = bytes.data();
-  const auto pack = [&](size_t width, auto number_of) {
-    for (const Event& event : unpacked_) {
-      const uint64_t number = number_of(event);
-      std::memcpy(out, &number, sizeof(number));  // The next one overwrites its high zeros.
-      out += width;
-    }
+  const auto pack = [&](size_t width, uint64_t number) {
+    std::memcpy(out, &number, sizeof(number));  // The next one overwrites its high zeros.
+    out += width;
   };
-  pack(block.offset_width, [=](const Event& event) { return event.start_ns - first_ns; });
-  pack(block.duration_width, [](const Event& event) { return event.duration_ns(); });
-  pack(block.label_width, [](const Event& event) { return event.label; });
+  for (const Event& event : unpacked_) pack(block.offset_width, event.start_ns - first_ns);
+  int64_t sum_ns = 0;
+  pack(block.sum_width, sum_ns);
+  for (const Event& event : unpacked_) pack(block.sum_width, sum_ns += event.duration_ns());
+  for (const Event& event : unpacked_) pack(block.label_width, event.label);
   block.bytes = arena.Append({bytes.data(), out});
 
   blocks_.push_back(block);
@@ -66,24 +65,21 @@ void Lane::Finish(Arena& arena) {
   }
 }
 
-size_t Lane::CountUpTo(size_t block, int64_t time_ns) const {
-  if (time_ns <= block_starts_[block]) return 0;
-  const int64_t offset_ns = time_ns - block_starts_[block];
-  const Packed offsets = blocks_[block].offsets();
-  size_t last = 0;
-  for (size_t left = blocks_[block].size; left > 1; left -= left / 2) {
-    last += static_cast<size_t>(offsets[last + left / 2] < offset_ns) * (left / 2);
-  }
-  return block * kBlockEvents + last + 1;
-}
-
 size_t Lane::BlockAt(int64_t time_ns) const {
   const size_t after = std::ranges::lower_bound(block_starts_, time_ns) - block_starts_.begin();
   return after == 0 ? 0 : after - 1;
 }
 
 size_t Lane::CountBefore(int64_t time_ns) const {
-  return size_ == 0 ? 0 : CountUpTo(BlockAt(time_ns), time_ns);
+  if (size_ == 0) return 0;
+  const size_t block = BlockAt(time_ns);
+  const Packed offsets = blocks_[block].offsets();
+  const auto is_before = [&](size_t i) { return block_starts_[block] + offsets[i] < time_ns; };
+  size_t last = 0;
+  for (size_t left = blocks_[block].size; left > 1; left -= left / 2) {
+    last += is_before(last + left / 2) ? left / 2 : 0;
+  }
+  return block * kBlockEvents + last + (is_before(last) ? 1 : 0);
 }
 
 void Lane::CountBefore(std::span<const int64_t> times_ns, std::span<size_t> counts) const {
@@ -99,13 +95,30 @@ void Lane::CountBefore(std::span<const int64_t> times_ns, std::span<size_t> coun
     __builtin_prefetch(&blocks_[block]);
     __builtin_prefetch(&longest_[0][block]);
   }
-  for (const size_t block : counts) {
-    const char* end = blocks_[block].labels().bytes;
-    for (const char* at = blocks_[block].bytes; at < end; at += kCacheLineBytes)
+  struct Search {
+    Packed offsets;
+    int64_t offset_ns;
+    size_t size, last;
+  };
+  std::array<Search, kBatch> all;
+  const std::span searches(all.data(), counts.size());
+  for (size_t i = 0; i < counts.size(); ++i) {
+    const Block& block = blocks_[counts[i]];
+    searches[i] = {block.offsets(), times_ns[i] - block_starts_[counts[i]], block.size, 0};
+    for (const char* at = block.bytes; at < block.labels().bytes; at += kCacheLineBytes)
       __builtin_prefetch(at);
-    __builtin_prefetch(end - 1);
   }
-  for (size_t i = 0; i < counts.size(); ++i) counts[i] = CountUpTo(counts[i], times_ns[i]);
+  // One step of every search at a time, so that none waits for the one before.
+  for (size_t step = kBlockEvents / 2; step > 0; step /= 2) {
+    for (Search& search : searches) {
+      const size_t probed = std::min(search.last + step, search.size - 1);
+      search.last +=
+          static_cast<size_t>(search.offsets[probed] < search.offset_ns) * (probed - search.last);
+    }
+  }
+  for (size_t i = 0; i < counts.size(); ++i) {
+    counts[i] = searches[i].offset_ns <= 0 ? 0 : counts[i] * kBlockEvents + searches[i].last + 1;
+  }
 }
 
 Places Lane::Within(int64_t from_ns, int64_t to_ns) const {
@@ -116,16 +129,9 @@ Places Lane::Within(int64_t from_ns, int64_t to_ns) const {
 
 int64_t Lane::BusyBefore(int64_t time_ns, size_t count_before) const {
   if (count_before == 0) return 0;
-  const size_t last = count_before - 1, next = last / kBlockEvents + 1;
-  const Block& block = blocks_[next - 1];
-  const Packed durations = block.durations();
-  int64_t busy_ns = block.busy_before_ns;
-  if (last % kBlockEvents < kBlockEvents / 2) {
-    for (size_t i = 0; i < last % kBlockEvents; ++i) busy_ns += durations[i];
-  } else {
-    busy_ns = next < blocks_.size() ? blocks_[next].busy_before_ns : busy_ns_;
-    for (size_t i = last % kBlockEvents; i < block.size; ++i) busy_ns -= durations[i];
-  }
+  const size_t last = count_before - 1;
+  const Block& block = blocks_[last / kBlockEvents];
+  const int64_t busy_ns = block.busy_before_ns + block.sums()[last % kBlockEvents];
   const Event event = (*this)[last];
   return busy_ns + (std::min(event.end_ns, time_ns) - event.start_ns);
 }
@@ -134,11 +140,10 @@ Lane::Longest Lane::LongestWithinBlock(Places places, int64_t least_ns) const {
   const size_t block = places.first / kBlockEvents, first = places.first % kBlockEvents;
   if (places.size() == 0 || longest_[0][block].duration_ns < least_ns) return {};
   if (blocks_[block].longest - first < places.size()) return longest_[0][block];
-  const Packed durations = blocks_[block].durations();
   size_t best = first;
   int64_t best_ns = -1;
   for (size_t i = first; i < first + places.size(); ++i) {
-    const int64_t ns = durations[i];
+    const int64_t ns = blocks_[block].DurationAt(i);
     best = ns > best_ns ? i : best;
     best_ns = std::max(best_ns, ns);
   }

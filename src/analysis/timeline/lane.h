@@ -33,6 +33,7 @@ struct Places {
 class Lane {
  public:
   static constexpr size_t kBlockEvents = 64;
+  static constexpr size_t kBatch = 32;
 
   // Add every event, finish, and flush the arena. Then any number of threads may read.
   void Add(const Event& event, Arena& arena) {
@@ -48,7 +49,7 @@ class Lane {
     const Block& block = blocks_[place / kBlockEvents];
     const size_t i = place % kBlockEvents;
     const int64_t start_ns = block_starts_[place / kBlockEvents] + block.offsets()[i];
-    return {start_ns, start_ns + block.durations()[i], static_cast<uint64_t>(block.labels()[i])};
+    return {start_ns, start_ns + block.DurationAt(i), static_cast<uint64_t>(block.labels()[i])};
   }
   uint64_t LabelAt(size_t place) const {
     return blocks_[place / kBlockEvents].labels()[place % kBlockEvents];
@@ -56,7 +57,7 @@ class Lane {
 
   // How many events start before that time.
   size_t CountBefore(int64_t time_ns) const;
-  // The same for a few dozen times, in order. Their waits for memory overlap, as do those of the
+  // The same for up to kBatch times, in order. Their waits for memory overlap, as do those of the
   // questions about these places that follow.
   void CountBefore(std::span<const int64_t> times_ns, std::span<size_t> counts) const;
   // Those that start in [from_ns, to_ns), and the one that reaches into it.
@@ -84,12 +85,14 @@ class Lane {
   struct Block {
     const char* bytes;
     int64_t busy_before_ns;
-    uint8_t size, offset_width, duration_width, label_width;
+    uint8_t size, offset_width, sum_width, label_width;
     uint8_t longest;  // The place of the first of its longest.
 
     Packed offsets() const { return {bytes, offset_width}; }
-    Packed durations() const { return {bytes + size * offset_width, duration_width}; }
-    Packed labels() const { return {bytes + size * (offset_width + duration_width), label_width}; }
+    // The durations before each event, added up, and then all of them.
+    Packed sums() const { return {bytes + size * offset_width, sum_width}; }
+    Packed labels() const { return {sums().bytes + (size + 1) * sum_width, label_width}; }
+    int64_t DurationAt(size_t i) const { return sums()[i + 1] - sums()[i]; }
   };
 
   struct Longest {
@@ -104,7 +107,6 @@ class Lane {
   void Pack(Arena& arena);
   // The last block that starts before that time, or else the first.
   size_t BlockAt(int64_t time_ns) const;
-  size_t CountUpTo(size_t block, int64_t time_ns) const;
   // These two may give nothing in place of an event shorter than `least_ns`.
   Longest LongestWithinBlock(Places places, int64_t least_ns) const;
   Longest LongestWithinGroup(size_t level, Places places, int64_t least_ns) const;

@@ -6,12 +6,7 @@ namespace wg::analysis::timeline {
 namespace {
 
 // Up to here, reading each event is faster than searching for each bucket's edges.
-constexpr size_t kWalkedPerBucket = 24;
-
-bool IsLong(const Event& event, const Viewport& viewport) {
-  return WideSum{event.duration_ns()} * viewport.buckets >=
-         WideSum{viewport.to_ns - viewport.from_ns} * 2;
-}
+constexpr size_t kWalkedPerBucket = 8;
 
 void FillByWalking(const Lane& lane, Places in_view, const Viewport& viewport, LaneView& view) {
   const std::vector<int64_t>& edges_ns = viewport.edges_ns;
@@ -19,7 +14,7 @@ void FillByWalking(const Lane& lane, Places in_view, const Viewport& viewport, L
   int64_t longest_ns = -1;  // In bucket i.
   for (size_t place = in_view.first; place < in_view.last; ++place) {
     const Event event = lane[place];
-    if (IsLong(event, viewport)) view.events.push_back(event);
+    if (event.duration_ns() >= viewport.long_ns) view.events.push_back(event);
     for (; edges_ns[i + 1] <= event.start_ns; ++i) longest_ns = -1;
     view.buckets[i].starts += event.start_ns >= viewport.from_ns ? 1 : 0;
     for (;; ++i, longest_ns = -1) {
@@ -38,13 +33,13 @@ void FillBySearching(const Lane& lane, Places in_view, const Viewport& viewport,
   const auto list_if_long = [&](size_t place) {
     if (place < unlisted) return;
     unlisted = place + 1;
-    if (const Event event = lane[place]; IsLong(event, viewport)) view.events.push_back(event);
+    if (lane[place].duration_ns() >= viewport.long_ns) view.events.push_back(lane[place]);
   };
   int64_t start_ns = viewport.from_ns;
   size_t before = lane.CountBefore(start_ns);
   int64_t busy_before_ns = lane.BusyBefore(start_ns, before);
   if (in_view.first < before) list_if_long(in_view.first);
-  std::array<size_t, 32> counts{};
+  std::array<size_t, Lane::kBatch> counts{};
   for (size_t i = 0; i < view.buckets.size(); ++i) {
     if (i % counts.size() == 0) {
       const size_t size = std::min(counts.size(), view.buckets.size() - i);
@@ -68,7 +63,11 @@ void FillBySearching(const Lane& lane, Places in_view, const Viewport& viewport,
 }  // namespace
 
 Viewport::Viewport(int64_t from, int64_t to, int64_t count)
-    : from_ns(from), to_ns(to), buckets(count), edges_ns(count + 1) {
+    : from_ns(from),
+      to_ns(to),
+      buckets(count),
+      long_ns(Clamped((WideSum{to - from} * 2 + count - 1) / count)),
+      edges_ns(count + 1) {
   for (int64_t i = 0; i <= count; ++i) {
     edges_ns[i] = from + static_cast<int64_t>(WideSum{to - from} * i / count);
   }

@@ -16,6 +16,7 @@ struct Viewport {
   int64_t from_ns;
   int64_t to_ns;
   int64_t buckets;
+  int64_t long_ns;                // Two buckets, rounded up.
   std::vector<int64_t> edges_ns;  // Where each bucket starts, and then `to_ns`.
 };
 
