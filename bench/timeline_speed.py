@@ -3,8 +3,8 @@
 
 The first timeline is timed from the start of `warpglass view` to the last byte of a whole-run
 viewport, beside the `kernels` view. A pan or zoom asks for 1,920 buckets at seeded places: of the
-streams, calls and ranges, which DuckDB buckets too, and then of every track. DuckDB reads the Parquet
-export and makes no rows for nesting; the time that it takes for `SELECT 1` is taken off.
+streams, calls and ranges, which DuckDB buckets too, and then of every track. DuckDB reads the
+Parquet export and makes no rows for nesting; the time that it takes for `SELECT 1` is taken off.
 """
 
 import json
@@ -143,7 +143,7 @@ def measure(build: Path, folder: Path, events: int, rounds: int) -> None:
                     )
                     for _ in range(rounds)
                 ]
-                ours, on_small = map(median, zip(*pairs, strict=True))
+                ours, on_small = (median(pair[side] for pair in pairs) for side in (0, 1))
                 rows.append([
                     f"{events // parts:,} events",
                     label,

@@ -108,6 +108,7 @@ class ViewportWriter {
     std::vector<DrawnRow> rows = std::exchange(rows_, {});
     // The largest go first, so that the cores end together.
     std::vector<DrawnRow*> order;
+    order.reserve(rows.size());
     for (DrawnRow& row : rows) order.push_back(&row);
     std::ranges::sort(order, std::greater(), [](const DrawnRow* row) {
       return row->lane == nullptr ? SIZE_MAX : row->lane->size();
