@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { findChromium } from '../tests/browser/support/chromium';
 import { temporaryFolder } from '../tests/browser/support/warpglass';
 
@@ -8,6 +9,13 @@ interface Reply {
   id?: number;
   result: unknown;
   error?: { message: string };
+}
+
+interface ProcessInfo {
+  type: string;
+  id: number;
+  /** In seconds. */
+  cpuTime: number;
 }
 
 /**
@@ -54,9 +62,21 @@ export function startBareChromium() {
     return reply.result as Result;
   }
 
+  const processes = async () =>
+    (await send<{ processInfo: ProcessInfo[] }>('SystemInfo.getProcessInfo')).processInfo;
+
+  /** Chromium goes on starting for seconds after its first answer. This waits until it rests. */
+  async function untilIdle() {
+    for (let before = -Infinity; ; await sleep(500)) {
+      const used = (await processes()).reduce((sum, { cpuTime }) => sum + cpuTime, 0);
+      if (Math.abs(used - before) < 0.03) return;
+      before = used;
+    }
+  }
+
   const close = async () => {
     await send('Browser.close').catch(() => {});
     await exited;
   };
-  return { send, close };
+  return { send, processes, untilIdle, close };
 }

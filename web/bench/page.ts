@@ -3,15 +3,17 @@
  *
  *     npm run bench -- /path/to/100000000.wg
  *
- * It opens the timeline in Chromium, zooms from the whole trace to nanoseconds and back at several
- * places, and then opens the largest tables. It fails if the page's process ever held 300 MB.
+ * In a Chromium that is already running, it times `view` from its start to the first timeline,
+ * beside the `kernels` view. Then it zooms from the whole trace to nanoseconds and back at several
+ * places, and opens the largest tables. It fails if the page's process ever held 300 MB.
  */
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { cleanUp, view } from '../tests/browser/support/warpglass';
+import { cleanUp, stopWarpglass, view, warpglass } from '../tests/browser/support/warpglass';
 import { startBareChromium } from './bare_chromium';
 
 const LIMIT_MB = 300;
+const ROUNDS = 5;
 const PLACES = [0.2, 0.5, 0.8];
 
 /** Runs in the page. Waits until one selector finds something and the other nothing. */
@@ -45,7 +47,19 @@ async function zoomInAndOut(place: number): Promise<number[]> {
   return times;
 }
 
-async function measure({ send }: ReturnType<typeof startBareChromium>, file: string) {
+async function secondsOf(work: () => Promise<unknown>): Promise<number> {
+  const began = performance.now();
+  await work();
+  return (performance.now() - began) / 1000;
+}
+
+function quantile(values: number[], share: number): number {
+  return values.toSorted((a, b) => a - b)[Math.floor(share * values.length)] ?? NaN;
+}
+
+type Chromium = ReturnType<typeof startBareChromium>;
+
+async function openTab({ send }: Chromium) {
   const { targetId } = await send<{ targetId: string }>('Target.createTarget', {
     url: 'about:blank',
   });
@@ -71,22 +85,53 @@ async function measure({ send }: ReturnType<typeof startBareChromium>, file: str
     return reply.result.value;
   }
 
-  const began = performance.now();
-  const seconds = () => `${((performance.now() - began) / 1000).toFixed(2)} s`;
-  const url = await view(file);
-  const go = (page: string) => send('Page.navigate', { url: `${url}#/t/1/${page}` }, sessionId);
-  await go('timeline');
-  await inPage(until, 'canvas[aria-busy=false]', '[aria-busy=true]');
-  console.log(`first timeline drawn after ${seconds()}`);
-  await inPage(until, 'canvas[aria-busy=false]', '[data-indexing]');
-  console.log(`all tracks indexed after ${seconds()}`);
+  return {
+    inPage,
+    go: (url: string) => send('Page.navigate', { url }, sessionId),
+    close: () => send('Target.closeTarget', { targetId }),
+  };
+}
+
+/** Each round has a new server and tab. The last stay open. */
+async function timeFirstTimeline(chromium: Chromium, file: string) {
+  const kernelsView = () => warpglass(['report', file, '--view', 'kernels']);
+  await kernelsView(); // It fills the page cache.
+  const [reported, drawn]: [number[], number[]] = [[], []];
+  for (;;) {
+    const tab = await openTab(chromium);
+    await chromium.untilIdle();
+    reported.push(await secondsOf(kernelsView));
+    let pages = '';
+    drawn.push(
+      await secondsOf(async () => {
+        pages = `${await view(file)}#/t/1/`;
+        await tab.go(`${pages}timeline`);
+        await tab.inPage(until, 'canvas[aria-busy=false]', '[aria-busy=true]');
+      }),
+    );
+    if (drawn.length === ROUNDS) {
+      const [ours, base] = [quantile(drawn, 0.5), quantile(reported, 0.5)];
+      console.log(
+        `first timeline drawn after ${ours.toFixed(2)} s: ${(ours / base).toFixed(1)} times the ` +
+          `kernels view's ${base.toFixed(2)} s, as medians of ${ROUNDS}`,
+      );
+      return { tab, pages };
+    }
+    await tab.close();
+    await stopWarpglass();
+  }
+}
+
+async function measure(chromium: Chromium, file: string) {
+  const { tab, pages } = await timeFirstTimeline(chromium, file);
+  const rest = await secondsOf(() =>
+    tab.inPage(until, 'canvas[aria-busy=false]', '[data-indexing]'),
+  );
+  console.log(`all tracks indexed ${rest.toFixed(1)} s later`);
 
   const times: number[] = [];
-  for (const place of PLACES) times.push(...(await inPage(zoomInAndOut, place)));
-  times.sort((a, b) => a - b);
-  const [median, slow] = [0.5, 0.95].map((share) =>
-    times[Math.floor(share * times.length)]?.toFixed(0),
-  );
+  for (const place of PLACES) times.push(...(await tab.inPage(zoomInAndOut, place)));
+  const [median, slow] = [0.5, 0.95].map((share) => quantile(times, share).toFixed(0));
   console.log(
     `from a zoom to its full picture: median ${median} ms, ` +
       `95th percentile ${slow} ms, of ${times.length}`,
@@ -96,21 +141,18 @@ async function measure({ send }: ReturnType<typeof startBareChromium>, file: str
     ['kernels', 'Launches'],
     ['api', 'Functions'],
   ] as const) {
-    await go(page);
-    await inPage(until, `[aria-label=${title}] tbody tr`, '[aria-busy=true]');
+    await tab.go(pages + page);
+    await tab.inPage(until, `[aria-label=${title}] tbody tr`, '[aria-busy=true]');
   }
 
   // The largest renderer is the page's. Its resident memory counts Chromium's own code too.
-  const { processInfo } = await send<{ processInfo: { type: string; id: number }[] }>(
-    'SystemInfo.getProcessInfo',
-  );
   const mbOf = (pid: number, field: string) =>
     (Number(
       new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1],
     ) *
       1024) /
     1e6;
-  const renderers = processInfo
+  const renderers = (await chromium.processes())
     .filter(({ type }) => type === 'renderer')
     .map(({ id }) => ({ peak: mbOf(id, 'VmHWM'), code: mbOf(id, 'RssFile') }));
   const { peak, code } = renderers.reduce((a, b) => (a.peak > b.peak ? a : b));

@@ -69,7 +69,7 @@ export function view(...paths: string[]): Promise<string> {
   return startWarpglass(['view', '--no-browser', ...paths]).url();
 }
 
-export async function cleanUp() {
+export async function stopWarpglass() {
   for (const child of children.splice(0)) {
     if (child.exitCode !== null || child.signalCode !== null) continue;
     // `trace --view` passes a first signal on to its command, and serves until another.
@@ -78,5 +78,9 @@ export async function cleanUp() {
     await once(child, 'exit');
     clearInterval(again);
   }
+}
+
+export async function cleanUp() {
+  await stopWarpglass();
   for (const folder of folders.splice(0)) rmSync(folder, { recursive: true, force: true });
 }
