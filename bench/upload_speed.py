@@ -3,7 +3,8 @@
 
 `crowd` times 64 `warpglass upload` at once, beside readers, from the first start until the last
 trace is completed. It compares that with copying the same bytes to the same disk with fsync, one
-file after another or all at once, whichever is faster.
+file after another or all at once, whichever is faster. `bare` is the most that these cores allow:
+the same parts through 64 sockets to the disk, with no HTTP, checksum, catalogue or process start.
 
 `job` times a traced command with and without --upload, from start to exit. The default command
 launches 100,000 OpenCL kernels over about 5 s, and otherwise waits as it would for a GPU.
@@ -14,6 +15,7 @@ import json
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
@@ -32,6 +34,7 @@ from measure.text import aligned
 
 UPLOADS = 64
 READERS = 4
+PART_BYTES = 2 << 20
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -97,6 +100,39 @@ def time_copies(source: Path, folder: Path, threads: int) -> float:
     return seconds
 
 
+def time_bare_transfers(source: Path, folder: Path) -> float:
+    def receive(index: int) -> None:
+        part = memoryview(bytearray(PART_BYTES))
+        with listener.accept()[0] as peer, (folder / str(index)).open("wb", buffering=0) as writer:
+            while size := peer.recv_into(part, 0, socket.MSG_WAITALL):
+                writer.write(part[:size])
+                os.fdatasync(writer.fileno())
+                peer.send(b".")
+
+    def send() -> None:
+        part = memoryview(bytearray(PART_BYTES))
+        with socket.create_connection(listener.getsockname()) as peer, source.open("rb") as reader:
+            while size := reader.readinto(part):
+                peer.sendall(part[:size])
+                if size < PART_BYTES:
+                    peer.shutdown(socket.SHUT_WR)
+                peer.recv(1)
+
+    folder.mkdir()
+    os.sync()
+    start = time.perf_counter()
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        ThreadPoolExecutor(2 * UPLOADS) as pool,
+    ):
+        ends = [pool.submit(receive, index) for index in range(UPLOADS)]
+        for end in ends + [pool.submit(send) for _ in range(UPLOADS)]:
+            end.result()
+    seconds = time.perf_counter() - start
+    shutil.rmtree(folder)
+    return seconds
+
+
 def open_for_readers(command: list[str], server: Server) -> list[str]:
     """Uploads a trace, and returns the paths that readers ask for once it is open."""
     shown = subprocess.check_output(command, env=server.environment(UPLOADS), text=True)[-17:-1]
@@ -141,8 +177,8 @@ def crowd(build: Path, folder: Path, megabytes: int, rounds: int) -> None:
     generate = [str(build / "bench/generate_trace"), "--megabytes", str(megabytes)]
     subprocess.check_call([*generate, "-o", str(source)])
     total_mb = UPLOADS * source.stat().st_size / 1e6
-    rows = [["round", "copy MB/s", "upload MB/s", "server's peak MB", "reads", "median read ms"]]
-    pairs = []
+    rows = [["round", "copy MB/s", "bare", "upload", "server's peak MB", "reads", "median read ms"]]
+    pairs, bare_pairs = [], []
     command = [warpglass, "upload", "-q", "--retry-for", "0", str(source)]
     for number in range(rounds):
         with serve(warpglass, folder / "data", UPLOADS + 1) as server:
@@ -150,12 +186,16 @@ def crowd(build: Path, folder: Path, megabytes: int, rounds: int) -> None:
             # Back to back, so that both find memory that was just freed: a virtual machine is
             # several times slower to touch pages that it has given back to its host.
             copy_s = min(time_copies(source, folder / "copy", threads) for threads in (1, UPLOADS))
+            bare_s = time_bare_transfers(source, folder / "bare")
             upload_s, waits = time_uploads(command, server, paths)
-            figures = (number + 1, total_mb / copy_s, total_mb / upload_s, server.peak_mb())
+            rates = (total_mb / seconds for seconds in (copy_s, bare_s, upload_s))
+            figures = (number + 1, *rates, server.peak_mb())
         rows.append([f"{one:.0f}" for one in (*figures, len(waits), 1000 * median(waits))])
         pairs.append((copy_s, upload_s))
+        bare_pairs.append((copy_s, bare_s))
     print(aligned(rows))
-    print(f"\nUploads run at {stats.ratio(pairs).format(2)} of the copy's rate, with no error.\n")
+    print(f"\nUploads run at {stats.ratio(pairs).format(2)} of the copy's rate, with no error.")
+    print(f"Bare transfers run at {stats.ratio(bare_pairs).format(2)} of it.\n")
 
 
 def job(build: Path, folder: Path, command: list[str], rounds: int) -> None:
