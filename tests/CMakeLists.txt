@@ -5,5 +5,8 @@ warpglass_precompile(test_headers <random> <gmock/gmock.h>)
 target_link_libraries(test_headers PRIVATE GTest::gmock)
 target_compile_options(test_headers PRIVATE -O0)
 
+# Apart from test_support: the linker takes nothing from an archive that the runtime also defines.
+add_library(sanitizer_options OBJECT sanitizer_options.cpp)
+
 add_custom_target(unit_tests)
 warpglass_add_subdirectories()
