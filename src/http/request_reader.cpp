@@ -4,6 +4,7 @@
 #include <boost/beast/http/buffer_body.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <cstring>
+#include <functional>
 #include <vector>
 
 namespace wg::http {
@@ -38,7 +39,7 @@ class RequestReader::Impl {
     return MakeRequest();
   }
 
-  bool reusable() const { return parser_->is_done() && parser_->keep_alive(); }
+  bool reusable() const { return BodyEnded() && parser_->keep_alive(); }
   bool takes_chunks() const { return parser_->get().version() >= 11; }
 
  private:
@@ -84,11 +85,34 @@ class RequestReader::Impl {
     return request;
   }
 
+  uint64_t LengthLeft() const { return parser_->content_length().value_or(0) - body_bytes_; }
+  bool BodyEnded() const {
+    return parser_->is_header_done() &&
+           (parser_->chunked() ? parser_->is_done() : LengthLeft() == 0);
+  }
+
   size_t ReadBody(std::span<char> into) {
-    if (into.empty() || parser_->is_done()) return 0;
+    if (into.empty() || BodyEnded()) return 0;
     if (std::exchange(owes_continue_, false)) {
       connection_.Send("HTTP/1.1 100 Continue\r\n\r\n", options_.stall_timeout);
     }
+    const size_t got = parser_->chunked() ? ReadChunks(into) : ReadPlain(into);
+    body_bytes_ += got;
+    return got;
+  }
+
+  // A body with a length needs no parsing, so it goes from the socket straight to the reader.
+  size_t ReadPlain(std::span<char> into) {
+    into = into.first(std::min<uint64_t>(into.size(), LengthLeft()));
+    if (unread_.empty()) {
+      return WaitForBody([&](os::Deadline end) { return connection_.Receive(into, end); });
+    }
+    const size_t got = unread_.copy(into.data(), into.size());
+    unread_.remove_prefix(got);
+    return got;
+  }
+
+  size_t ReadChunks(std::span<char> into) {
     auto& body = parser_->get().body();
     body.data = into.data();
     body.size = into.size();
@@ -100,26 +124,27 @@ class RequestReader::Impl {
       }
       if (error == beast::http::error::need_more) {
         if (got > 0) break;
-        WaitForBody();
+        if (unread_.size() == buffer_.size())
+          throw HttpError(413, "a chunk's header is too large.");
+        WaitForBody([&](os::Deadline end) { return Fill(end); });
       } else if (error && error != beast::http::error::need_buffer) {
         throw HttpError(400, "malformed body: {}.", error.message());
       }
     }
-    body_bytes_ += into.size() - body.size;
     return into.size() - body.size;
   }
 
   // Only time spent waiting counts against the client: the handler may be the slow one.
-  void WaitForBody() {
-    if (unread_.size() == buffer_.size()) throw HttpError(413, "a chunk's header is too large.");
+  size_t WaitForBody(const std::function<std::optional<size_t>(os::Deadline)>& receive) {
     const std::chrono::seconds earned(std::min<uint64_t>(
         body_bytes_ / std::max<uint64_t>(options_.min_bytes_per_second, 1), INT32_MAX));
     const Clock::time_point start = Clock::now();
     const Clock::duration debt = std::max<Clock::duration>(waited_ - earned, {});
-    const std::optional<size_t> got = Fill(start + options_.stall_timeout - debt);
+    const std::optional<size_t> got = receive(start + options_.stall_timeout - debt);
     waited_ += Clock::now() - start;
     if (!got) throw HttpError(408, "the request's body has stalled, or comes too slowly.");
     if (*got == 0) throw HttpError(400, "the request's body was cut off.");
+    return *got;
   }
 
   beast::error_code Parse() {
