@@ -12,10 +12,11 @@ foreach(name one two)
 endforeach()
 
 add_library(stacks_old_python MODULE old_python.c)
+add_executable(without_perf without_perf.c)
 
 add_executable(stacks_program program.cpp)
 target_link_libraries(stacks_program PRIVATE stacks_launcher Threads::Threads)
 target_compile_options(stacks_program PRIVATE -O2 -g -fno-optimize-sibling-calls)
 
 warpglass_test(stacks LABEL cli USES wg_analysis
-  NEEDS warpglass stacks_program stacks_plugin_one stacks_plugin_two stacks_old_python)
+  NEEDS warpglass stacks_program stacks_plugin_one stacks_plugin_two stacks_old_python without_perf)

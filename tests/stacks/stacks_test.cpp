@@ -20,6 +20,9 @@ Command InPython(const std::string& python, const char* name) {
   return {python, SourcePath("tests/stacks/program.py"),
           BuildPath("tests/stacks/libstacks_launcher.so"), name};
 }
+Command WithoutPerf(const Command& command) {
+  return Command{BuildPath("tests/stacks/without_perf")} + command;
+}
 std::string NativeLine(const char* mark) { return Marked("tests/stacks/program.cpp", mark); }
 std::string PythonLine(const char* mark) { return Marked("tests/stacks/program.py", mark); }
 
@@ -90,6 +93,16 @@ TEST(CpuSamples, TellRunningFromBlockedAndInterruptNothing) {
   EXPECT_THAT(run.SampledIn("::Spin"), ElementsAre(testing::Key("running")));
 }
 
+TEST(CpuSamples, GoOnWhenPerfEventsAreRefusedAndSayWhatIsMissing) {
+  const Stacked run(WithoutPerf(Native("cpu")));
+  ASSERT_EQ(run.outcome.status, 0) << run.outcome.err;
+  EXPECT_THAT(View(run, {"diagnostics"}),
+              ContainsRegex("no_perf_events.*refused \\(Operation not permitted\\)"));
+  EXPECT_THAT(run.SampledIn("::Spin"), testing::IsEmpty());
+  if (!std::filesystem::exists("/proc/self/syscall")) GTEST_SKIP() << "no /proc/self/syscall";
+  EXPECT_GT(run.SampledIn(NativeLine("sleep"))["blocked"], 0);
+}
+
 class PythonStacks : public testing::TestWithParam<const char*> {
  protected:
   void SetUp() override {
@@ -131,11 +144,14 @@ TEST_P(PythonStacks, TheAutogradThreadInheritsTheLineAndRangeOfBackward) {
 }
 
 TEST_P(PythonStacks, CpuSamplesNameTheLine) {
-  const Stacked run(InPython(python, "cpu"));
-  auto spinning = run.SampledIn(PythonLine("spin"));
-  auto sleeping = run.SampledIn(PythonLine("sleep"));
-  EXPECT_GT(spinning["running"], spinning["blocked"]);
-  EXPECT_GT(sleeping["blocked"], sleeping["running"]);
+  for (const Command& command : {InPython(python, "cpu"), WithoutPerf(InPython(python, "cpu"))}) {
+    SCOPED_TRACE(command[0]);
+    const Stacked run(command);
+    auto spinning = run.SampledIn(PythonLine("spin"));
+    auto sleeping = run.SampledIn(PythonLine("sleep"));
+    EXPECT_GT(spinning["running"], spinning["blocked"]);
+    EXPECT_GT(sleeping["blocked"], sleeping["running"]);
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(, PythonStacks, testing::Values("3.10", "3.11", "3.12", "3.13", "3.14"));
