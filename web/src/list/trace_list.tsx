@@ -30,6 +30,9 @@ function toTable(traces: TraceEntry[]): Table {
   };
 }
 
+// The row that opens all the files as one timeline.
+const MERGED_ID = 'all';
+
 const FORMATS = 'Warpglass traces, PyTorch and Chrome JSON, and Nsight Systems SQLite exports';
 
 export function TraceList() {
@@ -37,7 +40,7 @@ export function TraceList() {
   usePolling(load, !load.error && 3000);
   const [text, setText] = useParam('q');
   const link = (row: Row) => traceHref(row.text('id'));
-  const count = load.value?.length;
+  const count = load.value?.filter((trace) => trace.id !== MERGED_ID).length;
   // `warpglass view FILE` means that file. The link "Traces" has a fragment, and stays here.
   const only = count === 1 && !location.hash ? load.value?.[0]?.id : undefined;
   useLayoutEffect(() => {

@@ -78,6 +78,15 @@ test('a dropped PyTorch trace opens, and a file that is no trace says why it doe
   await page.getByRole('link', { name: 'pytorch.json' }).waitFor();
 });
 
+test('the list counts the files, and opens them all as one timeline', async () => {
+  const files = ['gemm', 'softmax'].map((name) => writePytorchTrace(`${name}.json`, [name]));
+  const { page } = await open(await view(...files));
+  await page.getByText('2 traces', { exact: true }).waitFor();
+  await page.getByRole('link', { name: 'All 2 as one timeline' }).click();
+  await eventually(card(page, 'Kernels')).toContain('gemm');
+  await eventually(card(page, 'Kernels')).toContain('softmax');
+});
+
 test('kernels sort, filter and download, and a launch leads to the timeline', async () => {
   const { page } = await open(
     `${await view(fixture('counters/captures/sampled.wg'))}#/t/1/kernels`,
