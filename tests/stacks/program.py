@@ -30,6 +30,18 @@ def places():
     return total
 
 
+def fleeting():
+    def launch():
+        for _ in range(3000):
+            exec(compile("\n" * 900 + "gpu.launch(ord('a'))", "/made/up.py", "exec"))
+
+    # The recorder reads the sampler's records before those of a younger thread.
+    time.sleep(0.05)
+    thread = threading.Thread(target=launch)
+    thread.start()
+    thread.join()
+
+
 def backward():
     engine = "def _engine_run_backward(name):\n    gpu.run_backward(ord(name))"
     scope = {"gpu": gpu}

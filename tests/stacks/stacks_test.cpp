@@ -133,6 +133,11 @@ TEST_P(PythonStacks, NameTheLine) {
   EXPECT_EQ(run.Places("c"), made_up);
 }
 
+TEST_P(PythonStacks, ASampleOfCodeThatIsBeingFreedDoesNotChangeTheLineOfACall) {
+  const Stacked run(InPython(python, "fleeting"), {"--cpu-interval", "100us"});
+  EXPECT_EQ(std::ranges::count(run.Places("a"), "up.py:901"), 3000);
+}
+
 TEST_P(PythonStacks, TheAutogradThreadInheritsTheLineAndRangeOfBackward) {
   const Stacked run(InPython(python, "backward"));
   EXPECT_EQ(run.Places("b"), std::vector(6, PythonLine("first_backward")));

@@ -21,6 +21,8 @@ class Memory {
   // Whether the system allows checked reads.
   static bool CanCheck();
 
+  bool checked() const { return checked_; }
+
   // A read that fails gives zeros.
   void Copy(uint64_t address, void* to, size_t size) {
     if (checked_) [[unlikely]] {

@@ -10,6 +10,12 @@ namespace {
 // Beyond this a set starts anew, which only means that some definitions are sent again.
 constexpr size_t kMaxRemembered = 1 << 17;
 
+// Another thread's code may be freed while it is described, and the recorder keeps the first
+// description of a key. So such a frame never shares one with a frame that its own thread read.
+uint64_t KeyOf(const PythonFrame& frame, const PythonPart& part) {
+  return frame.key + uint64_t{part.memory.checked()};
+}
+
 }  // namespace
 
 uint64_t StackSender::Send(std::span<const uint64_t> native, std::span<const PythonPart> python) {
@@ -18,7 +24,7 @@ uint64_t StackSender::Send(std::span<const uint64_t> native, std::span<const Pyt
   uint64_t key = empty;
   for (const uint64_t address : native) key = Mix(key, address);
   for (const PythonPart& part : python) {
-    for (const PythonFrame& frame : part.stack.frames) key = Mix(key, frame.key);
+    for (const PythonFrame& frame : part.stack.frames) key = Mix(key, KeyOf(frame, part));
   }
   if (key == empty) return 0;
   return stacks_.contains(key) || Define(key, seed, native, python) ? key : 0;
@@ -42,7 +48,7 @@ bool StackSender::Define(uint64_t key, uint64_t seed, std::span<const uint64_t> 
   std::ranges::for_each(native, add_native);
   for (const PythonPart& part : python) {
     for (const PythonFrame& frame : part.stack.frames)
-      add(frame.key, [&] { return DefinePython(frame, part.memory); });
+      add(KeyOf(frame, part), [&] { return DefinePython(keys.back(), frame, part.memory); });
     if (part.stack.cut) add_native(kFramesLeftOut);
   }
   const std::string_view bytes(reinterpret_cast<const char*>(keys.data()),
@@ -60,10 +66,10 @@ bool StackSender::DefineNative(uint64_t key, uint64_t address) {
                      address == kFramesLeftOut ? "(more frames)" : "(generated code)");
 }
 
-bool StackSender::DefinePython(const PythonFrame& frame, Memory& memory) {
+bool StackSender::DefinePython(uint64_t key, const PythonFrame& frame, Memory& memory) {
   const PythonPlace place = python_->Describe(memory, frame);
   return lane_.Write(wire::Frame{.language = wire::Language::kPython,
-                                 .key = frame.key,
+                                 .key = key,
                                  .place = static_cast<uint64_t>(std::max<int64_t>(place.line, 0))},
                      place.function + '\0' + place.file);
 }

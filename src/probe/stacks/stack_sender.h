@@ -33,7 +33,7 @@ class StackSender {
   bool Define(uint64_t key, uint64_t seed, std::span<const uint64_t> native,
               std::span<const PythonPart> python);
   bool DefineNative(uint64_t key, uint64_t address);
-  bool DefinePython(const PythonFrame& frame, Memory& memory);
+  bool DefinePython(uint64_t key, const PythonFrame& frame, Memory& memory);
 
   Lane& lane_;
   const Python* python_;
