@@ -10,6 +10,7 @@
 #include "analysis/facts.h"
 #include "analysis/units.h"
 #include "analysis/views.h"
+#include "os/abridged.h"
 
 namespace wg::analysis {
 namespace {
@@ -31,10 +32,7 @@ std::string Joined(const Digest& digest, std::string Digest::Run::* field) {
 std::string Abridged(std::string text) {
   constexpr size_t kMostBytes = 300;
   std::ranges::replace(text, '\n', ' ');
-  if (text.size() <= kMostBytes) return text;
-  size_t end = kMostBytes;
-  while (end > 0 && (text[end] & 0xc0) == 0x80) --end;
-  return text.substr(0, end) + "…";
+  return os::Abridged(text, kMostBytes);
 }
 
 // The first that is not a success, if there is one.

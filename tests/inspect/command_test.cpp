@@ -62,6 +62,16 @@ TEST_F(MockInspect, RunsThatDifferAreReportedAndTheStatusIsKept) {
   EXPECT_THAT(run.Complaints(), HasSubstr("Chase had 2 launches of 256 threads in all, then 1 "));
 }
 
+TEST_F(MockInspect, ACrashOfTheSecondRunKeepsItsCountsAndNamesTheCure) {
+  const TempDir folder;
+  const std::string script = "$1 0:Chase; if [ -e $0/seen ]; then kill -SEGV $$; fi; : >$0/seen";
+  const Inspected run({"--kernels", "Chase:1:1:1"},
+                      Command{"sh", "-c", script, folder.path()} + Program({}), Loaded());
+  EXPECT_EQ(run.outcome.status, 139);
+  EXPECT_EQ(run.Top("inspections", "Chase").at("instructions"), "1");
+  EXPECT_THAT(run.Complaints(), testing::ContainsRegex("status 0, then signal 11.*--once"));
+}
+
 TEST_F(MockInspect, OnceOrAKillMeansNoSecondRun) {
   const Inspected once({"--once", "--kernels", "Chase:1:1:1"}, Launches(1), Loaded());
   const Inspected killed({"--kernels", "Chase:1:1:1"},

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "os/abridged.h"
+
 namespace wg::analysis::explain {
 
 std::string BriefName(std::string_view name) {
@@ -24,10 +26,7 @@ std::string BriefName(std::string_view name) {
   if (plain.starts_with("void ")) plain.erase(0, 5);
   while (plain.ends_with(' ')) plain.pop_back();
   if (plain.empty()) plain = name;
-  if (plain.size() <= kMostBytes) return plain;
-  size_t end = kMostBytes;
-  while (end > 0 && (plain[end] & 0xc0) == 0x80) --end;
-  return plain.substr(0, end) + "…";
+  return os::Abridged(plain, kMostBytes);
 }
 
 std::string Percent(double share) {

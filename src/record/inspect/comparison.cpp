@@ -31,18 +31,26 @@ std::string WorkOf(const PassResult& pass, const std::string& symbol) {
 
 void CompareRuns(const PassResult& sampled, const PassResult& counted,
                  const std::vector<std::string>& symbols, InspectionNotes& notes) {
-  const auto compare = [&](std::string_view what, const std::string& first,
-                           const std::string& second) {
-    if (first == second) return;
+  const auto compare = [&](std::string_view what, const std::string& one,
+                           const std::string& other) {
+    if (one == other) return;
     notes.Count({kWarning, "runs_differ",
                  fmt::format("The two runs differ, so counts and samples may not fit together: {} "
                              "{}, then {}. Make the program do the same work each time.",
-                             what, first, second)});
+                             what, one, other)});
   };
-  compare("the command ended with", EndingOf(sampled), EndingOf(counted));
-  if (EndingOf(counted).starts_with("signal")) return;  // Then every kernel may differ.
+  const std::string first = EndingOf(sampled), second = EndingOf(counted);
+  if (second.starts_with("signal") && first != second) {
+    notes.Count({kWarning, "runs_differ",
+                 fmt::format("The command ended with {}, then {}, so the counts are of the launches "
+                             "until then. If nobody stopped it, counting may have: leave kernels "
+                             "out with --kernels or --top, or only sample, with --once.",
+                             first, second)});
+    return;  // Every kernel may differ.
+  }
+  compare("the command ended with", first, second);
   for (const std::string& symbol : symbols) {
-    compare(symbols::Demangle(symbol) + " had", WorkOf(sampled, symbol), WorkOf(counted, symbol));
+    compare(NameInNote(symbols::Demangle(symbol)) + " had", WorkOf(sampled, symbol), WorkOf(counted, symbol));
   }
 }
 

@@ -99,7 +99,7 @@ void CheckTypical(const wire::Harvest::Launches& all, const store::InspectionRow
                fmt::format("The counted launches of a kernel are not typical: those of {} have "
                            "{:.0f} threads on average, and the sampled ones {:.0f}. Raise "
                            "--max-launches, or choose launches with --kernels.",
-                           row.kernel.view, counted, usual)});
+                           NameInNote(row.kernel.view), counted, usual)});
 }
 
 }  // namespace
