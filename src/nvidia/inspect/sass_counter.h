@@ -1,5 +1,6 @@
 // CUPTI's SASS metrics: exact counts for each instruction, from patched kernels. They are right
 // only while a PcSampler lives in the same context, and only in a process that traces no kernels.
+// That sampler must be configured, and must not be running.
 #pragma once
 
 #include <cstdint>

@@ -105,8 +105,10 @@ MOCK(SassMetricsGetProperties) {
   return std::strcmp(call.name, "smsp__sass_inst_executed") == 0 ? 0 : kInvalidOperation;
 }
 MOCK(SassMetricsSetConfig) { return mock::Refusal(call.kFunction, call.device); }
+// The real one allows a sampler that is running, but is not safe beside it.
 MOCK(SassMetricsEnable) {
-  return gpu.counting.on ? kInvalidOperation : Locked([] { gpu.counting.on = true; });
+  if (gpu.counting.on || gpu.sampling.on) return kInvalidOperation;
+  return Locked([] { gpu.counting.on = true; });
 }
 MOCK(SassMetricsDisable) {
   return Locked([] { gpu.counting = {}; });

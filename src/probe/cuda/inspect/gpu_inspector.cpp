@@ -12,11 +12,7 @@ constexpr std::array kMetrics{
     wire::kExecutions,   wire::kThreadExecutions, wire::kEnabledExecutions, wire::kGlobalSectors,
     wire::kIdealSectors, wire::kLocalSectors,     wire::kWavefronts,        wire::kIdealWavefronts};
 constexpr size_t kMetricsWithoutMemory = 3;
-// CUPTI is very slow to decode samples of patched code, and we need none of them.
-constexpr uint32_t kIdleIntervalLog2 = 20;
 constexpr std::chrono::seconds kLongestWait{2};
-
-void Discard(const nvidia::CodeCount&) {}
 
 // False if a kernel has faulted. The program's own next call will tell it so.
 bool WaitForContext() {
@@ -48,8 +44,7 @@ bool GpuInspector::Adopt(void* context) {
       if (context_ != nullptr) return;
       const uint64_t start_ticks = session_.Ticks();
       api_.Call(nvidia::abi::ProfilerInitialize{});
-      sampler_ = new nvidia::PcSampler(
-          api_, context, counts() ? kIdleIntervalLog2 : plan_.sample_interval_log2, on_request());
+      sampler_ = new nvidia::PcSampler(api_, context, plan_.sample_interval_log2, on_request());
       context_ = context;
       if (counts() && !counter_) {
         counter_.emplace(api_, device_,
@@ -114,12 +109,10 @@ void GpuInspector::Release(void* context) {
   if (context == nullptr) failed_ = true;  // The process is ending.
 }
 
-// While instructions are counted, the samples describe patched code.
 void GpuInspector::GatherSamples(const Harvester::Launch* launch, bool last) {
   const auto produce = [&](const nvidia::TakeCount& take) {
     last ? sampler_->Finish(take) : sampler_->Drain(take);
   };
-  if (counts()) return produce(Discard);
   harvester_.Gather(launch, produce);
   const nvidia::PcSampler::Losses losses = sampler_->TakeLosses();
   if (losses.samples > 0) {

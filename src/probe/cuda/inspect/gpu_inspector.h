@@ -35,7 +35,9 @@ class GpuInspector {
   template <class Body>
   void Attempt(Body body);
   bool counts() const { return plan_.pass == wire::Pass::kCount; }
-  bool on_request() const { return !counts() && !plan_.choices.empty(); }
+  // Counting needs a sampler to be there, but never starts it: cuptiPCSamplingGetData can crash on
+  // samples of code that is being patched.
+  bool on_request() const { return counts() || !plan_.choices.empty(); }
   void GatherSamples(const Harvester::Launch* launch, bool last);
 
   Session& session_;
