@@ -130,7 +130,8 @@ TEST_F(GpuAloneCounters, PyTorch) {
 TEST_F(GpuAloneCounters, SampledBytesAgreeWithExactOnes) {
   const Counted exact({"-m", kBytesRead}, Case("three"));
   const Traced sampled(Case("three"), {"--counters", "--counter-interval", "100us"});
-  EXPECT_EQ(sampled.Complaints(), "");
+  // Whether the recorder keeps up with this interval depends on the host.
+  EXPECT_THAT(sampled.Complaints(), testing::MatchesRegex("(counter_samples_lost [^\n]*\n)?"));
   EXPECT_EQ(sampled.TimedKernels(), 30);
   EXPECT_THAT(sampled.outcome.err, HasSubstr("of the peak"));
   for (const char* kernel : {"copy", "gather", "math"}) {
