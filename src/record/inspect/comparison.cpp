@@ -41,16 +41,18 @@ void CompareRuns(const PassResult& sampled, const PassResult& counted,
   };
   const std::string first = EndingOf(sampled), second = EndingOf(counted);
   if (second.starts_with("signal") && first != second) {
-    notes.Count({kWarning, "runs_differ",
-                 fmt::format("The command ended with {}, then {}, so the counts are of the launches "
-                             "until then. If nobody stopped it, counting may have: leave kernels "
-                             "out with --kernels or --top, or only sample, with --once.",
-                             first, second)});
+    notes.Count(
+        {kWarning, "runs_differ",
+         fmt::format("The command ended with {}, then {}, so the counts are of the launches "
+                     "until then. If nobody stopped it, counting may have: leave kernels "
+                     "out with --kernels or --top, or only sample, with --once.",
+                     first, second)});
     return;  // Every kernel may differ.
   }
   compare("the command ended with", first, second);
   for (const std::string& symbol : symbols) {
-    compare(NameInNote(symbols::Demangle(symbol)) + " had", WorkOf(sampled, symbol), WorkOf(counted, symbol));
+    compare(NameInNote(symbols::Demangle(symbol)) + " had", WorkOf(sampled, symbol),
+            WorkOf(counted, symbol));
   }
 }
 
