@@ -8,6 +8,7 @@
 #include "store/bytes.h"
 #include "store/column_codec.h"
 #include "store/format.h"
+#include "store/outline.h"
 #include "store/text_pool.h"
 #include "store/trace.h"
 
@@ -28,7 +29,7 @@ std::span<char> BytesOf(Header& header) {
 
 class TraceLoader {
  public:
-  explicit TraceLoader(Trace& trace) : trace_(trace) {}
+  TraceLoader(Trace& trace, std::string_view outlined) : trace_(trace), outlined_(outlined) {}
 
   void Load() {
     if (!CheckFileHeader()) return;
@@ -72,7 +73,8 @@ class TraceLoader {
   bool LoadChunk() {
     ChunkHeader header{};
     if (!Holds(sizeof(header))) return false;
-    if (trace_.file_.ReadAt(offset_, BytesOf(header)) < sizeof(header)) return false;
+    const bool outlined = !outlined_.empty();
+    if (!Read(offset_, BytesOf(header), outlined)) return false;
     if (header.checksum != HeaderChecksum(header)) {
       if (OnlyZerosFollow()) return false;
       throw Malformed("its header fails its checksum");
@@ -82,9 +84,11 @@ class TraceLoader {
       throw Malformed("it is larger than the format allows");
     }
     if (!Holds(sizeof(header) + header.payload_bytes)) return false;
-    payload_.resize(header.payload_bytes);
-    if (trace_.file_.ReadAt(offset_ + sizeof(header), payload_) < payload_.size()) return false;
-    if (header.payload_checksum != Checksum(payload_)) throw Malformed("it fails its checksum");
+    if (!outlined || !Outline::LeavesOutPayload(header)) {
+      payload_.resize(header.payload_bytes);
+      if (!Read(offset_ + sizeof(header), payload_, outlined)) return false;
+      if (header.payload_checksum != Checksum(payload_)) throw Malformed("it fails its checksum");
+    }
 
     switch (header.kind) {
       case ChunkKind::kSchema: LoadSchema(); break;
@@ -95,6 +99,12 @@ class TraceLoader {
       default: break;  // From a later version.
     }
     offset_ += sizeof(header) + header.payload_bytes;
+    return true;
+  }
+
+  bool Read(uint64_t offset, std::span<char> into, bool outlined) {
+    if (!outlined) return trace_.file_.ReadAt(offset, into) == into.size();
+    outlined_.remove_prefix(outlined_.copy(into.data(), into.size()));
     return true;
   }
 
@@ -213,6 +223,7 @@ class TraceLoader {
   static constexpr size_t kMaxOpenRows = 1 << 22;
 
   Trace& trace_;
+  std::string_view outlined_;  // The next chunks, while an Outline has them.
   uint64_t offset_ = sizeof(FileHeader);
   uint32_t sequence_ = 0;
   uint64_t text_bytes_ = 0;
@@ -223,9 +234,11 @@ class TraceLoader {
   ColumnDecoder decoder_;
 };
 
-Trace Trace::Open(os::File file) {
+Trace Trace::Open(os::File file) { return Open(std::move(file), Outline(0)); }
+
+Trace Trace::Open(os::File file, const Outline& outline) {
   Trace trace(std::move(file));
-  TraceLoader(trace).Load();
+  TraceLoader(trace, outline.chunks()).Load();
   return trace;
 }
 
