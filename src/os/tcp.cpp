@@ -5,11 +5,13 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <memory>
 
 #include "os/error.h"
@@ -27,6 +29,32 @@ std::optional<size_t> Moved(ssize_t result) {
   return std::max<ssize_t>(result, 0);
 }
 
+using Addresses = std::unique_ptr<addrinfo, void (*)(addrinfo*)>;
+
+Addresses Resolve(const std::string& host, uint16_t port, std::string_view to_do) {
+  const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  if (const int error = getaddrinfo(host.c_str(), std::to_string(port).c_str(), &hints, &found)) {
+    throw Error("cannot {} {}: {}.", to_do, host, gai_strerror(error));
+  }
+  return {found, freeaddrinfo};
+}
+
+Descriptor SocketFor(const addrinfo& address) {
+  return Descriptor(socket(address.ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+}
+
+// Returns 0, or the reason.
+int Connect(const Descriptor& socket, const addrinfo& address, Deadline deadline) {
+  if (connect(socket.number(), address.ai_addr, address.ai_addrlen) == 0) return 0;
+  if (errno != EINPROGRESS) return errno;
+  if (!WaitUntilReady(socket.number(), Direction::kOut, deadline)) return ETIMEDOUT;
+  int error = 0;
+  socklen_t size = sizeof(error);
+  getsockopt(socket.number(), SOL_SOCKET, SO_ERROR, &error, &size);
+  return error;
+}
+
 }  // namespace
 
 Alarm::Alarm() : event_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
@@ -36,9 +64,10 @@ Alarm::Alarm() : event_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
 void Alarm::Ring() const { eventfd_write(event_.number(), 1); }
 
 bool WaitUntilReady(int socket, Direction direction, Deadline deadline, const Alarm* alarm) {
-  std::array<pollfd, 2> watched{
-      {{socket, static_cast<int16_t>(direction == Direction::kIn ? POLLIN : POLLOUT)},
-       {alarm != nullptr ? alarm->descriptor() : -1, POLLIN}}};
+  const int events =
+      (direction != Direction::kOut ? POLLIN : 0) | (direction != Direction::kIn ? POLLOUT : 0);
+  std::array<pollfd, 2> watched{{{socket, static_cast<int16_t>(events)},
+                                 {alarm != nullptr ? alarm->descriptor() : -1, POLLIN}}};
   for (;;) {
     const auto left =
         std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
@@ -48,16 +77,32 @@ bool WaitUntilReady(int socket, Direction direction, Deadline deadline, const Al
   }
 }
 
-Descriptor ListenTcp(const std::string& host, uint16_t port) {
-  const addrinfo hints{.ai_flags = AI_PASSIVE | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
-  addrinfo* found = nullptr;
-  if (const int error = getaddrinfo(host.c_str(), std::to_string(port).c_str(), &hints, &found)) {
-    throw Error("cannot listen on {}: {}.", host, gai_strerror(error));
-  }
-  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owned(found, freeaddrinfo);
+bool HasInput(int socket) {
+  pollfd watched{socket, POLLIN};
+  return poll(&watched, 1, 0) > 0;
+}
+
+Descriptor ConnectTcp(const std::string& host, uint16_t port, Deadline deadline) {
+  const Addresses found = Resolve(host, port, "find");
   int error = 0;
-  for (const addrinfo* address = found; address != nullptr; address = address->ai_next) {
-    Descriptor listener(socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  for (const addrinfo* address = found.get(); address != nullptr; address = address->ai_next) {
+    // An address that never answers must leave time for the next.
+    const Deadline now = std::chrono::steady_clock::now();
+    const Deadline limit = address->ai_next != nullptr ? now + (deadline - now) / 4 : deadline;
+    Descriptor socket = SocketFor(*address);
+    error = socket ? Connect(socket, *address, limit) : errno;
+    if (error != 0) continue;
+    SwitchOn(socket, IPPROTO_TCP, TCP_NODELAY);
+    return socket;
+  }
+  throw Error("cannot connect to {} port {}: {}.", host, port, SystemMessage(error));
+}
+
+Descriptor ListenTcp(const std::string& host, uint16_t port) {
+  const Addresses found = Resolve(host, port, "listen on");
+  int error = 0;
+  for (const addrinfo* address = found.get(); address != nullptr; address = address->ai_next) {
+    Descriptor listener = SocketFor(*address);
     if (listener) {
       SwitchOn(listener, SOL_SOCKET, SO_REUSEADDR);
       if (bind(listener.number(), address->ai_addr, address->ai_addrlen) == 0 &&
@@ -96,6 +141,20 @@ std::optional<size_t> ReceiveSome(int socket, std::span<char> into) {
 
 std::optional<size_t> SendSome(int socket, std::string_view bytes) {
   return Moved(send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL));
+}
+
+// sendfile has no MSG_NOSIGNAL, so its SIGPIPE is held back and thrown away.
+std::optional<size_t> SendSomeOfFile(int socket, int file, uint64_t offset, size_t bytes) {
+  sigset_t broken_pipe, before;
+  sigemptyset(&broken_pipe);
+  sigaddset(&broken_pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
+  auto from = static_cast<off_t>(offset);
+  const std::optional<size_t> moved = Moved(sendfile(socket, file, &from, bytes));
+  const timespec no_wait{};
+  sigtimedwait(&broken_pipe, nullptr, &no_wait);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return moved;
 }
 
 void StopSending(int socket) { shutdown(socket, SHUT_WR); }

@@ -26,13 +26,17 @@ class Alarm {
   Descriptor event_;
 };
 
-enum class Direction : uint8_t { kIn, kOut };
+enum class Direction : uint8_t { kIn, kOut, kEither };
 
 // False at the deadline, or if the alarm has rung and the socket is not ready.
 bool WaitUntilReady(int socket, Direction direction, Deadline deadline,
                     const Alarm* alarm = nullptr);
 
-// Throws an Error.
+// Whether bytes have come, or the connection has ended.
+bool HasInput(int socket);
+
+// These two throw an Error.
+Descriptor ConnectTcp(const std::string& host, uint16_t port, Deadline deadline);
 Descriptor ListenTcp(const std::string& host, uint16_t port);
 uint16_t LocalPort(const Descriptor& socket);
 
@@ -46,6 +50,8 @@ Accepted AcceptTcp(const Descriptor& listener);
 // wait.
 std::optional<size_t> ReceiveSome(int socket, std::span<char> into);
 std::optional<size_t> SendSome(int socket, std::string_view bytes);
+// With no copy. It also gives 0 if the file has ended, or cannot be sent so.
+std::optional<size_t> SendSomeOfFile(int socket, int file, uint64_t offset, size_t bytes);
 
 void StopSending(int socket);
 // Makes every wait and transfer on it end, on any thread.

@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <charconv>
+#include <memory>
 
+#include "os/library.h"
 #include "store/format.h"
 
 namespace wg::upload {
@@ -20,20 +22,38 @@ std::optional<store::ChunkHeader> ChunkAt(const os::File& file, uint64_t offset)
   return header;
 }
 
+// ISA-L's is several times as fast, but Debian has no static build of it.
+uint64_t Crc64(uint64_t before, std::string_view more) {
+  static const auto kFast = [] {
+    uint64_t (*function)(uint64_t, const uint8_t*, uint64_t) = nullptr;
+    if (const auto isal = os::Library::Load("libisal.so.2"))
+      isal->Bind("crc64_ecma_refl", function);
+    return function;
+  }();
+  const auto* data = reinterpret_cast<const uint8_t*>(more.data());
+  if (kFast == nullptr) return lzma_crc64(data, more.size(), before);
+  const uint64_t checksum = kFast(before, data, more.size());
+#ifdef __x86_64__
+  // It leaves the vector registers' upper halves in use, which halves the speed of later SSE code.
+  if (__builtin_cpu_supports("avx")) __asm__ volatile("vzeroupper");
+#endif
+  return checksum;
+}
+
 }  // namespace
 
 Prefix Prefix::Then(std::string_view more) const {
-  return {bytes + more.size(),
-          lzma_crc64(reinterpret_cast<const uint8_t*>(more.data()), more.size(), checksum)};
+  return {bytes + more.size(), Crc64(checksum, more)};
 }
 
 Prefix Extend(const os::File& file, Prefix known, uint64_t bytes) {
-  std::string block;
+  constexpr uint64_t kBlockBytes = 120 << 10;  // Under the size for which malloc maps new pages.
+  const auto block = std::make_unique_for_overwrite<char[]>(kBlockBytes);
   while (known.bytes < bytes) {
-    block.resize(std::min<uint64_t>(256 << 10, bytes - known.bytes));
-    const size_t size = file.ReadAt(known.bytes, block);
+    const size_t wanted = std::min(kBlockBytes, bytes - known.bytes);
+    const size_t size = file.ReadAt(known.bytes, {block.get(), wanted});
     if (size == 0) break;
-    known = known.Then({block.data(), size});
+    known = known.Then({block.get(), size});
   }
   return known;
 }

@@ -34,7 +34,9 @@ Uploader::Uploader(Destination destination, os::File file, Labels labels)
     : destination_(std::move(destination)),
       file_(std::move(file)),
       labels_(std::move(labels)),
-      web_({.ca_file = destination_.ca_file}) {}
+      plain_(PlainClient::For(destination_.url)) {
+  if (!plain_) web_.emplace(WebOptions{.ca_file = destination_.ca_file});
+}
 
 std::string Uploader::page() const {
   return id_.empty() ? "" : fmt::format("{}/#/t/{}", destination_.url, id_);
@@ -74,22 +76,22 @@ void Uploader::Begin(bool whole) {
 }
 
 void Uploader::Append(uint64_t file_bytes) {
-  part_.resize(std::min<uint64_t>(kPartBytes, file_bytes - held_.bytes));
-  if (file_.ReadAt(held_.bytes, part_) < part_.size()) throw Error("the file has shrunk.");
-  const Prefix next = held_.Then(part_);
+  const uint64_t end = std::min<uint64_t>(held_.bytes + kPartBytes, file_bytes);
+  const Prefix next = Extend(file_, held_, end);
+  if (next.bytes < end) throw Error("the file has shrunk.");
   sent_any_ = true;
   const Fields state = Call(
       "PATCH",
       fmt::format("/{}?offset={}&checksum={}", id_, held_.bytes, FormatChecksum(next.checksum)),
-      "application/octet-stream", part_);
+      "application/octet-stream", FilePart{&file_, held_.bytes, end - held_.bytes});
   held_ = next;
   Adopt(state);
 }
 
 Fields Uploader::Call(const std::string& method, const std::string& path, std::string_view type,
-                      std::string_view body) {
-  const Reply reply = web_.Send(
-      method, destination_.url + "/api/uploads" + path,
+                      const Body& body) {
+  const Reply reply = Send(
+      method, "/api/uploads" + path,
       {"Authorization: Bearer " + destination_.key, fmt::format("Content-Type: {}", type)}, body);
   // A conflict also tells where the upload stands, as after an answer that was lost.
   if (reply.status == 200 || reply.status == 409) return Fields::Parse(reply.body);
@@ -100,6 +102,14 @@ Fields Uploader::Call(const std::string& method, const std::string& path, std::s
     throw Unavailable("{}", Reason(reply));
   }
   throw Error("the server refused it: {}", Reason(reply));
+}
+
+Reply Uploader::Send(const std::string& method, const std::string& path,
+                     const std::vector<std::string>& headers, const Body& body) {
+  if (plain_) return plain_->Send(method, path, headers, body);
+  const auto* part = std::get_if<FilePart>(&body);
+  return web_->Send(method, destination_.url + path, headers,
+                    part != nullptr ? part->Read() : std::get<std::string_view>(body));
 }
 
 // Believes the server only as far as the file bears it out.

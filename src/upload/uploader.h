@@ -10,6 +10,7 @@
 
 #include "os/file.h"
 #include "upload/fields.h"
+#include "upload/plain_client.h"
 #include "upload/protocol.h"
 #include "upload/web_client.h"
 
@@ -51,13 +52,16 @@ class Uploader {
   void Begin(bool whole);
   void Append(uint64_t file_bytes);
   Fields Call(const std::string& method, const std::string& path, std::string_view type,
-              std::string_view body);
+              const Body& body);
+  Reply Send(const std::string& method, const std::string& path,
+             const std::vector<std::string>& headers, const Body& body);
   void Adopt(const Fields& state);
 
   Destination destination_;
   os::File file_;
   Labels labels_;
-  WebClient web_;
+  std::optional<PlainClient> plain_;
+  std::optional<WebClient> web_;  // Where the other will not do.
   std::string id_;
   std::optional<uint64_t> whole_bytes_;
   std::optional<Prefix> head_;
@@ -65,7 +69,6 @@ class Uploader {
   Prefix held_;
   Stage stage_ = Stage::kBehind;
   bool sent_any_ = false;
-  std::string part_;
 };
 
 // Waits that double up to a limit, with jitter so that a fleet does not come back all at once.

@@ -12,9 +12,6 @@
 namespace wg::upload {
 namespace {
 
-constexpr long kConnectSeconds = 10;
-constexpr long kSilentSeconds = 60;
-
 struct Curl {
   decltype(&curl_global_init) global_init;
   decltype(&curl_easy_init) init;

@@ -1,5 +1,5 @@
 // HTTP requests through the system's libcurl, which is loaded on first use. So the system's
-// certificates and proxy settings apply, and a machine that never uploads needs no libcurl.
+// certificates and proxy settings apply, and a machine that has no use for it needs no libcurl.
 #pragma once
 
 #include <atomic>
@@ -13,6 +13,9 @@
 #include "os/error.h"
 
 namespace wg::upload {
+
+inline constexpr long kConnectSeconds = 10;
+inline constexpr long kSilentSeconds = 60;
 
 // The request may succeed if it is made again.
 class Unavailable : public Error {
