@@ -82,7 +82,9 @@ std::string JsonArray(const std::vector<Row>& rows) {
   return json + "]";
 }
 
-Database::Database(std::string path) : path_(std::move(path)) {
+Database::Database(std::string path)
+    : path_(std::move(path)),
+      log_flush_([this] { return fdatasync(log_.number()) == 0 ? 0 : errno; }) {
   try {
     Check(sqlite3_open(path_.c_str(), &connection_));
     sqlite3_busy_timeout(connection_, 10'000);
@@ -110,8 +112,8 @@ void Database::Check(int code) const {
 }
 
 void Database::Flush() {
-  if (fdatasync(log_.number()) != 0) {
-    throw http::HttpError(500, "cannot write {}: {}.", path_, SystemMessage(errno));
+  if (const int error = log_flush_.Await()) {
+    throw http::HttpError(500, "cannot write {}: {}.", path_, SystemMessage(error));
   }
 }
 

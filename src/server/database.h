@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "os/descriptor.h"
+#include "server/shared_flush.h"
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -72,6 +73,7 @@ class Database {
   std::string path_;
   sqlite3* connection_ = nullptr;
   os::Descriptor log_;
+  SharedFlush log_flush_;
   std::recursive_mutex mutex_;
   std::map<std::string, sqlite3_stmt*> statements_;
 };

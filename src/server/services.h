@@ -9,9 +9,9 @@
 #include "server/caller.h"
 #include "server/data_folder.h"
 #include "server/library.h"
-#include "server/locks.h"
 #include "server/monitor.h"
 #include "server/options.h"
+#include "server/part_memory.h"
 #include "server/throttle.h"
 #include "server/uploads.h"
 #include "upload/fields.h"
@@ -33,7 +33,7 @@ struct Services {
   Monitor monitor{options};
   Throttle logins_by_name{10, 5 * kMinuteMs};
   Throttle logins_by_address{50, 5 * kMinuteMs};
-  Budget part_memory{192 << 20};
+  PartMemory part_memory{192 << 20};
   std::function<void()> wake_checkers = [] {};
 };
 

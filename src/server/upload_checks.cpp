@@ -65,7 +65,7 @@ void Uploads::Check(const Row& row, const std::atomic<bool>& stopping) {
   };
   const bool native = row.Int("native") != 0;
   const store::Trace trace =
-      native ? store::Trace::Open(folder_.SentPath(id))
+      native ? OpenSent(row)
              : import::OpenFile(os::File::OpenForReading(folder_.SentPath(id)), watch);
   const auto converted_bytes = static_cast<int64_t>(native ? 0 : trace.file_bytes());
   Hold room;
@@ -81,6 +81,13 @@ void Uploads::Check(const Row& row, const std::atomic<bool>& stopping) {
                       {id, converted_bytes}) == 0) {
     folder_.RemoveFiles(id);
   }
+}
+
+store::Trace Uploads::OpenSent(const Row& row) {
+  os::File file = os::File::OpenForReading(folder_.SentPath(row.Text("id")));
+  const std::optional<store::Outline> outline = outlines_.Take(row.Text("id"), file.Size());
+  return outline ? store::Trace::Open(std::move(file), *outline)
+                 : store::Trace::Open(std::move(file));
 }
 
 void Uploads::Fail(const std::string& id, const std::string& problem) {

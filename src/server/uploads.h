@@ -14,6 +14,8 @@
 #include "server/data_folder.h"
 #include "server/locks.h"
 #include "server/options.h"
+#include "server/outlines.h"
+#include "store/trace.h"
 #include "upload/protocol.h"
 
 namespace wg::server {
@@ -43,7 +45,8 @@ class Uploads {
   std::string Begin(const UploadRequest& request);
 
   // These two return false if the upload does not stand where the client thinks.
-  bool Append(const std::string& id, uint64_t offset, std::string_view part, uint64_t checksum);
+  bool Append(const std::string& id, uint64_t offset, std::string_view part, uint64_t checksum,
+              Cache cache);
   bool Finish(const std::string& id, upload::Prefix whole);
 
   // Each of these does one piece of background work, and returns false if there was none.
@@ -60,12 +63,14 @@ class Uploads {
   Row Current(const std::string& id);
   Hold Reserve(int64_t project, int64_t held, int64_t more);
   void Check(const Row& row, const std::atomic<bool>& stopping);
+  store::Trace OpenSent(const Row& row);
   void Fail(const std::string& id, const std::string& problem);
 
   DataFolder& folder_;
   Database& database_;
   const Options& options_;
   Claims claims_;
+  Outlines outlines_{32 << 20};
   std::recursive_mutex reserved_mutex_;
   std::map<int64_t, int64_t> reserved_bytes_;  // By project: being written, and not yet counted.
   std::mutex checked_mutex_;

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "server/fixture.h"
-#include "server/relay.h"
+#include "support/relay.h"
 #include "upload/uploader.h"
 
 namespace wg::test {
@@ -37,6 +37,20 @@ class Uploading : public ServerTest {
     return Eventually([&] { return Member(Get("/api/uploads/" + id), "state") == "completed"; });
   }
 
+  // While these last, the server has many parts in flight, as in a burst.
+  std::vector<HttpClient> Crowd(const std::string& id) const {
+    const std::string request = fmt::format(
+        "PATCH /api/uploads/{}?offset=0&checksum={:016} HTTP/1.1\r\nHost: 127.0.0.1\r\n{}"
+        "Expect: 100-continue\r\nContent-Length: {}\r\n\r\n",
+        id, 0, Bearer(key_), upload::kPartBytes);
+    std::vector<HttpClient> crowd;
+    while (crowd.size() < 8) {
+      crowd.emplace_back(port_).Send(request);
+      EXPECT_EQ(crowd.back().Receive().status, 100);
+    }
+    return crowd;
+  }
+
   std::string run_ = folder_ / "run.wg";
 };
 
@@ -61,7 +75,11 @@ TEST_F(Uploading, SurvivesTwentyKillsOfTheServer) {
     const auto delay_ns = static_cast<int64_t>(random() % step_ns[fatal_step]);
     const auto uploader = UploaderOf(path);
     Stage stage = Stage::kBehind;
-    for (size_t step = 0; step < fatal_step; ++step) stage = uploader->Step(true);
+    std::vector<HttpClient> crowd;
+    for (size_t step = 0; step < fatal_step; ++step) {
+      stage = uploader->Step(true);
+      if (step == 0 && seed >= 10) crowd = Crowd(IdIn(uploader->page()));
+    }
     {
       const std::jthread killer([&] {
         os::SleepNs(delay_ns);
@@ -88,7 +106,11 @@ TEST_F(Uploading, SurvivesTwentyKillsOfTheServer) {
   EXPECT_TRUE(fs::is_empty(data_ + "/traces"));
 }
 
-TEST_F(Uploading, SurvivesCutConnectionsLostAnswersAndFlippedBits) {
+class UploadingBy : public Uploading, public testing::WithParamInterface<std::string> {};
+INSTANTIATE_TEST_SUITE_P(Each, UploadingBy, testing::Values("sendfile", "libcurl"),
+                         [](const auto& each) { return each.param; });
+
+TEST_P(UploadingBy, SurvivesCutConnectionsLostAnswersAndFlippedBits) {
   const std::string path = WriteTrace(folder_ / "a.wg", kKernelsOfFourParts);
   Start();
   std::mt19937_64 random(1);
@@ -109,8 +131,27 @@ TEST_F(Uploading, SurvivesCutConnectionsLostAnswersAndFlippedBits) {
     ++cuts;
     return false;
   });
-  EXPECT_TRUE(Holds(Upload({path, "--url", relay.url()}), path));
+  const Port unused_proxy;
+  const Command with_libcurl{"http_proxy=" + unused_proxy.url(), "no_proxy=127.0.0.1"};
+  const Outcome outcome = Warpglass({"upload", path, "--url", relay.url()},
+                                    Client(GetParam() == "libcurl" ? with_libcurl : Command{}));
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_TRUE(Holds(IdIn(outcome.out), path));
   EXPECT_EQ(cuts + flips, 8);
+  EXPECT_EQ(Total(), "1");
+}
+
+TEST_F(Uploading, InABurstFilesArriveWholeAndDamageIsStillFound) {
+  const std::string good = WriteTrace(folder_ / "good.wg", kKernelsOfFourParts);
+  Start();
+  const auto crowd = Crowd(Steps(good, 1));
+  EXPECT_TRUE(Holds(Upload({good}), good));
+  for (const size_t at : {size_t{3} << 20, 2 * upload::kPartBytes, fs::file_size(good) - 1}) {
+    std::string bytes = ReadFile(good);
+    bytes[at] ^= 1;
+    WriteFile(run_, bytes);
+    EXPECT_THAT(TryUpload({run_}).err, HasSubstr("run.wg is damaged in the chunk at byte"));
+  }
   EXPECT_EQ(Total(), "1");
 }
 
@@ -204,6 +245,7 @@ TEST_F(Uploading, AWriteThatFailsIsRefusedAndResumesLater) {
   const std::string large = WriteTrace(folder_ / "large.wg", kKernelsOfFourParts);
   Start({}, {"prlimit", "--fsize=3000000"});
   const std::string id = Upload({small});
+  const auto crowd = Crowd(id);
   const Outcome outcome = TryUpload({large});
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, HasSubstr("cannot store the data"));

@@ -1,0 +1,39 @@
+// The memory for the parts of uploads that are on their way to the disk.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "server/locks.h"
+
+namespace wg::server {
+
+// Any thread may call it.
+class PartMemory {
+ public:
+  explicit PartMemory(int64_t most_bytes) : budget_(most_bytes) {}
+
+  // Throws a 503 if there is none for 10 s. A part of the usual size gets one huge page, which a
+  // disk takes much faster than 512 scattered ones.
+  std::shared_ptr<char> Take(size_t bytes);
+
+  // Whether many parts of the usual size are in flight.
+  bool crowded() const;
+
+ private:
+  using Page = std::shared_ptr<char>;
+
+  Page TakePage();
+  void GiveBack(Page page);
+
+  Budget budget_;
+  std::mutex mutex_;
+  std::atomic<size_t> lent_pages_ = 0;
+  std::vector<Page> spare_pages_;  // A new one would have to be cleared.
+};
+
+}  // namespace wg::server
