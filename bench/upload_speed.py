@@ -3,8 +3,7 @@
 
 `crowd` times 64 `warpglass upload` at once, beside readers, from the first start until the last
 trace is completed. It compares that with copying the same bytes to the same disk with fsync, one
-file after another or all at once, whichever is faster. `bare` is the most that these cores allow:
-the same parts through 64 sockets to the disk, with no HTTP, checksum, catalogue or process start.
+file after another or all at once, whichever is faster.
 
 `job` times a traced command with and without --upload, from start to exit. The default command
 launches 100,000 OpenCL kernels over about 5 s, and otherwise waits as it would for a GPU.
@@ -15,7 +14,6 @@ import json
 import os
 import re
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
@@ -34,7 +32,6 @@ from measure.text import aligned
 
 UPLOADS = 64
 READERS = 4
-PART_BYTES = 2 << 20
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -43,10 +40,13 @@ class Server:
     url: str
     pid: int
     keys: list[str]  # Each to a project of its own, so that one file is a new trace in each.
+    libcurl: bool
 
     def environment(self, index: int) -> dict[str, str]:
         ours = {"WARPGLASS_URL": self.url, "WARPGLASS_API_KEY": self.keys[index], "no_proxy": "*"}
-        return os.environ | ours
+        # With a proxy for other hosts, clients use libcurl, which then comes straight here.
+        through_libcurl = {"http_proxy": self.url, "no_proxy": "127.0.0.1"}
+        return os.environ | ours | (through_libcurl if self.libcurl else {})
 
     def get(self, index: int, path: str) -> bytes:
         headers = {"Authorization": f"Bearer {self.keys[index]}"}
@@ -59,7 +59,7 @@ class Server:
 
 
 @contextmanager
-def serve(warpglass: str, data: Path, projects: int) -> Iterator[Server]:
+def serve(warpglass: str, data: Path, projects: int, libcurl: bool = False) -> Iterator[Server]:
     def admin(words: str) -> str:
         command = [warpglass, "serve", *words.split(), "--data", str(data)]
         return subprocess.check_output(command, text=True).strip()
@@ -74,7 +74,7 @@ def serve(warpglass: str, data: Path, projects: int) -> Iterator[Server]:
     with subprocess.Popen([warpglass, "serve", *options], stdout=subprocess.PIPE, text=True) as one:
         try:
             assert one.stdout
-            yield Server(one.stdout.readline().strip(), one.pid, keys)
+            yield Server(one.stdout.readline().strip(), one.pid, keys, libcurl)
         finally:
             one.terminate()
     if failed := [line for line in log.read_text().splitlines() if '"status":200' not in line]:
@@ -95,39 +95,6 @@ def time_copies(source: Path, folder: Path, threads: int) -> float:
     start = time.perf_counter()
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(copy, range(UPLOADS)))
-    seconds = time.perf_counter() - start
-    shutil.rmtree(folder)
-    return seconds
-
-
-def time_bare_transfers(source: Path, folder: Path) -> float:
-    def receive(index: int) -> None:
-        part = memoryview(bytearray(PART_BYTES))
-        with listener.accept()[0] as peer, (folder / str(index)).open("wb", buffering=0) as writer:
-            while size := peer.recv_into(part, 0, socket.MSG_WAITALL):
-                writer.write(part[:size])
-                os.fdatasync(writer.fileno())
-                peer.send(b".")
-
-    def send() -> None:
-        part = memoryview(bytearray(PART_BYTES))
-        with socket.create_connection(listener.getsockname()) as peer, source.open("rb") as reader:
-            while size := reader.readinto(part):
-                peer.sendall(part[:size])
-                if size < PART_BYTES:
-                    peer.shutdown(socket.SHUT_WR)
-                peer.recv(1)
-
-    folder.mkdir()
-    os.sync()
-    start = time.perf_counter()
-    with (
-        socket.create_server(("127.0.0.1", 0)) as listener,
-        ThreadPoolExecutor(2 * UPLOADS) as pool,
-    ):
-        ends = [pool.submit(receive, index) for index in range(UPLOADS)]
-        for end in ends + [pool.submit(send) for _ in range(UPLOADS)]:
-            end.result()
     seconds = time.perf_counter() - start
     shutil.rmtree(folder)
     return seconds
@@ -172,30 +139,27 @@ def time_uploads(command: list[str], server: Server, paths: list[str]) -> tuple[
     return seconds, waits
 
 
-def crowd(build: Path, folder: Path, megabytes: int, rounds: int) -> None:
+def crowd(build: Path, folder: Path, megabytes: int, rounds: int, libcurl: bool) -> None:
     warpglass, source = str(build / "bin/warpglass"), folder / "trace.wg"
     generate = [str(build / "bench/generate_trace"), "--megabytes", str(megabytes)]
     subprocess.check_call([*generate, "-o", str(source)])
     total_mb = UPLOADS * source.stat().st_size / 1e6
-    rows = [["round", "copy MB/s", "bare", "upload", "server's peak MB", "reads", "median read ms"]]
-    pairs, bare_pairs = [], []
+    rows = [["round", "copy MB/s", "upload", "server's peak MB", "reads", "median read ms"]]
+    pairs = []
     command = [warpglass, "upload", "-q", "--retry-for", "0", str(source)]
     for number in range(rounds):
-        with serve(warpglass, folder / "data", UPLOADS + 1) as server:
+        with serve(warpglass, folder / "data", UPLOADS + 1, libcurl) as server:
             paths = open_for_readers(command, server)
             # Back to back, so that both find memory that was just freed: a virtual machine is
             # several times slower to touch pages that it has given back to its host.
             copy_s = min(time_copies(source, folder / "copy", threads) for threads in (1, UPLOADS))
-            bare_s = time_bare_transfers(source, folder / "bare")
             upload_s, waits = time_uploads(command, server, paths)
-            rates = (total_mb / seconds for seconds in (copy_s, bare_s, upload_s))
+            rates = (total_mb / seconds for seconds in (copy_s, upload_s))
             figures = (number + 1, *rates, server.peak_mb())
         rows.append([f"{one:.0f}" for one in (*figures, len(waits), 1000 * median(waits))])
         pairs.append((copy_s, upload_s))
-        bare_pairs.append((copy_s, bare_s))
     print(aligned(rows))
-    print(f"\nUploads run at {stats.ratio(pairs).format(2)} of the copy's rate, with no error.")
-    print(f"Bare transfers run at {stats.ratio(bare_pairs).format(2)} of it.\n")
+    print(f"\nUploads run at {stats.ratio(pairs).format(2)} of the copy's rate, with no error.\n")
 
 
 def job(build: Path, folder: Path, command: list[str], rounds: int) -> None:
@@ -229,15 +193,17 @@ def main() -> None:
     parser.add_argument("--only", choices=["crowd", "job"])
     parser.add_argument("--megabytes", type=int, default=32, help="a file; default: %(default)s")
     parser.add_argument("--rounds", type=int, default=5, help="default: %(default)s")
+    parser.add_argument("--libcurl", action="store_true", help="`crowd` sends through libcurl")
     parser.add_argument("--folder", type=Path, help="on the disk to measure; default: $TMPDIR")
     parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[1] / "build")
     parser.add_argument("command", nargs="*", help="after --, another command for `job`")
     options = parser.parse_args()
+    build = options.build.resolve()
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
         if options.only != "job":
-            crowd(options.build.resolve(), Path(folder), options.megabytes, options.rounds)
+            crowd(build, Path(folder), options.megabytes, options.rounds, options.libcurl)
         if options.only != "crowd":
-            job(options.build.resolve(), Path(folder), options.command, options.rounds)
+            job(build, Path(folder), options.command, options.rounds)
     print(stats.METHOD)
 
 
