@@ -1,10 +1,13 @@
 #include "upload/plain_client.h"
 
 #include <gmock/gmock.h>
+#include <netinet/tcp.h>
 
+#include <array>
 #include <future>
 #include <random>
 
+#include "os/tcp.h"
 #include "support/relay.h"
 
 namespace wg::upload {
@@ -60,6 +63,16 @@ TEST_F(Plain, LeavesTlsProxiesAndOddUrlsToLibcurl) {
   setenv("no_proxy", "other", 1);
   EXPECT_FALSE(PlainClient::For("http://gpu-1.example.com:8080/team"));
   unsetenv("http_proxy");
+}
+
+TEST(ConnectTcp, LeavesLoopbackUnpaced) {
+  const os::Descriptor listener = os::ListenTcp("127.0.0.1", 0);
+  const os::Descriptor socket = os::ConnectTcp(
+      "127.0.0.1", os::LocalPort(listener), os::Deadline::clock::now() + std::chrono::seconds(30));
+  std::array<char, 32> name{};
+  socklen_t size = name.size();
+  ASSERT_EQ(getsockopt(socket.number(), IPPROTO_TCP, TCP_CONGESTION, name.data(), &size), 0);
+  EXPECT_STREQ(name.data(), "reno");
 }
 
 TEST_F(Plain, SendsAPartOfAFileAndNoticesOneThatHasShrunk) {
