@@ -37,7 +37,9 @@ std::shared_ptr<char> PartMemory::Take(size_t bytes) {
 bool PartMemory::crowded() const { return lent_pages_ > kMostPagesOfNoCrowd; }
 
 PartMemory::Page PartMemory::TakePage() {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
+  returned_.wait_for(lock, patience_,
+                     [&] { return !spare_pages_.empty() || lent_pages_ < kEnoughPages; });
   if (spare_pages_.empty()) spare_pages_.push_back(NewPage());
   Page page = std::move(spare_pages_.back());
   spare_pages_.pop_back();
@@ -50,6 +52,7 @@ void PartMemory::GiveBack(Page page) {
   spare_pages_.push_back(std::move(page));
   const size_t most = --lent_pages_ > 0 ? kMostSparePages : 1;
   spare_pages_.resize(std::min(spare_pages_.size(), most));
+  returned_.notify_one();
 }
 
 }  // namespace wg::server

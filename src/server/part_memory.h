@@ -2,6 +2,8 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
+#include <condition_variable>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -15,7 +17,13 @@ namespace wg::server {
 // Any thread may call it.
 class PartMemory {
  public:
-  explicit PartMemory(int64_t most_bytes) : budget_(most_bytes) {}
+  // So many keep a disk busy. Clearing more would cost more than waiting for one of them.
+  static constexpr size_t kEnoughPages = 20;
+
+  // With enough pages lent, a part waits for one for `patience`, and only then gets a new one. So
+  // slow clients hold up no others.
+  PartMemory(int64_t most_bytes, std::chrono::milliseconds patience)
+      : budget_(most_bytes), patience_(patience) {}
 
   // Throws a 503 if there is none for 10 s. A part of the usual size gets one huge page, which a
   // disk takes much faster than 512 scattered ones.
@@ -31,7 +39,9 @@ class PartMemory {
   void GiveBack(Page page);
 
   Budget budget_;
+  std::chrono::milliseconds patience_;
   std::mutex mutex_;
+  std::condition_variable returned_;
   std::atomic<size_t> lent_pages_ = 0;
   std::vector<Page> spare_pages_;  // A new one would have to be cleared.
 };

@@ -33,7 +33,7 @@ struct Services {
   Monitor monitor{options};
   Throttle logins_by_name{10, 5 * kMinuteMs};
   Throttle logins_by_address{50, 5 * kMinuteMs};
-  PartMemory part_memory{192 << 20};
+  PartMemory part_memory{192 << 20, std::chrono::milliseconds(200)};
   std::function<void()> wake_checkers = [] {};
 };
 

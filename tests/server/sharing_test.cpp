@@ -1,8 +1,10 @@
 // What requests share: flushes, memory for parts, and outlines.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <future>
 #include <thread>
 #include <vector>
 
@@ -43,7 +45,7 @@ TEST(SharedFlush, ReturnsOnlyOnceAWriteIsFlushedOrHasFailed) {
 }
 
 TEST(PartMemory, LendsAlignedPagesAgainAndKnowsACrowd) {
-  PartMemory memory(6 * upload::kPartBytes);
+  PartMemory memory(6 * upload::kPartBytes, std::chrono::hours(1));
   for (int round = 0; round < 2; ++round) {
     std::vector<std::shared_ptr<char>> parts{memory.Take(100)};
     for (int i = 0; i < 5; ++i) {
@@ -56,6 +58,29 @@ TEST(PartMemory, LendsAlignedPagesAgainAndKnowsACrowd) {
     parts.pop_back();
     EXPECT_EQ(memory.Take(upload::kPartBytes).get()[upload::kPartBytes - 1], 'x');
   }
+}
+
+std::vector<std::shared_ptr<char>> TakeEnough(PartMemory& memory) {
+  std::vector<std::shared_ptr<char>> parts(PartMemory::kEnoughPages);
+  for (auto& part : parts) part = memory.Take(upload::kPartBytes);
+  return parts;
+}
+
+TEST(PartMemory, ABurstWaitsForThePagesThatThereAre) {
+  PartMemory memory(1 << 30, std::chrono::hours(1));
+  auto parts = TakeEnough(memory);
+  auto next = std::async(std::launch::async, [&] { return memory.Take(upload::kPartBytes); });
+  EXPECT_EQ(next.wait_for(std::chrono::milliseconds(50)), std::future_status::timeout);
+  const void* returned = parts.back().get();
+  parts.pop_back();
+  EXPECT_EQ(static_cast<const void*>(next.get().get()), returned);
+}
+
+TEST(PartMemory, PagesThatNeverComeBackHoldUpNoOtherPart) {
+  PartMemory memory(1 << 30, std::chrono::milliseconds(1));
+  const auto stalled = TakeEnough(memory);
+  const std::shared_ptr<char> next = memory.Take(upload::kPartBytes);
+  EXPECT_TRUE(next && std::ranges::count(stalled, next) == 0);
 }
 
 TEST(Outlines, ForgetTheOldestAndThoseThatMissedSomeBytes) {
