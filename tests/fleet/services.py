@@ -147,15 +147,24 @@ class Trino:
         self.service.check_listens_only_on_loopback()
 
     def query(self, sql: str) -> list[list[Any]]:
+        # Trino says that it has started some seconds before its node offers the catalog.
+        deadline = time.monotonic() + 60
+        while True:
+            rows, error = self._attempt(sql)
+            if not error:
+                return rows
+            if error["errorName"] != "NO_NODES_AVAILABLE" or time.monotonic() > deadline:
+                sys.exit(f"{sql}\nTrino: {error['message']}")
+            time.sleep(1)
+
+    def _attempt(self, sql: str) -> tuple[list[list[Any]], dict[str, Any] | None]:
         user = {"X-Trino-User": "test", "X-Trino-Catalog": "hive", "X-Trino-Schema": "warpglass"}
         page = json.loads(fetch(f"{self.url}/v1/statement", user, sql.encode()))
         rows = []
         while True:
-            if "error" in page:
-                sys.exit(f"{sql}\nTrino: {page['error']['message']}")
             rows += page.get("data", [])
-            if "nextUri" not in page:
-                return rows
+            if "error" in page or "nextUri" not in page:
+                return rows, page.get("error")
             page = json.loads(fetch(page["nextUri"], user))
 
     def run_script(self, script: str) -> list[list[list[Any]]]:
