@@ -107,6 +107,7 @@ TEST_F(Plain, HearsARefusalThatComesBeforeTheBodyIsTaken) {
     return peer;
   });
   EXPECT_EQ(client_->Send("PATCH", "/", {}, part).status, 413);
+  kept_open.wait();
   EXPECT_THROW(Exchange("", 1, FilePart{&file, 0, 16 << 20}), Unavailable);
 }
 
