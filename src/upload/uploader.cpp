@@ -77,13 +77,16 @@ void Uploader::Begin(bool whole) {
 
 void Uploader::Append(uint64_t file_bytes) {
   const uint64_t end = std::min<uint64_t>(held_.bytes + kPartBytes, file_bytes);
-  const Prefix next = Extend(file_, held_, end);
+  const FilePart part{&file_, held_.bytes, end - held_.bytes};
+  // libcurl sends from memory, so there one reading serves the checksum too.
+  const std::string copy = plain_ ? "" : part.Read();
+  const Prefix next = plain_ ? Extend(file_, held_, end) : held_.Then(copy);
   if (next.bytes < end) throw Error("the file has shrunk.");
   sent_any_ = true;
   const Fields state = Call(
       "PATCH",
       fmt::format("/{}?offset={}&checksum={}", id_, held_.bytes, FormatChecksum(next.checksum)),
-      "application/octet-stream", FilePart{&file_, held_.bytes, end - held_.bytes});
+      "application/octet-stream", plain_ ? Body(part) : Body(copy));
   held_ = next;
   Adopt(state);
 }
@@ -107,9 +110,7 @@ Fields Uploader::Call(const std::string& method, const std::string& path, std::s
 Reply Uploader::Send(const std::string& method, const std::string& path,
                      const std::vector<std::string>& headers, const Body& body) {
   if (plain_) return plain_->Send(method, path, headers, body);
-  const auto* part = std::get_if<FilePart>(&body);
-  return web_->Send(method, destination_.url + path, headers,
-                    part != nullptr ? part->Read() : std::get<std::string_view>(body));
+  return web_->Send(method, destination_.url + path, headers, std::get<std::string_view>(body));
 }
 
 // Believes the server only as far as the file bears it out.
