@@ -85,9 +85,8 @@ void Uploads::Check(const Row& row, const std::atomic<bool>& stopping) {
 
 store::Trace Uploads::OpenSent(const Row& row) {
   os::File file = os::File::OpenForReading(folder_.SentPath(row.Text("id")));
-  const std::optional<store::Outline> outline = outlines_.Take(row.Text("id"), file.Size());
-  return outline ? store::Trace::Open(std::move(file), *outline)
-                 : store::Trace::Open(std::move(file));
+  const auto outline = outlines_.Take(row.Text("id"), file.Size()).value_or(store::Outline(0));
+  return store::Trace::Open(std::move(file), outline);
 }
 
 void Uploads::Fail(const std::string& id, const std::string& problem) {
