@@ -13,6 +13,7 @@
 #include "cli/upload_options.h"
 #include "cli/values.h"
 #include "os/stop_signals.h"
+#include "os/variable.h"
 #include "server/server.h"
 
 namespace wg::cli {
@@ -66,15 +67,15 @@ void DeclareLimits(Arguments& arguments, server::Limits& limits) {
 // Credentials are taken from these variables, and looked for nowhere else.
 server::S3Options Completed(server::S3Options s3, const std::string& storage) {
   s3.root = S3Root(storage);
-  s3.access_key = Environment("AWS_ACCESS_KEY_ID");
-  s3.secret_key = Environment("AWS_SECRET_ACCESS_KEY");
-  s3.session_token = Environment("AWS_SESSION_TOKEN");
+  s3.access_key = os::Variable("AWS_ACCESS_KEY_ID");
+  s3.secret_key = os::Variable("AWS_SECRET_ACCESS_KEY");
+  s3.session_token = os::Variable("AWS_SESSION_TOKEN");
   if (s3.access_key.empty() || s3.secret_key.empty()) {
     throw UsageError("--storage needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY to be set.");
   }
-  if (s3.region.empty()) s3.region = Environment("AWS_REGION");
+  if (s3.region.empty()) s3.region = os::Variable("AWS_REGION");
   if (s3.region.empty()) s3.region = "us-east-1";
-  if (s3.endpoint.empty()) s3.endpoint = Environment("AWS_ENDPOINT_URL");
+  if (s3.endpoint.empty()) s3.endpoint = os::Variable("AWS_ENDPOINT_URL");
   if (s3.endpoint.empty()) s3.endpoint = fmt::format("https://s3.{}.amazonaws.com", s3.region);
   s3.endpoint = CheckedUrl(s3.endpoint);
   if (std::ranges::count(s3.endpoint, '/') > 2) {

@@ -1,11 +1,11 @@
 #include "cli/upload_options.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 
 #include "cli/output.h"
 #include "os/shell_words.h"
+#include "os/variable.h"
 
 namespace wg::cli {
 namespace {
@@ -31,11 +31,6 @@ std::string ReadKey(const std::string& path) {
 
 }  // namespace
 
-std::string Environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 std::string CheckedUrl(std::string url) {
   url.erase(std::min(url.find('#'), url.size()));  // As copied from a browser.
   url.erase(url.find_last_not_of('/') + 1);
@@ -54,10 +49,10 @@ DestinationOptions::DestinationOptions(Arguments& arguments, const std::string& 
 }
 
 upload::Destination DestinationOptions::Resolve() const {
-  const std::string url = url_.empty() ? Environment("WARPGLASS_URL") : url_;
+  const std::string url = url_.empty() ? os::Variable("WARPGLASS_URL") : url_;
   if (url.empty()) throw UsageError("no server was named.\n  Set WARPGLASS_URL to its URL.");
   const std::string key =
-      Trimmed(key_file_.empty() ? Environment("WARPGLASS_API_KEY") : ReadKey(key_file_));
+      Trimmed(key_file_.empty() ? os::Variable("WARPGLASS_API_KEY") : ReadKey(key_file_));
   if (key.empty()) {
     throw UsageError(
         "no API key was given.\n  Make one in the server's Settings, and set WARPGLASS_API_KEY.");
@@ -66,7 +61,7 @@ upload::Destination DestinationOptions::Resolve() const {
     throw UsageError("{} does not hold just an API key, as ASCII or UTF-8 text.",
                      key_file_.empty() ? "WARPGLASS_API_KEY" : key_file_);
   }
-  return {CheckedUrl(url), key, Environment("WARPGLASS_CA_FILE")};
+  return {CheckedUrl(url), key, os::Variable("WARPGLASS_CA_FILE")};
 }
 
 std::vector<std::string> DestinationOptions::AsWords() const {

@@ -54,7 +54,5 @@ class LiveUpload {
 
 // Without a slash at its end. Throws a UsageError unless it is an HTTP or HTTPS URL.
 std::string CheckedUrl(std::string url);
-// Empty if it is not set.
-std::string Environment(const char* name);
 
 }  // namespace wg::cli

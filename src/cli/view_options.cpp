@@ -3,7 +3,6 @@
 #include <sys/socket.h>
 
 #include <array>
-#include <cstdlib>
 #include <filesystem>
 
 #include "cli/output.h"
@@ -13,14 +12,10 @@
 #include "os/file.h"
 #include "os/process_info.h"
 #include "os/stop_signals.h"
+#include "os/variable.h"
 
 namespace wg::cli {
 namespace {
-
-std::string Variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 Arguments& WithViewFlag(Arguments& arguments, bool& wanted) {
   arguments.Flag("--view", wanted, "Show the trace in the dashboard as it grows, and afterwards");
@@ -40,9 +35,10 @@ ViewOptions::ViewOptions(Arguments& arguments) {
 }
 
 void ViewOptions::Show(const std::string& url) const {
-  std::string browser = Variable("BROWSER");
-  const bool has_screen = !Variable("DISPLAY").empty() || !Variable("WAYLAND_DISPLAY").empty();
-  const bool remote = !Variable("SSH_CONNECTION").empty();
+  std::string browser = os::Variable("BROWSER");
+  const bool has_screen =
+      !os::Variable("DISPLAY").empty() || !os::Variable("WAYLAND_DISPLAY").empty();
+  const bool remote = !os::Variable("SSH_CONNECTION").empty();
   if (browser.empty() && has_screen && !remote) browser = "xdg-open";
   if (!no_browser_ && !browser.empty()) {
     const os::File nothing = os::File::OpenForReading("/dev/null");

@@ -7,6 +7,8 @@
 #include <functional>
 #include <vector>
 
+#include "os/lowercase.h"
+
 namespace wg::http {
 namespace {
 
@@ -74,9 +76,8 @@ class RequestReader::Impl {
 
     Request request = Request::For(Copied(header.method_string()), Copied(header.target()));
     for (const auto& field : header) {
-      std::string name = Copied(field.name_string());
-      for (char& letter : name) letter = static_cast<char>(std::tolower(letter));
-      request.headers.emplace_back(std::move(name), Copied(field.value()));
+      request.headers.emplace_back(os::Lowercase(Copied(field.name_string())),
+                                   Copied(field.value()));
     }
     request.tls = connection_.tls();
     if (!parser_->chunked()) request.content_length = parser_->content_length().value_or(0);

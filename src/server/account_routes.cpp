@@ -1,7 +1,7 @@
 #include <algorithm>
-#include <cctype>
 
 #include "os/clock.h"
+#include "os/lowercase.h"
 #include "server/accounts.h"
 #include "server/secrets.h"
 #include "server/services.h"
@@ -29,8 +29,7 @@ Response WithCookie(const Services& services, const Request& request, const std:
 // The user, or 0. Only failures count against the limits.
 int64_t TryPassword(Services& services, const Request& request, std::string name,
                     const std::string& password) {
-  name.resize(std::min<size_t>(name.size(), 129));
-  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<uint8_t>(letter)));
+  name = os::Lowercase(name.substr(0, 129));
   const std::string address = AddressOf(request, services.options);
   services.logins_by_address.Attempt(address, SteadyMs());
   services.logins_by_name.Attempt(name, SteadyMs());

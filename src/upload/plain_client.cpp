@@ -6,9 +6,10 @@
 #include <boost/beast/http/string_body.hpp>
 #include <cctype>
 #include <charconv>
-#include <cstdlib>
 
+#include "os/lowercase.h"
 #include "os/tcp.h"
+#include "os/variable.h"
 
 namespace wg::upload {
 namespace {
@@ -22,16 +23,11 @@ os::Deadline After(long seconds) {
   return std::chrono::steady_clock::now() + std::chrono::seconds(seconds);
 }
 
-std::string_view Variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 // Which hosts a list of exceptions covers is left to libcurl.
 bool MayHaveProxy() {
-  if (Variable(Variable("no_proxy").empty() ? "NO_PROXY" : "no_proxy") == "*") return false;
+  if (os::Variable(os::Variable("no_proxy").empty() ? "NO_PROXY" : "no_proxy") == "*") return false;
   return std::ranges::any_of(std::array{"http_proxy", "all_proxy", "ALL_PROXY"},
-                             [](const char* name) { return !Variable(name).empty(); });
+                             [](const char* name) { return !os::Variable(name).empty(); });
 }
 
 bool IsMadeOf(std::string_view text, std::string_view signs) {
@@ -43,10 +39,7 @@ bool IsMadeOf(std::string_view text, std::string_view signs) {
 Reply ReplyOf(ReplyParser::value_type message) {
   Reply reply{.status = message.result_int(), .body = std::move(message.body())};
   for (const auto& field : message) {
-    std::string name(field.name_string());
-    for (char& letter : name)
-      letter = static_cast<char>(std::tolower(static_cast<uint8_t>(letter)));
-    reply.headers[name] = std::string(field.value());
+    reply.headers[os::Lowercase(std::string(field.name_string()))] = std::string(field.value());
   }
   return reply;
 }

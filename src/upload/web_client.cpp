@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <memory>
 
 #include "os/library.h"
+#include "os/lowercase.h"
 
 namespace wg::upload {
 namespace {
@@ -69,8 +69,7 @@ size_t OnHeader(char* data, size_t, size_t size, void* context) {
   const std::string_view line(data, size);
   const size_t colon = line.find(':');
   if (colon == std::string_view::npos || headers.size() == kMostHeaders) return size;
-  std::string name(line.substr(0, colon));
-  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<uint8_t>(letter)));
+  const std::string name = os::Lowercase(std::string(line.substr(0, colon)));
   std::string value(line.substr(std::min(line.find_first_not_of(' ', colon + 1), size)));
   value.erase(value.find_last_not_of("\r\n ") + 1);
   headers[name] = value;

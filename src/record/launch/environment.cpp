@@ -1,10 +1,10 @@
 #include "record/launch/environment.h"
 
-#include <cstdlib>
 #include <filesystem>
 
 #include "os/error.h"
 #include "os/process_info.h"
+#include "os/variable.h"
 #include "wire/settings.h"
 
 namespace wg::record {
@@ -14,11 +14,6 @@ namespace fs = std::filesystem;
 
 std::string LibraryPath(const char* file) {
   return fs::path(os::ExecutablePath()).parent_path().parent_path() / "lib/warpglass" / file;
-}
-
-std::string Current(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value != nullptr ? value : "";
 }
 
 }  // namespace
@@ -37,7 +32,7 @@ ProbeEnvironment ProbeEnvironment::For(const std::string& socket_name, bool prel
     environment.entries.push_back(fmt::format("{}={}", variable, value));
   };
   const auto replace = [&](const char* variable) {
-    const std::string old = Current(variable);
+    const std::string old = os::Variable(variable);
     if (!old.empty() && old != probe) {
       environment.warnings.push_back(
           fmt::format("{} takes one library, so Warpglass took the place of {}.", variable, old));
@@ -45,7 +40,7 @@ ProbeEnvironment ProbeEnvironment::For(const std::string& socket_name, bool prel
     set(variable, probe);
   };
   const auto append = [&](const char* variable, const std::string& item) {
-    const std::string old = Current(variable);
+    const std::string old = os::Variable(variable);
     if (old.find(item) == std::string::npos) set(variable, old.empty() ? item : old + ":" + item);
   };
 

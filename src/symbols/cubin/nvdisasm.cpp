@@ -9,23 +9,18 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
-#include <cstdlib>
 #include <sstream>
 
 #include "os/clock.h"
 #include "os/error.h"
 #include "os/file.h"
+#include "os/variable.h"
 
 namespace wg::symbols {
 namespace {
 
 constexpr int64_t kLongestRunNs = 120 * os::kSecondNs;
 constexpr size_t kLongestComplaint = 300;
-
-std::string Variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 std::string Content(const os::File& file) {
   std::string content(file.Size(), '\0');
@@ -36,12 +31,12 @@ std::string Content(const os::File& file) {
 }  // namespace
 
 std::optional<std::string> FindNvdisasm() {
-  if (const std::string chosen = Variable("WARPGLASS_NVDISASM"); !chosen.empty()) {
+  if (const std::string chosen = os::Variable("WARPGLASS_NVDISASM"); !chosen.empty()) {
     return access(chosen.c_str(), X_OK) == 0 ? std::optional(chosen) : std::nullopt;
   }
-  std::string places = Variable("PATH");
+  std::string places = os::Variable("PATH");
   for (const char* root : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
-    if (!Variable(root).empty()) places += fmt::format(":{}/bin", Variable(root));
+    if (!os::Variable(root).empty()) places += fmt::format(":{}/bin", os::Variable(root));
   }
   std::istringstream folders(places + ":/usr/local/cuda/bin:/opt/cuda/bin");
   for (std::string folder; std::getline(folders, folder, ':');) {
