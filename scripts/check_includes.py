@@ -6,22 +6,27 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+PLATFORM = {"base", "os"}
+READERS = PLATFORM | {"store", "import", "model", "analysis", "sql", "export"}
 MAY_INCLUDE: dict[str, set[str]] = {
-    "os": set(),
-    "wire": {"os"},
-    "nvidia": {"os"},
-    "probe": {"os", "wire", "nvidia", "symbols"},  # Of symbols, it links only the cubin reader.
-    "store": {"os"},
-    "symbols": {"os"},
-    "record": {"os", "wire", "nvidia", "store", "symbols"},
-    "import": {"os", "store", "symbols"},
-    "analysis": {"os", "store"},
-    "sql": {"os", "store"},
-    "export": {"os", "store", "analysis", "sql"},
-    "http": {"os", "store", "import", "analysis", "sql", "export"},
-    "upload": {"os", "store"},
+    "base": set(),
+    "os": {"base"},
+    "wire": PLATFORM,
+    "nvidia": PLATFORM,
+    "probe": PLATFORM | {"wire", "nvidia", "symbols"},  # Of symbols, it links only the cubin reader.
+    "store": PLATFORM,
+    "symbols": PLATFORM,
+    "record": PLATFORM | {"wire", "nvidia", "store", "symbols"},
+    "import": PLATFORM | {"store", "symbols"},
+    "model": PLATFORM | {"store"},
+    "analysis": PLATFORM | {"store", "model"},
+    "sql": PLATFORM | {"store"},
+    "export": PLATFORM | {"store", "model", "analysis", "sql"},
+    "session": READERS,
+    "net": PLATFORM,
+    "api": READERS | {"session", "net"},
+    "team": READERS | {"session", "net", "api"},
 }
-MAY_INCLUDE["server"] = {"http", "upload"} | MAY_INCLUDE["http"] | MAY_INCLUDE["upload"]
 MAY_INCLUDE["cli"] = set(MAY_INCLUDE) - {"probe"}
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^/">]+)/')

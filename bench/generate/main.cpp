@@ -2,10 +2,10 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
 #include "cli/arguments.h"
 #include "generate/job.h"
 #include "generate/kineto_json.h"
-#include "os/error.h"
 #include "store/writer.h"
 
 namespace wg::generate {

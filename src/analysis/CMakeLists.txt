@@ -1,1 +1,1 @@
-warpglass_component(analysis USES wg_store)
+warpglass_component(analysis USES wg_model)

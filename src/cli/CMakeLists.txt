@@ -1,12 +1,4 @@
-warpglass_component(cli USES
-  wg_server
-  wg_record
-  wg_import
-  wg_export
-  wg_http
-  wg_store
-)
-target_compile_definitions(wg_cli PUBLIC WARPGLASS_VERSION="${PROJECT_VERSION}")
+warpglass_component(cli USES wg_team wg_record)
 
 add_executable(warpglass main.cpp)
 target_link_libraries(warpglass PRIVATE wg_cli)

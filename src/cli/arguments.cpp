@@ -5,8 +5,8 @@
 #include <cstdio>
 #include <sstream>
 
+#include "base/error.h"
 #include "cli/values.h"
-#include "os/error.h"
 
 namespace wg::cli {
 

@@ -6,8 +6,8 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "base/error.h"
 #include "import/paths.h"
-#include "os/error.h"
 #include "os/file_access.h"
 #include "os/staged_file.h"
 #include "store/trace.h"

@@ -1,7 +1,7 @@
 #include "cli/filter_options.h"
 
+#include "base/error.h"
 #include "cli/values.h"
-#include "os/error.h"
 
 namespace wg::cli {
 namespace {
@@ -20,13 +20,13 @@ void DeclareNumbers(Arguments& arguments, const std::string& name, std::vector<i
 
 }  // namespace
 
-void DeclareFilter(Arguments& arguments, analysis::Filter& filter, analysis::FilterKinds kinds) {
+void DeclareFilter(Arguments& arguments, model::Filter& filter, model::FilterKinds kinds) {
   arguments.Duration("--from", filter.from_ns, "Only from this time after the trace's start");
   arguments.Duration("--to", filter.to_ns, "Only up to this time after the trace's start");
   DeclareNumbers(arguments, "--process", filter.processes, "Only these, by the `process` column");
   DeclareNumbers(arguments, "--pid", filter.pids, "Only the processes with these ids");
   DeclareNumbers(arguments, "--rank", filter.ranks, "Only these ranks");
-  if ((kinds & ~(analysis::kByTime | analysis::kByProcess)) == 0) return;
+  if ((kinds & ~(model::kByTime | model::kByProcess)) == 0) return;
   DeclareNumbers(arguments, "--device", filter.devices, "Only these devices");
   DeclareNumbers(arguments, "--stream", filter.streams, "Only these streams");
   arguments.List("--kernel", "TEXT", filter.kernels,
@@ -35,7 +35,7 @@ void DeclareFilter(Arguments& arguments, analysis::Filter& filter, analysis::Fil
                  "Only inside ranges of this name; * is any text");
 }
 
-void CheckFilter(const analysis::Filter& filter) {
+void CheckFilter(const model::Filter& filter) {
   if (filter.to_ns != store::kNull && filter.to_ns <= std::max<int64_t>(filter.from_ns, 0)) {
     throw UsageError("--to must be later than --from, which is 0 by default.");
   }

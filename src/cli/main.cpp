@@ -5,12 +5,12 @@
 #include <string_view>
 #include <vector>
 
+#include "api/sql_worker.h"
+#include "base/error.h"
 #include "cli/api_key.h"
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 #include "cli/output.h"
 #include "cli/rerun.h"
-#include "http/sql_worker.h"
-#include "os/error.h"
 #include "os/file.h"
 #include "os/limits.h"
 #include "record/launch/launcher.h"
@@ -34,7 +34,7 @@ const std::vector<Command> kCommands = {
     {"doctor", Doctor, "Check what this machine can record"},
     {"report", Report, "Print a trace's summary, or one of its views"},
     {"view", View, "Open traces in the dashboard"},
-    {http::kSqlWorkerCommand, http::RunSqlWorker, ""},
+    {api::kSqlWorkerCommand, api::RunSqlWorker, ""},
     {"explain", Explain, "Say why a run was slow, and which fixes would save most"},
     {"diff", Diff, "Compare two traces, or gate CI on a slow-down"},
     {"sql", Sql, "Query a trace's tables"},

@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 
-#include "analysis/digest.h"
+#include "analysis/summary/digest.h"
 
 namespace wg::cli {
 

@@ -8,9 +8,9 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "export/inert.h"
+#include "base/error.h"
+#include "base/inert.h"
 #include "export/render.h"
-#include "os/error.h"
 #include "os/staged_file.h"
 #include "store/trace.h"
 
@@ -95,7 +95,7 @@ size_t TextWidth(std::FILE* stream) {
 }
 
 void Tell(std::string_view message) {
-  std::fprintf(stderr, "warpglass: %s\n", exports::InertLines(message).c_str());
+  std::fprintf(stderr, "warpglass: %s\n", InertLines(message).c_str());
 }
 
 }  // namespace wg::cli

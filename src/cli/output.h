@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "analysis/report.h"
+#include "analysis/table/report.h"
 #include "cli/arguments.h"
 
 namespace wg::cli {

@@ -5,7 +5,7 @@
 #include <ctime>
 #include <filesystem>
 
-#include "os/error.h"
+#include "base/error.h"
 #include "os/process_info.h"
 #include "os/rank.h"
 

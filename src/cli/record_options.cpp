@@ -1,8 +1,8 @@
 #include "cli/record_options.h"
 
+#include "base/error.h"
 #include "cli/output_name.h"
 #include "cli/values.h"
-#include "os/error.h"
 
 namespace wg::cli {
 namespace {

@@ -8,13 +8,13 @@
 #include <filesystem>
 
 #include "analysis/explain/explain.h"
-#include "analysis/summary.h"
-#include "analysis/units.h"
+#include "analysis/summary/summary.h"
+#include "analysis/table/units.h"
+#include "base/shell_words.h"
 #include "cli/output.h"
 #include "cli/status_line.h"
 #include "export/render.h"
 #include "os/shared_with_forks.h"
-#include "os/shell_words.h"
 #include "store/format.h"
 
 namespace wg::cli {
@@ -109,7 +109,7 @@ void Recording::Summarise(const std::string& path) const {
   if (!digest_.devices.empty()) AddExplanation(path, summary);
   PrintSummary(summary, path);
   if (!digest_.devices.empty()) {
-    Tell("for causes and fixes: warpglass explain " + os::QuoteForShell(std::array{path}));
+    Tell("for causes and fixes: warpglass explain " + QuoteForShell(std::array{path}));
   }
 }
 
@@ -139,7 +139,7 @@ void PrintSummary(const analysis::Report& summary, const std::string& path,
   exports::WriteText(summary, TextWidth(stderr), [&](std::string_view piece) { text += piece; });
   // In one write, so that the summaries of several ranks do not mix.
   std::fwrite(text.data(), 1, text.size(), stderr);
-  Tell(fmt::format("see more with: warpglass report {}{}", os::QuoteForShell(std::array{path}),
+  Tell(fmt::format("see more with: warpglass report {}{}", QuoteForShell(std::array{path}),
                    report_options));
 }
 

@@ -5,8 +5,8 @@
 #include <memory>
 #include <optional>
 
-#include "analysis/digest.h"
-#include "analysis/report.h"
+#include "analysis/summary/digest.h"
+#include "analysis/table/report.h"
 #include "record/launch/environment.h"
 #include "record/recorder.h"
 

@@ -6,9 +6,9 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "http/message.h"
+#include "base/error.h"
+#include "net/message.h"
 #include "os/descriptor.h"
-#include "os/error.h"
 
 namespace wg::cli {
 
@@ -27,7 +27,7 @@ RedirectPage::RedirectPage(const std::string& url)
   throw Error("cannot write {}: {}.", path_, SystemMessage(error_number));
 }
 
-std::string RedirectPage::url() const { return "file://" + http::PercentEncoded(path_, "/"); }
+std::string RedirectPage::url() const { return "file://" + net::PercentEncoded(path_, "/"); }
 
 RedirectPage::~RedirectPage() { unlink(path_.c_str()); }
 

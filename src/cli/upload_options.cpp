@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/shell_words.h"
 #include "cli/api_key.h"
 #include "cli/output.h"
-#include "os/shell_words.h"
 #include "os/staged_file.h"
 #include "os/variable.h"
 
@@ -118,7 +118,7 @@ void LiveUpload::Finish(const std::string& path) {
   std::vector<std::string> command = destination_.AsWords();
   command.push_back(path.starts_with('-') ? "./" + path : path);
   Tell(fmt::format("the upload is not finished: {}\n  Finish it with: warpglass upload {}",
-                   outcome.text, os::QuoteForShell(command)));
+                   outcome.text, QuoteForShell(command)));
 }
 
 }  // namespace wg::cli

@@ -8,7 +8,7 @@
 
 #include "cli/arguments.h"
 #include "record/options.h"
-#include "upload/follower.h"
+#include "team/client/follower.h"
 
 namespace wg::cli {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "os/error.h"
+#include "base/error.h"
 #include "store/cell.h"
 
 namespace wg::cli {

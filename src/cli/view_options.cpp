@@ -5,10 +5,10 @@
 #include <array>
 #include <filesystem>
 
+#include "base/error.h"
 #include "cli/output.h"
 #include "cli/values.h"
 #include "os/detached.h"
-#include "os/error.h"
 #include "os/file.h"
 #include "os/process_info.h"
 #include "os/stop_signals.h"

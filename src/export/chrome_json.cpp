@@ -8,8 +8,8 @@
 #include <cmath>
 #include <iterator>
 
+#include "base/inert.h"
 #include "export/chrome/layout.h"
-#include "export/inert.h"
 #include "store/scan.h"
 
 namespace wg::exports {

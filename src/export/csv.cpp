@@ -1,5 +1,5 @@
-#include "analysis/units.h"
-#include "export/inert.h"
+#include "analysis/table/units.h"
+#include "base/inert.h"
 #include "export/render.h"
 
 namespace wg::exports {

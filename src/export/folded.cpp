@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "export/inert.h"
+#include "base/inert.h"
 #include "export/render.h"
 
 namespace wg::exports {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/table.h"
+#include "analysis/table/table.h"
 #include "sql/database.h"
 
 namespace wg::exports {

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "analysis/report.h"
-#include "analysis/table.h"
+#include "analysis/table/report.h"
+#include "analysis/table/table.h"
 
 namespace wg::exports {
 

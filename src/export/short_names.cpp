@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
+#include "base/inert.h"
 #include "export/display_width.h"
-#include "export/inert.h"
 
 namespace wg::exports {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/units.h"
+#include "analysis/table/units.h"
 #include "export/render.h"
 #include "export/text_layout.h"
 

@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/units.h"
+#include "analysis/table/units.h"
+#include "base/inert.h"
 #include "export/display_width.h"
-#include "export/inert.h"
 #include "export/render.h"
 #include "export/short_names.h"
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/table.h"
+#include "analysis/table/table.h"
 
 namespace wg::exports {
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/error.h"
 #include "import/import.h"
-#include "os/error.h"
 #include "os/file.h"
 
 namespace wg::import {

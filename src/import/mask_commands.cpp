@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <type_traits>
 
-#include "os/masked_command.h"
+#include "base/masked_command.h"
 #include "store/scan.h"
 
 namespace wg::import {
@@ -13,7 +13,7 @@ namespace {
 bool WasMasked(const store::Trace& trace) {
   const auto runs = store::ReadAll<store::RunRow>(trace);
   return !runs.empty() && std::ranges::all_of(runs, [](const store::RunRow& run) {
-    return run.arguments.view == os::kMaskedArguments;
+    return run.arguments.view == kMaskedArguments;
   });
 }
 
@@ -34,12 +34,12 @@ void ScanMasked(const store::Trace& trace, const std::optional<std::string>& fol
       cell = std::string_view(storage).substr(0, store::kMaxTextBytes);
     };
     if constexpr (requires { row.command; }) {
-      set(row.command, command, os::MaskCommandLine(row.command.view, folder));
+      set(row.command, command, MaskCommandLine(row.command.view, folder));
     }
     if constexpr (std::is_same_v<Row, store::RunRow>) {
-      row.arguments = os::kMaskedArguments;
+      row.arguments = kMaskedArguments;
     } else {
-      set(row.name, name, os::MaskIfCommandLine(row.name.view, folder));
+      set(row.name, name, MaskIfCommandLine(row.name.view, folder));
     }
     take(row, changed);
   });

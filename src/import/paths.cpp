@@ -7,8 +7,8 @@
 #include <filesystem>
 #include <set>
 
+#include "base/error.h"
 #include "import/importers.h"
-#include "os/error.h"
 
 namespace wg::import {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "os/error.h"
+#include "base/error.h"
 #include "store/scan.h"
 
 namespace wg::import {

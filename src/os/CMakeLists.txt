@@ -1,1 +1,1 @@
-warpglass_component(os APART USES Threads::Threads ${CMAKE_DL_LIBS})
+warpglass_component(os APART USES wg_base ${CMAKE_DL_LIBS})

@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <csignal>
 
-#include "os/error.h"
+#include "base/error.h"
 
 namespace wg::os {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/error.h"
 #include "os/descriptor.h"
-#include "os/error.h"
 
 namespace wg::os {
 

@@ -10,8 +10,8 @@
 #include <cstddef>
 #include <cstring>
 
+#include "base/error.h"
 #include "os/clock.h"
-#include "os/error.h"
 
 namespace wg::os {
 namespace {

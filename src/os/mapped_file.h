@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <memory>
 
-#include "os/error.h"
+#include "base/error.h"
 #include "os/file.h"
 
 namespace wg::os {

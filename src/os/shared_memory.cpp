@@ -6,7 +6,7 @@
 
 #include <cerrno>
 
-#include "os/error.h"
+#include "base/error.h"
 
 namespace wg::os {
 

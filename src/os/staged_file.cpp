@@ -9,8 +9,8 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "base/error.h"
 #include "os/clock.h"
-#include "os/error.h"
 #include "os/file_access.h"
 
 namespace wg::os {

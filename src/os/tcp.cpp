@@ -14,7 +14,7 @@
 #include <csignal>
 #include <memory>
 
-#include "os/error.h"
+#include "base/error.h"
 
 namespace wg::os {
 namespace {

@@ -10,8 +10,8 @@
 #include <csignal>
 #include <sstream>
 
+#include "base/error.h"
 #include "os/detached.h"
-#include "os/error.h"
 #include "os/tcp.h"
 
 namespace wg::os {

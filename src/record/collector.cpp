@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "os/error.h"
+#include "base/error.h"
 #include "os/limits.h"
 #include "record/stored_command.h"
 

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <filesystem>
 
-#include "os/error.h"
+#include "base/error.h"
 #include "record/last_stretch.h"
 
 namespace wg::record {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "os/masked_command.h"
+#include "base/masked_command.h"
+#include "base/shell_words.h"
 #include "os/process_info.h"
-#include "os/shell_words.h"
 
 namespace wg::record {
 namespace {
@@ -18,8 +18,8 @@ std::string CommandText(std::span<const std::string> words, const std::string& f
                         bool keep_arguments) {
   // Each word takes two bytes or more, so further ones are cut and need not be looked for on disk.
   words = words.first(std::min(words.size(), kMaxCommandBytes));
-  const std::string line = keep_arguments ? os::QuoteForShell(words)
-                                          : os::QuoteForShell(os::MaskArguments(words, folder));
+  const std::string line =
+      keep_arguments ? QuoteForShell(words) : QuoteForShell(MaskArguments(words, folder));
   return line.size() <= kMaxCommandBytes ? line : line.substr(0, kMaxCommandBytes) + " ...[cut]";
 }
 
@@ -34,13 +34,13 @@ std::string StoredCommandOf(pid_t pid, bool keep_arguments) {
 }
 
 std::string StoredProcessName(pid_t pid, const std::string& name) {
-  return os::MaskIfCommandLine(os::WithoutTitleArguments(pid, name), std::nullopt);
+  return MaskIfCommandLine(os::WithoutTitleArguments(pid, name), std::nullopt);
 }
 
 std::string StoredThreadName(std::string_view name, std::string_view process_name) {
   const bool is_cut_title =
       name.size() == kMaxTaskNameBytes && name.substr(0, name.find(' ')) == process_name;
-  return is_cut_title ? std::string(process_name) : os::MaskIfCommandLine(name, std::nullopt);
+  return is_cut_title ? std::string(process_name) : MaskIfCommandLine(name, std::nullopt);
 }
 
 }  // namespace wg::record

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "os/masked_command.h"
+#include "base/masked_command.h"
 
 namespace wg::record {
 
@@ -18,7 +18,7 @@ std::string StoredCommandOf(pid_t pid, bool keep_arguments);
 
 // For the `arguments` column of the run.
 inline std::string_view ArgumentsText(bool keep_arguments) {
-  return keep_arguments ? "kept" : os::kMaskedArguments;
+  return keep_arguments ? "kept" : kMaskedArguments;
 }
 
 // The kernel's name for a process or thread may be the start of a command line. These two leave out

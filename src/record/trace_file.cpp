@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "os/error.h"
+#include "base/error.h"
 #include "os/file_access.h"
 #include "store/format.h"
 

@@ -5,7 +5,7 @@
 #include <random>
 #include <set>
 
-#include "os/error.h"
+#include "base/error.h"
 #include "sql/text.h"
 
 namespace wg::sql {

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <filesystem>
 
-#include "os/error.h"
+#include "base/error.h"
 #include "os/library.h"
 #include "os/process_info.h"
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "os/error.h"
+#include "base/error.h"
 
 namespace wg::sql {
 

@@ -4,7 +4,7 @@
 
 #include <new>
 
-#include "os/error.h"
+#include "base/error.h"
 
 namespace wg::store {
 

@@ -1,6 +1,6 @@
 #include "store/trace.h"
 
-#include "os/error.h"
+#include "base/error.h"
 #include "store/format.h"
 #include "store/scan.h"
 #include "store/text_pool.h"

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "os/error.h"
+#include "base/error.h"
 #include "store/bytes.h"
 #include "store/column_codec.h"
 #include "store/format.h"

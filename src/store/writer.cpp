@@ -6,7 +6,7 @@
 #include <limits>
 #include <vector>
 
-#include "os/error.h"
+#include "base/error.h"
 #include "store/bytes.h"
 #include "store/column_codec.h"
 #include "store/format.h"

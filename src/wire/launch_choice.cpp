@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "os/error.h"
+#include "base/error.h"
 
 namespace wg::wire {
 namespace {

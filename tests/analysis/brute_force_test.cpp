@@ -5,11 +5,11 @@
 #include <set>
 
 #include "analysis/cells.h"
-#include "analysis/durations.h"
-#include "analysis/interval_union.h"
-#include "analysis/summary.h"
-#include "analysis/views.h"
+#include "analysis/summary/summary.h"
+#include "analysis/totals/durations.h"
+#include "analysis/views/views.h"
 #include "export/display_width.h"
+#include "model/interval_union.h"
 
 namespace wg::analysis {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "analysis/report.h"
-#include "analysis/units.h"
+#include "analysis/table/report.h"
+#include "analysis/table/units.h"
 #include "export/render.h"
 #include "support/trace_builder.h"
 

@@ -4,10 +4,10 @@
 
 #include <functional>
 
-#include "analysis/explain/idle_intervals.h"
 #include "analysis/machine.h"
-#include "analysis/views.h"
-#include "os/error.h"
+#include "analysis/views/views.h"
+#include "base/error.h"
+#include "model/job/idle_intervals.h"
 
 namespace wg::analysis {
 namespace {

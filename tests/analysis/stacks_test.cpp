@@ -1,5 +1,5 @@
 #include "analysis/cells.h"
-#include "analysis/views.h"
+#include "analysis/views/views.h"
 
 namespace wg::analysis {
 namespace {

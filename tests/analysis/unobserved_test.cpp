@@ -1,8 +1,8 @@
 // Time in which the GPU's work could not be seen is not idle time.
 #include "analysis/explain/explain.h"
 #include "analysis/machine.h"
-#include "analysis/summary.h"
-#include "analysis/views.h"
+#include "analysis/summary/summary.h"
+#include "analysis/views/views.h"
 
 namespace wg::analysis {
 namespace {

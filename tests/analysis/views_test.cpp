@@ -1,8 +1,8 @@
-#include "analysis/views.h"
+#include "analysis/views/views.h"
 
-#include "analysis/arrange.h"
 #include "analysis/cells.h"
-#include "os/error.h"
+#include "analysis/table/arrange.h"
+#include "base/error.h"
 
 namespace wg::analysis {
 namespace {

@@ -2,7 +2,7 @@
 #include <regex>
 
 #include "analysis/counters/meanings.h"
-#include "analysis/views.h"
+#include "analysis/views/views.h"
 #include "counters/fixture.h"
 #include "nvidia/counters/metric_names.h"
 #include "nvidia/counters/metric_sets.h"

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "analysis/cells.h"
-#include "analysis/views.h"
+#include "analysis/views/views.h"
 #include "import/import.h"
 #include "stacks/fixture.h"
 

@@ -6,8 +6,8 @@
 #include <random>
 #include <set>
 
+#include "base/inert.h"
 #include "export/display_width.h"
-#include "export/inert.h"
 #include "export/short_names.h"
 
 namespace wg::exports {

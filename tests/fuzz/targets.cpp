@@ -5,9 +5,9 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "base/error.h"
 #include "import/merge.h"
 #include "import/samples.h"
-#include "os/error.h"
 #include "store/format.h"
 #include "store/outline.h"
 #include "store/scan.h"

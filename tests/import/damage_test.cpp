@@ -3,9 +3,9 @@
 
 #include <random>
 
+#include "base/error.h"
 #include "import/json/values.h"
 #include "import/samples.h"
-#include "os/error.h"
 
 namespace wg::test {
 namespace {

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "base/error.h"
 #include "import/samples.h"
-#include "os/error.h"
 
 namespace wg::test {
 namespace {

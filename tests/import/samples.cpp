@@ -7,8 +7,8 @@
 #include <memory>
 #include <vector>
 
+#include "base/error.h"
 #include "import/import.h"
-#include "os/error.h"
 #include "store/chunk_reader.h"
 #include "support/paths.h"
 

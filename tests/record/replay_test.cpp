@@ -4,8 +4,8 @@
 #include <random>
 
 #include "analysis/cells.h"
-#include "analysis/summary.h"
-#include "analysis/views.h"
+#include "analysis/summary/summary.h"
+#include "analysis/views/views.h"
 #include "export/render.h"
 #include "record/assemble/assembler.h"
 #include "record/saved_feed.h"
@@ -34,7 +34,7 @@ Recorded Replay(const std::string& name, const wire::Settings& settings = {.use_
 
 std::string SummaryText(const Recorded& run) {
   std::string text;
-  exports::WriteText(analysis::Summary(analysis::Selection(run.trace)), exports::kAnyWidth,
+  exports::WriteText(analysis::Summary(model::Selection(run.trace)), exports::kAnyWidth,
                      [&](std::string_view piece) { text += piece; });
   return text;
 }
@@ -60,7 +60,7 @@ TEST(Replay, GraphNodesHaveTheStackAndRangeOfTheirCapture) {
 TEST(Replay, PyTorchsBackwardPassAndGraphAreChargedToTheScript) {
   const Recorded run = Replay("torch");
   const auto places = [&](const char* kernel, const std::vector<std::string>& ranges) {
-    const analysis::Selection selection(run.trace, {.kernels = {kernel}, .ranges = ranges});
+    const model::Selection selection(run.trace, {.kernels = {kernel}, .ranges = ranges});
     return analysis::Cells(analysis::StacksView(selection), {"where", "calls"});
   };
   EXPECT_EQ(places("sin_kernel", {"aten::sin"}), "stacks.py:8,3\n");

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "analysis/stacks/call_stacks.h"
+#include "model/call_stacks.h"
 #include "record/script.h"
 #include "record/stacks/own_code.h"
 #include "symbols/host/host_symbols.h"
@@ -45,7 +45,7 @@ TEST(StackAssembler, ANodeCapturedInABackwardPassKeepsItsStackAndBothOrigins) {
                              .graph_node = node});
   }
   const Recorded run = script.End();
-  const analysis::CallStacks stacks(run.trace);
+  const model::CallStacks stacks(run.trace);
   const auto kernels = run.All<KernelRow>();
   EXPECT_EQ(stacks.OwnFrame(0, kernels.at(0).stack)->Place(), "a.py:5");
   EXPECT_EQ(stacks.OwnFrame(0, kernels.at(1).stack)->Place(), "a.py:9")

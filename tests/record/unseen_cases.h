@@ -2,10 +2,10 @@
 // on a GPU, and is replayed from the saved feed of its name.
 #pragma once
 
-#include "analysis/arrange.h"
 #include "analysis/cells.h"
 #include "analysis/explain/explain.h"
-#include "analysis/views.h"
+#include "analysis/table/arrange.h"
+#include "analysis/views/views.h"
 #include "support/traced.h"
 
 namespace wg::test::unseen {

@@ -1,1 +1,1 @@
-warpglass_test(secrets LABEL cli USES wg_server wg_record import_samples NEEDS warpglass job)
+warpglass_test(secrets LABEL cli USES wg_team wg_record import_samples NEEDS warpglass job)

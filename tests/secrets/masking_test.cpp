@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "os/masked_command.h"
-#include "os/shell_words.h"
+#include "base/masked_command.h"
+#include "base/shell_words.h"
 #include "record/stored_command.h"
 #include "support/paths.h"
 #include "support/run.h"
@@ -15,7 +15,7 @@ class Masking : public testing::Test {
 
   // Without quotes, to be easier to read.
   std::string Masked(const std::string& line) const {
-    std::string masked = os::MaskCommandLine(line, folder_.path());
+    std::string masked = MaskCommandLine(line, folder_.path());
     std::erase(masked, '\'');
     return masked;
   }
@@ -62,33 +62,33 @@ TEST_F(Masking, NothingIsKeptAfterAnOptionNamedLikeASecret) {
 }
 
 TEST_F(Masking, WithNoFolderNothingIsAFile) {
-  EXPECT_EQ(os::MaskCommandLine("app / 3", std::nullopt), "app '***' 3");
+  EXPECT_EQ(MaskCommandLine("app / 3", std::nullopt), "app '***' 3");
 }
 
 TEST_F(Masking, ATitleIsTakenApartButAProgramWithASpaceIsNot) {
   const Command title{"python train.py --token abc -n 2", "", ""};
-  EXPECT_EQ(os::MaskArguments(title, folder_.path()),
+  EXPECT_EQ(MaskArguments(title, folder_.path()),
             (Command{"python", "train.py", "--token", "***", "-n", "2"}));
   WriteFile(folder_ / "my app", "");
-  EXPECT_EQ(os::MaskArguments(Command{"./my app"}, folder_.path()), Command{"./my app"});
+  EXPECT_EQ(MaskArguments(Command{"./my app"}, folder_.path()), Command{"./my app"});
 }
 
 TEST_F(Masking, ANameIsMaskedOnlyIfItIsACommandLine) {
   for (const char* label :
        {"GPU 0", "/gpu:0/stream:all Compute", "thread 12 (python3)", "/device:GPU:0 (pid 1)",
         "rank=0 host=a", "Bob's loader - 2", "GPU 0 -> host"}) {
-    EXPECT_EQ(os::MaskIfCommandLine(label, std::nullopt), label);
+    EXPECT_EQ(MaskIfCommandLine(label, std::nullopt), label);
     EXPECT_EQ(record::StoredThreadName(label, "python"), label);
   }
-  EXPECT_EQ(os::MaskIfCommandLine("/opt/app abc", std::nullopt), "/opt/app '***'");
+  EXPECT_EQ(MaskIfCommandLine("/opt/app abc", std::nullopt), "/opt/app '***'");
   EXPECT_EQ(record::StoredThreadName("app --pin 1234", "app"), "app --pin '***'");
   EXPECT_EQ(record::StoredThreadName("app hunter2hunt", "app"), "app");
 }
 
 TEST(ShellWords, SplittingUndoesQuoting) {
   const Command words{"a", "", "it's", "x \"y\"\\\n", "--b=$c"};
-  EXPECT_EQ(os::SplitShellWords(os::QuoteForShell(words)), words);
-  EXPECT_EQ(os::SplitShellWords(R"( "a \" b"  c\ d 'open)"), (Command{"a \" b", "c d", "open"}));
+  EXPECT_EQ(SplitShellWords(QuoteForShell(words)), words);
+  EXPECT_EQ(SplitShellWords(R"( "a \" b"  c\ d 'open)"), (Command{"a \" b", "c d", "open"}));
 }
 
 }  // namespace

@@ -2,12 +2,12 @@
 // same search must find them after --keep-arguments, so it cannot pass by being blind.
 #include <fmt/format.h>
 
+#include "base/shell_words.h"
 #include "import/samples.h"
-#include "os/shell_words.h"
 #include "record/stored_command.h"
-#include "server/fixture.h"
 #include "sql/text.h"
 #include "support/traced.h"
+#include "team/fixture.h"
 
 namespace wg::test {
 namespace {
@@ -210,7 +210,7 @@ TEST(PlantedArguments, NoneOutlivesMaskingInAnyOrder) {
   for (uint64_t seed = 0; seed < 300; ++seed) {
     const Planted planted(seed);
     const Command words = Command{"app"} + planted.words;
-    const std::string line = os::QuoteForShell(words);
+    const std::string line = QuoteForShell(words);
     ASSERT_EQ(planted.FoundIn(line), planted.secrets.size());
     for (const Command& form : {words, Command{line}}) {
       const std::string stored = record::StoredCommand(form, false);
@@ -243,7 +243,7 @@ TEST_F(PlantedSecrets, AreAllFoundAfterKeepArguments) {
 TEST_F(PlantedSecrets, AreInNoImport) {
   Planted planted(3);
   std::erase_if(planted.words, [](const std::string& word) { return word[0] == '\xff'; });
-  const std::string line = os::QuoteForShell(Command{"python"} + planted.words);
+  const std::string line = QuoteForShell(Command{"python"} + planted.words);
   WriteChromeTrace(line);
   WriteFile(folder_ / "other.sqlite",
             SqliteFile(Fixture("nsight_systems.sql") +

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <string>
 
-#include "analysis/stacks/call_stacks.h"
+#include "model/call_stacks.h"
 #include "support/traced.h"
 
 namespace wg::test {
@@ -36,7 +36,7 @@ class Stacked : public Traced {
   }
   template <class Row>
   std::string Where(const Row& row) const {
-    const analysis::StackFrame* own = stacks.OwnFrame(row.process, row.stack);
+    const model::StackFrame* own = stacks.OwnFrame(row.process, row.stack);
     return own != nullptr ? own->Place() : "";
   }
   store::KernelRow Kernel(std::string_view name) const {
@@ -60,7 +60,7 @@ class Stacked : public Traced {
     return times;
   }
 
-  analysis::CallStacks stacks{trace};
+  model::CallStacks stacks{trace};
 };
 
 }  // namespace wg::test

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <random>
 
-#include "os/error.h"
+#include "base/error.h"
 #include "store/bytes.h"
 #include "store/format.h"
 #include "store/outline.h"

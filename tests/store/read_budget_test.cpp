@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "os/error.h"
+#include "base/error.h"
 #include "store/bytes.h"
 #include "store/compression.h"
 #include "store/format.h"

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <random>
 
-#include "os/error.h"
+#include "base/error.h"
 #include "store/column_codec.h"
 #include "support/trace_builder.h"
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "os/error.h"
+#include "base/error.h"
 #include "store/scan.h"
 
 namespace wg::test {

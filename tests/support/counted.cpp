@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <sstream>
 
-#include "os/error.h"
+#include "base/error.h"
 
 namespace wg::test {
 namespace {

@@ -7,7 +7,7 @@
 #include <array>
 #include <cerrno>
 
-#include "os/error.h"
+#include "base/error.h"
 
 namespace wg::test {
 

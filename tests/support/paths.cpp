@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "os/error.h"
+#include "base/error.h"
 #include "os/file.h"
 
 namespace wg::test {

@@ -11,8 +11,8 @@
 #include <string>
 #include <thread>
 
+#include "base/error.h"
 #include "os/descriptor.h"
-#include "os/error.h"
 
 namespace wg::test {
 

@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "os/error.h"
+#include "base/error.h"
 #include "support/paths.h"
 
 namespace wg::test {

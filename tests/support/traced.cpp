@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "os/error.h"
+#include "base/error.h"
 
 namespace wg::test {
 namespace {

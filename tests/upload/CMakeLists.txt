@@ -1,1 +1,1 @@
-warpglass_test(upload USES wg_upload)
+warpglass_test(upload USES wg_team)

@@ -1,4 +1,4 @@
-#include "upload/plain_client.h"
+#include "team/client/plain_client.h"
 
 #include <gmock/gmock.h>
 #include <netinet/tcp.h>

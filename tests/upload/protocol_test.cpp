@@ -1,4 +1,4 @@
-#include "upload/protocol.h"
+#include "team/client/protocol.h"
 
 #include <gtest/gtest.h>
 #include <lzma.h>
@@ -6,8 +6,8 @@
 #include <random>
 
 #include "support/paths.h"
-#include "upload/fields.h"
-#include "upload/uploader.h"
+#include "team/client/fields.h"
+#include "team/client/uploader.h"
 
 namespace wg::upload {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "os/error.h"
+#include "base/error.h"
 
 namespace wg::wire {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "analysis/counters/frames.h"
-#include "analysis/work.h"
+#include "model/work.h"
 
 namespace wg::analysis {
 

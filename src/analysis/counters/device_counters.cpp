@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "analysis/time_order.h"
-#include "analysis/units.h"
+#include "analysis/table/units.h"
+#include "model/time_order.h"
 
 namespace wg::analysis {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "analysis/counters/frames.h"
 #include "analysis/counters/meanings.h"
-#include "analysis/selection.h"
-#include "analysis/table.h"
+#include "analysis/table/table.h"
+#include "model/selection.h"
 
 namespace wg::analysis {
 

@@ -1,7 +1,7 @@
 #include "analysis/counters/exact_summary.h"
 
-#include "analysis/problems.h"
-#include "analysis/views.h"
+#include "analysis/summary/problems.h"
+#include "analysis/views/views.h"
 
 namespace wg::analysis {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/report.h"
-#include "analysis/selection.h"
+#include "analysis/table/report.h"
+#include "model/selection.h"
 
 namespace wg::analysis {
 

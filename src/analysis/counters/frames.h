@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/numbers.h"
+#include "analysis/model_names.h"
 #include "store/schema.h"
 
 namespace wg::analysis {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/filter.h"
+#include "model/filter.h"
 
 namespace wg::analysis {
 namespace {

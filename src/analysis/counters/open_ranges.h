@@ -6,7 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/range_sweep.h"
+#include "analysis/model_names.h"
+#include "model/ranges/range_sweep.h"
 
 namespace wg::analysis {
 

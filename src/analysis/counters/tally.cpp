@@ -6,7 +6,7 @@
 #include "analysis/counters/attribution.h"
 #include "analysis/counters/meanings.h"
 #include "analysis/counters/open_ranges.h"
-#include "analysis/units.h"
+#include "analysis/table/units.h"
 
 namespace wg::analysis {
 namespace {

@@ -8,7 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/selection.h"
+#include "analysis/model_names.h"
+#include "model/selection.h"
 
 namespace wg::analysis {
 

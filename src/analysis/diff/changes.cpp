@@ -4,10 +4,10 @@
 #include <cmath>
 #include <map>
 
-#include "analysis/columns.h"
-#include "analysis/durations.h"
-#include "analysis/key_map.h"
-#include "analysis/time_order.h"
+#include "analysis/totals/durations.h"
+#include "base/key_map.h"
+#include "model/columns.h"
+#include "model/time_order.h"
 
 namespace wg::analysis {
 namespace {

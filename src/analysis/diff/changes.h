@@ -9,7 +9,8 @@
 #include <vector>
 
 #include "analysis/diff/estimate.h"
-#include "analysis/selection.h"
+#include "analysis/model_names.h"
+#include "model/selection.h"
 
 namespace wg::analysis {
 

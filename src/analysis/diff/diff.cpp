@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "analysis/diagnostics.h"
 #include "analysis/diff/gate.h"
-#include "analysis/units.h"
+#include "analysis/table/units.h"
+#include "analysis/totals/diagnostics.h"
 #include "store/scan.h"
 
 namespace wg::analysis {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "analysis/report.h"
-#include "analysis/selection.h"
+#include "analysis/table/report.h"
+#include "model/selection.h"
 
 namespace wg::analysis {
 

@@ -6,12 +6,12 @@
 #include <charconv>
 #include <map>
 
-#include "analysis/arrange.h"
-#include "analysis/diagnostics.h"
 #include "analysis/explain/findings.h"
 #include "analysis/explain/words.h"
-#include "analysis/units.h"
-#include "os/error.h"
+#include "analysis/table/arrange.h"
+#include "analysis/table/units.h"
+#include "analysis/totals/diagnostics.h"
+#include "base/error.h"
 
 namespace wg::analysis {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "analysis/report.h"
-#include "analysis/selection.h"
+#include "analysis/table/report.h"
+#include "model/selection.h"
 
 namespace wg::analysis {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <future>
 
-#include "os/error.h"
+#include "base/error.h"
 
 namespace wg::analysis::explain {
 namespace {

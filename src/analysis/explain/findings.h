@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/explain/advice.h"
+#include "analysis/advice/advice.h"
 #include "analysis/explain/idle_tally.h"
 #include "analysis/explain/steps.h"
 

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <map>
 
-#include "analysis/explain/idle.h"
-#include "analysis/key_map.h"
-#include "analysis/table.h"
+#include "analysis/table/table.h"
+#include "base/key_map.h"
+#include "model/job/idle.h"
 
 namespace wg::analysis::explain {
 

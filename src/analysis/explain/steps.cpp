@@ -6,9 +6,9 @@
 #include <numeric>
 #include <tuple>
 
-#include "analysis/explain/typical.h"
 #include "analysis/explain/words.h"
-#include "analysis/units.h"
+#include "analysis/table/units.h"
+#include "model/job/typical.h"
 
 namespace wg::analysis::explain {
 namespace {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "analysis/explain/idle.h"
-#include "analysis/explain/step_finder.h"
-#include "analysis/table.h"
+#include "analysis/table/table.h"
+#include "model/job/idle.h"
+#include "model/job/step_finder.h"
 
 namespace wg::analysis::explain {
 

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/communication.h"
 #include "analysis/explain/findings.h"
 #include "analysis/explain/words.h"
-#include "analysis/units.h"
+#include "analysis/table/units.h"
+#include "model/communication.h"
 
 namespace wg::analysis::explain {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "os/abridged.h"
+#include "base/abridged.h"
 
 namespace wg::analysis::explain {
 
@@ -26,7 +26,7 @@ std::string BriefName(std::string_view name) {
   if (plain.starts_with("void ")) plain.erase(0, 5);
   while (plain.ends_with(' ')) plain.pop_back();
   if (plain.empty()) plain = name;
-  return os::Abridged(plain, kMostBytes);
+  return Abridged(plain, kMostBytes);
 }
 
 std::string Percent(double share) {

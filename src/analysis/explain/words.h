@@ -4,7 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "analysis/explain/model.h"
+#include "analysis/model_names.h"
+#include "model/job/model.h"
 
 namespace wg::analysis::explain {
 

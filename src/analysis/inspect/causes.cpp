@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/units.h"
+#include "analysis/table/units.h"
 
 namespace wg::analysis {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "analysis/inspect/kernel.h"
-#include "analysis/table.h"
+#include "analysis/table/table.h"
 
 namespace wg::analysis {
 

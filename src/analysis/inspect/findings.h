@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "analysis/selection.h"
+#include "analysis/model_names.h"
+#include "model/selection.h"
 
 namespace wg::analysis {
 

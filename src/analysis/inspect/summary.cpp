@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/facts.h"
 #include "analysis/inspect/findings.h"
 #include "analysis/inspect/ranking.h"
 #include "analysis/inspect/tables.h"
-#include "analysis/problems.h"
-#include "analysis/units.h"
+#include "analysis/summary/facts.h"
+#include "analysis/summary/problems.h"
+#include "analysis/table/units.h"
 
 namespace wg::analysis {
 namespace {

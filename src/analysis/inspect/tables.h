@@ -6,7 +6,7 @@
 #include <span>
 
 #include "analysis/inspect/kernel.h"
-#include "analysis/table.h"
+#include "analysis/table/table.h"
 
 namespace wg::analysis {
 

@@ -1,10 +1,10 @@
 #include "analysis/timeline/details.h"
 
-#include "analysis/columns.h"
-#include "analysis/stacks/call_stacks.h"
 #include "analysis/timeline/search.h"
 #include "analysis/timeline/stages.h"
-#include "analysis/work.h"
+#include "model/call_stacks.h"
+#include "model/columns.h"
+#include "model/work.h"
 
 namespace wg::analysis::timeline {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/table.h"
+#include "analysis/table/table.h"
 #include "analysis/timeline/timeline.h"
 
 namespace wg::analysis::timeline {

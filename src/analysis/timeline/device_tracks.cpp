@@ -3,9 +3,9 @@
 
 #include <tuple>
 
-#include "analysis/explain/idle_intervals.h"
 #include "analysis/timeline/stages.h"
-#include "os/error.h"
+#include "base/error.h"
+#include "model/job/idle_intervals.h"
 
 namespace wg::analysis::timeline {
 namespace {

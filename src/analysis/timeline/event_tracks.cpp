@@ -5,9 +5,9 @@
 #include <mutex>
 #include <thread>
 
-#include "analysis/columns.h"
-#include "analysis/key_map.h"
 #include "analysis/timeline/stages.h"
+#include "base/key_map.h"
+#include "model/columns.h"
 #include "store/format.h"
 
 namespace wg::analysis::timeline {

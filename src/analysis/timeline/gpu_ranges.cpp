@@ -3,10 +3,10 @@
 #include <set>
 #include <tuple>
 
-#include "analysis/columns.h"
-#include "analysis/range_sweep.h"
-#include "analysis/stacks/origins.h"
 #include "analysis/timeline/stages.h"
+#include "model/columns.h"
+#include "model/ranges/origins.h"
+#include "model/ranges/range_sweep.h"
 #include "store/scan.h"
 #include "store/spool.h"
 

@@ -1,7 +1,7 @@
-#include "analysis/key_map.h"
-#include "analysis/live_blocks.h"
-#include "analysis/time_order.h"
 #include "analysis/timeline/stages.h"
+#include "base/key_map.h"
+#include "model/live_blocks.h"
+#include "model/time_order.h"
 #include "store/scan.h"
 
 namespace wg::analysis::timeline {

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "analysis/arrange.h"
-#include "analysis/key_map.h"
+#include "analysis/table/arrange.h"
 #include "analysis/timeline/layout.h"
+#include "base/key_map.h"
 
 namespace wg::analysis::timeline {
 namespace {

@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/report.h"
-#include "analysis/selection.h"
+#include "analysis/table/report.h"
 #include "analysis/timeline/timeline.h"
+#include "model/selection.h"
 
 namespace wg::analysis::timeline {
 

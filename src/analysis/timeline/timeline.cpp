@@ -4,9 +4,9 @@
 
 #include <tuple>
 
-#include "analysis/selection.h"
+#include "analysis/table/units.h"
 #include "analysis/timeline/stages.h"
-#include "analysis/units.h"
+#include "model/selection.h"
 
 namespace wg::analysis::timeline {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "os/error.h"
+#include "base/error.h"
 #include "store/format.h"
 
 namespace wg::analysis::timeline {

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "analysis/numbers.h"
 #include "analysis/timeline/lane.h"
+#include "model/numbers.h"
 
 namespace wg::analysis::timeline {
 

@@ -1,5 +1,5 @@
-#include "analysis/durations.h"
-#include "analysis/views.h"
+#include "analysis/totals/durations.h"
+#include "analysis/views/views.h"
 
 namespace wg::analysis {
 

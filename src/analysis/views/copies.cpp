@@ -1,10 +1,10 @@
 #include <map>
 #include <tuple>
 
-#include "analysis/arrange.h"
-#include "analysis/transfer.h"
-#include "analysis/views.h"
-#include "analysis/work.h"
+#include "analysis/table/arrange.h"
+#include "analysis/totals/transfer.h"
+#include "analysis/views/views.h"
+#include "model/work.h"
 
 namespace wg::analysis {
 

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "analysis/counters/tally.h"
-#include "analysis/views.h"
+#include "analysis/views/views.h"
 
 namespace wg::analysis {
 namespace {

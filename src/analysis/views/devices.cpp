@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "analysis/activity.h"
-#include "analysis/views.h"
+#include "analysis/totals/activity.h"
+#include "analysis/views/views.h"
 
 namespace wg::analysis {
 

@@ -1,5 +1,5 @@
-#include "analysis/diagnostics.h"
-#include "analysis/views.h"
+#include "analysis/totals/diagnostics.h"
+#include "analysis/views/views.h"
 
 namespace wg::analysis {
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "analysis/inspect/tables.h"
-#include "analysis/views.h"
+#include "analysis/views/views.h"
 
 namespace wg::analysis {
 namespace {

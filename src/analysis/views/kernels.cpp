@@ -1,7 +1,7 @@
-#include "analysis/columns.h"
-#include "analysis/durations.h"
-#include "analysis/key_map.h"
-#include "analysis/views.h"
+#include "analysis/totals/durations.h"
+#include "analysis/views/views.h"
+#include "base/key_map.h"
+#include "model/columns.h"
 
 namespace wg::analysis {
 namespace {

@@ -1,9 +1,9 @@
 #include <map>
 #include <tuple>
 
-#include "analysis/range_sweep.h"
-#include "analysis/stacks/inherited_ranges.h"
-#include "analysis/views.h"
+#include "analysis/views/views.h"
+#include "model/ranges/inherited_ranges.h"
+#include "model/ranges/range_sweep.h"
 
 namespace wg::analysis {
 namespace {

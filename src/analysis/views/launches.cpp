@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "analysis/time_order.h"
-#include "analysis/views.h"
+#include "analysis/views/views.h"
+#include "model/time_order.h"
 
 namespace wg::analysis {
 namespace {

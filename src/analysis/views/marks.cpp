@@ -1,5 +1,5 @@
-#include "analysis/time_order.h"
-#include "analysis/views.h"
+#include "analysis/views/views.h"
+#include "model/time_order.h"
 
 namespace wg::analysis {
 

@@ -1,10 +1,10 @@
 #include <map>
 #include <tuple>
 
-#include "analysis/live_blocks.h"
-#include "analysis/time_order.h"
-#include "analysis/units.h"
-#include "analysis/views.h"
+#include "analysis/table/units.h"
+#include "analysis/views/views.h"
+#include "model/live_blocks.h"
+#include "model/time_order.h"
 
 namespace wg::analysis {
 namespace {

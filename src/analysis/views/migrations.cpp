@@ -1,7 +1,7 @@
 #include <map>
 
-#include "analysis/transfer.h"
-#include "analysis/views.h"
+#include "analysis/totals/transfer.h"
+#include "analysis/views/views.h"
 
 namespace wg::analysis {
 

@@ -1,8 +1,8 @@
 #include <optional>
 
-#include "analysis/activity.h"
-#include "analysis/communication.h"
-#include "analysis/views.h"
+#include "analysis/totals/activity.h"
+#include "analysis/views/views.h"
+#include "model/communication.h"
 
 namespace wg::analysis {
 namespace {

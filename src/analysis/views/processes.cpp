@@ -1,5 +1,5 @@
-#include "analysis/activity.h"
-#include "analysis/views.h"
+#include "analysis/totals/activity.h"
+#include "analysis/views/views.h"
 
 namespace wg::analysis {
 

@@ -1,9 +1,9 @@
 #include <map>
 #include <queue>
 
-#include "analysis/key_map.h"
-#include "analysis/views.h"
-#include "analysis/work.h"
+#include "analysis/views/views.h"
+#include "base/key_map.h"
+#include "model/work.h"
 
 namespace wg::analysis {
 namespace {

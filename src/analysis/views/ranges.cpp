@@ -1,10 +1,10 @@
 #include <map>
 
-#include "analysis/durations.h"
-#include "analysis/range_sweep.h"
-#include "analysis/stacks/inherited_ranges.h"
-#include "analysis/units.h"
-#include "analysis/views.h"
+#include "analysis/table/units.h"
+#include "analysis/totals/durations.h"
+#include "analysis/views/views.h"
+#include "model/ranges/inherited_ranges.h"
+#include "model/ranges/range_sweep.h"
 
 namespace wg::analysis {
 namespace {

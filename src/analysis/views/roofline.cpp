@@ -6,7 +6,7 @@
 
 #include "analysis/counters/meanings.h"
 #include "analysis/counters/tally.h"
-#include "analysis/views.h"
+#include "analysis/views/views.h"
 
 namespace wg::analysis {
 namespace {

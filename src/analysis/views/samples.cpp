@@ -2,9 +2,9 @@
 #include <map>
 #include <tuple>
 
-#include "analysis/key_map.h"
-#include "analysis/time_order.h"
-#include "analysis/views.h"
+#include "analysis/views/views.h"
+#include "base/key_map.h"
+#include "model/time_order.h"
 
 namespace wg::analysis {
 namespace {

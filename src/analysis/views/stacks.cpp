@@ -3,11 +3,11 @@
 #include <ranges>
 #include <tuple>
 
-#include "analysis/columns.h"
-#include "analysis/stacks/call_stacks.h"
-#include "analysis/stacks/range_paths.h"
-#include "analysis/views.h"
-#include "analysis/work.h"
+#include "analysis/views/views.h"
+#include "model/call_stacks.h"
+#include "model/columns.h"
+#include "model/ranges/range_paths.h"
+#include "model/work.h"
 #include "store/scan.h"
 
 namespace wg::analysis {

@@ -2,12 +2,12 @@
 
 #include <memory>
 
-#include "analysis/views.h"
+#include "analysis/views/views.h"
 
 namespace wg::analysis {
 
 Table StepsView(const Selection& selection) {
-  const auto model = std::make_shared<explain::Model>(selection);
+  const auto model = std::make_shared<Model>(selection);
   const auto steps = std::make_shared<explain::Steps>(*model);
   SweepIdle(*model, {}, *steps);
   Table table(explain::Steps::Columns(),

@@ -4,9 +4,9 @@
 #include <map>
 #include <utility>
 
-#include "analysis/live_blocks.h"
-#include "analysis/time_order.h"
 #include "export/perfetto/events.h"
+#include "model/live_blocks.h"
+#include "model/time_order.h"
 #include "store/scan.h"
 
 namespace wg::exports::perfetto {
@@ -24,9 +24,9 @@ void WriteSamples(const store::Trace& trace, Tracks& tracks, Packets& packets) {
 }
 
 void WriteMemoryInUse(const store::Trace& trace, Tracks& tracks, Packets& packets) {
-  analysis::LiveBlocks<TrackId> blocks;
+  model::LiveBlocks<TrackId> blocks;
   std::map<TrackId, double> in_use;
-  const auto change = [&](const analysis::Timed<store::AllocationRow>& event) {
+  const auto change = [&](const model::Timed<store::AllocationRow>& event) {
     const store::AllocationRow& row = event.row;
     if (row.time_ns == kNull) return;
     // A free of what was allocated before the trace began is not counted.
@@ -40,8 +40,8 @@ void WriteMemoryInUse(const store::Trace& trace, Tracks& tracks, Packets& packet
     blocks.Begin(row, track, row.bytes);
     packets.Count(track, row.time_ns, in_use[track] += static_cast<double>(row.bytes));
   };
-  analysis::RowsInOrder<store::AllocationRow>(trace, store::kAllColumns,
-                                              &store::AllocationRow::time_ns)
+  model::RowsInOrder<store::AllocationRow>(trace, store::kAllColumns,
+                                           &store::AllocationRow::time_ns)
       .ForEach(change);
 }
 

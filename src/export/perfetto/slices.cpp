@@ -3,14 +3,14 @@
 #include <map>
 #include <tuple>
 
-#include "analysis/time_order.h"
 #include "export/perfetto/events.h"
+#include "model/time_order.h"
 #include "store/scan.h"
 
 namespace wg::exports::perfetto {
 namespace {
 
-using analysis::kNever;
+using model::kNever;
 using store::kNull;
 using store::TableId;
 
@@ -157,7 +157,7 @@ int64_t WriteSlices(const store::Trace& trace, Tracks& tracks, Packets& packets)
     for (const store::Chunk& chunk : trace.chunks(row.kTable)) chunks.push_back(&chunk);
   });
   SliceWriter writer(tracks, packets);
-  analysis::TimeOrder<Slice> order(trace, chunks, [&](auto& reader, auto& chunk, auto& slices) {
+  model::TimeOrder<Slice> order(trace, chunks, [&](auto& reader, auto& chunk, auto& slices) {
     ForEachDrawnTable([&]<class Row>(const Row&, std::string_view category) {
       if (chunk.table == Row::kTable) writer.Load<Row>(reader, chunk, category, slices);
     });

@@ -2,17 +2,17 @@
 
 #include <string>
 
+#include "base/argument_names.h"
+#include "base/lowercase.h"
+#include "base/masked_command.h"
 #include "import/json/scanner.h"
 #include "import/json/values.h"
-#include "os/argument_names.h"
-#include "os/lowercase.h"
-#include "os/masked_command.h"
 
 namespace wg::import::chrome {
 namespace {
 
 bool NamesCommandOrEnvironment(std::string_view key) {
-  const std::string name = os::Lowercase(std::string(key));
+  const std::string name = Lowercase(std::string(key));
   for (const char* stem : {"command", "cmd", "argv"}) {
     if (name.find(stem) != std::string::npos) return true;
   }
@@ -22,8 +22,8 @@ bool NamesCommandOrEnvironment(std::string_view key) {
 bool TextMayHoldCommand(std::string_view key, std::string_view quoted) {
   std::string storage;
   const std::string_view text = json::TextOf(quoted, storage);
-  return NamesCommandOrEnvironment(key) || os::IsNamedLikeSecret(key) ||
-         os::MaskIfCommandLine(text, std::nullopt) != text;
+  return NamesCommandOrEnvironment(key) || IsNamedLikeSecret(key) ||
+         MaskIfCommandLine(text, std::nullopt) != text;
 }
 
 // Takes the scanner's next value.
@@ -50,7 +50,7 @@ bool IsCommandMember(std::string_view key, std::string_view value) {
   if (value.starts_with('[')) return true;
   std::string storage;
   const std::string_view text = json::TextOf(value, storage);
-  return os::MaskCommandLine(text, std::nullopt) != text;
+  return MaskCommandLine(text, std::nullopt) != text;
 }
 
 bool MayHoldCommand(std::string_view key, std::string_view value) {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/error.h"
 #include "import/chrome/commands.h"
 #include "import/chrome/own_rows.h"
 #include "import/chrome/pairing.h"
 #include "import/json/values.h"
-#include "os/error.h"
 
 namespace wg::import::chrome {
 

@@ -5,7 +5,7 @@
 #include <tuple>
 #include <vector>
 
-#include "os/error.h"
+#include "base/error.h"
 
 namespace wg::import::chrome {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "os/error.h"
+#include "base/error.h"
 
 namespace wg::import::nsys {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
 #include "nvidia/counters/abi.h"
-#include "os/error.h"
 #include "os/library.h"
 
 namespace wg::nvidia {

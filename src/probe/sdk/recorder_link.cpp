@@ -7,9 +7,9 @@
 #include <array>
 #include <cerrno>
 
+#include "base/error.h"
 #include "os/clock.h"
 #include "os/detached.h"
-#include "os/error.h"
 
 namespace wg::probe::sdk {
 namespace {

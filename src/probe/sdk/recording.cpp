@@ -7,7 +7,7 @@
 #include <memory>
 #include <optional>
 
-#include "os/error.h"
+#include "base/error.h"
 #include "probe/sdk/runtimes.h"
 #include "probe/session.h"
 

@@ -7,7 +7,7 @@
 #include <map>
 #include <set>
 
-#include "os/error.h"
+#include "base/error.h"
 #include "os/process_info.h"
 #include "os/thread.h"
 #include "os/thread_probe.h"

@@ -5,7 +5,7 @@
 #include <string>
 #include <tuple>
 
-#include "os/abridged.h"
+#include "base/abridged.h"
 #include "record/assemble/diagnostics.h"
 
 namespace wg::record {
@@ -13,7 +13,7 @@ namespace wg::record {
 // A template's name can fill a screen, and bury the message that it is in.
 inline std::string NameInNote(std::string_view kernel) {
   constexpr size_t kMostBytes = 120;
-  return os::Abridged(kernel, kMostBytes);
+  return Abridged(kernel, kMostBytes);
 }
 
 // The diagnostics of an inspection, which has no clock to give them times.

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "os/error.h"
+#include "base/error.h"
 #include "os/process_info.h"
 #include "os/variable.h"
 #include "wire/settings.h"

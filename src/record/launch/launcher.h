@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "os/error.h"
+#include "base/error.h"
 #include "record/recorder.h"
 
 namespace wg::record {

@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "os/error.h"
+#include "base/error.h"
 
 namespace wg::symbols {
 

@@ -11,8 +11,8 @@
 #include <csignal>
 #include <sstream>
 
+#include "base/error.h"
 #include "os/clock.h"
-#include "os/error.h"
 #include "os/file.h"
 #include "os/variable.h"
 

@@ -1,4 +1,4 @@
-/** The browser's end of the upload protocol. It takes the same steps as src/upload/uploader.cpp. */
+/** The browser's end of the upload protocol. It takes the same steps as src/team/client/uploader.cpp. */
 import { ApiError, send, sendFile } from '../api/client';
 import { extend, NOTHING, followedBy, PART_BYTES, type Prefix } from './checksum';
 import type { Upload } from './types';

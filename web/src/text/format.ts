@@ -1,4 +1,4 @@
-/** Figures as the terminal prints them (src/analysis/units.cpp). */
+/** Figures as the terminal prints them (src/analysis/table/units.cpp). */
 import { inert } from './names';
 
 const grouped = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });

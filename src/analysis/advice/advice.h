@@ -1,0 +1,77 @@
+// A piece of advice is one file in advice/ and one line in the list below. It looks for its pattern
+// in the model, and replays the model with the fix made to learn what that is worth.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/model_names.h"
+#include "model/job/replay.h"
+
+namespace wg::analysis::explain {
+
+struct Advice {
+  std::string_view kind;
+  bool on_host = true;
+  std::string title;  // Without the place.
+  std::string evidence;
+  std::string fix;
+  int64_t saving_ns = kNull;  // Null if it cannot be predicted.
+  Place place;
+  bool before_place = false;  // The place is that of the next call.
+  int64_t count = kNull;
+  // The clearest instance.
+  TimeSpan instance{kNull, kNull};
+  int64_t device = kNull;
+  int64_t process = kNull;
+  int64_t thread = kNull;
+  std::string kernel;
+};
+
+struct Case {
+  template <class Change>
+  int64_t Saving(Change change) const {
+    if (baseline.span.empty()) return kNull;
+    return baseline.end_ns - Replay(model, ProfilerCost::kTakenOut, std::move(change)).end_ns;
+  }
+  // If each kernel with a `chosen` name, by its text id, took `factor` times as long.
+  int64_t SavingOnKernels(const std::vector<bool>& chosen, double factor) const;
+
+  // Points `advice` at the longest launch of a kernel, and returns how long all of them took.
+  int64_t PointAtKernel(std::string_view name, Advice& advice) const;
+  std::vector<bool> KernelsNamed(std::string_view name) const;
+
+  const Model& model;
+  Replayed baseline;
+  TimeSpan steady;   // The steps after warm-up, or all of time.
+  int64_t least_ns;  // A smaller saving is not worth telling.
+  int64_t idle_ns;   // No device was idle for longer, so the host can save no more.
+};
+
+using Adviser = void (*)(const Case&, std::vector<Advice>&);
+
+void AdviseOnSyncs(const Case& the_case, std::vector<Advice>& all);
+void AdviseOnPageableCopies(const Case& the_case, std::vector<Advice>& all);
+void AdviseOnCopyOverlap(const Case& the_case, std::vector<Advice>& all);
+void AdviseOnAllocations(const Case& the_case, std::vector<Advice>& all);
+void AdviseOnTinyLaunches(const Case& the_case, std::vector<Advice>& all);
+void AdviseOnInputPipeline(const Case& the_case, std::vector<Advice>& all);
+void AdviseOnHostWork(const Case& the_case, std::vector<Advice>& all);
+void AdviseOnSmallGrids(const Case& the_case, std::vector<Advice>& all);
+void AdviseOnKernelBounds(const Case& the_case, std::vector<Advice>& all);
+void AdviseOnHotLines(const Case& the_case, std::vector<Advice>& all);
+
+// Of two with the same saving, the earlier ranks first.
+inline constexpr std::array kAdvisers = {
+    AdviseOnAllocations,  AdviseOnPageableCopies, AdviseOnSyncs,    AdviseOnInputPipeline,
+    AdviseOnCopyOverlap,  AdviseOnTinyLaunches,   AdviseOnHostWork, AdviseOnSmallGrids,
+    AdviseOnKernelBounds, AdviseOnHotLines,
+};
+
+// What is worth telling, best first.
+std::vector<Advice> Advise(const Case& the_case);
+
+}  // namespace wg::analysis::explain

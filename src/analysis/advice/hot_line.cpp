@@ -1,0 +1,43 @@
+// The costliest line of each kernel that `inspect` looked into.
+#include <fmt/core.h>
+
+#include "analysis/advice/advice.h"
+#include "analysis/explain/words.h"
+#include "analysis/inspect/findings.h"
+
+namespace wg::analysis::explain {
+
+void AdviseOnHotLines(const Case& the_case, std::vector<Advice>& all) {
+  constexpr size_t kMostKernels = 5;
+  if (the_case.model.selection.trace().RowCount(store::TableId::inspections) == 0) return;
+  for (const KernelFinding& finding : KernelFindings(the_case.model.selection)) {
+    if (all.size() == kMostKernels) break;
+    if (!(finding.share > 0) || finding.few_samples) continue;
+    Advice& advice = all.emplace_back(Advice{.kind = "hot_line"});
+    const bool timed = the_case.PointAtKernel(finding.kernel, advice) > 0;
+    const bool has_line = finding.line != kNull;
+    if (has_line) {
+      const std::string file = finding.file.substr(finding.file.rfind('/') + 1);
+      advice.place = {fmt::format("{}:{}", file, finding.line), Place::Kind::kCode, finding.file,
+                      finding.line};
+    }
+    const char* part = has_line ? "line" : "instruction";
+    advice.title = fmt::format("Speed up the costliest {} of {}", part, BriefName(finding.kernel));
+    advice.evidence =
+        fmt::format("That {} takes {} of the kernel's time.", part, Percent(finding.share));
+    if (!finding.cause.empty()) {
+      advice.evidence += fmt::format(" Cause: {}{}.", finding.cause,
+                                     finding.detail.empty() ? "" : " (" + finding.detail + ")");
+    }
+    advice.fix = finding.advice.empty() ? "`warpglass report --view lines` has the details."
+                                        : finding.advice;
+    if (!timed) continue;
+    const int64_t saving_ns = the_case.SavingOnKernels(the_case.KernelsNamed(finding.kernel),
+                                                       1 - std::min(finding.share, 1.0) / 2);
+    if (saving_ns < the_case.least_ns) continue;  // The user asked about it all the same.
+    advice.saving_ns = saving_ns;
+    advice.fix += " This figure assumes that half of that time goes.";
+  }
+}
+
+}  // namespace wg::analysis::explain

@@ -1,0 +1,68 @@
+// What the hardware counters say of the heaviest kernels.
+#include <fmt/core.h>
+
+#include "analysis/advice/advice.h"
+#include "analysis/explain/words.h"
+#include "analysis/views/views.h"
+
+namespace wg::analysis::explain {
+namespace {
+
+constexpr size_t kMostBoundKernels = 3;
+constexpr double kWellFed = 0.6;  // How busy a kernel that does not wait keeps its busiest unit.
+
+bool HasCounters(const Selection& selection) {
+  bool any = selection.trace().RowCount(store::TableId::counters) > 0;
+  selection.Scan<store::SampleRow>(store::Columns(&store::SampleRow::source),
+                                   [&](const auto& row) { any |= row.source == "counters"; });
+  return any;
+}
+
+template <class Type>
+Type Cell(const Table& table, Row row, std::string_view name) {
+  const auto column = std::ranges::find(table.columns(), name, &Column::name);
+  const Type* value = row[column - table.columns().begin()].template As<Type>();
+  return value != nullptr ? *value : Type();
+}
+
+}  // namespace
+
+void AdviseOnKernelBounds(const Case& the_case, std::vector<Advice>& all) {
+  if (!HasCounters(the_case.model.selection)) return;
+  const Table roofline = RooflineView(the_case.model.selection);
+  for (size_t i = 0; i < roofline.size() && all.size() < kMostBoundKernels; ++i) {
+    const auto text = [&](const char* name) {
+      return Cell<std::string_view>(roofline, roofline.row(i), name);
+    };
+    if (text("kernel").empty()) continue;
+    const auto memory = Cell<double>(roofline, roofline.row(i), "memory_share");
+    const auto compute = Cell<double>(roofline, roofline.row(i), "compute_share");
+    const std::string name = BriefName(text("kernel"));
+    Advice& advice = all.emplace_back(Advice{.kind = "kernel_bound"});
+    const bool timed = the_case.PointAtKernel(text("kernel"), advice) > 0;
+    advice.evidence =
+        fmt::format("Its counters show memory {} busy and compute {} busy, so it is {}-bound{}.",
+                    Percent(memory), Percent(compute), text("bound"),
+                    text("by").empty() ? "" : fmt::format(" ({})", text("by")));
+    double factor = 0.75;
+    if (text("bound") == "latency") {
+      factor = std::clamp(std::max(memory, compute) / kWellFed, 0.5, 1.0);
+      advice.title = fmt::format("Find what {} waits for", name);
+      advice.fix =
+          "Give it more warps or more independent loads; `warpglass inspect` names the "
+          "lines that stall.";
+    } else if (text("bound") == "memory") {
+      advice.title = fmt::format("Make {} move fewer bytes", name);
+      advice.fix = "Fuse it with its neighbours, use a narrower type, or coalesce its accesses.";
+    } else {
+      advice.title = fmt::format("Make {} compute less", name);
+      advice.fix = "Use tensor cores, a narrower type or cheaper arithmetic.";
+    }
+    if (!timed) continue;
+    advice.fix +=
+        fmt::format(" This figure assumes that it then takes {} less time.", Percent(1 - factor));
+    advice.saving_ns = the_case.SavingOnKernels(the_case.KernelsNamed(text("kernel")), factor);
+  }
+}
+
+}  // namespace wg::analysis::explain

@@ -1,0 +1,116 @@
+// Waits in a loop after which the host reads nothing, or only a few bytes such as a loss.
+#include <fmt/core.h>
+
+#include "analysis/advice/suspects.h"
+#include "analysis/table/units.h"
+
+namespace wg::analysis::explain {
+namespace {
+
+constexpr float kScalarBytes = 4096;
+constexpr uint32_t kReadEvery = 10;
+
+// The last wait stays, since the program must wait for its results once.
+class SkipWaits : public ChangeOfSuspects {
+ public:
+  SkipWaits(const Suspects& waits, const std::vector<bool>& kept)
+      : ChangeOfSuspects(waits), kept_(kept) {}
+
+  void EditCall(uint32_t index, const Call&, CallPlan& plan) {
+    skipped_ = Reach(index) && more() && !kept_[reached() - 1];
+    if (skipped_) plan = {plan.gap_ns, 0};
+  }
+  // A read that is skipped copies nothing.
+  void EditTask(uint32_t, const Task&, TaskPlan& plan) const { plan.dropped = skipped_; }
+
+ private:
+  const std::vector<bool>& kept_;
+  bool skipped_ = false;
+};
+
+// A wait for a larger download is needed.
+Suspects FindWaits(const Model& model, bool with_reads, std::vector<bool>& reads) {
+  Suspects waits(model);
+  KeyMap<2, bool> reading;
+  for (size_t index = 0; index < model.processes.size(); ++index) {
+    const Process& process = model.processes[index];
+    float pending_bytes = -1;  // The largest download that no call has waited for.
+    for (const Landmark& mark : process.landmarks) {
+      const Call& call = process.calls[mark.call];
+      const Task* copy = CopyAt(process, mark);
+      const bool downloads = copy != nullptr && copy->kind == TaskKind::kDownload;
+      if (downloads) pending_bytes = std::max(pending_bytes, copy->size);
+      if (!call.is_sync() && !(downloads && call.blocking)) continue;
+      // What a host function or another program did may well be needed after the wait.
+      const bool is_needed = call.behind_host_function || call.behind_value;
+      if (!is_needed && (pending_bytes < 0 || (with_reads && pending_bytes <= kScalarBytes))) {
+        waits.Add(index, mark);
+        if (pending_bytes >= 0) reading[{static_cast<int64_t>(index), mark.call}] = true;
+      }
+      // Frameworks follow an asynchronous copy with a sync, even if the copy itself blocked.
+      if (call.is_sync() || !call.asynchronous) pending_bytes = -1;
+    }
+  }
+  waits.KeepLoops();
+  reads.clear();
+  for (const auto& wait : waits.all())
+    reads.push_back(reading.contains({wait.process, wait.mark.call}));
+  return waits;
+}
+
+int64_t SavingOf(const Case& the_case, const Suspects& waits, const std::vector<bool>& reads) {
+  if (waits.total_ns() < the_case.least_ns) return 0;
+  std::vector<bool> kept(reads.size());
+  uint32_t rounds = 0, kernels = kNone;
+  for (size_t i = 0; i < reads.size(); ++i) {
+    if (!reads[i]) continue;
+    const uint32_t now = waits.all()[i].mark.kernels_before;
+    rounds += std::exchange(kernels, now) != now;
+    kept[i] = rounds % kReadEvery == 0;
+  }
+  return the_case.Saving(SkipWaits(waits, kept));
+}
+
+Advice Tell(const Model& model, const Suspects& waits, const std::vector<bool>& reads,
+            int64_t saving_ns) {
+  Advice advice = waits.Draft("needless_sync", saving_ns);
+  const Suspects::Suspect& clearest = waits.Clearest();
+  const Call& call = waits.CallOf(clearest);
+  const bool is_read = reads[&clearest - waits.all().data()];
+  advice.title = is_read ? "Read results back less often" : "Remove the sync from the loop";
+  advice.evidence = fmt::format(
+      "The host waited for the GPU in {}, such as {}, for {} in all, {}. After each wait the GPU "
+      "stood idle until the host had issued more work.{}",
+      Counted(waits.count(), "call"), model.Text(call.name), FormatDuration(waits.total_ns()),
+      is_read ? "to read back a few bytes" : "and copied no result back", waits.Elsewhere());
+  advice.fix =
+      is_read
+          ? "Keep the value on the GPU and read it every tenth time, as this figure assumes. In "
+            "PyTorch, .item(), .cpu(), print and `if tensor:` all wait."
+      : call.ends_upload
+          ? "Upload from pinned memory and do not wait for it; in PyTorch, pass non_blocking=True."
+          : "Wait once, after the loop: a stream already runs its work in order. Keep the sync "
+            "only "
+            "if the host reads managed or mapped memory there.";
+  return advice;
+}
+
+}  // namespace
+
+void AdviseOnSyncs(const Case& the_case, std::vector<Advice>& all) {
+  if (the_case.idle_ns < the_case.least_ns) return;
+  std::vector<bool> none, reads;
+  const Suspects bare = FindWaits(the_case.model, false, none);
+  const Suspects both = FindWaits(the_case.model, true, reads);
+  const int64_t bare_ns = SavingOf(the_case, bare, none);
+  const int64_t both_ns = both.count() > bare.count() ? SavingOf(the_case, both, reads) : 0;
+  // Reading less often changes the program more, so it has to be clearly better.
+  if (both_ns >= the_case.least_ns &&
+      (both_ns > bare_ns + bare_ns / 2 || bare_ns < the_case.least_ns)) {
+    all.push_back(Tell(the_case.model, both, reads, both_ns));
+  } else if (bare_ns >= the_case.least_ns) {
+    all.push_back(Tell(the_case.model, bare, none, bare_ns));
+  }
+}
+
+}  // namespace wg::analysis::explain

@@ -1,0 +1,126 @@
+// Long kernels with too few blocks to give each multiprocessor one.
+#include <fmt/core.h>
+
+#include "analysis/advice/advice.h"
+#include "analysis/explain/words.h"
+#include "analysis/table/units.h"
+#include "model/communication.h"
+
+namespace wg::analysis::explain {
+namespace {
+
+constexpr int64_t kShortestNs = 20'000;
+constexpr float kMostSpeedUp = 8;
+constexpr size_t kMostSmallGrids = 2;
+constexpr int64_t kWarpThreads = 32;
+
+using SmCounts = std::map<int64_t, int64_t>;  // By device.
+
+// The share of the device that a task's grid could use, if that is at most half.
+float ShareUsed(const SmCounts& sms, const Process& process, const Task& task) {
+  if (task.kind != TaskKind::kKernel || task.duration_ns() < kShortestNs || task.size < 1) return 1;
+  const auto count = sms.find(process.streams[task.stream].device);
+  if (count == sms.end() || 2 * task.size > static_cast<float>(count->second)) return 1;
+  return process.RunsBesideKernel(task) ? 1 : task.size / static_cast<float>(count->second);
+}
+
+struct Widen {
+  void Begin(size_t index) { process = &model.processes[index]; }
+  void EditTask(uint32_t, const Task& task, TaskPlan& plan) const {
+    if (task.name != name) return;
+    const double factor = std::max(ShareUsed(sms, *process, task), 1 / kMostSpeedUp);
+    plan.duration_ns = static_cast<int64_t>(static_cast<double>(plan.duration_ns) * factor);
+  }
+  const Model& model;
+  const SmCounts& sms;
+  uint32_t name;
+  const Process* process = nullptr;
+};
+
+struct Narrow {
+  int64_t total_ns = 0;
+  int64_t launches = 0;
+  const Process* process = nullptr;
+  const Task* longest = nullptr;
+};
+
+int64_t BlockThreads(const Model& model, const Task& task) {
+  using store::KernelRow;
+  int64_t threads = kNull;
+  store::ChunkReader reader(model.selection.trace());
+  const auto columns = store::Columns(&KernelRow::name, &KernelRow::end_ns, &KernelRow::block_x,
+                                      &KernelRow::block_y, &KernelRow::block_z);
+  for (const store::Chunk* chunk : model.selection.Chunks(KernelRow::kTable)) {
+    if (threads != kNull || task.start_ns < chunk->min_ns || task.start_ns > chunk->max_ns)
+      continue;
+    model.selection.ScanChunk<KernelRow>(reader, *chunk, columns, [&](const KernelRow& row) {
+      if (row.end_ns != task.end_ns || row.name.id != task.name || row.block_x <= 0) return;
+      const auto side = [](int64_t size) { return std::clamp<int64_t>(size, 1, 1 << 20); };
+      threads = side(row.block_x) * side(row.block_y) * side(row.block_z);
+    });
+  }
+  return threads;
+}
+
+Advice Tell(const Case& the_case, const SmCounts& sms, const Narrow& narrow) {
+  const Model& model = the_case.model;
+  const Process& process = *narrow.process;
+  const Task& task = *narrow.longest;
+  const int64_t device = process.streams[task.stream].device, threads = BlockThreads(model, task);
+  // One warp is mostly serial by design, and then no speed-up can be promised.
+  const bool serial = task.size == 1 && threads != kNull && threads <= kWarpThreads;
+  return {.kind = "small_grid",
+          .on_host = false,
+          .title = fmt::format("Give {} more blocks", BriefName(model.Text(task.name))),
+          .evidence = fmt::format("{} took {} with grids such as {}, on a device with {}.",
+                                  Counted(narrow.launches, "launch", "launches"),
+                                  FormatDuration(narrow.total_ns),
+                                  Counted(static_cast<int64_t>(task.size), "block"),
+                                  Counted(sms.at(device), "multiprocessor")),
+          .fix = serial ? "It runs as a single warp. If its work can be split, spread it over many "
+                          "blocks; if not, run other kernels beside it."
+                        : "Split its work over at least as many blocks as there are "
+                          "multiprocessors, or batch several launches. This figure assumes that it "
+                          "then scales, up to eightfold.",
+          .saving_ns = serial ? kNull : the_case.Saving(Widen{model, sms, task.name}),
+          .place = model.places[process.calls[task.call].place],
+          .count = narrow.launches,
+          .instance = {task.start_ns, task.end_ns},
+          .device = device,
+          .process = process.number,
+          .kernel = std::string(model.Text(task.name))};
+}
+
+}  // namespace
+
+void AdviseOnSmallGrids(const Case& the_case, std::vector<Advice>& all) {
+  const Model& model = the_case.model;
+  SmCounts sms;
+  model.selection.Scan<store::DeviceRow>(store::kAllColumns, [&](const store::DeviceRow& device) {
+    if (device.sm_count > 0) sms[device.device] = device.sm_count;
+  });
+  std::map<uint32_t, Narrow> by_name;
+  for (const Process& process : model.processes) {
+    for (const Task& task : std::span(process.tasks).first(process.called_tasks)) {
+      if (ShareUsed(sms, process, task) == 1) continue;
+      Narrow& narrow = by_name[task.name];
+      AddTo(narrow.total_ns, task.duration_ns());
+      ++narrow.launches;
+      if (narrow.longest != nullptr && narrow.longest->duration_ns() >= task.duration_ns())
+        continue;
+      narrow.process = &process;
+      narrow.longest = &task;
+    }
+  }
+  std::vector<Narrow> worst;
+  for (const auto& [name, narrow] : by_name) {
+    if (narrow.total_ns >= the_case.least_ns && !IsCommunication(model.Text(name))) {
+      worst.push_back(narrow);
+    }
+  }
+  std::ranges::stable_sort(worst, std::greater(), &Narrow::total_ns);
+  worst.resize(std::min(worst.size(), kMostSmallGrids));
+  for (const Narrow& narrow : worst) all.push_back(Tell(the_case, sms, narrow));
+}
+
+}  // namespace wg::analysis::explain

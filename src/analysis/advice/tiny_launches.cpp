@@ -1,0 +1,156 @@
+// Runs of launches that the host issues more slowly than the device works them off.
+#include <fmt/core.h>
+
+#include "analysis/advice/suspects.h"
+#include "analysis/table/units.h"
+
+namespace wg::analysis::explain {
+namespace {
+
+constexpr uint32_t kShortestRun = 4;
+constexpr int64_t kFewestLaunches = 20;
+constexpr int64_t kTinyNs = 10'000;
+constexpr int64_t kPromptNs = 200'000;
+// Between the nodes of a graph that is not traced, as measured on an H200.
+constexpr int64_t kNodeTurnaroundNs = 300;
+
+struct Run {
+  uint32_t first_call;
+  uint32_t end_call;
+  bool all_tiny;  // On average.
+};
+
+// A graph cannot hold a wait, an allocation or the host's own work.
+std::vector<Run> FindRuns(const Process& process) {
+  std::vector<Run> runs;
+  Landmark from{0, 0, 0};
+  const auto end_run = [&](const Landmark& to) {
+    if (to.call >= from.call + kShortestRun &&
+        to.kernels_before >= from.kernels_before + kShortestRun) {
+      WideSum device_ns = 0;
+      for (uint32_t i = from.first_task; i < to.first_task; ++i) {
+        device_ns += process.tasks[i].duration_ns();
+      }
+      runs.push_back({from.call, to.call, device_ns < kTinyNs * (to.first_task - from.first_task)});
+    }
+  };
+  for (const Landmark& mark : process.landmarks) {
+    const Call& call = process.calls[mark.call];
+    const bool fits = (call.kind == CallKind::kCopy && call.asynchronous && !call.blocking) ||
+                      call.kind == CallKind::kLaunch || call.kind == CallKind::kRecord ||
+                      call.kind == CallKind::kStreamWait;
+    if (fits && process.GapBefore(call) <= process.pace.long_gap_ns) continue;
+    end_run(mark);
+    from = mark;
+    from.call += !fits;
+    while (from.first_task < process.called_tasks &&
+           process.tasks[from.first_task].call < from.call) {
+      ++from.first_task;
+    }
+  }
+  end_run({static_cast<uint32_t>(process.calls.size()), process.called_tasks, process.kernels});
+  return runs;
+}
+
+struct Totals {
+  int64_t launches = 0;
+  WideSum host_ns = 0;
+  WideSum device_ns = 0;
+  std::vector<int64_t> by_place;
+  // The longest run.
+  uint32_t calls = 0;
+  const Process* process = nullptr;
+  Run run{};
+};
+
+class UseGraphs {
+ public:
+  UseGraphs(const Model& model, Totals& totals) : model_(model), totals_(totals) {}
+
+  void Begin(size_t index) {
+    process_ = &model_.processes[index];
+    runs_ = FindRuns(*process_);
+    next_ = 0;
+    next_task_ = 0;
+  }
+
+  void EditCall(uint32_t index, const Call& call, CallPlan& plan) {
+    if (next_ < runs_.size() && index >= runs_[next_].end_call) ++next_;
+    inside_ = next_ < runs_.size() && index >= runs_[next_].first_call && IsTiny(index, plan);
+    if (!inside_) return;
+    const Run& run = runs_[next_];
+    const bool first = index == run.first_call;
+    totals_.host_ns += plan.own_ns + (first ? 0 : plan.gap_ns);
+    plan = first ? CallPlan{plan.gap_ns, process_->pace.launch_ns} : CallPlan{0, 0};
+    if (call.place >= totals_.by_place.size()) totals_.by_place.resize(call.place + 1);
+    ++totals_.by_place[call.place];
+    if (run.end_call - run.first_call > totals_.calls) {
+      totals_.calls = run.end_call - run.first_call;
+      totals_.process = process_;
+      totals_.run = run;
+    }
+  }
+
+  void EditTask(uint32_t index, const Task& task, TaskPlan& plan) {
+    next_task_ = index + 1;
+    if (!inside_) return;
+    ++totals_.launches;
+    totals_.device_ns += plan.duration_ns;
+    if (task.kind != TaskKind::kKernel) return;
+    plan.turnaround_ns = std::min(plan.turnaround_ns, kNodeTurnaroundNs);
+  }
+
+ private:
+  // A graph would also spare the host the launches of long kernels, and of those that queue behind
+  // them. But the device does not wait for these, so they are not what is wrong.
+  bool IsTiny(uint32_t call, const CallPlan& plan) const {
+    if (next_task_ >= process_->called_tasks) return runs_[next_].all_tiny;
+    const Task& task = process_->tasks[next_task_];
+    const bool starved = task.start_ns - task.call_start_ns < kPromptNs;
+    if (!starved && !runs_[next_].all_tiny) return false;
+    if (task.call != call) return true;
+    return !task.in_graph && task.kind != TaskKind::kGraph &&
+           task.duration_ns() < std::max(kTinyNs, std::min(plan.gap_ns + plan.own_ns, 4 * kTinyNs));
+  }
+
+  const Model& model_;
+  Totals& totals_;
+  const Process* process_ = nullptr;
+  std::vector<Run> runs_;
+  size_t next_ = 0;
+  uint32_t next_task_ = 0;
+  bool inside_ = false;
+};
+
+}  // namespace
+
+void AdviseOnTinyLaunches(const Case& the_case, std::vector<Advice>& all) {
+  if (the_case.idle_ns < the_case.least_ns) return;
+  const Model& model = the_case.model;
+  Totals totals;
+  const int64_t saving_ns = the_case.Saving(UseGraphs(model, totals));
+  if (totals.launches < kFewestLaunches || totals.process == nullptr) return;
+  const Process& process = *totals.process;
+  const Call& first = process.calls[totals.run.first_call];
+  const auto place = std::ranges::max_element(totals.by_place) - totals.by_place.begin();
+  const auto task = std::ranges::lower_bound(process.tasks, totals.run.first_call, {}, &Task::call);
+  all.push_back(
+      {.kind = "tiny_launches",
+       .title = "Replace the many small launches with a graph",
+       .evidence =
+           fmt::format("{} ran for {} each on average, and the host needed {} to issue each.",
+                       Counted(totals.launches, "launch", "launches"),
+                       FormatDuration(Clamped(totals.device_ns / totals.launches)),
+                       FormatDuration(Clamped(totals.host_ns / totals.launches))),
+       .fix = "Capture the loop's body in a CUDA graph and launch that, or fuse the kernels. In "
+              "PyTorch, use torch.cuda.graph or torch.compile(mode=\"reduce-overhead\").",
+       .saving_ns = saving_ns,
+       .place = model.places[static_cast<PlaceId>(place)],
+       .count = totals.launches,
+       .instance = {first.start_ns, process.calls[totals.run.end_call - 1].end_ns},
+       .device = process.streams[task->stream].device,
+       .process = process.number,
+       .thread = process.threads[first.thread].id});
+}
+
+}  // namespace wg::analysis::explain

@@ -1,0 +1,155 @@
+#include "analysis/summary/digest.h"
+
+#include <future>
+
+#include "model/columns.h"
+
+namespace wg::analysis {
+namespace {
+
+using store::TableId;
+
+constexpr size_t kMostListed = 4096;
+// For each device. Rows arrive late by up to a flush of the probe's buffers, which at the highest
+// launch rates holds some tens of thousands.
+constexpr size_t kBusyStretches = 1 << 17;
+
+template <class Row>
+const Row& As(const void* row) {
+  return *static_cast<const Row*>(row);
+}
+
+std::string Copy(const store::Text& text) { return std::string(text.view); }
+
+template <class Row>
+void Feed(const Selection& selection, store::ColumnSet columns, Digest& digest) {
+  selection.Scan<Row>(columns, [&](const Row& row) { digest.Add(row); });
+}
+
+}  // namespace
+
+template <class Row>
+const Row& Digest::TakeWork(const void* row) {
+  const Row& work = As<Row>(row);
+  auto device = devices.find({work.device});
+  if (device == devices.end()) {
+    device = devices.emplace(Key<1>{work.device}, Activity{IntervalUnion(kBusyStretches)}).first;
+  }
+  int64_t count = 1;
+  if constexpr (requires { work.batched; }) count = CopiesIn(work.batched);
+  device->second.Add(Row::kTable, work.start_ns, work.end_ns, count);
+  extent.Include(work.start_ns);
+  extent.Include(work.end_ns);
+  return work;
+}
+
+void Digest::Write(TableId table, const void* row, store::Revision revision) {
+  if (revision.open) return;
+  switch (table) {
+    case TableId::api_calls: return Take(As<store::CallRow>(row));
+    case TableId::kernels: return kernels.Add(TakeWork<store::KernelRow>(row));
+    case TableId::copies: return Take(TakeWork<store::CopyRow>(row));
+    case TableId::memsets: return void(TakeWork<store::MemsetRow>(row));
+    case TableId::graphs: return void(TakeWork<store::GraphRow>(row));
+    case TableId::ranges: return void(++ranges);
+    case TableId::windows: return Take(As<store::WindowRow>(row));
+    case TableId::unobserved: return Take(As<store::UnobservedRow>(row));
+    case TableId::samples: return sampled_counters.Add(As<store::SampleRow>(row));
+    case TableId::counters: return void(++exact_counters);
+    case TableId::runs: return Take(As<store::RunRow>(row));
+    case TableId::costs: return Take(As<store::CostRow>(row));
+    case TableId::diagnostics: return diagnostics.Add(As<store::DiagnosticRow>(row));
+    case TableId::processes: {
+      const auto& process = As<store::ProcessRow>(row);
+      processes[process.process] = {process.pid, process.rank, process.end_ns, Copy(process.name),
+                                    process.ending == "abrupt"};
+      return;
+    }
+    case TableId::threads: {
+      const auto& thread = As<store::ThreadRow>(row);
+      if (thread_names.size() < kMostListed) {
+        thread_names[{thread.process, thread.thread}] = thread.name.view;
+      }
+      return;
+    }
+    case TableId::devices: {
+      const auto& device = As<store::DeviceRow>(row);
+      device_names[device.device] = device.name.view;
+      return;
+    }
+    default: return;
+  }
+}
+
+void Digest::Take(const store::RunRow& row) {
+  runs.push_back({Copy(row.name), Copy(row.command), Copy(row.host), Copy(row.source),
+                  row.exit_code, row.signal, row.end_ns != kNull});
+  extent.Include(row.start_ns);
+  extent.Include(row.end_ns);
+}
+
+void Digest::Take(const store::WindowRow& row) {
+  ++windows;
+  if (Elapsed(row.start_ns, row.end_ns) != kNull) captured.Add(row.start_ns, row.end_ns);
+}
+
+void Digest::Take(const store::UnobservedRow& row) {
+  if (Elapsed(row.start_ns, row.end_ns) != kNull) unobserved.Add(row.start_ns, row.end_ns);
+}
+
+void Digest::Take(const store::CostRow& row) {
+  Cost& cost = costs[Copy(row.name)];
+  AddTo(cost.count, row.count);
+  AddTo(cost.total_ns, row.total_ns);
+  if (cost.method.empty()) cost.method = row.method.view;
+  if (row.process != kNull && row.total_ns > 0) paying_processes.insert(row.process);
+}
+
+void Digest::Take(const store::CallRow& row) {
+  ++calls;
+  extent.Include(row.start_ns);
+  if (row.end_ns == kNull && unfinished_calls.size() < kMostListed) {
+    unfinished_calls.push_back({Copy(row.name), row.process, row.thread, row.start_ns});
+  }
+}
+
+void Digest::Take(const store::CopyRow& row) {
+  const std::string_view direction = row.direction.empty() ? "other" : row.direction.view;
+  auto found = copies.find(direction);
+  if (found == copies.end()) found = copies.emplace(direction, Transfer()).first;
+  found->second.Add(row.bytes, Elapsed(row.start_ns, row.end_ns), CopiesIn(row.batched));
+}
+
+Digest DigestOf(const Selection& selection) {
+  // A file's order may be far from that of time, as when ranks were merged.
+  auto devices = std::async([&] { return ActivityByDevice(selection); });
+
+  Digest digest;
+  store::ForEachTable([&]<class Row>(const Row&) {
+    if constexpr (Row::kTable <= TableId::unobserved && Row::kTable != TableId::clocks) {
+      Feed<Row>(selection, store::kAllColumns, digest);
+    }
+  });
+  const auto columns = [](TableId table) {
+    return ColumnsNamed(table, {"name", "call_start_ns", "start_ns", "end_ns", "untimed", "bytes",
+                                "direction", "batched", "waited_ns"});
+  };
+  selection.Scan<store::KernelRow>(columns(TableId::kernels),
+                                   [&](const store::KernelRow& row) { digest.kernels.Add(row); });
+  Feed<store::CopyRow>(selection, columns(TableId::copies), digest);
+  Feed<store::CallRow>(
+      selection,
+      columns(TableId::api_calls) | ColumnsNamed(TableId::api_calls, {"process", "thread"}),
+      digest);
+  Feed<store::RangeRow>(selection, 0, digest);
+
+  Feed<store::CounterRow>(selection, 0, digest);
+  digest.sampled_counters = DeviceCountersOf(selection);
+  digest.diagnostics = DiagnosticsOf(selection);
+  digest.extent = Extent(selection.trace());
+  digest.window = selection.window();
+  digest.devices = devices.get();
+  return digest;
+}
+
+}  // namespace wg::analysis

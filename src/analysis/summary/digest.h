@@ -1,0 +1,88 @@
+// What a summary needs, kept up row by row in flat memory. The recorder feeds one as it writes, so
+// the summary is ready when the target ends, however large the trace.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "analysis/counters/device_counters.h"
+#include "analysis/totals/activity.h"
+#include "analysis/totals/diagnostics.h"
+#include "analysis/totals/kernel_totals.h"
+#include "analysis/totals/transfer.h"
+#include "store/row_sink.h"
+
+namespace wg::analysis {
+
+class Digest final : public store::RowSink {
+ public:
+  struct Run {
+    std::string name, command, host, source;
+    int64_t exit_code, signal;
+    bool ended;
+  };
+  struct Process {
+    int64_t pid = kNull, rank = kNull, end_ns = kNull;
+    std::string name;
+    bool abrupt = false;
+  };
+  // One that never returned.
+  struct Call {
+    std::string name;
+    int64_t process, thread, start_ns;
+  };
+  struct Cost {
+    int64_t count = kNull, total_ns = kNull;
+    std::string method;
+  };
+
+  // Rows that are still open are ignored: each comes again as final.
+  void Write(store::TableId table, const void* row, store::Revision revision) override;
+
+  int64_t origin_ns() const { return extent.empty() ? 0 : extent.start_ns; }
+  int64_t duration_ns() const {
+    return Elapsed(std::max(extent.start_ns, window.start_ns),
+                   std::min(extent.end_ns, window.end_ns));
+  }
+
+  std::vector<Run> runs;
+  TimeSpan extent;
+  TimeSpan window{-kNever, kNever};  // Of a filter.
+  std::map<int64_t, Process> processes;
+  std::map<Key<2>, std::string> thread_names;  // By process and thread; the first few thousand.
+  std::map<int64_t, std::string> device_names;
+  std::map<Key<1>, Activity> devices;
+  KernelTotals kernels;
+  std::map<std::string, Transfer, std::less<>> copies;  // By direction.
+  int64_t calls = 0;
+  int64_t ranges = 0;
+  std::vector<Call> unfinished_calls;  // The first few thousand.
+  std::map<std::string, Cost> costs;   // By name.
+  std::set<int64_t> paying_processes;
+  int64_t windows = 0;
+  IntervalUnion captured{1 << 12};    // The windows that have ended.
+  IntervalUnion unobserved{1 << 12};  // Of any process, though capture was on.
+  DeviceCounters sampled_counters;
+  int64_t exact_counters = 0;
+  Diagnostics diagnostics{kMostDiagnostics};
+
+ private:
+  static constexpr size_t kMostDiagnostics = 1000;
+
+  void Take(const store::RunRow& row);
+  void Take(const store::WindowRow& row);
+  void Take(const store::UnobservedRow& row);
+  void Take(const store::CostRow& row);
+  void Take(const store::CallRow& row);
+  void Take(const store::CopyRow& row);
+  template <class Row>
+  const Row& TakeWork(const void* row);
+};
+
+// The same from a stored trace. Its busy times are always exact.
+Digest DigestOf(const Selection& selection);
+
+}  // namespace wg::analysis

@@ -1,0 +1,36 @@
+// The lines that the short and the full summary have in common.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "analysis/summary/digest.h"
+#include "analysis/table/report.h"
+
+namespace wg::analysis {
+
+// Over all devices.
+Activity TotalWork(const Digest& digest);
+// Null if it was not recorded.
+int64_t TotalCostNs(const Digest& digest);
+
+// Labelled lines for text.
+class Facts {
+ public:
+  // An empty text adds no line.
+  void Add(std::string_view label, const std::string& text);
+
+  // Its duration, each device's busy share and the counts. More than `most_devices` share a line.
+  void AddRun(const Digest& digest, size_t most_devices);
+  void AddCopies(const Digest& digest);
+  void AddCost(const Digest& digest);
+
+  Section Finish() { return {.table = std::move(table_), .shape = Section::Shape::kList}; }
+
+ private:
+  Table table_{{{"label"}, {"text", Unit::kProse, Priority::kEssential}}};
+};
+
+}  // namespace wg::analysis

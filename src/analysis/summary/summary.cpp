@@ -1,0 +1,191 @@
+#include "analysis/summary/summary.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <future>
+
+#include "analysis/summary/ending.h"
+#include "analysis/summary/facts.h"
+#include "analysis/table/arrange.h"
+#include "analysis/table/units.h"
+#include "analysis/views/views.h"
+#include "base/abridged.h"
+
+namespace wg::analysis {
+namespace {
+
+constexpr size_t kTopRows = 10;
+constexpr size_t kMostDevices = 16;
+
+// The different values among the runs.
+std::string Joined(const Digest& digest, std::string Digest::Run::* field) {
+  std::set<std::string_view> seen = {""};
+  std::string text;
+  for (const Digest::Run& run : digest.runs) {
+    if (seen.insert(run.*field).second) text.append(text.empty() ? "" : "; ").append(run.*field);
+  }
+  return text;
+}
+
+// A command may be a whole script.
+std::string OneShortLine(std::string text) {
+  constexpr size_t kMostBytes = 300;
+  std::ranges::replace(text, '\n', ' ');
+  return Abridged(text, kMostBytes);
+}
+
+// The first that is not a success, if there is one.
+int64_t Worst(const Digest& digest, int64_t Digest::Run::* field) {
+  int64_t worst = kNull;
+  for (const Digest::Run& run : digest.runs) {
+    if (worst == kNull || worst == 0) worst = OrElse(run.*field, worst);
+  }
+  return worst;
+}
+
+Section Opening(const Digest& digest) {
+  Facts facts;
+  facts.Add("Name", OneShortLine(Joined(digest, &Digest::Run::name)));
+  facts.Add("Command", OneShortLine(Joined(digest, &Digest::Run::command)));
+  if (const int64_t status = Worst(digest, &Digest::Run::exit_code); status > 0) {
+    facts.Add("Exit", fmt::format("status {}", status));
+  }
+  facts.Add("Host", OneShortLine(Joined(digest, &Digest::Run::host)));
+  facts.Add("Source", OneShortLine(Joined(digest, &Digest::Run::source)));
+  facts.AddRun(digest, kMostDevices);
+  facts.AddCost(digest);
+  return facts.Finish();
+}
+
+// The opening's facts, for programs.
+Section Overview(const Digest& digest, const store::Trace& trace) {
+  int64_t kernel_ns = kNull, busy_ns = kNull;
+  for (const auto& kernel : digest.kernels.totals()) AddTo(kernel_ns, kernel.total_ns);
+  int64_t unobserved_ns = 0;
+  for (const auto& [device, work] : digest.devices) {
+    AddTo(busy_ns, work.busy_ns());
+    AddTo(unobserved_ns, work.unobserved_ns);
+    AddTo(unobserved_ns, work.unobserved_outside_ns);
+  }
+  const int64_t devices = std::ssize(digest.devices);
+  const double busy_share =
+      Ratio(Mean(busy_ns, devices), Elapsed(Mean(unobserved_ns, devices), digest.duration_ns()));
+  const Activity work = TotalWork(digest);
+  const std::string name = Joined(digest, &Digest::Run::name),
+                    command = Joined(digest, &Digest::Run::command),
+                    host = Joined(digest, &Digest::Run::host),
+                    source = Joined(digest, &Digest::Run::source);
+  return Record("overview", {{"name", store::Text(name)},
+                             {"command", store::Text(command)},
+                             {"host", store::Text(host)},
+                             {"source", store::Text(source)},
+                             {"exit_code", Worst(digest, &Digest::Run::exit_code)},
+                             {"signal", Worst(digest, &Digest::Run::signal)},
+                             {"complete", trace.complete()},
+                             {"start_ns", digest.extent.empty() ? kNull : digest.origin_ns()},
+                             {"duration_ns", digest.duration_ns()},
+                             {"busy_share", busy_share},
+                             {"kernel_ns", kernel_ns},
+                             {"kernels", work.kernels},
+                             {"copies", work.copies},
+                             {"memsets", work.memsets},
+                             {"graphs", work.graphs},
+                             {"untimed", work.untimed},
+                             {"api_calls", digest.calls},
+                             {"ranges", digest.ranges},
+                             {"cost_ns", TotalCostNs(digest)}});
+}
+
+Table Costs(const Digest& digest) {
+  Table table({{"name", Unit::kName},
+               {"count", Unit::kCount},
+               {"total_ns", Unit::kDuration, Priority::kEssential},
+               {"method", Unit::kProse, Priority::kEssential}});
+  for (const auto& [name, cost] : digest.costs) {
+    table.Add({name, cost.count, cost.total_ns, store::Text(cost.method)});
+  }
+  return Arrange(std::move(table), {"total_ns"});
+}
+
+Table Windows(const Selection& selection) {
+  Table table({{"start_ns", Unit::kTime},
+               {"end_ns", Unit::kTime},
+               {"duration_ns", Unit::kDuration},
+               {"process", Unit::kPlain, Priority::kDetail}});
+  table.origin_ns = selection.origin_ns();
+  selection.Scan<store::WindowRow>(store::kAllColumns, [&](const store::WindowRow& row) {
+    table.Add({row.start_ns, row.end_ns, Elapsed(row.start_ns, row.end_ns), row.process});
+  });
+  return Arrange(std::move(table), {"start_ns"});
+}
+
+// The same rows, with the details left to the view itself.
+Table WithoutDetails(const Table& table) {
+  std::vector<Column> columns = table.columns();
+  for (Column& column : columns) {
+    if (column.priority == Priority::kDetail) column.priority = Priority::kDataOnly;
+  }
+  Table plain(std::move(columns));
+  for (size_t i = 0; i < table.size(); ++i) plain.Add(table.row(i));
+  return plain;
+}
+
+}  // namespace
+
+Report Summary(const Selection& selection) {
+  // These walk through time on one core each.
+  auto ranges = std::async(RangesView, selection);
+  auto by_process = std::async(ProcessesView, selection);
+  const Digest digest = DigestOf(selection);
+  Report report;
+  const auto add = [&](const char* key, const char* title, const Table& table) -> Section& {
+    std::ranges::copy(table.notes, std::back_inserter(report.notes));
+    return report.sections.emplace_back(Section{.key = key,
+                                                .title = title,
+                                                .table = WithoutDetails(table),
+                                                .text_rows = kTopRows,
+                                                .more = fmt::format("--view {}", key)});
+  };
+
+  AddEnding(digest, Section::kAllRows, report);
+  report.sections.push_back(Opening(digest));
+  report.sections.push_back(Overview(digest, selection.trace()));
+  report.sections.push_back(
+      {"devices", "", DevicesTable(selection, digest.devices), Section::Shape::kData});
+  add("kernels", "Kernels", KernelsView(selection));
+  if (!digest.sampled_counters.empty()) {
+    report.sections.push_back(
+        {"device_counters", "", digest.sampled_counters.AsTable(), Section::Shape::kData});
+  }
+  if (digest.exact_counters > 0 || !digest.sampled_counters.empty()) {
+    add("roofline", "What bounds the kernels", RooflineView(selection));
+  }
+  if (digest.exact_counters > 0) add("counters", "Counters", CountersView(selection));
+  if (selection.trace().RowCount(store::TableId::inspections) > 0) {
+    add("inspections", "Inspected kernels", InspectionsView(selection));
+  }
+  add("api", "API calls", ApiView(selection));
+  add("copies", "Copies", CopiesView(selection));
+  add("ranges", "Ranges", ranges.get());
+  Section& processes = add("processes", "Processes", by_process.get());
+  if (processes.table.size() == 1) processes.shape = Section::Shape::kData;
+  report.sections.push_back(
+      {"windows", "Capture windows", Windows(selection), Section::Shape::kTable, kTopRows});
+  report.sections.push_back({"costs", "What profiling cost", Costs(digest)});
+  add("diagnostics", "Diagnostics", DiagnosticsView(selection)).text_rows = Section::kAllRows;
+
+  if (const FilterKinds of_work = selection.kinds() & (kByDevice | kByStream | kByKernel)) {
+    report.notes.push_back(fmt::format(
+        "API calls and the host time of ranges are not filtered by {}.", Describe(of_work)));
+  }
+  if (selection.kinds() != 0 && digest.devices.empty()) {
+    report.notes.emplace_back("no GPU work passes the filter.");
+  }
+  if (selection.kinds() != 0 && !digest.costs.empty()) {
+    report.notes.emplace_back("the cost of profiling is filtered by process only.");
+  }
+  return report;
+}
+
+}  // namespace wg::analysis

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "analysis/summary/digest.h"
+#include "analysis/table/report.h"
+#include "model/selection.h"
+
+namespace wg::analysis {
+
+// A dozen lines of text for the end of a recording. It reads nothing but the digest.
+Report ShortSummary(const Digest& digest);
+
+// Text shows the first ten rows of each table; CSV and JSON have them all.
+Report Summary(const Selection& selection);
+
+}  // namespace wg::analysis

@@ -1,0 +1,190 @@
+// Two passes give exact medians: the first finds the narrow bucket that holds each one, and the
+// second counts the single values in those buckets alone.
+#include "analysis/totals/durations.h"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <thread>
+#include <tuple>
+
+#include "analysis/totals/duration_tally.h"
+#include "base/key_map.h"
+#include "model/columns.h"
+
+namespace wg::analysis {
+namespace {
+
+constexpr size_t kMaxThreads = 32;
+// In a map with this much room few names collide, and a lookup is one predictable step.
+constexpr size_t kRoomyMap = 2048;
+
+// The groups and durations of one chunk's rows. A group is the ids of the name and the qualifier.
+class DurationReader {
+ public:
+  DurationReader(const Selection& selection, const DurationQuery& query)
+      : selection_(selection), query_(query), reader_(selection.trace()) {}
+
+  void Load(const store::Chunk& chunk) {
+    const auto labels = ColumnsNamed(chunk.table, {"name", query_.qualifier});
+    const auto from = ColumnsNamed(chunk.table, {query_.from});
+    const auto to = ColumnsNamed(chunk.table, {query_.to});
+    const auto column = [&](std::string_view name) { return Loaded(reader_, chunk.table, name); };
+    durations_ns = {};
+    if (selection_.kinds() == 0) {
+      reader_.Load(chunk, labels);
+      durations_ns = reader_.QuickDifferences(chunk, std::countr_zero(from), std::countr_zero(to));
+    }
+    if (durations_ns.empty()) {
+      selection_.Load(reader_, chunk, labels | from | to);
+      elapsed_ns_.resize(reader_.size());
+      std::ranges::transform(column(query_.from), column(query_.to), elapsed_ns_.begin(), Elapsed);
+      durations_ns = elapsed_ns_;
+    }
+    groups = column("name");
+    if (query_.qualifier.empty()) return;
+    qualified_.resize(reader_.size());
+    std::ranges::transform(groups, column(query_.qualifier), qualified_.begin(),
+                           [](int64_t name, int64_t qualifier) { return qualifier << 32 | name; });
+    groups = qualified_;
+  }
+
+  std::span<const int64_t> groups;
+  std::span<const int64_t> durations_ns;  // Negative where there is none.
+
+ private:
+  const Selection& selection_;
+  const DurationQuery& query_;
+  store::ChunkReader reader_;
+  std::vector<int64_t> elapsed_ns_, qualified_;
+};
+
+// Each thread has a State of its own, and calls `add(state, rows)` for its chunks.
+template <class State, class Add>
+std::vector<State> ScanInParallel(const Selection& selection, const DurationQuery& query, Add add) {
+  const auto chunks = selection.Chunks(query.table);
+  std::atomic<size_t> next = 0;
+  const auto scan = [&] {
+    State state;
+    DurationReader rows(selection, query);
+    for (size_t chunk = next++; chunk < chunks.size(); chunk = next++) {
+      rows.Load(*chunks[chunk]);
+      add(state, rows);
+    }
+    return state;
+  };
+
+  const size_t threads =
+      std::min<size_t>({std::thread::hardware_concurrency(), kMaxThreads, chunks.size()});
+  std::vector<std::future<State>> others;
+  for (size_t i = 1; i < threads; ++i) others.push_back(std::async(scan));
+  std::vector<State> states;
+  states.push_back(scan());
+  for (std::future<State>& other : others) states.push_back(other.get());
+  return states;
+}
+
+struct Group {
+  DurationTally tally;
+  int64_t missing = 0;
+};
+using Groups = KeyMap<1, Group>;
+
+Groups TallyGroups(const Selection& selection, const DurationQuery& query) {
+  auto states =
+      ScanInParallel<Groups>(selection, query, [](Groups& groups, const DurationReader& rows) {
+        if (groups.empty()) groups.reserve(kRoomyMap);
+        for (size_t i = 0; i < rows.groups.size(); ++i) {
+          const auto found = groups.find({rows.groups[i]});
+          Group& group = found != groups.end() ? found.value() : groups[{rows.groups[i]}];
+          if (rows.durations_ns[i] < 0) {
+            ++group.missing;
+          } else {
+            group.tally.Add(rows.durations_ns[i]);
+          }
+        }
+      });
+  for (; states.size() > 1; states.pop_back()) {
+    for (const auto& [key, group] : states.back()) {
+      states[0][key].tally.Merge(group.tally);
+      states[0][key].missing += group.missing;
+    }
+  }
+  return std::move(states[0]);
+}
+
+struct OpenMedian {
+  DurationTally::MedianPlace place;
+  int64_t row;  // In the result.
+};
+
+void SettleMedians(const Selection& selection, const DurationQuery& query,
+                   const KeyMap<1, OpenMedian>& open, std::vector<DurationStats>& result) {
+  using Counts = KeyMap<2, int64_t>;  // By row and duration.
+  const auto states =
+      ScanInParallel<Counts>(selection, query, [&](Counts& counts, const DurationReader& rows) {
+        // Which rows lie in their bucket cannot be predicted, so they are gathered without a
+        // branch.
+        std::array<Key<2>, 256> inside;
+        for (size_t i = 0; i < rows.groups.size();) {
+          size_t gathered = 0;
+          for (; i < rows.groups.size() && gathered < inside.size(); ++i) {
+            const auto found = open.find({rows.groups[i]});
+            if (found == open.end()) continue;
+            const auto& [place, row] = found->second;
+            inside[gathered] = {row, rows.durations_ns[i]};
+            gathered += static_cast<uint64_t>(rows.durations_ns[i]) - place.low_ns <=
+                        static_cast<uint64_t>(place.high_ns - place.low_ns);
+          }
+          for (const Key<2>& key : std::span(inside).first(gathered)) ++counts[key];
+        }
+      });
+
+  std::vector<std::tuple<int64_t, int64_t, int64_t>> sorted;
+  for (const Counts& counts : states) {
+    for (const auto& [key, count] : counts) sorted.emplace_back(key[0], key[1], count);
+  }
+  std::ranges::sort(sorted);
+  std::vector<int64_t> ranks(result.size());
+  for (const auto& [key, median] : open) ranks[median.row] = median.place.rank;
+  for (const auto& [row, ns, count] : sorted) {
+    if (ranks[row] >= 0) result[row].median_ns = ns;
+    ranks[row] -= count;
+  }
+}
+
+}  // namespace
+
+std::vector<DurationStats> MeasureDurations(const Selection& selection,
+                                            const DurationQuery& query) {
+  Groups groups = TallyGroups(selection, query);
+  std::vector<DurationStats> result;
+  KeyMap<1, OpenMedian> open;
+  open.reserve(kRoomyMap);
+  for (auto group = groups.begin(); group != groups.end(); ++group) {
+    const auto ids = static_cast<uint64_t>(group.key()[0]);
+    DurationTally& tally = group.value().tally;
+    DurationStats& stats = result.emplace_back(
+        DurationStats{.name = selection.trace().text(static_cast<uint32_t>(ids)),
+                      .qualifier = selection.trace().text(ids >> 32),
+                      .count = tally.count(),
+                      .missing = group.value().missing});
+    if (tally.count() == 0) continue;
+    stats.total_ns = tally.total_ns();
+    stats.min_ns = tally.min_ns();
+    stats.max_ns = tally.max_ns();
+    stats.stddev_ns = tally.stddev_ns();
+    const DurationTally::MedianPlace place = tally.FindMedian();
+    stats.median_ns = place.low_ns;
+    if (place.low_ns < place.high_ns) open[group.key()] = {place, std::ssize(result) - 1};
+  }
+  if (!open.empty()) SettleMedians(selection, query, open, result);
+
+  std::ranges::sort(result, [](const DurationStats& left, const DurationStats& right) {
+    return std::tie(right.total_ns, left.name.view, left.qualifier.view) <
+           std::tie(left.total_ns, right.name.view, right.qualifier.view);
+  });
+  return result;
+}
+
+}  // namespace wg::analysis

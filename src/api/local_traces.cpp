@@ -1,0 +1,139 @@
+#include "api/local_traces.h"
+
+#include <filesystem>
+
+#include "import/paths.h"
+#include "os/clock.h"
+
+namespace wg::api {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Stands for all the files as one timeline, as the ranks of a job need.
+constexpr const char* kMergedId = "all";
+
+std::string MergedName(size_t files) { return fmt::format("All {} as one timeline", files); }
+
+std::vector<import::FoundFile> FilesHere() {
+  std::vector<std::string> names;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(".", ignored)) {
+    const std::string name = entry.path().filename();
+    if (entry.is_regular_file(ignored) && !name.starts_with('.')) names.push_back(name);
+  }
+  std::ranges::sort(names);
+  std::vector<import::FoundFile> files;
+  files.reserve(names.size());
+  for (const std::string& name : names) files.push_back({name, true});
+  return files;
+}
+
+}  // namespace
+
+LocalTraces::LocalTraces(std::vector<std::string> paths, bool awaited) : paths_(std::move(paths)) {
+  if (awaited) {
+    Rescan();
+    return;
+  }
+  for (const std::string& given : paths_) {
+    const std::string path = given == "-" ? "/dev/stdin" : given;
+    std::error_code unreadable;  // Opening it says that better.
+    if (fs::is_directory(path, unreadable)) continue;
+    os::File file = os::File::OpenForReading(path);
+    if (!fs::is_regular_file(path, unreadable)) {
+      Adopt(std::move(file), path, 0);
+    } else if (!import::BeginsAsTrace(path)) {
+      import::OpenFile(std::move(file));  // It says what the file is instead.
+    }
+  }
+  Rescan();
+  if (paths_.size() == 1 && items_.size() == 1) Find({}, "1");  // While the browser starts.
+}
+
+bool LocalTraces::IsTrace(const std::string& path) {
+  const session::FileStamp stamp = session::FileStamp::Of(path);
+  if (const auto seen = other_files_.find(path); seen != other_files_.end()) {
+    if (seen->second == stamp) return false;
+  }
+  try {
+    if (import::BeginsAsTrace(path)) return true;
+  } catch (const Error&) {
+    return false;  // It may become readable.
+  }
+  other_files_[path] = stamp;
+  return false;
+}
+
+void LocalTraces::Rescan() {
+  const auto found = paths_.empty() ? FilesHere() : import::FindFiles(paths_);
+  for (Item& item : items_) item.listed = item.path.empty();
+  for (const import::FoundFile& file : found) {
+    const session::FileStamp stamp = session::FileStamp::Of(file.path);
+    if (stamp == session::FileStamp{}) continue;
+    if (!places_.contains(file.path)) {
+      if (file.in_folder && !IsTrace(file.path)) continue;
+      places_[file.path] = items_.size();
+      const std::string name = file.path.substr(file.path.starts_with("./") ? 2 : 0);
+      items_.push_back({{std::to_string(items_.size() + 1), name}, file.path});
+    }
+    Item& item = items_[places_[file.path]];
+    item.listed = true;
+    item.entry.bytes = stamp.bytes;
+    item.entry.modified_ms = stamp.modified_ns / os::kMillisecondNs;
+  }
+}
+
+std::vector<std::string> LocalTraces::ListedPaths() const {
+  std::vector<std::string> paths;
+  for (const Item& item : items_) {
+    if (item.listed && !item.path.empty()) paths.push_back(item.path);
+  }
+  return paths;
+}
+
+std::vector<TraceEntry> LocalTraces::List(const net::Request& /*request*/) {
+  const std::lock_guard lock(mutex_);
+  Rescan();
+  std::vector<TraceEntry> entries;
+  const size_t files = ListedPaths().size();
+  TraceEntry merged{kMergedId, MergedName(files)};
+  for (const Item& item : items_) {
+    if (item.listed) entries.push_back(item.entry);
+    if (!item.listed || item.path.empty()) continue;
+    merged.bytes += item.entry.bytes;
+    merged.modified_ms = std::max(merged.modified_ms, item.entry.modified_ms);
+  }
+  if (files > 1) entries.push_back(merged);
+  return entries;
+}
+
+FoundTrace LocalTraces::Find(const net::Request& /*request*/, const std::string& id) {
+  const std::lock_guard lock(mutex_);
+  if (const auto paths = id == kMergedId ? ListedPaths() : std::vector<std::string>();
+      paths.size() > 1) {
+    if (std::exchange(merged_paths_, paths) != paths) {
+      merged_ = std::make_shared<session::ServedTrace>(
+          session::ServedTrace::Open([paths](const import::Progress& progress) {
+            return import::OpenPaths(paths, progress);
+          }));
+    }
+    return {MergedName(paths.size()), merged_};
+  }
+  const auto item = std::ranges::find_if(items_, [&](const Item& it) { return it.entry.id == id; });
+  if (item == items_.end()) throw net::HttpError(404, "there is no trace {}.", id);
+  return {item->entry.name, item->fixed ? item->fixed : cache_.Get(item->path)};
+}
+
+std::string LocalTraces::Adopt(os::File file, const std::string& name, uint64_t bytes) {
+  const auto served = std::make_shared<session::ServedTrace>(session::ServedTrace::Open(
+      [held = std::make_shared<os::File>(std::move(file))](const import::Progress& progress) {
+        return import::OpenFile(std::move(*held), progress);
+      }));
+  const std::lock_guard lock(mutex_);
+  const std::string id = std::to_string(items_.size() + 1);
+  items_.push_back({{id, name, bytes, os::WallNs() / os::kMillisecondNs}, "", served});
+  return items_.back().entry.id;
+}
+
+}  // namespace wg::api

@@ -1,0 +1,72 @@
+#include "api/routes.h"
+#include "base/inert.h"
+
+namespace wg::api {
+namespace {
+
+std::vector<int64_t> Numbers(const net::Request& request, std::string_view name) {
+  std::vector<int64_t> numbers;
+  for (const std::string& text : ListOf(request, name))
+    numbers.push_back(net::WholeNumber(name, text));
+  return numbers;
+}
+
+std::vector<std::string> Texts(const net::Request& request, std::string_view name) {
+  std::vector<std::string> texts = request.QueryAll(name);
+  std::erase(texts, "");
+  return texts;
+}
+
+std::string Quoted(std::string_view text) {
+  std::string quoted;
+  AppendJsonString(text, quoted);
+  return quoted;
+}
+
+}  // namespace
+
+model::Filter FilterOf(const net::Request& request) {
+  model::Filter filter{
+      .from_ns = request.Integer("from_ns", store::kNull, -kFarthestNs, kFarthestNs),
+      .to_ns = request.Integer("to_ns", store::kNull, -kFarthestNs, kFarthestNs),
+      .processes = Numbers(request, "process"),
+      .pids = Numbers(request, "pid"),
+      .ranks = Numbers(request, "rank"),
+      .devices = Numbers(request, "device"),
+      .streams = Numbers(request, "stream"),
+      .kernels = Texts(request, "kernel"),
+      .ranges = Texts(request, "range")};
+  if (filter.to_ns != store::kNull && filter.to_ns <= filter.from_ns) {
+    throw net::HttpError(400, "to_ns must be later than from_ns.");
+  }
+  return filter;
+}
+
+bool WantsCsv(const net::Request& request) {
+  const std::string format = request.Query("format").value_or("json");
+  if (format != "json" && format != "csv") throw net::HttpError(400, "format must be json or csv.");
+  return format == "csv";
+}
+
+std::string Required(const net::Request& request, std::string_view name) {
+  std::string value = request.Query(name).value_or("");
+  if (value.empty()) throw net::HttpError(400, "the parameter {} is missing.", name);
+  return value;
+}
+
+std::vector<std::string> ListOf(const net::Request& request, std::string_view name) {
+  std::vector<std::string> items;
+  for (const std::string& list : request.QueryAll(name)) {
+    for (std::string_view rest = list; !rest.empty();) items.emplace_back(net::Cut(rest, ','));
+  }
+  return items;
+}
+
+std::function<bool(std::string_view)> IsShownAs(std::string shown) {
+  if (shown.find("\\x") == std::string::npos) {
+    return [shown = std::move(shown)](std::string_view text) { return text == shown; };
+  }
+  return [quoted = Quoted(shown)](std::string_view text) { return Quoted(text) == quoted; };
+}
+
+}  // namespace wg::api

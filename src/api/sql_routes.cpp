@@ -1,0 +1,132 @@
+#include <cstdio>
+#include <semaphore>
+#include <thread>
+
+#include "analysis/totals/diagnostics.h"
+#include "api/routes.h"
+#include "api/sql_worker.h"
+#include "api/table_json.h"
+#include "export/query_table.h"
+#include "export/render.h"
+#include "os/worker.h"
+
+namespace wg::api {
+namespace {
+
+constexpr int64_t kMaxQueryMs = 10'000;
+constexpr size_t kMaxAnswerBytes = 64 << 20;
+// DuckDB is told half of it, and so mostly stops with a message of its own.
+constexpr uint64_t kMaxMemoryBytes = 1 << 30;
+
+// A worker's output ends with one of these.
+constexpr char kAnswered = 'A';
+constexpr char kFailed = 'F';
+
+std::counting_semaphore<> free_workers(2);
+
+std::string Csv(analysis::Table table, int64_t limit) {
+  std::string csv;
+  int64_t rows = 0;
+  const analysis::Table counted(table.columns(), [&](const analysis::RowVisitor& visit) {
+    table.ForEachRow([&](analysis::Row row) {
+      // A file cannot say that it is incomplete.
+      if (++rows > kMaxRows && limit > kMaxRows) {
+        throw Error("the result has over 100,000 rows.\n  Use `warpglass sql --format csv`.");
+      }
+      return rows <= limit && visit(row);
+    });
+  });
+  exports::WriteCsv(counted, [&](std::string_view piece) { csv += piece; });
+  return csv;
+}
+
+[[noreturn]] void Finish(std::string_view text, char ending) {
+  std::fwrite(text.data(), 1, text.size(), stdout);
+  std::fputc(ending, stdout);
+  std::fflush(stdout);
+  std::_Exit(0);  // Closing the database would wait for the rest of the query.
+}
+
+}  // namespace
+
+int RunSqlWorker(std::span<const std::string> words) {
+  if (words.size() != 2) throw UsageError("this command is only for the dashboard's own use.");
+  try {
+    const int64_t limit = net::WholeNumber("limit", words[1]);
+    const std::string query = os::ReadSmallFile("/dev/stdin").value_or("");
+    const store::Trace trace = store::Trace::Open(os::OpenPassedFile());
+    sql::Database database(trace);
+    database.Query(
+        fmt::format("SET threads = {}; SET memory_limit = '{} B'; SET temp_directory = ''; "
+                    "SET autoload_known_extensions = false; SET enable_external_access = false",
+                    std::clamp(std::thread::hardware_concurrency(), 1U, 4U), kMaxMemoryBytes / 2));
+    os::Confine(kMaxMemoryBytes, std::chrono::seconds(2 * kMaxQueryMs / 1000));
+
+    sql::Rows rows = database.Select(query);
+    analysis::Table table = exports::AsTable(rows);
+    if (words[0] == "csv") Finish(Csv(std::move(table), limit), kAnswered);
+    table.notes = analysis::DiagnosticsOf(trace).Warnings();
+    JsonWriter json;
+    WriteTable(json, table, {.limit = limit});
+    Finish(json.Take(), kAnswered);
+  } catch (const std::bad_alloc&) {
+    Finish("the query needs more than its 1 GiB of memory.", kFailed);
+  } catch (const std::exception& error) {
+    Finish(error.what(), kFailed);
+  }
+}
+
+net::Response PostSql(const Call& call) {
+  net::Request& request = call.request;
+  const bool csv = WantsCsv(request);
+  const int64_t limit = request.Integer("limit", csv ? kMaxRows + 1 : kDefaultRows, 0, kMaxRows);
+  const std::chrono::milliseconds allowed(
+      request.Integer("timeout_ms", kMaxQueryMs, 1, kMaxQueryMs));
+  const std::string query = request.ReadAll();
+  const auto opened = call.served.Opened();
+
+  if (!free_workers.try_acquire_for(std::chrono::milliseconds(kMaxQueryMs))) {
+    throw net::HttpError(503, "too many queries are running.");
+  }
+  const std::unique_ptr<std::counting_semaphore<>, void (*)(std::counting_semaphore<>*)> turn(
+      &free_workers, [](std::counting_semaphore<>* workers) { workers->release(); });
+  os::WorkerResult result =
+      os::RunWorker({std::string(kSqlWorkerCommand), csv ? "csv" : "json", std::to_string(limit)},
+                    query, opened->trace.file(), allowed, kMaxAnswerBytes);
+  constexpr std::string_view kCure = "`warpglass sql` has no such limit.";
+  if (result.timed_out) throw Error("the query took over {} ms.\n  {}", allowed.count(), kCure);
+  if (result.output.size() > kMaxAnswerBytes) {
+    throw Error("the query's result is over 64 MiB.\n  {}", kCure);
+  }
+  if (!result.output.ends_with(kAnswered) && !result.output.ends_with(kFailed)) {
+    throw Error("the query was ended, most likely for needing over 1 GiB of memory.\n  {}", kCure);
+  }
+  const bool failed = result.output.back() == kFailed;
+  result.output.pop_back();
+  if (failed) throw Error("{}", result.output);
+  if (!csv) return net::Response::Json(std::move(result.output));
+  net::Response response = net::Response::Download("text/csv; charset=utf-8", "query.csv", nullptr);
+  response.body = std::move(result.output);
+  return response;
+}
+
+net::Response GetSchema(const Call& call) {
+  const auto opened = call.served.Opened();
+  JsonWriter json;
+  json.BeginObject().Key("tables").BeginArray();
+  for (const store::TableSchema& table : store::Tables()) {
+    json.BeginObject().Member("name", table.name).Member("meaning", table.doc);
+    json.Member("rows", opened->trace.RowCount(table.id)).Key("columns").BeginArray();
+    for (const store::ColumnSchema& column : table.columns) {
+      json.BeginObject().Member("name", column.name).Member("meaning", column.doc);
+      json.Member("type", column.kind == store::CellKind::kText   ? "VARCHAR"
+                          : column.kind == store::CellKind::kReal ? "DOUBLE"
+                                                                  : "BIGINT");
+      json.End();
+    }
+    json.End().End();
+  }
+  return net::Response::Json(json.End().End().Take());
+}
+
+}  // namespace wg::api

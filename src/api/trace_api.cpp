@@ -1,0 +1,106 @@
+#include "api/trace_api.h"
+
+#include "api/routes.h"
+#include "os/clock.h"
+#include "store/scan.h"
+
+namespace wg::api {
+namespace {
+
+using analysis::timeline::Timeline;
+
+constexpr int64_t kLiveNs = 10 * os::kSecondNs;
+
+struct TraceRoute {
+  const char* method;
+  const char* below;
+  net::Response (*handle)(const Call&);
+};
+
+constexpr TraceRoute kRoutes[] = {
+    {"GET", "", GetState},
+    {"GET", "/tracks", GetTracks},
+    {"GET", "/timeline", GetTimeline},
+    {"GET", "/event", GetEvent},
+    {"GET", "/span", GetSpan},
+    {"GET", "/search", GetSearch},
+    {"GET", "/views", GetViews},
+    {"GET", "/views/{view}", GetView},
+    {"GET", "/summary", GetSummary},
+    {"GET", "/explain", GetExplain},
+    {"GET", "/diff", GetDiff},
+    {"GET", "/histogram", GetHistogram},
+    {"GET", "/schema", GetSchema},
+    {"POST", "/sql", PostSql},
+};
+
+// By the earliest reading: the wall clock may step later.
+int64_t WallOriginNs(const Timeline& timeline) {
+  store::ClockRow first{.time_ns = model::kNever};
+  store::Scan<store::ClockRow>(timeline.trace(), store::kAllColumns, [&](const auto& row) {
+    const bool usable = row.clock == "wall" && row.time_ns != store::kNull;
+    if (usable && row.time_ns < first.time_ns) first = row;
+  });
+  if (first.value == store::kNull) return store::kNull;
+  return model::Clamped(model::WideSum{first.value} - first.time_ns + timeline.origin_ns());
+}
+
+void WriteReady(JsonWriter& json, const session::IndexedTrace& indexed) {
+  const store::Trace& trace = indexed.timeline.trace();
+  const bool fresh = os::WallNs() - indexed.opened->stamp.modified_ns < kLiveNs;
+  json.Member("revision", indexed.revision).Member("live", !trace.complete() && fresh);
+  json.Member("complete", trace.complete()).Member("bytes", trace.file_bytes());
+  WritePending(json, indexed);
+  json.Member("duration_ns", indexed.timeline.duration_ns());
+  json.Member("origin_ns", std::to_string(indexed.timeline.origin_ns())).Key("wall_origin_ns");
+  const int64_t wall_ns = WallOriginNs(indexed.timeline);
+  wall_ns == store::kNull ? json.Null() : json.Value(std::to_string(wall_ns));
+  json.Key("rows").BeginObject();
+  for (const auto& table : store::Tables()) json.Member(table.name, trace.RowCount(table.id));
+  json.End();
+}
+
+net::Response ListTraces(TraceSource& source, const net::Request& request) {
+  JsonWriter json;
+  json.BeginObject().Key("traces").BeginArray();
+  for (const TraceEntry& entry : source.List(request)) {
+    json.BeginObject().Member("id", entry.id).Member("name", entry.name);
+    json.Member("bytes", entry.bytes).Member("modified_ms", entry.modified_ms).End();
+  }
+  return net::Response::Json(json.End().End().Take());
+}
+
+}  // namespace
+
+void WritePending(JsonWriter& json, const session::IndexedTrace& indexed) {
+  json.Array("pending", std::span(analysis::timeline::kStageNames).subspan(indexed.stages));
+}
+
+net::Response GetState(const Call& call) {
+  const session::ServedTrace::Status status =
+      call.served.StatusAfter(std::chrono::milliseconds(300));
+  const bool failed = !status.error.empty();
+  JsonWriter json;
+  json.BeginObject().Member("id", call.request.Part("trace")).Member("name", call.name);
+  json.Member("state", status.indexed ? "ready" : failed ? "failed" : "opening");
+  json.Member("progress", status.indexed        ? 1
+                          : status.progress < 0 ? store::kNullReal
+                                                : status.progress);
+  failed ? json.Member("error", status.error) : json.Key("error").Null();
+  if (status.indexed) WriteReady(json, *status.indexed);
+  return net::Response::Json(json.End().Take());
+}
+
+void AddTraceRoutes(net::Router& router, TraceSource& source) {
+  router.Add({"GET", "/api/traces",
+              [&source](const net::Request& request) { return ListTraces(source, request); }});
+  for (const TraceRoute& route : kRoutes) {
+    router.Add({route.method, std::string("/api/traces/{trace}") + route.below,
+                [&source, &route](net::Request& request) {
+                  const FoundTrace found = source.Find(request, request.Part("trace"));
+                  return route.handle({request, found.name, *found.trace, source});
+                }});
+  }
+}
+
+}  // namespace wg::api

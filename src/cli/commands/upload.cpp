@@ -1,0 +1,150 @@
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <optional>
+
+#include "analysis/table/units.h"
+#include "cli/commands/commands.h"
+#include "cli/output.h"
+#include "cli/status_line.h"
+#include "cli/upload_options.h"
+#include "import/importers.h"
+#include "import/paths.h"
+
+namespace wg::cli {
+namespace {
+
+using Stage = upload::Uploader::Stage;
+
+// The server would refuse it too, but only after taking all of it.
+os::File OpenTraceFile(const std::string& path) {
+  struct stat info{};
+  if (stat(path.c_str(), &info) == 0 && !S_ISREG(info.st_mode)) {
+    throw Error("it is not a regular file, so its upload could not be resumed.");
+  }
+  os::File file = os::File::OpenForReading(path);
+  const import::Input input(os::File::OpenForReading(path), {});
+  if (input.start().empty()) throw import::NotATrace("it is empty.");
+  if (!import::IsTrace(input.start())) {
+    throw import::NotATrace("it is not a .wg file, Chrome trace JSON or an Nsight Systems export.");
+  }
+  return file;
+}
+
+// Another tool's trace goes as its import if it holds a command line, so that no secret leaves this
+// machine.
+std::optional<os::File> ImportIfItHoldsCommands(const std::string& path) {
+  const import::Input input(os::File::OpenForReading(path), {});
+  if (store::Trace::Recognises(input.start())) return std::nullopt;
+  const import::Imported imported = import::ImportFile(os::File::OpenForReading(path));
+  if (!imported.hid_commands) return std::nullopt;
+  os::File copy = os::File::CreateTemporary(path);
+  copy.WriteAllOf(imported.trace.file());
+  return copy;
+}
+
+// Gives up once nothing has worked for `patience_ns`.
+void Send(upload::Uploader& uploader, uint64_t bytes, int64_t patience_ns, bool quiet) {
+  StatusLine status(getpgrp());
+  upload::Backoff backoff;
+  int64_t failing_since_ns = 0;
+  uint64_t acknowledged = 0;
+  for (Stage stage = Stage::kBehind; stage != Stage::kCompleted;) {
+    try {
+      const bool had_page = !uploader.page().empty();
+      stage = uploader.Step(true);
+      if (!had_page || stage != Stage::kBehind || uploader.acknowledged_bytes() != acknowledged) {
+        failing_since_ns = 0;
+        backoff.Reset();
+      }
+      acknowledged = uploader.acknowledged_bytes();
+      if (quiet || bytes < 8 * upload::kPartBytes) continue;
+      status.Show(stage == Stage::kSent
+                      ? "warpglass: the server is checking the file"
+                      : fmt::format("warpglass: uploaded {} of {}",
+                                    analysis::FormatBytes(static_cast<int64_t>(acknowledged)),
+                                    analysis::FormatBytes(static_cast<int64_t>(bytes))));
+    } catch (const upload::Unavailable& error) {
+      const bool first = failing_since_ns == 0;
+      if (first) failing_since_ns = os::NowNs();
+      const int64_t left_ns = failing_since_ns + patience_ns - os::NowNs();
+      if (left_ns <= 0) throw;
+      if (first && !quiet) Tell(fmt::format("{} Trying again.", error.what()));
+      os::SleepNs(std::min(backoff.NextNs(), left_ns));
+    }
+  }
+}
+
+}  // namespace
+
+int Upload(Words words) {
+  std::vector<std::string> paths;
+  std::string name;
+  bool quiet = false;
+  bool keep_arguments = false;
+  int64_t patience_ns = 30 * os::kSecondNs;
+  Arguments arguments("upload", "Sends traces to a team server, and prints the URL of each.");
+  arguments.List("FILE", "", paths, "Traces, or folders of them");
+  arguments.Required();
+  const DestinationOptions options(arguments, "--url");
+  arguments.Text("--name", "NAME", name, "The trace's name on the server");
+  arguments.Duration("--retry-for", patience_ns,
+                     "Give up once the server has failed for so long (default: 30s)");
+  arguments.Flag("--keep-arguments", keep_arguments,
+                 "Send other tools' traces as they are, secrets and all");
+  arguments.Flag("-q,--quiet", quiet, "Print only URLs and failures");
+  arguments.Footer("Running it again resumes, and sends nothing that the server already has.");
+  arguments.Parse(words);
+  const upload::Destination destination = options.Resolve();
+  const std::vector<import::FoundFile> files = import::FindFiles(paths);
+  if (!name.empty() && files.size() > 1) throw UsageError("--name goes with a single file.");
+  std::signal(SIGPIPE, SIG_IGN);
+
+  int sent = 0;
+  int failed = 0;
+  for (const import::FoundFile& found : files) {
+    try {
+      os::File file = OpenTraceFile(found.path);
+      upload::CommandHandling commands{.keep_arguments = keep_arguments};
+      if (auto imported = keep_arguments ? std::nullopt : ImportIfItHoldsCommands(found.path)) {
+        commands.source = upload::Extend(file, {}, file.Size());
+        file = std::move(*imported);
+        if (!quiet) {
+          Tell(
+              fmt::format("{} holds command lines, so its import is sent, with those masked.\n"
+                          "  --keep-arguments sends the file itself.",
+                          found.path));
+        }
+      }
+      const uint64_t bytes = file.Size();
+      upload::Uploader uploader(destination, std::move(file), {name, options.tags()}, commands);
+      Send(uploader, bytes, patience_ns, quiet);
+      ++sent;
+      if (!quiet) {
+        Tell(uploader.was_already_there()
+                 ? fmt::format("{} was already there.", found.path)
+                 : fmt::format("uploaded {} ({}).", found.path,
+                               analysis::FormatBytes(static_cast<int64_t>(bytes))));
+      }
+      fmt::print("{}\n", uploader.page());
+      std::fflush(stdout);
+    } catch (const upload::Unavailable& error) {
+      throw Error("{} is not uploaded: {}\n  Run the same command again to resume.", found.path,
+                  error.what());
+    } catch (const Error& error) {
+      const bool stray =
+          found.in_folder && dynamic_cast<const import::NotATrace*>(&error) != nullptr;
+      if (!stray) ++failed;
+      if (stray && quiet) continue;
+      Tell(fmt::format("{} is {}: {}", found.path, stray ? "passed over" : "not uploaded",
+                       error.what()));
+    }
+  }
+  if (sent == 0 && failed == 0) throw Error("{} holds no trace.", paths[0]);
+  return failed == 0 ? 0 : 1;
+}
+
+}  // namespace wg::cli

@@ -1,0 +1,57 @@
+#include <cstdio>
+#include <cstdlib>
+#include <optional>
+
+#include "api/page.h"
+#include "api/viewer.h"
+#include "cli/commands/commands.h"
+#include "cli/output.h"
+#include "cli/view_options.h"
+#include "os/detached.h"
+#include "os/stop_signals.h"
+
+namespace wg::cli {
+namespace {
+
+// The other end belongs to `trace --view`, which takes the URL and closes it when it is done.
+void ServeWhileHeld(const std::string& url) {
+  const std::string line = url + "\n";
+  if (write(os::kPassedDescriptor, line.data(), line.size()) < 0) return;
+  for (char ignored = 0; read(os::kPassedDescriptor, &ignored, 1) > 0;) {
+  }
+}
+
+}  // namespace
+
+int View(Words words) {
+  std::vector<std::string> paths;
+  bool held = false;
+  Arguments arguments("view", "Opens traces in the dashboard, and prints its URL.");
+  arguments.List("FILE", "", paths, "Traces from any supported tool, or folders of them");
+  ViewOptions options(arguments);
+  arguments.Flag("--held", held, "");
+  arguments.Hidden();
+  arguments.Footer("With no FILE, it lists the traces in the working folder.");
+  arguments.Parse(words);
+
+  std::optional<os::StopSignals> signals;
+  if (!held) signals.emplace();
+  const api::Viewer viewer(paths, options.port(), held);
+  try {
+    api::PageFile("index.html");
+  } catch (const Error& error) {
+    Tell(error.what());
+  }
+  if (held) {
+    ServeWhileHeld(viewer.url());
+  } else {
+    fmt::print("{}\n", viewer.url());
+    std::fflush(stdout);
+    const auto redirect = options.Show(viewer.url());
+    Tell("serving until Ctrl-C.");
+    signals->Wait();
+  }
+  std::_Exit(0);  // It holds nothing to save, so it need not wait for a long view or import.
+}
+
+}  // namespace wg::cli

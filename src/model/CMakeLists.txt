@@ -1,0 +1,1 @@
+warpglass_component(model USES wg_store)

@@ -1,0 +1,61 @@
+#include "model/call_stacks.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "store/scan.h"
+
+namespace wg::model {
+
+using store::kNull;
+using store::StackRow;
+
+std::string StackFrame::Place() const {
+  if (file.empty()) return std::string(function);
+  const std::string_view name = file.substr(file.rfind('/') + 1);
+  return line == kNull ? std::string(name) : fmt::format("{}:{}", name, line);
+}
+
+std::string StackFrame::Label() const {
+  return file.empty() || function.empty() ? Place() : fmt::format("{} ({})", function, Place());
+}
+
+CallStacks::CallStacks(const store::Trace& trace) {
+  // A caller has a lower number, so in this order a damaged file cannot make a loop.
+  std::vector<StackRow> rows = store::ReadAll<StackRow>(trace);
+  std::ranges::stable_sort(rows, {}, &StackRow::stack);
+  nodes_.reserve(rows.size());
+  for (const StackRow& row : rows) {
+    Node node{{row.function.view, row.file.view, row.line, row.module.view,
+               row.language.view == "python", row.own == 1},
+              Find(row.process, row.parent)};
+    if (row.stack == kNull || !indexes_.try_emplace({row.process, row.stack}, nodes_.size()).second)
+      continue;
+    if (node.parent != kNone) node.own = nodes_[node.parent].own;
+    const bool outer_has_line = node.own != kNone && nodes_[node.own].frame.line != kNull;
+    if (node.frame.own && (row.line != kNull || !outer_has_line)) node.own = nodes_.size();
+    nodes_.push_back(node);
+  }
+}
+
+size_t CallStacks::Find(int64_t process, int64_t stack) const {
+  const auto found = indexes_.find({process, stack});
+  return found == indexes_.end() ? kNone : found->second;
+}
+
+std::vector<const StackFrame*> CallStacks::Frames(int64_t process, int64_t stack) const {
+  std::vector<const StackFrame*> frames;
+  for (size_t i = Find(process, stack); i != kNone; i = nodes_[i].parent) {
+    frames.push_back(&nodes_[i].frame);
+  }
+  return frames;
+}
+
+const StackFrame* CallStacks::OwnFrame(int64_t process, int64_t stack) const {
+  const size_t index = Find(process, stack);
+  if (index == kNone || nodes_[index].own == kNone) return nullptr;
+  return &nodes_[nodes_[index].own].frame;
+}
+
+}  // namespace wg::model

@@ -1,0 +1,56 @@
+// The host call stacks of a trace, for looking up by the `stack` column of other tables.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/key_map.h"
+#include "store/trace.h"
+
+namespace wg::model {
+
+// Its texts live as long as the trace.
+struct StackFrame {
+  std::string_view function;
+  std::string_view file;  // Empty if unknown.
+  int64_t line = store::kNull;
+  std::string_view module;
+  bool python = false;
+  bool own = false;  // The user's code, as against the system's and installed packages'.
+
+  // "train.py:41", with no folder; else the function.
+  std::string Place() const;
+  // "step (train.py:41)"
+  std::string Label() const;
+};
+
+// A stack that is null or not in the trace has no frames.
+class CallStacks {
+ public:
+  explicit CallStacks(const store::Trace& trace);
+
+  bool empty() const { return nodes_.empty(); }
+
+  // Innermost first.
+  std::vector<const StackFrame*> Frames(int64_t process, int64_t stack) const;
+  // The innermost frame of the user's own, or nullptr. One with a line is preferred.
+  const StackFrame* OwnFrame(int64_t process, int64_t stack) const;
+
+ private:
+  static constexpr size_t kNone = SIZE_MAX;
+
+  struct Node {
+    StackFrame frame;
+    size_t parent = kNone;
+    size_t own = kNone;
+  };
+
+  size_t Find(int64_t process, int64_t stack) const;
+
+  std::vector<Node> nodes_;
+  KeyMap<2, size_t> indexes_;
+};
+
+}  // namespace wg::model

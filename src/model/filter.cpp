@@ -1,0 +1,38 @@
+#include "model/filter.h"
+
+#include <array>
+
+namespace wg::model {
+
+FilterKinds Filter::kinds() const {
+  return (from_ns != store::kNull || to_ns != store::kNull ? kByTime : 0) |
+         (processes.empty() && pids.empty() && ranks.empty() ? 0 : kByProcess) |
+         (devices.empty() ? 0 : kByDevice) | (streams.empty() ? 0 : kByStream) |
+         (kernels.empty() ? 0 : kByKernel) | (ranges.empty() ? 0 : kByRange);
+}
+
+std::string Describe(FilterKinds kinds) {
+  std::string text;
+  for (const char* name : std::array{"time", "process", "device", "stream", "kernel", "range"}) {
+    if ((kinds & 1) != 0) text.append(text.empty() ? "" : kinds == 1 ? " or " : ", ").append(name);
+    kinds >>= 1;
+  }
+  return text;
+}
+
+bool Matches(std::string_view pattern, std::string_view text) {
+  size_t star = pattern.find('*');
+  if (star == std::string_view::npos) return text == pattern;
+  if (!text.starts_with(pattern.substr(0, star))) return false;
+  text.remove_prefix(star);
+  for (;;) {
+    pattern.remove_prefix(star + 1);
+    star = pattern.find('*');
+    if (star == std::string_view::npos) return text.ends_with(pattern);
+    const size_t place = text.find(pattern.substr(0, star));
+    if (place == std::string_view::npos) return false;
+    text.remove_prefix(place + star);
+  }
+}
+
+}  // namespace wg::model

@@ -1,0 +1,308 @@
+#include "model/job/idle.h"
+
+#include <algorithm>
+#include <map>
+
+#include "model/communication.h"
+
+namespace wg::model {
+namespace {
+
+constexpr int64_t kLongestLatencyNs = 100'000;
+constexpr int64_t kLongestRefillNs = 1'000'000;
+
+Cause CauseOf(const Call& call) {
+  if (call.behind_host_function) return Cause::kHostFunction;
+  if (call.behind_value) return Cause::kValueWait;
+  switch (call.kind) {
+    case CallKind::kCopy: return Cause::kCopy;
+    case CallKind::kDeviceSync:
+    case CallKind::kStreamSync:
+    case CallKind::kEventSync: return call.ends_upload ? Cause::kCopy : Cause::kSync;
+    case CallKind::kAllocate:
+    case CallKind::kFree: return Cause::kAllocation;
+    case CallKind::kLoad: return Cause::kModuleLoad;
+    case CallKind::kOther: return Cause::kHost;
+    default: return Cause::kLaunch;
+  }
+}
+
+bool Drains(const Call& call) {
+  return call.blocking || call.is_sync() || (call.wait != kNone && !call.queue_full);
+}
+
+// Finds the pieces of one gap, last first.
+class Blame {
+ public:
+  explicit Blame(const Model& model) : model_(model) {}
+
+  // The host's part of [from_ns, to_ns), which ends in or after the call `last`.
+  void WalkHost(const Process& process, uint32_t last, int64_t from_ns, int64_t to_ns) {
+    const PlaceId launch_place = process.calls[last].place;
+    const Call* drain = nullptr;
+    size_t after_drain = 0;
+    for (const Call* call = &process.calls[last];; call = &process.calls[call->after]) {
+      if (drain == nullptr && call != &process.calls[last] && Drains(*call)) {
+        drain = call;
+        after_drain = pieces_.size();
+      }
+      const Cause cause = CauseOf(*call);
+      const bool routine = cause == Cause::kLaunch ||
+                           (call->kind == CallKind::kCopy && call->asynchronous && !Drains(*call) &&
+                            call->duration_ns() <= process.pace.long_gap_ns);
+      AddHost(process, call->thread, std::max(from_ns, call->start_ns), to_ns,
+              routine ? Cause::kLaunch : cause, routine ? launch_place : call->place);
+      to_ns = std::min(to_ns, call->start_ns);
+      if (to_ns <= from_ns) break;
+
+      const int64_t gap_ns = process.GapBefore(*call);
+      const int64_t start_ns =
+          call->after == kNone ? from_ns : std::max(from_ns, call->start_ns - gap_ns);
+      if (call->after != kNone && gap_ns <= process.pace.long_gap_ns) {
+        AddHost(process, call->thread, start_ns, to_ns, Cause::kLaunch, launch_place);
+      } else if (start_ns < to_ns) {
+        AddLongGap(process, *call, start_ns, to_ns);
+      }
+      to_ns = std::min(to_ns, start_ns);
+      if (to_ns <= from_ns) break;
+    }
+    if (drain != nullptr) ChargeRefill(process, *drain, after_drain);
+  }
+
+  void OfGap(const Process& process, uint32_t index, int64_t from_ns) {
+    const Task& task = process.tasks[index];
+    if (task.call == kNone) {
+      return Add({from_ns, task.start_ns, Cause::kUnknown, true, kNowhere, process.number, kNull});
+    }
+    const Call& call = process.calls[task.call];
+    const int64_t handed_ns = std::clamp(call.end_ns, from_ns, task.start_ns);
+    const auto add = [&](int64_t start_ns, int64_t end_ns, Cause cause) {
+      Add({start_ns, end_ns, cause, handed_ns == from_ns, call.place, process.number,
+           process.threads[call.thread].id});
+    };
+    const int64_t ready_ns =
+        std::clamp(task.has_edges ? EdgesEnd(process, index) : from_ns, handed_ns, task.start_ns);
+    if (task.stalled) {
+      const Stall& stall = process.StallOf(task);
+      const Call& holder = process.calls[stall.call];
+      Add({ready_ns, task.start_ns, stall.cause, true, holder.place, process.number,
+           process.threads[holder.thread].id});
+    } else {
+      add(ready_ns, task.start_ns, CauseOfDelay(process, task, task.start_ns - ready_ns));
+    }
+    add(handed_ns, ready_ns, Cause::kDependency);
+    if (handed_ns > from_ns) WalkHost(process, task.call, from_ns, handed_ns);
+  }
+
+  void AddHost(const Process& process, uint32_t thread, int64_t start_ns, int64_t end_ns,
+               Cause cause, PlaceId place) {
+    const Thread& owner = process.threads[thread];
+    const auto add = [&](int64_t from_ns, Cause why) {
+      Add({from_ns, end_ns, why, false, place, process.number, owner.id});
+      end_ns = std::min(end_ns, from_ns);
+    };
+    auto pause = std::ranges::lower_bound(owner.pauses, end_ns, {}, &Pause::start_ns);
+    while (pause != owner.pauses.begin() && pause[-1].end_ns > start_ns) {
+      --pause;
+      add(pause->end_ns, cause);
+      add(std::max(start_ns, pause->start_ns), pause->cause);
+    }
+    add(start_ns, cause);
+  }
+
+  // Calls `visit` for the pieces in order, with like neighbours joined, and forgets them.
+  template <class Visit>
+  void Drain(const Process& process, Visit visit) {
+    while (!pieces_.empty()) {
+      Idle idle = pieces_.back();
+      pieces_.pop_back();
+      for (; !pieces_.empty() && pieces_.back().cause == idle.cause &&
+             pieces_.back().place == idle.place;
+           pieces_.pop_back()) {
+        idle.end_ns = pieces_.back().end_ns;
+      }
+      for (const TimeSpan& unseen : process.unobserved.Touching({idle.start_ns, idle.end_ns})) {
+        Idle part = idle;
+        part.end_ns = std::max(idle.start_ns, unseen.start_ns);
+        if (part.duration_ns() > 0) visit(part);
+        idle.start_ns = std::min(idle.end_ns, unseen.end_ns);
+        visit(Idle{part.end_ns, idle.start_ns, Cause::kUnobserved, false, kNowhere, idle.process,
+                   kNull});
+      }
+      if (idle.duration_ns() > 0) visit(idle);
+    }
+  }
+
+ private:
+  void Add(const Idle& idle) {
+    if (idle.start_ns < idle.end_ns) pieces_.push_back(idle);
+  }
+
+  void AddLongGap(const Process& process, const Call& call, int64_t start_ns, int64_t end_ns) {
+    // The place is wanted for the part that was observed.
+    const auto unseen = process.unobserved.Touching({start_ns, end_ns});
+    const int64_t seen_ns = unseen.empty() ? start_ns : std::min(unseen.back().end_ns, end_ns);
+    const GapPlace found = model_.PlaceOfGap(process, call, seen_ns);
+    // The first call's line says nothing of all that came before it.
+    AddHost(process, call.thread, start_ns, end_ns, Cause::kHost,
+            call.after == kNone ? found.seen : found.id);
+  }
+
+  // A wait empties the queue. Had the host not waited, it would have issued the next task
+  // meanwhile, and done any short work before that too.
+  void ChargeRefill(const Process& process, const Call& drain, size_t count) {
+    int64_t waited_ns = drain.duration_ns(), host_ns = 0;
+    if (drain.after != kNone && Drains(process.calls[drain.after])) {
+      waited_ns += process.calls[drain.after].duration_ns();
+    }
+    const auto refill = std::span(pieces_).first(count);
+    for (const Idle& idle : refill) host_ns += idle.cause == Cause::kHost ? idle.duration_ns() : 0;
+    if (host_ns > std::min(waited_ns, kLongestRefillNs)) return;
+    for (Idle& idle : refill) {
+      if (idle.cause != Cause::kLaunch && idle.cause != Cause::kHost) continue;
+      idle.cause = CauseOf(drain);
+      idle.place = drain.place;
+    }
+  }
+
+  static int64_t EdgesEnd(const Process& process, uint32_t task) {
+    int64_t end_ns = -kNever;
+    for (const Edge& edge : std::ranges::equal_range(process.edges, task, {}, &Edge::task)) {
+      end_ns = std::max(end_ns, process.tasks[edge.after].end_ns);
+    }
+    return end_ns;
+  }
+
+  // Of a task that had all that the trace knows it to need.
+  Cause CauseOfDelay(const Process& process, const Task& task, int64_t delay_ns) const {
+    if (task.pageable || (task.crosses_bus() && process.calls[task.call].blocking))
+      return Cause::kCopy;
+    const int64_t usual_ns = process.pace.latency_ns[static_cast<size_t>(task.kind)];
+    if (delay_ns <=
+        kLongestLatencyNs + 4 * std::clamp(usual_ns, -kLongestLatencyNs, kLongestLatencyNs)) {
+      return Cause::kLaunch;
+    }
+    if (task.after_wait || IsCommunication(model_.Text(task.name))) return Cause::kDependency;
+    if (task.in_graph || task.kind == TaskKind::kGraph) return Cause::kLaunch;
+    // OpenCL's drivers may finish compiling a kernel only when it is about to run.
+    if (task.first_of_name && model_.Text(process.calls[task.call].name).starts_with("cl")) {
+      return Cause::kModuleLoad;
+    }
+    return task.crosses_bus() ? Cause::kCopy : Cause::kUnknown;
+  }
+
+  const Model& model_;
+  std::vector<Idle> pieces_;
+};
+
+// The rest of a stream.
+struct Cursor {
+  int64_t start_ns;
+  const Process* process;
+  std::span<const uint32_t> tasks;
+};
+
+bool SweepDevice(const Model& model, int64_t device, std::vector<Cursor> heap,
+                 IdleObserver& observer) {
+  constexpr auto kLater = [](const Cursor& left, const Cursor& right) {
+    return left.start_ns > right.start_ns;
+  };
+  std::ranges::make_heap(heap, kLater);
+  const int64_t first_ns = heap.front().start_ns;
+  int64_t busy_ns = first_ns, computing_ns = first_ns;  // Until when.
+  Blame blame(model);
+  bool going = true;
+  while (!heap.empty() && going) {
+    std::ranges::pop_heap(heap, kLater);
+    Cursor& cursor = heap.back();
+    const int64_t others_ns = heap.size() > 1 ? heap.front().start_ns : kNever;
+    for (; !cursor.tasks.empty() && going; cursor.tasks = cursor.tasks.subspan(1)) {
+      const Task& task = cursor.process->tasks[cursor.tasks[0]];
+      cursor.start_ns = task.start_ns;
+      if (task.start_ns > others_ns) break;
+      if (task.start_ns > busy_ns || task.computes()) {
+        const int64_t until_ns = std::min(task.start_ns, busy_ns);
+        if (until_ns > computing_ns) observer.OnCopiesAlone(device, {computing_ns, until_ns});
+        computing_ns = std::max(computing_ns, task.computes() ? task.end_ns : task.start_ns);
+      }
+      if (task.start_ns > busy_ns) {
+        blame.OfGap(*cursor.process, cursor.tasks[0], busy_ns);
+        blame.Drain(*cursor.process,
+                    [&](const Idle& idle) { going = going && observer.OnIdle(device, idle); });
+      }
+      busy_ns = std::max(busy_ns, task.end_ns);
+    }
+    if (cursor.tasks.empty()) {
+      heap.pop_back();
+    } else {
+      std::ranges::push_heap(heap, kLater);
+    }
+  }
+  if (!going) return false;
+  if (busy_ns > computing_ns) observer.OnCopiesAlone(device, {computing_ns, busy_ns});
+  const TimeSpan window = model.selection.window();
+  observer.OnDevice(device,
+                    {std::max(first_ns, window.start_ns), std::min(busy_ns, window.end_ns)});
+  return true;
+}
+
+std::vector<Idle> PiecesOf(const Process& process, Blame& blame) {
+  std::vector<Idle> pieces;
+  blame.Drain(process, [&](const Idle& idle) { pieces.push_back(idle); });
+  return pieces;
+}
+
+}  // namespace
+
+void SweepIdle(const Model& model, const std::vector<int64_t>& only_devices,
+               IdleObserver& observer) {
+  std::map<int64_t, std::vector<Cursor>> devices;
+  for (const Process& process : model.processes) {
+    for (const Stream& stream : process.streams) {
+      if (!only_devices.empty() && std::ranges::count(only_devices, stream.device) == 0) continue;
+      devices[stream.device].push_back(
+          {process.tasks[stream.tasks.front()].start_ns, &process, stream.tasks});
+    }
+  }
+  for (auto& [device, streams] : devices) {
+    if (!SweepDevice(model, device, std::move(streams), observer)) return;
+  }
+}
+
+std::vector<Idle> BeforeFirstTask(const Model& model) {
+  if (model.processes.empty() || model.span.start_ns <= model.run.start_ns) return {};
+  const Process& process = *std::ranges::min_element(
+      model.processes, {}, [](const Process& each) { return each.span.start_ns; });
+  const auto start_of = [&](const Stream& stream) {
+    return process.tasks[stream.tasks.front()].start_ns;
+  };
+  Blame blame(model);
+  blame.OfGap(process, std::ranges::min_element(process.streams, {}, start_of)->tasks.front(),
+              model.run.start_ns);
+  return PiecesOf(process, blame);
+}
+
+std::vector<Idle> AfterLastTask(const Model& model) {
+  if (model.processes.empty() || model.span.end_ns >= model.run.end_ns) return {};
+  const Process& process = *std::ranges::max_element(
+      model.processes, {}, [](const Process& each) { return each.span.end_ns; });
+  auto last = static_cast<uint32_t>(process.calls.size());
+  while (last > 0 && !process.threads[process.calls[last - 1].thread].drives) --last;
+  if (last-- == 0) {
+    return {{model.span.end_ns, model.run.end_ns, Cause::kUnknown, false, kNowhere, kNull, kNull}};
+  }
+  const Call& call = process.calls[last];
+  const TimeSpan rest{std::clamp(call.end_ns, model.span.end_ns, model.run.end_ns),
+                      model.run.end_ns};
+  Blame blame(model);
+  blame.AddHost(process, call.thread, rest.start_ns, rest.end_ns, Cause::kHost,
+                model.places.During(process.number, process.threads[call.thread].id, rest));
+  blame.WalkHost(process, last, model.span.end_ns, rest.start_ns);
+  std::vector<Idle> pieces = PiecesOf(process, blame);
+  for (Idle& idle : pieces) {
+    if (idle.cause == Cause::kLaunch) idle.cause = Cause::kHost;  // There is no launch to come.
+  }
+  return pieces;
+}
+
+}  // namespace wg::model

@@ -1,0 +1,243 @@
+// A trace as calls, work and what each waited for: what the idle causes, the steps and the replay
+// all read. Unlike the other views' input it is held in memory, since every piece of advice replays
+// it anew. That takes about 45 bytes an event, so the structs are kept small.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "model/job/places.h"
+#include "model/numbers.h"
+#include "model/selection.h"
+#include "model/unobserved.h"
+
+namespace wg::model {
+
+inline constexpr uint32_t kNone = UINT32_MAX;
+
+enum class Cause : uint8_t {
+  kModuleLoad,
+  kSync,
+  kCopy,
+  kAllocation,
+  kLaunch,
+  kHost,
+  kDependency,
+  kHostFunction,
+  kValueWait,
+  kProfiler,
+  kUnknown,
+  kUnobserved  // No cause of idling: the device may have been busy.
+};
+inline constexpr std::array<std::string_view, 12> kCauseNames = {
+    "module_load", "sync",          "copy",       "allocation", "launch",  "host",
+    "dependency",  "host_function", "value_wait", "profiler",   "unknown", "unobserved"};
+inline std::string_view NameOf(Cause cause) { return kCauseNames[static_cast<size_t>(cause)]; }
+
+enum class CallKind : uint8_t {
+  kOther,
+  kLaunch,
+  kCopy,
+  kDeviceSync,
+  kStreamSync,
+  kEventSync,
+  kRecord,
+  kStreamWait,
+  kHostFunction,
+  kValueWait,  // Or for a semaphore.
+  kAllocate,
+  kFree,
+  kLoad  // Of a module or the driver itself.
+};
+
+// One of the program's own calls. Quick ones that neither launch nor wait count as host time.
+struct Call {
+  int64_t start_ns;
+  int64_t end_ns;
+  uint32_t thread;  // Into Process::threads.
+  uint32_t name;    // A text id.
+  PlaceId place;
+  uint32_t after;  // The call before it: its thread's, or that of a thread that handed over to it.
+  uint32_t wait;   // Into Process::waits. Until the model is linked, part of the correlation.
+  CallKind kind;
+  bool asynchronous : 1 = false;        // By its name.
+  bool blocking : 1 = false;            // It returns when its own task is done.
+  bool queue_full : 1 = false;          // It waited for room behind earlier work.
+  bool ends_upload : 1 = false;         // A sync that makes the upload before it a blocking one.
+  bool of_context : 1 = false;          // It records or waits for an event in all streams at once.
+  bool follows_unobserved : 1 = false;  // Since the call before it began.
+  // A sync whose stream was held up by one of these.
+  bool behind_host_function : 1 = false;
+  bool behind_value : 1 = false;
+
+  int64_t duration_ns() const { return end_ns - start_ns; }
+  bool is_sync() const { return kind >= CallKind::kDeviceSync && kind <= CallKind::kEventSync; }
+};
+
+enum class TaskKind : uint8_t { kKernel, kUpload, kDownload, kOtherCopy, kMemset, kGraph };
+inline constexpr size_t kTaskKinds = 6;
+
+// A piece of timed work on a device. A kernel that starts early, by programmatic dependent launch,
+// begins here when the kernel that it waits for ends.
+struct Task {
+  int64_t start_ns;
+  int64_t end_ns;
+  int64_t call_start_ns;  // kNever if unknown.
+  uint32_t call;          // Or kNone. Until the model is linked, the loader's number of its thread.
+  uint32_t name;          // A text id.
+  uint32_t stream;        // Into Process::streams.
+  uint32_t slot;          // Numbers the tasks that something waits for; else kNone.
+  float size;             // Blocks or bytes; 0 if unknown.
+  TaskKind kind;
+  bool pageable : 1 = false;
+  bool in_graph : 1 = false;
+  bool first_of_name : 1 = false;
+  bool has_edges : 1 = false;
+  bool after_wait : 1 = false;  // Its stream was told to wait for an event.
+  bool stalled : 1 = false;     // It is in Process::stalls.
+
+  int64_t duration_ns() const { return end_ns - start_ns; }
+  bool computes() const { return kind == TaskKind::kKernel || kind == TaskKind::kGraph; }
+  bool crosses_bus() const { return kind == TaskKind::kUpload || kind == TaskKind::kDownload; }
+};
+
+// What a call waited for, or would have if the device had been slower.
+struct Wait {
+  int64_t until_ns;  // When the last of that ended.
+  uint32_t first;    // Into Process::awaited.
+  uint32_t count;
+};
+
+// `task` cannot start before `after`, which is in another stream, has ended.
+struct Edge {
+  uint32_t task;
+  uint32_t after;
+  int64_t overlap_ns;  // But a kernel starts as the last blocks of the one before it drain.
+};
+
+// `task` started late because its stream had been told to wait for something outside the device.
+struct Stall {
+  uint32_t task;
+  uint32_t call;  // That told it so.
+  Cause cause;
+  int64_t duration_ns;
+};
+
+// A stretch in which a thread served the profiler or loaded code.
+struct Pause {
+  int64_t start_ns;
+  int64_t end_ns;
+  Cause cause;
+};
+
+// The profiler's pauses before a call and inside it.
+struct Cut {
+  uint32_t call;
+  int64_t gap_ns;
+  int64_t own_ns;
+};
+
+struct Thread {
+  int64_t id;
+  bool drives = false;        // It launches work or waits for it.
+  std::vector<Pause> pauses;  // Apart and in order.
+};
+
+struct Stream {
+  int64_t device;
+  int64_t id;
+  std::vector<uint32_t> tasks;  // In order of their starts.
+  int64_t busy_ns = 0;
+};
+
+// A call that advice may concern.
+struct Landmark {
+  uint32_t call;
+  uint32_t first_task;  // Its own, or the next to be launched.
+  uint32_t kernels_before;
+};
+
+// What is usual in one process, measured on its own trace.
+struct Pace {
+  bool of_framework = false;
+  int64_t launch_ns = 0;    // A launch call.
+  int64_t long_gap_ns = 0;  // More host time than this between calls is not mere dispatch.
+  std::array<int64_t, kTaskKinds> latency_ns{};  // From a call's return to its task's start.
+  // Between queued tasks, by the kinds of the first and second.
+  std::array<std::array<int64_t, kTaskKinds>, kTaskKinds> turnaround_ns{};
+  int64_t graph_turnaround_ns = 0;
+};
+
+// The part of the profiler's cost that no row places in time.
+struct SpreadCost {
+  int64_t start_up_ns = 0;
+  int64_t launch_ns = 0;
+  int64_t call_ns = 0;
+  int64_t graph_node_ns = 0;
+};
+
+struct Process {
+  int64_t number = kNull;
+  std::vector<Thread> threads;
+  std::vector<Stream> streams;
+  std::vector<Call> calls;  // In order of their starts, which is an order of cause and effect.
+  std::vector<Task> tasks;  // In the order of their calls; those with none come last.
+  uint32_t called_tasks = 0;
+  TimeSpan span;             // Of its tasks.
+  TimeSpan called_span;      // Of those that have a call.
+  int64_t end_ns = -kNever;  // Of those and of the threads that drive them.
+
+  std::vector<Wait> waits;
+  std::vector<uint32_t> awaited;  // Slots.
+  std::vector<Edge> edges;        // By task.
+  std::vector<Stall> stalls;      // By task.
+  std::vector<Cut> cuts;          // By call.
+  Stretches unobserved;
+  // If its first task was very late: the device was still busy with what came before the trace.
+  int64_t busy_until_ns = -store::kMaxTimeNs;
+  uint32_t slots = 0;
+  uint32_t kernels = 0;  // Whole graphs among them.
+
+  // All calls but launches of kernels, records and stream waits; and any after a long gap.
+  std::vector<Landmark> landmarks;
+  // Where the long gaps between calls at two places were mostly spent, by CPU samples.
+  KeyMap<2, PlaceId> usual_gaps;
+  Pace pace;
+  SpreadCost cost;
+
+  // The host time between a call and the one before it.
+  int64_t GapBefore(const Call& call) const {
+    return call.after == kNone ? 0 : call.start_ns - calls[call.after].end_ns;
+  }
+  const Stall& StallOf(const Task& stalled) const {
+    return *std::ranges::lower_bound(stalls, &stalled - tasks.data(), {}, &Stall::task);
+  }
+  // Whether a kernel of another stream ran on the device during the middle of `task`.
+  bool RunsBesideKernel(const Task& task) const;
+};
+
+struct GapPlace {
+  PlaceId id;
+  bool follows;  // It is that of the call after the gap.
+  PlaceId seen;  // What samples or ranges say, even if the call's line says more.
+};
+
+struct Model {
+  // Throws an Error if the selection has too many events to hold.
+  explicit Model(const Selection& selected);
+
+  std::string_view Text(uint32_t id) const { return selection.trace().text(id).view; }
+  // Where the host was between `from_ns` and `call`. If nothing tells, it is the call's own place.
+  GapPlace PlaceOfGap(const Process& process, const Call& call, int64_t from_ns) const;
+
+  Selection selection;
+  Places places;
+  std::vector<Process> processes;  // Those with timed work.
+  TimeSpan run;
+  TimeSpan span;  // From the first task's start to the last one's end.
+};
+
+}  // namespace wg::model

@@ -1,0 +1,107 @@
+// Where in the program a thread was: the user's own source line, else the range or operator.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "base/key_map.h"
+#include "model/call_stacks.h"
+#include "model/selection.h"
+
+namespace wg::model {
+
+using PlaceId = uint32_t;
+inline constexpr PlaceId kNowhere = 0;
+
+struct Place {
+  enum class Kind : uint8_t { kCall, kRange, kCode };
+
+  std::string text;
+  Kind kind = Kind::kCall;
+  std::string file;
+  int64_t line = kNull;
+  std::string caller;  // The user's next line outwards, in the first stack that came here.
+
+  // " at train.py:41" or " in forward"; empty for a call's name.
+  std::string Phrase() const;
+};
+
+// How much of anything with a start and an end lies within `span`.
+template <class Stretch>
+int64_t Overlap(const Stretch& stretch, TimeSpan span) {
+  const int64_t start_ns = std::max(stretch.start_ns, span.start_ns);
+  return std::max(start_ns, std::min(stretch.end_ns, span.end_ns)) - start_ns;
+}
+
+// "ProfilerStep#12" and "step 7" without their numbers.
+std::string_view WithoutNumber(std::string_view name);
+
+class Places {
+ public:
+  struct Range {
+    enum class Kind : uint32_t { kPython, kRange, kOperator };
+
+    int64_t start_ns;
+    int64_t end_ns;
+    uint32_t label;  // The text that stands for what happens in it; of a kRange, its own name.
+    uint32_t parent : 28;
+    Kind kind : 2;
+    Kind label_kind : 2;
+  };
+  // One thread's ranges, in order of their ends.
+  using Ranges = std::vector<Range>;
+
+  explicit Places(const Selection& selection);
+
+  // Touches nothing that the rest does, so it may run beside OfStack.
+  void LoadRanges(const Selection& selection);
+  void LoadSamples(const Selection& selection);
+
+  // These number a place when they first meet it.
+  PlaceId OfStack(int64_t process, int64_t stack);
+  PlaceId OfName(uint32_t text, Place::Kind kind);
+  // `cursor` starts at 0, and times must not fall from one call to the next.
+  PlaceId InRanges(const Ranges& ranges, size_t& cursor, int64_t time_ns);
+
+  // Adds the time that a thread's CPU samples spent at each place.
+  using Votes = std::map<PlaceId, int64_t>;
+  void Vote(int64_t process, int64_t thread, TimeSpan span, Votes& votes) const;
+  // By its own samples if they agree, else `usual`, else the innermost range that covers half.
+  PlaceId During(int64_t process, int64_t thread, TimeSpan span, PlaceId usual = kNowhere) const;
+
+  bool has_samples() const { return !samples_.empty(); }
+  const Place& operator[](PlaceId id) const { return places_[id]; }
+  bool has_stacks() const { return !stacks_.empty(); }
+  // By process and thread.
+  const std::map<Key<2>, Ranges>& ranges() const { return ranges_; }
+  // Numbers every range's name, which During relies on.
+  void NameRanges();
+
+ private:
+  struct Sample {
+    int64_t start_ns;
+    int64_t end_ns;
+    PlaceId place;
+  };
+
+  PlaceId Intern(Place place);
+
+  const store::Trace& trace_;
+  CallStacks stacks_;
+  std::deque<Place> places_;
+  std::unordered_map<std::string, PlaceId> ids_;
+  KeyMap<2, PlaceId> by_stack_;
+  std::vector<PlaceId> by_call_name_, by_range_name_;
+  std::vector<bool> names_range_;
+  std::map<Key<2>, Ranges> ranges_;
+  std::map<Key<2>, std::vector<Sample>> samples_;
+};
+
+}  // namespace wg::model

@@ -1,0 +1,43 @@
+#include "model/job/replay.h"
+
+namespace wg::model {
+
+Replayed Combine(const Model& model, const std::vector<Replayed>& processes) {
+  std::vector<size_t> order;
+  for (size_t i = 0; i < processes.size(); ++i) {
+    if (model.processes[i].called_tasks > 0) order.push_back(i);
+  }
+  const auto start_of = [&](size_t i) { return model.processes[i].calls.front().start_ns; };
+  std::ranges::sort(order, {}, start_of);
+
+  Replayed all;
+  int64_t recorded_end_ns = kNever, shift_ns = 0;
+  for (const size_t i : order) {
+    if (start_of(i) >= recorded_end_ns) shift_ns = all.end_ns - recorded_end_ns;
+    const auto moved = [&](int64_t time_ns) {
+      return std::clamp(Clamped(WideSum{time_ns} + shift_ns), -store::kMaxTimeNs,
+                        store::kMaxTimeNs);
+    };
+    all.span.Include(moved(processes[i].span.start_ns));
+    all.span.Include(moved(processes[i].span.end_ns));
+    all.end_ns = std::max(all.end_ns, moved(processes[i].end_ns));
+    const int64_t end_ns = model.processes[i].end_ns;
+    recorded_end_ns = recorded_end_ns == kNever ? end_ns : std::max(recorded_end_ns, end_ns);
+  }
+  return all;
+}
+
+Replayed AsRecorded(const Model& model) {
+  std::vector<Replayed> processes;
+  processes.reserve(model.processes.size());
+  for (const Process& process : model.processes) {
+    processes.push_back({process.called_span, process.end_ns});
+  }
+  return Combine(model, processes);
+}
+
+Replayed ReplayUnchanged(const Model& model, ProfilerCost cost) {
+  return Replay(model, cost, NoChange());
+}
+
+}  // namespace wg::model

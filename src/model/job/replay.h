@@ -1,0 +1,234 @@
+// Runs a model again, perhaps changed. Host time between calls and the durations of calls and tasks
+// are the recorded ones. Every start follows from what came before, by the process's usual pace.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "model/job/model.h"
+
+namespace wg::model {
+
+// What a change may edit.
+struct CallPlan {
+  int64_t gap_ns;  // Host time before it.
+  int64_t own_ns;  // After its wait. Negative if it returns before its copy ends.
+  bool waits;      // For earlier work.
+  bool blocking;   // For its own.
+};
+
+struct TaskPlan {
+  int64_t lead_ns;        // From its call's start, or the end of that call's wait.
+  int64_t turnaround_ns;  // After the task before it in the stream.
+  int64_t duration_ns;
+  bool own_engine = false;  // A copy that runs beside its stream's kernels.
+  bool dropped = false;
+};
+
+// A change has those of these functions that it needs. They are called in the model's order.
+//   void Begin(size_t process);
+//   void EditCall(uint32_t index, const Call&, CallPlan&);
+//   void EditTask(uint32_t index, const Task&, TaskPlan&);
+struct NoChange {};
+
+enum class ProfilerCost : uint8_t { kKept, kTakenOut };
+
+struct Replayed {
+  TimeSpan span;             // Of the tasks that have a call.
+  int64_t end_ns = -kNever;  // Of those and of the threads that drive them.
+};
+
+namespace detail {
+
+inline CallPlan PlanOf(const Process& process, const Call& call, const Task* first_task) {
+  CallPlan plan{process.GapBefore(call), call.duration_ns(), call.wait != kNone, call.blocking};
+  if (plan.blocking) {
+    plan.own_ns = call.end_ns - first_task->end_ns;
+  } else if (plan.waits) {
+    plan.own_ns = call.end_ns - std::max(call.start_ns, process.waits[call.wait].until_ns);
+    if (call.queue_full) plan.own_ns = std::min(plan.own_ns, process.pace.launch_ns);
+  }
+  return plan;
+}
+
+inline void TakeOutCost(const Process& process, const Call& call, const Cut* cut, CallPlan& plan) {
+  const int64_t own_ns = std::max<int64_t>(plan.own_ns, 0);
+  const int64_t spread_ns =
+      process.cost.call_ns + (call.kind == CallKind::kLaunch ? process.cost.launch_ns : 0);
+  const int64_t inside_ns = std::min(spread_ns, own_ns / 2);
+  const int64_t taken_ns = std::min(own_ns, inside_ns + (cut != nullptr ? cut->own_ns : 0));
+  plan.own_ns -= taken_ns;
+  plan.gap_ns = std::max<int64_t>(
+      0, plan.gap_ns - (spread_ns - inside_ns) - (cut != nullptr ? cut->gap_ns : 0));
+}
+
+class Devices {
+ public:
+  Devices(const Process& process, ProfilerCost cost)
+      : process_(process),
+        node_cost_ns_(cost == ProfilerCost::kKept ? 0 : process.cost.graph_node_ns),
+        streams_(process.streams.size()),
+        slots_(process.slots),
+        edge_(process.edges.begin()) {
+    if (process.called_tasks > 0) streams_[process.tasks[0].stream].end_ns = process.busy_until_ns;
+  }
+
+  int64_t Awaited(const Wait& wait) const {
+    int64_t end_ns = -kNever;
+    for (uint32_t i = 0; i < wait.count; ++i) {
+      end_ns = std::max(end_ns, slots_[process_.awaited[wait.first + i]]);
+    }
+    return end_ns;
+  }
+
+  TaskPlan PlanOf(const Call& call, const CallPlan& own, const Task& task) const {
+    const Pace& pace = process_.pace;
+    const Lane& lane = streams_[task.stream];
+    const auto kind = static_cast<size_t>(task.kind);
+    TaskPlan plan{own.own_ns + pace.latency_ns[kind],
+                  task.in_graph ? pace.graph_turnaround_ns
+                                : pace.turnaround_ns[static_cast<size_t>(lane.last_kind)][kind],
+                  task.duration_ns()};
+    if (call.blocking) {
+      // Staging is part of the call, unless it was hidden behind earlier work.
+      const bool queued = lane.recorded_end_ns > call.start_ns || task.has_edges;
+      plan.lead_ns = queued ? pace.launch_ns : std::max<int64_t>(0, task.start_ns - call.start_ns);
+    } else if (task.start_ns < call.end_ns) {
+      // The rest of the call came after it had handed the task over.
+      plan.lead_ns = std::max<int64_t>(0, own.own_ns - (call.end_ns - task.start_ns));
+    }
+    // A stream's tasks may overlap, as a graph's branches do.
+    if (task.start_ns < lane.recorded_end_ns) {
+      plan.turnaround_ns = task.start_ns - lane.recorded_end_ns;
+    }
+    if (task.stalled) {
+      // A host function takes its time once the stream gets to it. A value comes when it comes.
+      const Stall& stall = process_.StallOf(task);
+      if (stall.cause == Cause::kHostFunction) {
+        plan.lead_ns = std::max<int64_t>(own.own_ns, 0) + stall.duration_ns;
+        plan.turnaround_ns = stall.duration_ns;
+      } else {
+        plan.lead_ns = task.start_ns - call.start_ns;
+      }
+    }
+    if (task.in_graph) plan.duration_ns -= std::min(node_cost_ns_, plan.duration_ns);
+    return plan;
+  }
+
+  // Returns its end.
+  [[gnu::always_inline]] int64_t Run(uint32_t index, const Task& task, const TaskPlan& plan,
+                                     int64_t call_ns) {
+    Lane& lane = streams_[task.stream];
+    if (plan.dropped && !task.has_edges) {
+      if (task.slot != kNone) slots_[task.slot] = lane.end_ns;
+      return call_ns;
+    }
+    int64_t start_ns = call_ns + plan.lead_ns;
+    for (; task.has_edges && edge_ != process_.edges.end() && edge_->task == index; ++edge_) {
+      const int64_t delay_ns =
+          edge_->overlap_ns > 0 ? -edge_->overlap_ns : std::max<int64_t>(plan.turnaround_ns, 0);
+      start_ns = std::max(start_ns, slots_[process_.tasks[edge_->after].slot] + delay_ns);
+    }
+    // On its own engine an upload does not wait for the stream, nor the stream for a download.
+    const bool uploads = task.kind == TaskKind::kUpload;
+    if (!plan.own_engine || !uploads)
+      start_ns = std::max(start_ns, lane.end_ns + plan.turnaround_ns);
+    if (plan.own_engine) {
+      const auto engine =
+          engines_.try_emplace({process_.streams[task.stream].device, uploads}, start_ns).first;
+      start_ns = std::max(start_ns, engine->second);
+      engine->second = start_ns + plan.duration_ns;
+    }
+    const int64_t end_ns = std::min(start_ns + plan.duration_ns, kHorizonNs);
+    if (!plan.own_engine || uploads) lane.end_ns = std::max(lane.end_ns, end_ns);
+    lane.recorded_end_ns = std::max(lane.recorded_end_ns, task.end_ns);
+    recorded_end_ns = std::max(recorded_end_ns, task.end_ns);
+    lane.last_kind = task.kind;
+    if (task.slot != kNone) slots_[task.slot] = std::max(lane.end_ns, end_ns);
+    span = {std::min(span.start_ns, start_ns), std::max(span.end_ns, end_ns)};
+    return end_ns;
+  }
+
+  static constexpr int64_t kHorizonNs = store::kMaxTimeNs;
+  TimeSpan span;
+  int64_t recorded_end_ns = -store::kMaxTimeNs;  // Of the tasks so far.
+
+ private:
+  struct Lane {
+    int64_t end_ns = -store::kMaxTimeNs;
+    int64_t recorded_end_ns = -store::kMaxTimeNs;
+    TaskKind last_kind = TaskKind::kKernel;
+  };
+
+  const Process& process_;
+  int64_t node_cost_ns_;
+  std::vector<Lane> streams_;
+  std::vector<int64_t> slots_;
+  std::vector<Edge>::const_iterator edge_;
+  std::map<std::pair<int64_t, bool>, int64_t> engines_;  // When each is free.
+};
+
+}  // namespace detail
+
+template <class Change>
+Replayed Replay(const Process& process, ProfilerCost cost, Change& change) {
+  detail::Devices devices(process, cost);
+  std::vector<int64_t> threads(process.threads.size(), -store::kMaxTimeNs);
+  auto cut = process.cuts.begin();
+  uint32_t next = 0;
+  for (uint32_t index = 0; index < process.calls.size(); ++index) {
+    const Call& call = process.calls[index];
+    CallPlan plan = detail::PlanOf(process, call, process.tasks.data() + next);
+    if (cost == ProfilerCost::kTakenOut) {
+      const bool is_cut = cut != process.cuts.end() && cut->call == index;
+      detail::TakeOutCost(process, call, is_cut ? &*cut++ : nullptr, plan);
+    }
+    if constexpr (requires { &Change::EditCall; }) change.EditCall(index, call, plan);
+
+    int64_t& now_ns = threads[call.thread];
+    now_ns = call.after == kNone
+                 ? call.start_ns
+                 : std::max(now_ns, threads[process.calls[call.after].thread] + plan.gap_ns);
+    // What went on unobserved is not known, so no change may move work into that time.
+    if (call.follows_unobserved && devices.recorded_end_ns <= call.start_ns && next > 0) {
+      now_ns = std::max(now_ns, devices.span.end_ns + (call.start_ns - devices.recorded_end_ns));
+    }
+    if (plan.waits) now_ns = std::max(now_ns, devices.Awaited(process.waits[call.wait]));
+    int64_t returns_ns = now_ns + (plan.blocking ? 0 : std::max<int64_t>(plan.own_ns, 0));
+    for (const uint32_t first = next;
+         next < process.called_tasks && process.tasks[next].call == index; ++next) {
+      const Task& task = process.tasks[next];
+      TaskPlan task_plan = devices.PlanOf(call, plan, task);
+      if constexpr (requires { &Change::EditTask; }) change.EditTask(next, task, task_plan);
+      const int64_t end_ns = devices.Run(next, task, task_plan, now_ns);
+      if (plan.blocking && next == first) returns_ns = std::max(returns_ns, end_ns + plan.own_ns);
+    }
+    now_ns = std::min(returns_ns, detail::Devices::kHorizonNs);
+  }
+  Replayed replayed{devices.span, devices.span.end_ns};
+  for (size_t i = 0; i < threads.size(); ++i) {
+    if (process.threads[i].drives) replayed.end_ns = std::max(replayed.end_ns, threads[i]);
+  }
+  return replayed;
+}
+
+// A process that began after another had ended moves with that one's end.
+Replayed Combine(const Model& model, const std::vector<Replayed>& processes);
+
+template <class Change>
+Replayed Replay(const Model& model, ProfilerCost cost, Change change) {
+  std::vector<Replayed> processes;
+  for (size_t i = 0; i < model.processes.size(); ++i) {
+    if constexpr (requires { &Change::Begin; }) change.Begin(i);
+    processes.push_back(Replay(model.processes[i], cost, change));
+  }
+  return Combine(model, processes);
+}
+
+// What a replay would give if it were perfect.
+Replayed AsRecorded(const Model& model);
+Replayed ReplayUnchanged(const Model& model, ProfilerCost cost);
+
+}  // namespace wg::model

@@ -1,0 +1,37 @@
+// Kernels, copies, memsets and whole graphs, read as one kind of row.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "model/time_order.h"
+
+namespace wg::model {
+
+inline constexpr std::array kWorkTables = {store::TableId::kernels, store::TableId::copies,
+                                           store::TableId::memsets, store::TableId::graphs};
+
+// The copies that a row with this value of `batched` stands for.
+inline uint32_t CopiesIn(int64_t batched) { return std::clamp<int64_t>(batched, 1, (1 << 24) - 1); }
+
+struct Work {
+  int64_t time_ns;  // What it is ordered by; kNever where that is null.
+  int64_t call_start_ns;
+  int64_t start_ns;
+  int64_t end_ns;
+  int64_t device;
+  int64_t stream;
+  int64_t process;
+  int64_t thread;
+  uint32_t name;  // A text id.
+  store::TableId table;
+  uint32_t count : 24 = 1;  // More for a batch of copies.
+
+  // Null if it is untimed.
+  int64_t duration_ns() const { return Elapsed(start_ns, end_ns); }
+};
+
+// `by` is &Work::start_ns or &Work::call_start_ns.
+TimeOrder<Work> WorkInOrder(const Selection& selection, int64_t Work::* by);
+
+}  // namespace wg::model

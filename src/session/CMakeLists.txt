@@ -1,0 +1,1 @@
+warpglass_component(session USES wg_export wg_import)

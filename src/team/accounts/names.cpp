@@ -1,0 +1,78 @@
+#include "team/accounts/names.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/inert.h"
+
+namespace wg::team {
+namespace {
+
+constexpr size_t kMaxLabelBytes = 255;
+constexpr size_t kMaxTags = 32;
+
+bool IsSmallOrDigit(char letter) {
+  return (letter >= 'a' && letter <= 'z') || (letter >= '0' && letter <= '9');
+}
+
+bool IsWord(std::string_view name, size_t most, std::string_view marks, bool capitals) {
+  const auto plain = [&](char letter) {
+    return IsSmallOrDigit(letter) || (capitals && letter >= 'A' && letter <= 'Z');
+  };
+  return !name.empty() && name.size() <= most && plain(name[0]) &&
+         std::ranges::all_of(name, [&](char letter) {
+           return plain(letter) || marks.find(letter) != std::string_view::npos;
+         });
+}
+
+}  // namespace
+
+void CheckProjectName(std::string_view name) {
+  if (!IsWord(name, 63, "-_", false)) {
+    throw UsageError(
+        "a project's name is 1 to 63 small letters, digits, - and _, and begins with a letter or "
+        "digit.");
+  }
+}
+
+void CheckUserName(std::string_view name) {
+  if (!IsWord(name, 128, "-_.+@", true)) {
+    throw UsageError(
+        "a user's name is 1 to 128 letters, digits and - _ . + @, and begins with a letter or "
+        "digit.");
+  }
+}
+
+void CheckPassword(std::string_view password) {
+  if (password.size() < 10 || password.size() > 1024) {
+    throw UsageError("a password has 10 to 1,024 characters.");
+  }
+}
+
+void CheckFileName(std::string_view name) {
+  CheckLabel("a file's name", name);
+  if (name.find_first_of("/\\") != std::string_view::npos || name == "." || name == "..") {
+    throw UsageError("a file's name may not be a path.");
+  }
+}
+
+void CheckLabel(std::string_view what, std::string_view label) {
+  if (label.empty() || label.size() > kMaxLabelBytes) {
+    throw UsageError("{} has 1 to {} bytes.", what, kMaxLabelBytes);
+  }
+  if (std::ranges::any_of(label, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; })) {
+    throw UsageError("{} may not hold control characters.", what);
+  }
+  if (label.find("../") != std::string_view::npos || label.find("..\\") != std::string_view::npos) {
+    throw UsageError("{} may not hold \"../\".", what);
+  }
+}
+
+void CheckTags(const std::vector<std::string>& tags) {
+  if (tags.size() > kMaxTags) throw UsageError("a trace has at most {} tags.", kMaxTags);
+  for (const std::string& tag : tags) CheckLabel("a tag", tag);
+}
+
+std::string AsLabel(std::string_view text) { return InertLine(text.substr(0, kMaxLabelBytes)); }
+
+}  // namespace wg::team

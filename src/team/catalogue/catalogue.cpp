@@ -1,0 +1,186 @@
+#include "team/catalogue/catalogue.h"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <future>
+#include <set>
+#include <span>
+
+#include "analysis/totals/durations.h"
+#include "os/clock.h"
+#include "os/thread.h"
+#include "store/scan.h"
+#include "team/accounts/names.h"
+
+namespace wg::team {
+namespace {
+
+using store::Columns;
+using store::kNull;
+
+constexpr size_t kMostLabels = 256;
+constexpr size_t kMostKernels = 1000;
+constexpr size_t kMaxKernelNameBytes = 16 << 10;
+constexpr int64_t kLiveMs = 30'000;
+
+// Uses ?1 to ?8, and `t` for the trace.
+const std::string kMatches = R"sql(
+  t.project IN (SELECT value FROM json_each(?1)) AND t.state != 'failed'
+  AND ?2 IN ('', t.id)
+  AND (?3 = '' OR instr(lower(coalesce(t.name, '') || char(10) || file_name), lower(?3)))
+  AND (?4 = '' OR EXISTS (SELECT 1 FROM labels
+    WHERE trace = t.id AND kind = 'host' AND instr(lower(value), lower(?4))))
+  AND (?5 = '' OR EXISTS (SELECT 1 FROM labels
+    WHERE trace = t.id AND kind = 'gpu' AND instr(lower(value), lower(?5))))
+  AND (?6 = '' OR EXISTS (SELECT 1 FROM labels WHERE trace = t.id AND kind = 'tag' AND value = ?6))
+  AND recorded_ms >= ?7 AND recorded_ms < ?8 )sql";
+
+std::string LabelColumn(std::string_view kind) {
+  return fmt::format(
+      R"((SELECT json_group_array(value) FROM labels WHERE trace = t.id AND kind = '{0}') AS "{0}s:json")",
+      kind);
+}
+
+std::vector<Row> Matching(Database& database, const std::string& sql, const Search& search,
+                          int64_t ninth, int64_t tenth) {
+  return database.All(sql, {search.projects, search.id, search.name, search.host, search.gpu,
+                            search.tag, search.from_ms, search.to_ms, ninth, tenth});
+}
+
+// When the trace began by the wall clock; null if it does not say.
+int64_t RecordedMs(const store::Trace& trace, int64_t start_ns) {
+  int64_t found = kNull;
+  store::Scan<store::ClockRow>(trace, store::kAllColumns, [&](const store::ClockRow& clock) {
+    if (found != kNull || clock.clock.view != "wall") return;
+    if (clock.time_ns == kNull || clock.value == kNull) return;
+    const int64_t ms = clock.value / os::kMillisecondNs + start_ns / os::kMillisecondNs -
+                       clock.time_ns / os::kMillisecondNs;
+    if (ms > 0) found = ms;
+  });
+  return found;
+}
+
+}  // namespace
+
+std::vector<Row> FindTraces(Database& database, const Search& search, int64_t offset,
+                            int64_t limit) {
+  // The page is cut out first, so that only its own rows have their labels gathered.
+  static const std::string kSql = fmt::format(
+      R"sql(SELECT t.id, coalesce(t.name, file_name) AS name, file_name, p.name AS project,
+        u.name AS user, state, problem,
+        state = 'uploading' AND updated_ms > unixepoch() * 1000 - {} AS "live:flag",
+        native OR state = 'completed' AS "viewable:flag", cut_short AS "cut_short:flag",
+        archived AS "archived:flag", bytes, checksum, kernels, duration_ns, recorded_ms,
+        t.created_ms, updated_ms, {}, {}, {}
+      FROM (SELECT * FROM traces t WHERE {} ORDER BY recorded_ms DESC, created_ms DESC, id
+        LIMIT ?10 OFFSET ?9) t
+      JOIN projects p ON p.id = t.project JOIN users u ON u.id = t.user
+      ORDER BY recorded_ms DESC, t.created_ms DESC, t.id)sql",
+      kLiveMs, LabelColumn("tag"), LabelColumn("host"), LabelColumn("gpu"), kMatches);
+  return Matching(database, kSql, search, offset, limit);
+}
+
+int64_t CountTraces(Database& database, const Search& search) {
+  const std::string sql = "SELECT count(*) AS n, ?9, ?10 FROM traces t WHERE" + kMatches;
+  return Matching(database, sql, search, 0, 0)[0].Int("n");
+}
+
+std::vector<Row> FindKernels(Database& database, int64_t project, const std::string& name,
+                             int64_t limit) {
+  return database.All(
+      "SELECT id, name, traces, CAST(total_ns AS INTEGER) AS total_ns FROM kernel_names"
+      " WHERE project = ?1 AND instr(lower(name), lower(?2)) ORDER BY total_ns DESC LIMIT ?3",
+      {project, name, limit});
+}
+
+std::vector<Row> KernelHistory(Database& database, const Search& search, int64_t kernel,
+                               int64_t limit) {
+  static const std::string kSql = fmt::format(
+      R"sql(SELECT t.id, coalesce(t.name, file_name) AS name, recorded_ms, calls, total_ns,
+        total_ns / calls AS mean_ns, median_ns, min_ns, max_ns, {}, {}
+      FROM kernel_totals k JOIN traces t ON t.id = k.trace WHERE kernel = ?9 AND {}
+      ORDER BY recorded_ms DESC, created_ms DESC LIMIT ?10)sql",
+      LabelColumn("host"), LabelColumn("gpu"), kMatches);
+  std::vector<Row> rows = Matching(database, kSql, search, kernel, limit);
+  std::ranges::reverse(rows);
+  return rows;
+}
+
+void AddTags(Database& database, const std::string& id, const std::vector<std::string>& tags) {
+  if (tags.empty()) return;
+  Transaction transaction(database);
+  std::set<std::string> all(tags.begin(), tags.end());
+  for (const Row& row :
+       database.All("SELECT value FROM labels WHERE trace = ?1 AND kind = 'tag'", {id})) {
+    all.insert(row.Text("value"));
+  }
+  CheckTags({all.begin(), all.end()});
+  for (const std::string& tag : tags) {
+    database.Write("INSERT OR IGNORE INTO labels SELECT id, 'tag', ?2 FROM traces WHERE id = ?1",
+                   {id, tag});
+  }
+  transaction.Commit();
+}
+
+void Describe(Database& database, const std::string& id, const store::Trace& trace) {
+  std::set<std::pair<std::string, std::string>> labels;
+  const auto label = [&](const char* kind, const store::Text& value) {
+    if (!value.empty() && labels.size() < kMostLabels) labels.emplace(kind, AsLabel(value.view));
+  };
+  std::string name;
+  store::Scan<store::DeviceRow>(trace, Columns(&store::DeviceRow::name),
+                                [&](const store::DeviceRow& device) { label("gpu", device.name); });
+  store::Scan<store::RunRow>(trace, store::kAllColumns, [&](const store::RunRow& run) {
+    label("host", run.host);
+    if (trace.RowCount(store::TableId::runs) == 1 && !run.name.empty()) {
+      name = AsLabel(run.name.view);
+    }
+  });
+  const model::TimeSpan extent = model::Extent(trace);
+  const int64_t recorded_ms = extent.empty() ? kNull : RecordedMs(trace, extent.start_ns);
+  const int64_t duration_ns =
+      extent.empty() ? kNull : model::Elapsed(extent.start_ns, extent.end_ns);
+
+  Transaction transaction(database);
+  if (database.Write(
+          "UPDATE traces SET name = coalesce(name, iif(native, nullif(?2, ''), NULL)),"
+          " recorded_ms = coalesce(?3, recorded_ms), duration_ns = ?4, kernels = ?5, cut_short = ?6"
+          " WHERE id = ?1",
+          {id, name, recorded_ms, duration_ns,
+           static_cast<int64_t>(trace.RowCount(store::TableId::kernels)),
+           int64_t{!trace.complete()}}) == 0) {
+    return;
+  }
+  for (const auto& [kind, value] : labels) {
+    database.Write("INSERT OR IGNORE INTO labels VALUES (?1, ?2, ?3)", {id, kind, value});
+  }
+  transaction.Commit();
+}
+
+void IndexKernels(Database& database, const std::string& id, const store::Trace& trace) {
+  // Requests come first. A thread cannot raise its priority again, so this gets one of its own.
+  const auto kernels = std::async(std::launch::async, [&] {
+                         setpriority(PRIO_PROCESS, os::ThreadId(), 19);
+                         return analysis::MeasureDurations(trace, {store::TableId::kernels});
+                       }).get();
+  Transaction transaction(database);
+  const int64_t project = database.Number(
+      "UPDATE traces SET indexed = 1 WHERE id = ?1 AND NOT indexed RETURNING project", {id});
+  if (project == 0) return;
+  for (const auto& kernel : std::span(kernels).first(std::min(kernels.size(), kMostKernels))) {
+    if (kernel.count == 0 || kernel.name.view.size() > kMaxKernelNameBytes) continue;
+    const std::string name(kernel.name.view);
+    database.Write("INSERT OR IGNORE INTO kernel_names (project, name) VALUES (?1, ?2)",
+                   {project, name});
+    database.Write(
+        "INSERT INTO kernel_totals SELECT id, ?3, ?4, ?5, ?6, ?7, ?8 FROM kernel_names"
+        " WHERE project = ?1 AND name = ?2",
+        {project, name, id, kernel.count, kernel.total_ns, kernel.median_ns, kernel.min_ns,
+         kernel.max_ns});
+  }
+  transaction.Commit();
+}
+
+}  // namespace wg::team

@@ -1,0 +1,124 @@
+#include <algorithm>
+
+#include "team/accounts/names.h"
+#include "team/catalogue/catalogue.h"
+#include "team/services.h"
+
+namespace wg::team {
+namespace {
+
+using net::HttpError;
+using net::Request;
+using net::Response;
+
+Search SearchOf(const Request& request, std::string projects) {
+  const auto text = [&](std::string_view name) { return request.Query(name).value_or(""); };
+  return {.projects = std::move(projects),
+          .name = text("name"),
+          .host = text("host"),
+          .gpu = text("gpu"),
+          .tag = text("tag"),
+          .from_ms = request.Integer("from_ms", 0),
+          .to_ms = request.Integer("to_ms", INT64_MAX)};
+}
+
+Response Traces(Services& services, Request& request) {
+  const Search search =
+      SearchOf(request, services.Who(request).Projects(request.Query("project").value_or("")));
+  const std::vector<Row> rows =
+      FindTraces(services.database, search, request.Integer("offset", 0, 0),
+                 request.Integer("limit", 100, 1, 1000));
+  return Response::Json(fmt::format(R"({{"total":{},"traces":{}}})",
+                                    CountTraces(services.database, search), JsonArray(rows)));
+}
+
+Response OneTrace(Services& services, Request& request) {
+  const Row trace = services.Who(request).Trace(request.Part("trace"), Role::kViewer);
+  const Search search{.projects = fmt::format("[{}]", trace.Int("project")),
+                      .id = trace.Text("id")};
+  const std::vector<Row> rows = FindTraces(services.database, search, 0, 1);
+  if (rows.empty()) throw HttpError(404, "there is no such trace.");
+  return Response::Json(rows[0].Json());
+}
+
+Response PatchTrace(Services& services, Request& request) {
+  const std::string id = request.Part("trace");
+  services.Who(request).Trace(id, Role::kMember);
+  const upload::Fields body = BodyOf(request);
+  Transaction transaction(services.database);
+  if (body.Has("name")) {
+    CheckLabel("a trace's name", body.Text("name"));
+    services.database.Write("UPDATE traces SET name = ?2 WHERE id = ?1", {id, body.Text("name")});
+  }
+  if (body.Has("tags")) {
+    services.database.Write("DELETE FROM labels WHERE trace = ?1 AND kind = 'tag'", {id});
+    AddTags(services.database, id, body.List("tags"));
+  }
+  transaction.Commit();
+  return OneTrace(services, request);
+}
+
+Response DeleteTrace(Services& services, Request& request) {
+  const Row trace = services.Who(request).Trace(request.Part("trace"), Role::kMember);
+  services.database.Write("DELETE FROM traces WHERE id = ?1", {trace.At("id")});
+  services.library.RemoveDeleted();
+  return Done();
+}
+
+Response Download(Services& services, Request& request) {
+  const Row trace = services.Who(request).Trace(request.Part("trace"), Role::kViewer);
+  if (trace.Text("state") == "failed") throw HttpError(404, "there is no such trace.");
+  // Until it is imported, nobody knows whether another tool's trace holds a secret.
+  if (trace.Text("state") != "completed" && trace.Int("native") == 0 && trace.Int("bytes") != 0) {
+    throw HttpError(409, "this trace can be downloaded once its upload has completed.");
+  }
+  services.library.Fetch(trace);
+  const auto file =
+      std::make_shared<os::File>(os::File::OpenForReading(services.folder.KeptPath(trace)));
+  const auto bytes = static_cast<uint64_t>(trace.Int("bytes"));
+  const auto stream = [file, bytes, checksum = trace.Text("checksum")](const net::Sink& sink) {
+    std::string block;
+    for (upload::Prefix sent; sent.bytes < bytes;) {
+      block.resize(std::min<uint64_t>(256 << 10, bytes - sent.bytes));
+      const bool whole = file->ReadAt(sent.bytes, block) == block.size();
+      sent = sent.Then(block);
+      // The last block is held back, so that a file that rotted never arrives as if whole.
+      if (!whole || (sent.bytes == bytes && upload::FormatChecksum(sent.checksum) != checksum)) {
+        throw Error("{} is damaged.", file->name());
+      }
+      sink(block);
+    }
+  };
+  const std::string name = trace.Text("file_name") + (trace.Null("source_bytes") ? "" : ".wg");
+  Response response = Response::Download("application/octet-stream", name, stream);
+  response.stream_bytes = bytes;
+  return response;
+}
+
+Response Kernels(Services& services, Request& request) {
+  const int64_t project = services.Who(request).Project(request.Part("project"), Role::kViewer);
+  return Listing("kernels",
+                 FindKernels(services.database, project, request.Query("name").value_or(""),
+                             request.Integer("limit", 100, 1, 1000)));
+}
+
+Response History(Services& services, Request& request) {
+  const Search search = SearchOf(request, services.Who(request).Projects(request.Part("project")));
+  return Listing("runs", KernelHistory(services.database, search, NumberPart(request, "kernel"),
+                                       request.Integer("limit", 500, 1, 5000)));
+}
+
+}  // namespace
+
+void AddCatalogueRoutes(net::Router& router, Services& services) {
+  const std::string trace = "/api/team/traces/{trace}";
+  AddRoute(router, services, "GET", "/api/team/traces", Traces);
+  AddRoute(router, services, "GET", trace, OneTrace);
+  AddRoute(router, services, "PATCH", trace, PatchTrace);
+  AddRoute(router, services, "DELETE", trace, DeleteTrace);
+  AddRoute(router, services, "GET", trace + "/download", Download);
+  AddRoute(router, services, "GET", "/api/team/projects/{project}/kernels", Kernels);
+  AddRoute(router, services, "GET", "/api/team/projects/{project}/kernels/{kernel}", History);
+}
+
+}  // namespace wg::team

@@ -1,0 +1,160 @@
+#include "team/client/uploader.h"
+
+#include <algorithm>
+
+#include "os/clock.h"
+
+namespace wg::upload {
+namespace {
+
+constexpr std::string_view kJson = "application/json";
+constexpr int64_t kMostVariants = 1000;
+
+std::string FileName(const std::string& path) {
+  std::string name = path.substr(path.rfind('/') + 1);
+  std::ranges::replace_if(
+      name, [](unsigned char letter) { return letter < ' ' || letter == 0x7f || letter == '\\'; },
+      '_');
+  return name;
+}
+
+std::string Reason(const Reply& reply) {
+  try {
+    return Fields::Parse(reply.body).Text("error");
+  } catch (const BadFields&) {
+    const auto moved = reply.headers.find("location");
+    return moved != reply.headers.end() ? fmt::format("it redirects to {}.", moved->second)
+                                        : fmt::format("it answered with status {}.", reply.status);
+  }
+}
+
+}  // namespace
+
+Uploader::Uploader(Destination destination, os::File file, Labels labels, CommandHandling commands)
+    : destination_(std::move(destination)),
+      file_(std::move(file)),
+      labels_(std::move(labels)),
+      commands_(commands),
+      plain_(PlainClient::For(destination_.url)) {
+  if (!plain_) web_.emplace(WebOptions{.ca_file = destination_.ca_file});
+}
+
+std::string Uploader::page() const {
+  return id_.empty() ? "" : fmt::format("{}/#/t/{}", destination_.url, id_);
+}
+
+Uploader::Stage Uploader::Step(bool whole) {
+  if (whole && !whole_bytes_) whole_bytes_ = file_.Size();
+  const uint64_t file_bytes = Bytes();
+  try {
+    if (id_.empty()) {
+      if (!whole && !HeadBytes(file_)) return Stage::kCaughtUp;
+      Begin(whole);
+    } else if (held_.bytes < file_bytes) {
+      Append(file_bytes);
+    } else if (whole) {
+      Finish();
+    }
+  } catch (const BadFields& error) {
+    throw Error("{} does not answer as a Warpglass server: {}", destination_.url, error.what());
+  }
+  const bool caught_up = !id_.empty() && held_.bytes >= file_bytes;
+  return !whole && caught_up ? Stage::kCaughtUp : stage_;
+}
+
+void Uploader::Begin(bool whole) {
+  Fields request{{"file_name", FileName(file_.name())}, {"tags", labels_.tags}};
+  if (!labels_.name.empty()) request.Set("name", labels_.name);
+  if (whole) request.Set("bytes", static_cast<int64_t>(Bytes()));
+  if (commands_.source) request.Set("source_bytes", static_cast<int64_t>(commands_.source->bytes));
+  if (!head_) head_ = Extend(file_, {}, HeadBytes(file_).value_or(Bytes()));
+  const uint64_t checksum = commands_.source.value_or(*head_).checksum;
+  request.Set("fingerprint", fmt::format("{}-{}", FormatChecksum(checksum), variant_));
+  Adopt(Call("POST", "", kJson, request.Json()));
+  // Finishing once more gives a trace that was already there our tags.
+  stage_ = Stage::kBehind;
+}
+
+void Uploader::Append(uint64_t file_bytes) {
+  const uint64_t end = std::min<uint64_t>(held_.bytes + kPartBytes, file_bytes);
+  const FilePart part{&file_, held_.bytes, end - held_.bytes};
+  // libcurl sends from memory, so there one reading serves the checksum too.
+  const std::string copy = plain_ ? "" : part.Read();
+  const Prefix next = plain_ ? Extend(file_, held_, end) : held_.Then(copy);
+  if (next.bytes < end) throw Error("the file has shrunk.");
+  sent_any_ = true;
+  const Fields state = Call(
+      "PATCH",
+      fmt::format("/{}?offset={}&checksum={}", id_, held_.bytes, FormatChecksum(next.checksum)),
+      "application/octet-stream", plain_ ? Body(part) : Body(copy));
+  held_ = next;
+  Adopt(state);
+}
+
+void Uploader::Finish() {
+  Fields request{{"bytes", static_cast<int64_t>(held_.bytes)},
+                 {"checksum", FormatChecksum(held_.checksum)},
+                 {"tags", labels_.tags},
+                 {"keep_arguments", commands_.keep_arguments}};
+  if (commands_.source && commands_.source != held_) {
+    request.Set("source_bytes", static_cast<int64_t>(commands_.source->bytes));
+    request.Set("source_checksum", FormatChecksum(commands_.source->checksum));
+  }
+  Adopt(Call("POST", "/" + id_ + "/finish", kJson, request.Json()));
+}
+
+Fields Uploader::Call(const std::string& method, const std::string& path, std::string_view type,
+                      const Body& body) {
+  const Reply reply = Send(
+      method, "/api/uploads" + path,
+      {"Authorization: Bearer " + destination_.key, fmt::format("Content-Type: {}", type)}, body);
+  // A conflict also tells where the upload stands, as after an answer that was lost.
+  if (reply.status == 200 || reply.status == 409) return Fields::Parse(reply.body);
+  constexpr long kDamagedOnTheWay = 422;
+  constexpr long kNoRoom = 507;
+  if (reply.status == 408 || reply.status == 429 || reply.status == kDamagedOnTheWay ||
+      (reply.status >= 500 && reply.status != kNoRoom)) {
+    throw Unavailable("{}", Reason(reply));
+  }
+  throw Error("the server refused it: {}", Reason(reply));
+}
+
+Reply Uploader::Send(const std::string& method, const std::string& path,
+                     const std::vector<std::string>& headers, const Body& body) {
+  if (plain_) return plain_->Send(method, path, headers, body);
+  return web_->Send(method, destination_.url + path, headers, std::get<std::string_view>(body));
+}
+
+// Believes the server only as far as the file bears it out.
+void Uploader::Adopt(const Fields& state) {
+  const std::string& word = state.Text("state");
+  if (word == "failed") throw Error("the server refused it: {}", state.Text("problem"));
+  const Prefix theirs{static_cast<uint64_t>(state.Count("bytes")),
+                      ParseChecksum(state.Text("checksum")).value_or(0)};
+  // Once the server has the source, or its import from anyone, there is nothing more to send.
+  if (commands_.source == theirs) whole_bytes_ = theirs.bytes;
+  if (head_ == theirs || commands_.source == theirs) held_ = theirs;
+  held_ = Extend(file_, theirs.bytes >= held_.bytes ? held_ : Prefix{}, theirs.bytes);
+  const bool closed = word != "uploading";
+  const bool lacks_arguments =
+      commands_.keep_arguments && state.Has("masked") && state.Flag("masked");
+  if (held_ != theirs || (closed && theirs.bytes < Bytes()) || lacks_arguments) {
+    if (++variant_ == kMostVariants) throw Error("too many other traces begin as this one does.");
+    id_.clear();
+    held_ = {};
+    stage_ = Stage::kBehind;
+    return;
+  }
+  id_ = state.Text("id");
+  if (id_.find_first_not_of("0123456789abcdef") != std::string::npos) {
+    throw BadFields("its id is not hexadecimal.");
+  }
+  stage_ = !closed ? Stage::kBehind : word == "completed" ? Stage::kCompleted : Stage::kSent;
+}
+
+int64_t Backoff::NextNs() {
+  const int64_t most_ns = (100 * os::kMillisecondNs) << std::min(failures_++, 7);
+  return std::uniform_int_distribution<int64_t>(most_ns / 2, most_ns)(random_);
+}
+
+}  // namespace wg::upload

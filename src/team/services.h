@@ -1,0 +1,61 @@
+// The parts of a running server, which its routes share.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <string>
+
+#include "net/router.h"
+#include "team/accounts/caller.h"
+#include "team/accounts/throttle.h"
+#include "team/catalogue/library.h"
+#include "team/client/fields.h"
+#include "team/monitor.h"
+#include "team/options.h"
+#include "team/storage/data_folder.h"
+#include "team/uploads/part_memory.h"
+#include "team/uploads/uploads.h"
+
+namespace wg::team {
+
+struct Services {
+  Services(DataFolder& occupied, Options chosen)
+      : options(std::move(chosen)), folder(occupied), database(occupied.database()) {}
+
+  Caller Who(const net::Request& request) { return Caller::Of(database, request); }
+
+  const Options options;
+  DataFolder& folder;
+  Database& database;
+  std::atomic<bool> stopping = false;
+  Uploads uploads{folder, options};
+  Library library{folder, options, stopping};
+  Monitor monitor{options};
+  Throttle logins_by_name{10, 5 * kMinuteMs};
+  Throttle logins_by_address{50, 5 * kMinuteMs};
+  PartMemory part_memory{192 << 20, std::chrono::milliseconds(200)};
+  std::function<void()> wake_checkers = [] {};
+};
+
+// Anyone may use the first of these. The others are reached only with a session or a key.
+void AddOpenRoutes(net::Router& router, Services& services);
+void AddAccountRoutes(net::Router& router, Services& services);
+void AddProjectRoutes(net::Router& router, Services& services);
+void AddCatalogueRoutes(net::Router& router, Services& services);
+void AddUploadRoutes(net::Router& router, Services& services);
+
+// Every route, each behind its guard.
+net::Router AllRoutes(Services& services);
+
+using Action = net::Response (*)(Services&, net::Request&);
+void AddRoute(net::Router& router, Services& services, std::string method, std::string pattern,
+              Action action, uint64_t max_body_bytes = 64 << 10);
+
+upload::Fields BodyOf(net::Request& request);
+net::Response Done();
+// {"NAME": [rows]}
+net::Response Listing(std::string_view name, const std::vector<Row>& rows);
+// What stood for {name} in the route, as a number.
+int64_t NumberPart(const net::Request& request, std::string_view name);
+
+}  // namespace wg::team

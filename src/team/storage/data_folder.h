@@ -1,0 +1,58 @@
+// The folder that holds all of a server's state:
+//   warpglass.db      accounts and the catalogue
+//   traces/ID.sent    a trace, byte for byte as it was uploaded
+//   traces/ID.wg      the same converted, if it came in another format
+//                     (alone, if the upload held a command line)
+//   tmp/              scratch files
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "os/descriptor.h"
+#include "os/file.h"
+#include "team/storage/database.h"
+
+namespace wg::team {
+
+class DataFolder {
+ public:
+  enum class IfMissing { kRefuse, kCreate };
+
+  // Brings the database up to date. Several processes may have the folder open.
+  DataFolder(const std::string& path, IfMissing if_missing);
+
+  // Throws if another server has the folder. Empties tmp/.
+  void Occupy();
+
+  Database& database() { return database_; }
+  const std::string& path() const { return path_; }
+  std::string ScratchPath() const { return path_ + "/tmp"; }
+  std::string SentPath(const std::string& id) const { return path_ + "/traces/" + id + ".sent"; }
+  std::string ConvertedPath(const std::string& id) const { return path_ + "/traces/" + id + ".wg"; }
+  // For a row of `traces`: the file that its `bytes` and `checksum` describe, and its .wg file.
+  std::string KeptPath(const Row& trace) const;
+  std::string TracePath(const Row& trace) const;
+
+  uint64_t FreeBytes() const;
+  void RemoveFiles(const std::string& id) const;
+
+ private:
+  std::string path_;
+  Database database_;
+  os::Descriptor lock_;
+};
+
+enum class Cache : uint8_t { kFill, kBypassIfPossible };
+
+// These return once the disk has the change. They throw a 507 if it is full, else a 500.
+void CreateDurably(const std::string& path);
+// Cuts the file back to `offset` if it fails.
+void WriteDurably(const std::string& path, uint64_t offset, std::string_view bytes, Cache cache);
+void CopyDurably(const os::File& from, uint64_t bytes, const std::string& to);
+void RemoveDurably(const std::string& path);  // It may be gone already.
+// The file and its name.
+void Flush(const std::string& path);
+
+}  // namespace wg::team

@@ -1,0 +1,152 @@
+#include "team/storage/s3.h"
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+
+#include "net/message.h"
+#include "team/accounts/secrets.h"
+#include "team/storage/database.h"
+
+namespace wg::team {
+namespace {
+
+constexpr uint64_t kPartBytes = 16 << 20;
+constexpr uint64_t kMostParts = 10'000;
+
+std::string EncodedPath(std::string_view path) { return "/" + net::PercentEncoded(path, "~/"); }
+
+std::string EncodedQuery(const S3Request& request) {
+  std::string query;
+  for (const auto& [name, value] : request.query) {
+    query +=
+        fmt::format("{}{}={}", query.empty() ? "" : "&", name, net::PercentEncoded(value, "~"));
+  }
+  return query;
+}
+
+std::string Element(const std::string& xml, const std::string& name) {
+  const size_t start = xml.find("<" + name + ">");
+  if (start == std::string::npos) return "";
+  const size_t from = start + name.size() + 2;
+  return xml.substr(from, xml.find('<', from) - from);
+}
+
+std::string ReadPart(const os::File& file, uint64_t offset, uint64_t most) {
+  std::string part(std::min(most, file.Size() - offset), '\0');
+  part.resize(file.ReadAt(offset, part));
+  return part;
+}
+
+}  // namespace
+
+std::string FormatUtc(int64_t ms, const char* format) {
+  const time_t seconds = ms / 1000;
+  tm parts{};
+  gmtime_r(&seconds, &parts);
+  std::array<char, 64> text{};
+  return {text.data(), strftime(text.data(), text.size(), format, &parts)};
+}
+
+std::vector<std::string> SignedHeaders(const S3Options& options, S3Request request,
+                                       int64_t now_ms) {
+  const std::string time = FormatUtc(now_ms, "%Y%m%dT%H%M%SZ");
+  const std::string day = time.substr(0, 8);
+  const std::string body_hash = Sha256Hex(request.body);
+  request.headers["host"] = options.endpoint.substr(options.endpoint.find("//") + 2);
+  request.headers["x-amz-content-sha256"] = body_hash;
+  request.headers["x-amz-date"] = time;
+  if (!options.session_token.empty()) {
+    request.headers["x-amz-security-token"] = options.session_token;
+  }
+  std::vector<std::string> headers;
+  std::string names, lines;
+  for (const auto& [name, value] : request.headers) {
+    names += (names.empty() ? "" : ";") + name;
+    lines += fmt::format("{}:{}\n", name, value);
+    headers.push_back(fmt::format("{}: {}", name, value));
+  }
+  const std::string canonical =
+      fmt::format("{}\n{}\n{}\n{}\n{}\n{}", request.method, EncodedPath(request.path),
+                  EncodedQuery(request), lines, names, body_hash);
+  const std::string scope = fmt::format("{}/{}/s3/aws4_request", day, options.region);
+  std::string code = "AWS4" + options.secret_key;
+  for (const std::string& step :
+       {day, options.region, std::string("s3"), std::string("aws4_request"),
+        fmt::format("AWS4-HMAC-SHA256\n{}\n{}\n{}", time, scope, Sha256Hex(canonical))}) {
+    code = HmacSha256(code, step);
+  }
+  headers.push_back(fmt::format(
+      "Authorization: AWS4-HMAC-SHA256 Credential={}/{}, SignedHeaders={}, Signature={}",
+      options.access_key, scope, names, Hex(code)));
+  return headers;
+}
+
+S3::S3(const S3Options& options, const std::atomic<bool>& cancelled)
+    : options_(options), web_({.max_reply_bytes = kPartBytes, .cancelled = &cancelled}) {}
+
+upload::Reply S3::Send(const S3Request& request) {
+  const std::string url = options_.endpoint + EncodedPath(request.path) +
+                          (request.query.empty() ? "" : "?") + EncodedQuery(request);
+  std::vector<std::string> headers = SignedHeaders(options_, request, NowMs());
+  headers.emplace_back("Content-Type: application/octet-stream");
+  upload::Reply reply;
+  try {
+    reply = web_.Send(request.method, url, headers, request.body);
+  } catch (const Error& error) {
+    throw net::HttpError(503, "cannot reach S3 at {}: {}", options_.endpoint, error.what());
+  }
+  // Joining parts may fail after the status has been sent.
+  const bool failed_late = request.method == "POST" && !Element(reply.body, "Code").empty();
+  const bool already_gone = request.method == "DELETE" && reply.status == 404;
+  if ((reply.status / 100 != 2 && !already_gone) || failed_late) {
+    throw net::HttpError(503, "S3 refused {} s3://{} with status {}: {} {}", request.method,
+                         request.path, reply.status, Element(reply.body, "Code"),
+                         Element(reply.body, "Message"));
+  }
+  return reply;
+}
+
+void S3::Put(const std::string& path, const os::File& file) {
+  if (file.Size() <= kPartBytes) {
+    Send({.method = "PUT", .path = path, .body = ReadPart(file, 0, kPartBytes)});
+    return;
+  }
+  const std::string upload = Element(Send({"POST", path, {{"uploads", ""}}}).body, "UploadId");
+  try {
+    PutParts(path, file, upload);
+  } catch (const Error&) {
+    Send({"DELETE", path, {{"uploadId", upload}}});
+    throw;
+  }
+}
+
+void S3::PutParts(const std::string& path, const os::File& file, const std::string& upload) {
+  const uint64_t part_bytes = std::max(kPartBytes, file.Size() / kMostParts + 1);
+  std::string list = "<CompleteMultipartUpload>";
+  for (uint64_t index = 0; index * part_bytes < file.Size(); ++index) {
+    const std::string number = std::to_string(index + 1);
+    upload::Reply reply = Send({.method = "PUT",
+                                .path = path,
+                                .query = {{"partNumber", number}, {"uploadId", upload}},
+                                .body = ReadPart(file, index * part_bytes, part_bytes)});
+    list += fmt::format("<Part><PartNumber>{}</PartNumber><ETag>{}</ETag></Part>", number,
+                        reply.headers["etag"]);
+  }
+  list += "</CompleteMultipartUpload>";
+  Send({.method = "POST", .path = path, .query = {{"uploadId", upload}}, .body = list});
+}
+
+void S3::Get(const std::string& path, uint64_t bytes, os::File& into) {
+  for (uint64_t at = 0; at < bytes; at += kPartBytes) {
+    const uint64_t size = std::min(kPartBytes, bytes - at);
+    const upload::Reply reply =
+        Send({"GET", path, {}, {{"range", fmt::format("bytes={}-{}", at, at + size - 1)}}});
+    if (reply.body.size() != size) throw net::HttpError(502, "s3://{} has another size.", path);
+    into.Write(reply.body);
+  }
+}
+
+void S3::Delete(const std::string& path) { Send({"DELETE", path}); }
+
+}  // namespace wg::team

@@ -1,0 +1,120 @@
+#include <memory>
+
+#include "team/catalogue/catalogue.h"
+#include "team/services.h"
+
+namespace wg::team {
+namespace {
+
+using namespace std::chrono_literals;
+using net::HttpError;
+using net::Request;
+using net::Response;
+using upload::Fields;
+
+uint64_t ChecksumIn(const std::string& text) {
+  const std::optional<uint64_t> checksum = upload::ParseChecksum(text);
+  if (!checksum) throw UsageError("a checksum is 16 lowercase hexadecimal digits.");
+  return *checksum;
+}
+
+FinishRequest FinishRequestOf(const Fields& body) {
+  const auto prefix = [&](const std::string& bytes, const std::string& checksum) {
+    return upload::Prefix{static_cast<uint64_t>(body.Count(bytes)),
+                          ChecksumIn(body.Text(checksum))};
+  };
+  FinishRequest request{
+      .whole = prefix("bytes", "checksum"),
+      .keep_arguments = body.Has("keep_arguments") && body.Flag("keep_arguments")};
+  if (body.Has("source_bytes")) request.source = prefix("source_bytes", "source_checksum");
+  return request;
+}
+
+UploadRequest RequestOf(Services& services, Request& request) {
+  const Caller caller = services.Who(request);
+  const Fields body = BodyOf(request);
+  const auto count = [&](const char* name) {
+    return body.Has(name) ? std::optional(body.Count(name)) : std::nullopt;
+  };
+  return {.project = caller.Project(body.TextOr("project"), Role::kMember),
+          .user = caller.user(),
+          .fingerprint = body.Text("fingerprint"),
+          .file_name = body.Text("file_name"),
+          .name = body.TextOr("name"),
+          .tags = body.Has("tags") ? body.List("tags") : Fields::Texts(),
+          .bytes = count("bytes"),
+          .source_bytes = count("source_bytes")};
+}
+
+// A masked import answers as the file that it was made from, so a client knows that file again.
+Response State(Services& services, const std::string& id, bool as_expected = true) {
+  const auto row = services.database.One(
+      "SELECT id, coalesce(name, file_name) AS name, state,"
+      " coalesce(source_bytes, bytes) AS bytes, coalesce(source_checksum, checksum) AS checksum,"
+      " problem, source_bytes IS NOT NULL AS \"masked:flag\" FROM traces WHERE id = ?1",
+      {id});
+  if (!row) throw HttpError(404, "there is no such trace.");
+  return Response::Json(row->Json(), as_expected ? 200 : 409);
+}
+
+Response Plan(Services& services, Request& request) {
+  const UploadRequest wanted = RequestOf(services, request);
+  if (const auto id = services.uploads.Find(wanted)) return State(services, *id);
+  services.uploads.CheckRoom(wanted.project, 0, wanted.bytes.value_or(1));
+  return Response::Json(R"({"state":"new"})");
+}
+
+Response Begin(Services& services, Request& request) {
+  return State(services, services.uploads.Begin(RequestOf(services, request)));
+}
+
+Response Show(Services& services, Request& request) {
+  return State(services,
+               services.Who(request).Trace(request.Part("trace"), Role::kViewer).Text("id"));
+}
+
+// The part is held in memory until its checksum is known, so that readers of a live trace never
+// see a byte that is taken back.
+Response Append(Services& services, Request& request) {
+  const std::string id = request.Part("trace");
+  services.Who(request).Trace(id, Role::kMember);
+  const int64_t offset = request.Integer("offset", -1, 0);
+  if (offset < 0) throw UsageError("the parameter offset is missing.");
+  const uint64_t checksum = ChecksumIn(request.Query("checksum").value_or(""));
+  // One byte more finds the end of a chunked body, or that it goes past the limit.
+  const size_t room = request.content_length.value_or(upload::kMaxPartBytes + 1);
+  const std::shared_ptr<char> part = services.part_memory.Take(room);
+  size_t size = 0;
+  while (const size_t more = request.Read({part.get() + size, room - size})) size += more;
+  if (size == 0) throw UsageError("a part may not be empty.");
+  // In a burst, filling the page cache would be the server's largest cost, and would push out the
+  // traces that people are reading. A lone upload does fill it, since it is often opened next.
+  const Cache cache = services.part_memory.crowded() ? Cache::kBypassIfPossible : Cache::kFill;
+  const bool fitted = services.uploads.Append(id, offset, {part.get(), size}, checksum, cache);
+  return State(services, id, fitted);
+}
+
+Response Finish(Services& services, Request& request) {
+  const std::string id = request.Part("trace");
+  const bool again = services.Who(request).Trace(id, Role::kMember).Text("state") == "processing";
+  const Fields body = BodyOf(request);
+  if (!services.uploads.Finish(id, FinishRequestOf(body))) return State(services, id, false);
+  // Only now is it sure that a trace which was already here is this client's file.
+  if (body.Has("tags")) AddTags(services.database, id, body.List("tags"));
+  services.wake_checkers();
+  // The first answer comes at once: a job that has sent everything need not wait for the check.
+  if (again) services.uploads.AwaitCheck(id, 2s);
+  return State(services, id);
+}
+
+}  // namespace
+
+void AddUploadRoutes(net::Router& router, Services& services) {
+  AddRoute(router, services, "POST", "/api/uploads", Begin);
+  AddRoute(router, services, "POST", "/api/uploads/plan", Plan);
+  AddRoute(router, services, "GET", "/api/uploads/{trace}", Show);
+  AddRoute(router, services, "PATCH", "/api/uploads/{trace}", Append, upload::kMaxPartBytes);
+  AddRoute(router, services, "POST", "/api/uploads/{trace}/finish", Finish);
+}
+
+}  // namespace wg::team

@@ -1,0 +1,1 @@
+warpglass_test(api USES wg_api)

@@ -1,1 +1,0 @@
-warpglass_test(http USES wg_http)

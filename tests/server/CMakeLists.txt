@@ -1,1 +1,0 @@
-warpglass_test(server LABEL cli USES wg_server NEEDS warpglass)

@@ -1,0 +1,1 @@
+warpglass_test(team LABEL cli USES wg_team NEEDS warpglass)
