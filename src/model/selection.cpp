@@ -9,8 +9,7 @@
 #include "base/error.h"
 #include "model/columns.h"
 #include "model/null_times.h"
-#include "model/ranges/origins.h"
-#include "model/ranges/range_cover.h"
+#include "model/ranges/range_index.h"
 #include "store/scan.h"
 
 namespace wg::model {
@@ -78,7 +77,7 @@ struct Selection::Resolved {
   int64_t origin_ns = 0;
   std::vector<int64_t> processes;
   std::vector<bool> kernel_names;
-  RangeCover ranges;
+  RangeIndex ranges;
   Origins origins;
   // Whether a chunk that ends before the window may have a row that lasts into it.
   mutable std::mutex mutex;
@@ -93,7 +92,8 @@ Selection::Selection(const store::Trace& trace, const Filter& filter)
   if (Has(kByProcess)) resolved->processes = ChosenProcesses(trace, filter);
   resolved->kernel_names = MatchingTexts(trace, filter.kernels, "*");
   if (Has(kByRange)) {
-    resolved->ranges = RangeCover(trace, MatchingTexts(trace, filter.ranges, ""));
+    const std::vector<bool> names = MatchingTexts(trace, filter.ranges, "");
+    resolved->ranges = RangeIndex(trace, [&](const HostRange& range) { return names[range.name]; });
     resolved->origins = Origins(trace);
     if (resolved->ranges.empty()) {
       throw Error(
@@ -182,14 +182,10 @@ void Selection::Load(store::ChunkReader& reader, const store::Chunk& chunk,
   if (Has(kByRange) && !starts.empty() && !threads.empty() && !processes.empty()) {
     const auto times = calls.empty() ? starts : calls;
     keep([&, origins = column("origin")](uint32_t i) {
-      bool inside = false;
-      const auto look = [&](int64_t thread, int64_t time_ns) {
-        inside = inside || resolved_->ranges.Covers(processes[i], thread, time_ns);
-      };
-      look(threads[i], times[i]);
-      if (!inside && !origins.empty() && origins[i] != kNull)
-        resolved_->origins.ForEachMoment(processes[i], origins[i], times[i], look);
-      return inside;
+      const auto [launch, capture] = resolved_->origins.Of({processes[i], threads[i], times[i]},
+                                                           origins.empty() ? kNull : origins[i]);
+      return resolved_->ranges.AnyOpenAt(launch) ||
+             (capture.time_ns != kNull && resolved_->ranges.AnyOpenAt(capture));
     });
   }
   reader.Keep(rows);

@@ -26,12 +26,15 @@ struct Work {
   uint32_t name;  // A text id.
   store::TableId table;
   uint32_t count : 24 = 1;  // More for a batch of copies.
+  int64_t origin = kNull;
 
   // Null if it is untimed.
   int64_t duration_ns() const { return Elapsed(start_ns, end_ns); }
 };
 
-// `by` is &Work::start_ns or &Work::call_start_ns.
-TimeOrder<Work> WorkInOrder(const Selection& selection, int64_t Work::* by);
+// `by` is &Work::start_ns or &Work::call_start_ns. Work for which that is before `from_ns` is left
+// out.
+TimeOrder<Work> WorkInOrder(const Selection& selection, int64_t Work::* by,
+                            int64_t from_ns = -kNever);
 
 }  // namespace wg::model

@@ -5,8 +5,8 @@
 
 #include "analysis/counters/attribution.h"
 #include "analysis/counters/meanings.h"
-#include "analysis/counters/open_ranges.h"
 #include "analysis/table/units.h"
+#include "model/ranges/range_index.h"
 
 namespace wg::analysis {
 namespace {
@@ -139,14 +139,27 @@ std::vector<CounterTally> SampledKernelTallies(const Selection& selection) {
 }
 
 std::vector<CounterTally> SampledRangeTallies(const Selection& selection) {
-  const OpenRanges ranges(selection);
+  const Origins origins(selection.trace());
+  std::optional<RangeIndex> ranges;  // Not made for a trace with no counters.
+  // The ranges that hold work. One that was captured in a graph counts again at each replay.
+  std::set<std::pair<const RangeIndex::Entry*, int64_t>> counted;
   std::map<uint32_t, CounterTally> tallies;
   AttributeSamples(selection, [&](const SampledWork& sampled) {
-    for (const uint32_t name : ranges.Around(sampled.work)) {
+    if (!ranges) ranges.emplace(selection.Without(kByTime), [](const HostRange&) { return true; });
+    const auto [launch, capture] = origins.Of(sampled.work);
+    std::set<uint32_t> names;
+    for (const RangeIndex::Entry* range : ranges->OpenAt(launch)) {
+      names.insert(range->name);
+      tallies[range->name].launches += counted.emplace(range, kNull).second;
+    }
+    for (const RangeIndex::Entry* range : ranges->OpenAt(capture)) {
+      if (!names.insert(range->name).second) continue;
+      tallies[range->name].launches += counted.emplace(range, launch.time_ns).second;
+    }
+    for (const uint32_t name : names) {
       CounterTally& tally = tallies[name];
       tally.name = selection.trace().text(name);
       tally.is_range = true;
-      tally.launches = ranges.CountWithWork(name);
       Charge(tally, sampled);
     }
   });

@@ -4,7 +4,7 @@
 #include "analysis/timeline/stages.h"
 #include "model/call_stacks.h"
 #include "model/columns.h"
-#include "model/work.h"
+#include "model/ranges/origins.h"
 
 namespace wg::analysis::timeline {
 namespace {
@@ -77,19 +77,27 @@ std::vector<Details::Field> FieldsOf(const store::Trace& trace, const StoredRow&
   return fields;
 }
 
-std::vector<Located> RangesAt(const Timeline& timeline, const StoredRow& row, int64_t time_ns) {
+// The outermost first.
+std::vector<Located> RangesAt(const Timeline& timeline, const Moment& moment) {
   std::vector<Located> ranges;
-  const Track* track = timeline.Find({TrackKind::kRanges, kNull, row["process"], row["thread"]});
-  if (track == nullptr || time_ns == kNull) return ranges;
-  time_ns -= timeline.origin_ns();
-  for (size_t i = 0; i < track->rows.size(); ++i) {
-    const size_t begun = track->rows[i].CountBefore(time_ns + 1);
-    if (begun > 0 && track->rows[i][begun - 1].end_ns > time_ns) {
-      ranges.push_back({track, i, track->rows[i][begun - 1]});
+  if (moment.time_ns == kNull) return ranges;
+  const int64_t time_ns = moment.time_ns - timeline.origin_ns();
+  moment.ForEachThread([&](int64_t thread) {
+    const Track* track = timeline.Find({TrackKind::kRanges, kNull, moment.process, thread});
+    for (size_t i = 0; track != nullptr && i < track->rows.size(); ++i) {
+      const size_t begun = track->rows[i].CountBefore(time_ns + 1);
+      if (begun > 0 && track->rows[i][begun - 1].end_ns > time_ns) {
+        ranges.push_back({track, i, track->rows[i][begun - 1]});
+      }
     }
-  }
+  });
   std::ranges::stable_sort(ranges, Precedes, &Located::event);
   return ranges;
+}
+
+WorkMoments MomentsOf(const Timeline& timeline, const StoredRow& work) {
+  const Moment launch{work["process"], work["thread"], work["call_start_ns"]};
+  return Origins(timeline.trace()).Of(launch, work["origin"]);
 }
 
 void RelateCall(const Timeline& timeline, const StoredRow& work, Details& details) {
@@ -141,7 +149,7 @@ void RelateRange(const Timeline& timeline, const Located& projection, Details& d
   const auto first = Locate(timeline, {projection.event.start_ns, kNull, timeline.Find(stream)});
   const auto work = first ? RowOf(timeline, *first) : std::nullopt;
   if (!work) return;
-  for (const Located& range : RangesAt(timeline, *work, (*work)["call_start_ns"])) {
+  for (const Located& range : RangesAt(timeline, MomentsOf(timeline, *work).launch)) {
     if (NameId(range.event.label) != NameId(projection.event.label)) continue;
     details.relation = "range";
     details.related = {range};
@@ -180,10 +188,12 @@ Details DetailsOf(const Timeline& timeline, const Located& located) {
   details.stack = StackOf(timeline.trace(), *row);
   if (kind == EventKind::kCall) {
     RelateWork(timeline, *row, details);
-    details.ranges = RangesAt(timeline, *row, (*row)["start_ns"]);
+    details.ranges = RangesAt(timeline, {(*row)["process"], (*row)["thread"], (*row)["start_ns"]});
   } else if (located.track->key.kind == TrackKind::kStream) {
     RelateCall(timeline, *row, details);
-    details.ranges = RangesAt(timeline, *row, (*row)["call_start_ns"]);
+    const auto [launch, capture] = MomentsOf(timeline, *row);
+    details.ranges = RangesAt(timeline, launch);
+    std::ranges::copy(RangesAt(timeline, capture), std::back_inserter(details.ranges));
     details.counters = CountersOf(timeline, located);
   }
   return details;

@@ -1,11 +1,8 @@
 // Projects each range onto the streams: from the start of the first work that was launched inside
 // it to the end of the last.
-#include <set>
 #include <tuple>
 
 #include "analysis/timeline/stages.h"
-#include "model/columns.h"
-#include "model/ranges/origins.h"
 #include "model/ranges/range_sweep.h"
 #include "store/scan.h"
 #include "store/spool.h"
@@ -16,7 +13,7 @@ namespace {
 struct Projection {
   TimeSpan span;
   int64_t device, stream;
-  SweptRange range;
+  HostRange range;
 };
 
 // Of two that cover the same work, the outer range comes first.
@@ -26,46 +23,19 @@ struct DrawnOrder {
   }
 };
 
-// A call made for another thread, as PyTorch's autograd thread does for the one in backward().
-struct Errand {
-  int64_t time_ns, process, thread, for_thread;
-};
-
-// A graph's node has its capture as an origin too, but that range was over long before it ran.
-TimeOrder<Errand> ErrandsInOrder(const store::Trace& trace) {
-  const auto origins = std::make_shared<const Origins>(trace);
-  std::vector<const store::Chunk*> chunks;
-  for (const store::TableId table : kWorkTables) {
-    for (const store::Chunk& chunk : trace.chunks(table)) {
-      if (!origins->empty()) chunks.push_back(&chunk);
-    }
-  }
-  const auto load = [origins](store::ChunkReader& reader, const store::Chunk& chunk, auto& items) {
-    reader.Load(chunk, ColumnsNamed(chunk.table, {"call_start_ns", "process", "thread", "origin"}));
-    const auto column = [&](std::string_view name) { return Loaded(reader, chunk.table, name); };
-    const auto calls = column("call_start_ns"), processes = column("process"),
-               threads = column("thread"), numbers = column("origin");
-    for (size_t i = 0; i < reader.size(); ++i) {
-      origins->ForEachMoment(processes[i], numbers[i], calls[i], [&](int64_t thread, int64_t ns) {
-        if (ns == calls[i]) items.push_back({ns, processes[i], threads[i], thread});
-      });
-    }
-  };
-  return {trace, std::move(chunks), load};
-}
-
-class Projector {
+// The ranges in which a graph was captured are not projected: they were over long before it ran.
+class Projector : public RangeSweep {
  public:
-  Projector(const store::Trace& trace, std::vector<bool> names, const BuildOptions& options)
-      : names_(std::move(names)), options_(options), errands_(ErrandsInOrder(trace)) {}
+  Projector(std::vector<bool> names, const BuildOptions& options)
+      : names_(std::move(names)), options_(options) {}
 
-  void Open(const SweptRange& range) {
+  void Open(const HostRange& range) override {
     if (!names_[range.name]) return;
     std::vector<OpenRange>& open = open_[{range.process, range.thread}];
     if (open.size() < TrackFiller::kMaxRows) open.push_back({range});
   }
 
-  void Close(const SweptRange& range) {
+  void Close(const HostRange& range) override {
     if (!names_[range.name]) return;
     options_.check();
     std::vector<OpenRange>& open = open_[{range.process, range.thread}];
@@ -78,26 +48,16 @@ class Projector {
     open.erase(found);
   }
 
-  void Launch(const Work& work) {
+  void Launch(const Work& work, const WorkMoments& moments) override {
     if (work.duration_ns() == kNull) return;
-    ExtendAll(work.thread, work);
-    ExtendAll(kAnyThread, work);
-    if (std::exchange(now_ns_, work.time_ns) != work.time_ns) errands_now_.clear();
-    for (const Errand* next = nullptr; (next = errands_.Peek()) && next->time_ns <= now_ns_;
-         errands_.Pop()) {
-      if (next->time_ns == now_ns_)
-        errands_now_.insert({next->process, next->thread, next->for_thread});
-    }
-    for (const auto& [process, thread, for_thread] : errands_now_) {
-      if (process == work.process && thread == work.thread) ExtendAll(for_thread, work);
-    }
+    moments.launch.ForEachThread([&](int64_t thread) { ExtendAll(thread, work); });
   }
 
   store::Spool<Projection, DrawnOrder> projections;
 
  private:
   struct OpenRange {
-    SweptRange range;
+    HostRange range;
     std::vector<Projection> streams;
   };
 
@@ -120,9 +80,6 @@ class Projector {
 
   std::vector<bool> names_;
   const BuildOptions& options_;
-  TimeOrder<Errand> errands_;
-  int64_t now_ns_ = kNull;
-  std::set<Key<3>> errands_now_;            // Process, thread, and the thread that it is for.
   KeyMap<2, std::vector<OpenRange>> open_;  // By process and thread.
 };
 
@@ -140,9 +97,9 @@ std::vector<Track> GpuRangeTracks(const Timeline& timeline, const BuildOptions& 
                         });
   if (!any) return {};
 
-  Projector projector(timeline.trace(), std::move(names), options);
+  Projector projector(std::move(names), options);
   const Selection all(timeline.trace());
-  SweepRanges(all, all, projector);
+  projector.Run(all, all);
 
   const auto arena = std::make_shared<Arena>(options.memory_bytes);
   std::map<TrackKey, TrackFiller> fillers;

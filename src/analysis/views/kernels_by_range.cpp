@@ -1,9 +1,9 @@
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "analysis/views/views.h"
-#include "model/ranges/inherited_ranges.h"
-#include "model/ranges/range_sweep.h"
+#include "model/ranges/name_sweep.h"
 
 namespace wg::analysis {
 namespace {
@@ -14,58 +14,23 @@ struct Sum {
   int64_t total_ns = kNull;
 };
 
-class KernelsByName {
+class KernelsByName : public NameSweep {
  public:
-  static constexpr int64_t kNoRange = -1;
-
-  void Open(const SweptRange& range) { ++open_[{range.process, range.thread}][range.name]; }
-  void Close(const SweptRange& range) {
-    Names& names = open_[{range.process, range.thread}];
-    if (--names[range.name] == 0) names.erase(range.name);
-  }
-
-  void Launch(const Work& work) {
-    if (work.table != store::TableId::kernels) return;
-    const Names& own = OpenOn({work.process, work.thread});
-    const Names& shared = OpenOn({work.process, kAnyThread});
-    for (const auto& [name, count] : own) Charge(name, work);
-    for (const auto& [name, count] : shared) {
-      if (!own.contains(name)) Charge(name, work);
-    }
-    if (own.empty() && shared.empty()) Charge(kNoRange, work);
-  }
-
-  // After every launch.
-  void Inherit(const Heir& heir) {
-    if (heir.work.table != store::TableId::kernels) return;
-    for (const uint32_t name : heir.inherited) Charge(name, heir.work);
-    if (heir.has_own) return;
-    Sum& outside = sums[{kNoRange, heir.work.name}];
-    const int64_t duration_ns = heir.work.duration_ns();
-    --(duration_ns == kNull ? outside.untimed : outside.calls);
-    if (duration_ns != kNull) AddTo(outside.total_ns, -duration_ns);
-    if (outside.calls == 0) outside.total_ns = kNull;
-    if (outside.calls + outside.untimed == 0) sums.erase({kNoRange, heir.work.name});
-  }
-
   KeyMap<2, Sum> sums;  // By the names of range and kernel.
 
  private:
-  using Names = std::map<uint32_t, int64_t>;  // How many ranges of each are open.
-
-  const Names& OpenOn(const Key<2>& thread) const {
-    const auto found = open_.find(thread);
-    return found != open_.end() ? found->second : none_;
+  void Enter(size_t series, uint32_t name) override { names_[series].insert(name); }
+  void Leave(size_t series, uint32_t name) override { names_[series].erase(name); }
+  void Add(size_t series, const Work& work) override {
+    if (work.table != store::TableId::kernels) return;
+    for (const uint32_t range : names_[series]) {
+      Sum& sum = sums[{range, work.name}];
+      ++(work.duration_ns() == kNull ? sum.untimed : sum.calls);
+      AddTo(sum.total_ns, work.duration_ns());
+    }
   }
 
-  void Charge(int64_t range, const Work& work) {
-    Sum& sum = sums[{range, work.name}];
-    ++(work.duration_ns() == kNull ? sum.untimed : sum.calls);
-    AddTo(sum.total_ns, work.duration_ns());
-  }
-
-  KeyMap<2, Names> open_;
-  Names none_;
+  std::map<size_t, std::set<uint32_t>> names_;  // By series.
 };
 
 }  // namespace
@@ -73,9 +38,7 @@ class KernelsByName {
 Table KernelsByRangeView(const Selection& selection) {
   // A kernel in the window may have been launched in a range that closed before it.
   KernelsByName kernels;
-  SweepRanges(selection.Without(kByTime), selection, kernels);
-  ForEachHeir(selection.Without(kByTime), selection,
-              [&](const Heir& heir) { kernels.Inherit(heir); });
+  kernels.Run(selection.Without(kByTime), selection);
 
   KeyMap<1, int64_t> range_ns;
   for (const auto& [key, sum] : kernels.sums) AddTo(range_ns[{key[0]}], sum.total_ns);

@@ -1,55 +1,55 @@
-// Work is also inside the ranges that were open at its origin: the call of backward() for PyTorch's
-// autograd thread, the capture for a graph's node.
+// The rule for which ranges hold a piece of work. A range holds the work whose call begins in
+// [start_ns, end_ns) on its thread, whether or not ranges nest. Work also inherits the ranges of
+// its origin: the caller of backward() for PyTorch's autograd thread, the capture for a graph's
+// node. RangeIndex and RangeSweep find the ranges that are open at these moments.
 #pragma once
 
 #include <cstdint>
 
 #include "base/key_map.h"
-#include "store/scan.h"
+#include "model/work.h"
 
 namespace wg::model {
+
+// Stands for every thread of a process, in a range that another thread closed.
+inline constexpr int64_t kAnyThread = kNever;
+
+// A point in a thread's life.
+struct Moment {
+  // Visits the threads whose open ranges apply, the innermost first.
+  void ForEachThread(auto&& visit) const {
+    visit(thread);
+    if (caller != thread) visit(caller);
+    visit(kAnyThread);
+  }
+
+  int64_t process;
+  int64_t thread;
+  int64_t time_ns;          // If it is null, no range is open.
+  int64_t caller = thread;  // The thread that waits for this one in backward(), if one does.
+};
+
+struct WorkMoments {
+  Moment launch;
+  Moment capture;  // With a null time unless the work is a node of a captured graph.
+};
 
 class Origins {
  public:
   Origins() = default;
-  explicit Origins(const store::Trace& trace) {
-    store::Scan<store::OriginRow>(trace, store::kAllColumns, [&](const store::OriginRow& row) {
-      if (row.origin == store::kNull) return;
-      origins_[{row.process, row.origin}] = {row.thread, row.time_ns, row.parent};
-    });
+  explicit Origins(const store::Trace& trace);
+
+  // For work whose call is `launch` and whose column `origin` has this value.
+  WorkMoments Of(Moment launch, int64_t origin) const;
+  WorkMoments Of(const Work& work) const {
+    return Of({work.process, work.thread, work.call_start_ns}, work.origin);
   }
 
-  bool empty() const { return origins_.empty(); }
-
-  // Calls `visit(thread, time_ns)` for the origin of work whose call began at `time_ns`, and for
-  // those that it inherits from. An origin with no time of its own has that of its heir.
-  template <class Visit>
-  void ForEachMoment(int64_t process, int64_t origin, int64_t time_ns, Visit&& visit) const {
-    for (int step = 0; step < kLongestChain; ++step) {
-      const auto found = origins_.find({process, origin});
-      if (found == origins_.end()) return;
-      if (found->second.time_ns != store::kNull) time_ns = found->second.time_ns;
-      if (time_ns != store::kNull) visit(found->second.thread, time_ns);
-      origin = found->second.parent;
-    }
-  }
-
-  // Calls `visit(process, origin)` for each.
-  template <class Visit>
-  void ForEach(Visit&& visit) const {
-    for (const auto& [key, origin] : origins_) visit(key[0], key[1]);
-  }
+  // By process and origin. A backward pass has a null time.
+  const KeyMap<2, Moment>& all() const { return moments_; }
 
  private:
-  static constexpr int kLongestChain = 4;  // A damaged file may hold a loop.
-
-  struct Origin {
-    int64_t thread;
-    int64_t time_ns;
-    int64_t parent;
-  };
-
-  KeyMap<2, Origin> origins_;
+  KeyMap<2, Moment> moments_;
 };
 
 }  // namespace wg::model

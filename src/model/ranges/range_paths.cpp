@@ -1,5 +1,6 @@
 #include "model/ranges/range_paths.h"
 
+#include <ranges>
 #include <set>
 
 #include "model/ranges/range_sweep.h"
@@ -7,36 +8,43 @@
 namespace wg::model {
 namespace {
 
-constexpr ptrdiff_t kMaxDepth = 64;
+constexpr size_t kMaxDepth = 64;
 
-class Paths {
+class Paths : public RangeSweep {
  public:
   using Visit = std::function<void(const Work&, std::span<const uint32_t>)>;
   explicit Paths(const Visit& visit) : visit_(visit) {}
 
-  void Open(const SweptRange& range) {
+ private:
+  void Open(const HostRange& range) override {
     open_[{range.process, range.thread}].insert(OrderOf(range));
   }
-  void Close(const SweptRange& range) {
+  void Close(const HostRange& range) override {
     auto& ranges = open_[{range.process, range.thread}];
     ranges.erase(ranges.find(OrderOf(range)));
   }
 
-  void Launch(const Work& work) {
+  void Launch(const Work& work, const WorkMoments& moments) override {
     names_.clear();
-    for (const int64_t thread : {work.thread, kAnyThread}) {
-      const auto& ranges = open_[{work.process, thread}];
-      for (auto range = ranges.rbegin(); range != ranges.rend() && std::ssize(names_) < kMaxDepth;
-           ++range)
-        names_.push_back(static_cast<uint32_t>((*range)[2]));
-    }
+    moments.launch.ForEachThread([&](int64_t thread) {
+      for (const Key<3>& range :
+           open_[{work.process, thread}] | std::views::reverse | std::views::take(kMaxDepth)) {
+        names_.push_back(static_cast<uint32_t>(range[2]));
+      }
+    });
     std::ranges::reverse(names_);
-    visit_(work, names_);
+    // The ranges of a capture go inside those of the replay, unless they repeat them.
+    const auto of_launch = std::ssize(names_);
+    for (const RangeIndex::Entry* range : CapturedIn(moments) | std::views::reverse) {
+      if (std::count(names_.begin(), names_.begin() + of_launch, range->name) == 0) {
+        names_.push_back(range->name);
+      }
+    }
+    visit_(work, std::span(names_).last(std::min(names_.size(), kMaxDepth)));
   }
 
- private:
   // Of two that begin together, the longer is the outer.
-  static Key<3> OrderOf(const SweptRange& range) {
+  static Key<3> OrderOf(const HostRange& range) {
     return {range.time_ns, -range.end_ns, range.name};
   }
 
@@ -48,8 +56,7 @@ class Paths {
 }  // namespace
 
 void ForEachRangePath(const Selection& selection, const Paths::Visit& visit) {
-  Paths paths(visit);
-  SweepRanges(selection.Without(kByTime), selection, paths);
+  Paths(visit).Run(selection.Without(kByTime), selection);
 }
 
 }  // namespace wg::model
