@@ -3,13 +3,13 @@
 #include "export/chrome_json.h"
 
 #include <fmt/core.h>
-#include <utf8proc.h>
 
 #include <cmath>
 #include <iterator>
 
 #include "base/inert.h"
 #include "export/chrome/layout.h"
+#include "sql/text.h"
 #include "store/scan.h"
 
 namespace wg::exports {
@@ -18,17 +18,6 @@ namespace {
 using chrome::Place;
 using store::CellKind;
 using store::kNull;
-
-bool IsUtf8(std::string_view text) {
-  while (!text.empty()) {
-    utf8proc_int32_t code = 0;
-    const auto size =
-        utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()), std::ssize(text), &code);
-    if (size <= 0) return false;
-    text.remove_prefix(size);
-  }
-  return true;
-}
 
 class ChromeWriter {
  public:
@@ -156,7 +145,7 @@ class ChromeWriter {
   void PutCell(const store::ColumnSchema& column, const void* row, bool already_written) {
     if (column.kind == CellKind::kText) {
       const std::string_view text = column.In<store::Text>(row).view;
-      if (!IsUtf8(text)) {
+      if (sql::RepairUtf8(text)) {
         Put(R"("{}_hex":")", column.name);
         for (const char byte : text) Put("{:02x}", static_cast<uint8_t>(byte));
         out_ += "\",";

@@ -5,17 +5,12 @@
 #include <algorithm>
 
 #include "export/perfetto/events.h"
+#include "model/selection.h"
 
 namespace wg::exports {
 
 std::vector<std::string> WritePerfetto(const store::Trace& trace, const Sink& sink) {
-  int64_t shift_ns = 0;
-  for (const store::TableSchema& table : store::Tables()) {
-    for (const store::Chunk& chunk : trace.chunks(table.id)) {
-      if (chunk.min_ns < 0) shift_ns = std::max(shift_ns, -chunk.min_ns);
-    }
-  }
-
+  const int64_t shift_ns = std::max<int64_t>(0, -model::Extent(trace, true).start_ns);
   perfetto::Packets packets(shift_ns, sink);
   perfetto::Tracks tracks(trace, packets);
   const int64_t untimed = WriteSlices(trace, tracks, packets);

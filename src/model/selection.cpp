@@ -59,10 +59,10 @@ std::vector<int64_t> ChosenProcesses(const store::Trace& trace, const Filter& fi
 
 }  // namespace
 
-TimeSpan Extent(const store::Trace& trace) {
+TimeSpan Extent(const store::Trace& trace, bool of_all_rows) {
   TimeSpan extent;
   for (const store::TableSchema& table : store::Tables()) {
-    if (table.id != TableId::runs && !HoldsEvents(table.id)) continue;
+    if (!of_all_rows && table.id != TableId::runs && !HoldsEvents(table.id)) continue;
     for (const store::Chunk& chunk : trace.chunks(table.id)) {
       if (chunk.min_ns > chunk.max_ns) continue;
       extent.Include(chunk.min_ns);

@@ -14,7 +14,8 @@
 namespace wg::model {
 
 // From the start of the first run or event to the end of the last. Empty if there is neither.
-TimeSpan Extent(const store::Trace& trace);
+// `of_all_rows` includes the times of other rows, such as processes and diagnostics.
+TimeSpan Extent(const store::Trace& trace, bool of_all_rows = false);
 
 // Cheap to copy. The trace must outlive it.
 class Selection {

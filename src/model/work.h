@@ -32,6 +32,17 @@ struct Work {
   int64_t duration_ns() const { return Elapsed(start_ns, end_ns); }
 };
 
+struct WorkSum {
+  void Add(int64_t duration_ns) {
+    ++(duration_ns == kNull ? untimed : calls);
+    AddTo(total_ns, duration_ns);
+  }
+
+  int64_t calls = 0;
+  int64_t untimed = 0;
+  int64_t total_ns = kNull;
+};
+
 // `by` is &Work::start_ns or &Work::call_start_ns. Work for which that is before `from_ns` is left
 // out.
 TimeOrder<Work> WorkInOrder(const Selection& selection, int64_t Work::* by,

@@ -17,8 +17,7 @@ void KernelTotals::Add(const store::KernelRow& row) {
   if (total == nullptr || total->name != name) total = &Find(name);
 
   const int64_t duration_ns = Elapsed(row.start_ns, row.end_ns);
-  ++(duration_ns == kNull ? total->untimed : total->calls);
-  AddTo(total->total_ns, duration_ns);
+  total->Add(duration_ns);
   AddTo(total->waited_ns, row.waited_ns);
   if (duration_ns == kNull && row.untimed == "unfinished") {
     ++total->unfinished;
@@ -31,7 +30,7 @@ KernelTotals::Total& KernelTotals::Find(std::string_view name) {
   if (const auto found = by_name_.find(name); found != by_name_.end()) return *found->second;
   if (name_bytes_ > kMaxNameBytes && name != kOthers) return Find(kOthers);
   name_bytes_ += name.size() + sizeof(Total);
-  Total& total = totals_.emplace_back(Total{std::string(name)});
+  Total& total = totals_.emplace_back(Total{{}, std::string(name)});
   by_name_[total.name] = &total;
   return total;
 }

@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "analysis/model_names.h"
-#include "store/schema.h"
+#include "model/work.h"
 
 namespace wg::analysis {
 
@@ -17,13 +17,10 @@ namespace wg::analysis {
 // share one total.
 class KernelTotals {
  public:
-  struct Total {
+  struct Total : WorkSum {
     std::string name;
-    int64_t calls = 0;
-    int64_t total_ns = kNull;
-    int64_t waited_ns = 0;  // Of that, for the kernel before it.
-    int64_t untimed = 0;
-    int64_t unfinished = 0;                // Of those.
+    int64_t waited_ns = 0;                 // Of `total_ns`, for the kernel before it.
+    int64_t unfinished = 0;                // Of the untimed ones.
     int64_t first_unfinished_ns = kNever;  // When it was launched.
   };
 

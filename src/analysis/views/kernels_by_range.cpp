@@ -8,26 +8,16 @@
 namespace wg::analysis {
 namespace {
 
-struct Sum {
-  int64_t calls = 0;
-  int64_t untimed = 0;
-  int64_t total_ns = kNull;
-};
-
 class KernelsByName : public NameSweep {
  public:
-  KeyMap<2, Sum> sums;  // By the names of range and kernel.
+  KeyMap<2, WorkSum> sums;  // By the names of range and kernel.
 
  private:
   void Enter(size_t series, uint32_t name) override { names_[series].insert(name); }
   void Leave(size_t series, uint32_t name) override { names_[series].erase(name); }
   void Add(size_t series, const Work& work) override {
     if (work.table != store::TableId::kernels) return;
-    for (const uint32_t range : names_[series]) {
-      Sum& sum = sums[{range, work.name}];
-      ++(work.duration_ns() == kNull ? sum.untimed : sum.calls);
-      AddTo(sum.total_ns, work.duration_ns());
-    }
+    for (const uint32_t range : names_[series]) sums[{range, work.name}].Add(work.duration_ns());
   }
 
   std::map<size_t, std::set<uint32_t>> names_;  // By series.
@@ -45,7 +35,7 @@ Table KernelsByRangeView(const Selection& selection) {
   const auto text = [&](int64_t id) {
     return id == KernelsByName::kNoRange ? store::Text() : selection.trace().text(id);
   };
-  std::vector<std::pair<Key<2>, Sum>> rows(kernels.sums.begin(), kernels.sums.end());
+  std::vector<std::pair<Key<2>, WorkSum>> rows(kernels.sums.begin(), kernels.sums.end());
   std::ranges::sort(rows, {}, [&](const auto& row) {
     const auto& [key, sum] = row;
     return std::tuple(-range_ns.at({key[0]}), text(key[0]).view, -OrElse(sum.total_ns, 0),

@@ -48,20 +48,9 @@ Path PathOf(const CallStacks& stacks, int64_t process, int64_t stack) {
   return path;
 }
 
-struct PathSum {
-  void Add(int64_t duration_ns) {
-    ++(duration_ns == kNull ? untimed : calls);
-    AddTo(total_ns, duration_ns);
-  }
-
-  int64_t calls = 0;
-  int64_t untimed = 0;
-  int64_t total_ns = kNull;
-};
-
 // By process, stack and name.
-KeyMap<3, PathSum> SumWork(const Selection& selection) {
-  KeyMap<3, PathSum> sums;
+KeyMap<3, WorkSum> SumWork(const Selection& selection) {
+  KeyMap<3, WorkSum> sums;
   store::ChunkReader reader(selection.trace());
   for (const store::TableId table : kWorkTables) {
     for (const store::Chunk* chunk : selection.Chunks(table)) {
@@ -78,12 +67,12 @@ KeyMap<3, PathSum> SumWork(const Selection& selection) {
   return sums;
 }
 
-using Rows = std::map<std::pair<Path, std::string_view>, PathSum>;
+using Rows = std::map<std::pair<Path, std::string_view>, WorkSum>;
 
 Rows RowsByStack(const Selection& selection, const CallStacks& stacks) {
   Rows rows;
   for (const auto& [key, sum] : SumWork(selection)) {
-    PathSum& row = rows[{PathOf(stacks, key[0], key[1]), selection.trace().text(key[2]).view}];
+    WorkSum& row = rows[{PathOf(stacks, key[0], key[1]), selection.trace().text(key[2]).view}];
     row.calls += sum.calls;
     row.untimed += sum.untimed;
     AddTo(row.total_ns, sum.total_ns);
@@ -94,12 +83,12 @@ Rows RowsByStack(const Selection& selection, const CallStacks& stacks) {
 Rows RowsByRanges(const Selection& selection) {
   const store::Trace& trace = selection.trace();
   Rows rows;
-  std::map<std::vector<uint32_t>, PathSum*> sums;  // By the ranges' names and then the work's.
+  std::map<std::vector<uint32_t>, WorkSum*> sums;  // By the ranges' names and then the work's.
   std::vector<uint32_t> key;
   ForEachRangePath(selection, [&](const Work& work, std::span<const uint32_t> ranges) {
     key.assign(ranges.begin(), ranges.end());
     key.push_back(work.name);
-    PathSum*& sum = sums[key];
+    WorkSum*& sum = sums[key];
     if (sum == nullptr) {
       Path path;
       for (const uint32_t range : ranges) path.Extend(path.where = trace.text(range).view);
@@ -149,7 +138,7 @@ Table StacksView(const Selection& selection) {
   for (const auto* row :
        Ordered(rows, [](const auto& each) { return -OrElse(each.second.total_ns, 0); })) {
     const auto& [path, name] = row->first;
-    const PathSum& sum = row->second;
+    const WorkSum& sum = row->second;
     table.Add({Text(path.where), Text(name), sum.calls, sum.total_ns, Mean(sum.total_ns, sum.calls),
                Ratio(sum.total_ns, all_ns), sum.untimed, Text(path.callers), Text(path.file),
                path.line, Text(path.folded)});

@@ -31,7 +31,7 @@ std::string Titled(std::string_view word, int64_t number, std::string_view name)
 
 }  // namespace
 
-Layout::Layout(const store::Trace& trace) : trace_(trace) {
+Layout::Layout(const store::Trace& trace) : trace_(trace), extent_(model::Extent(trace, true)) {
   for (const auto& row : ReadAll<store::ProcessRow>(trace)) processes_[row.process] = row;
   for (const auto& row : ReadAll<store::DeviceRow>(trace))
     device_names_[row.device] = row.name.view;
@@ -41,18 +41,7 @@ Layout::Layout(const store::Trace& trace) : trace_(trace) {
   for (const auto& row : ReadAll<store::StreamRow>(trace)) {
     given_names_[{true, kNull, row.process, row.stream}] = row.name.view;
   }
-  FindTimeSpan();
   AssignLanes();
-}
-
-void Layout::FindTimeSpan() {
-  for (const store::TableSchema& table : store::Tables()) {
-    for (const store::Chunk& chunk : trace_.chunks(table.id)) {
-      if (chunk.min_ns > chunk.max_ns) continue;
-      first_ns_ = std::min(first_ns_, chunk.min_ns);
-      last_ns_ = std::max(last_ns_, chunk.max_ns);
-    }
-  }
 }
 
 void Layout::AssignLanes() {
@@ -61,7 +50,7 @@ void Layout::AssignLanes() {
     if constexpr (WorkRow<Row> || HostRow<Row>) {
       uint64_t index = 0;
       store::Scan<Row>(trace_, store::kAllColumns, [&](const Row& row) {
-        if (const auto slice = SliceOf(row, last_ns_)) slices.Add({*slice, Row::kTable, index});
+        if (const auto slice = SliceOf(row, last_ns())) slices.Add({*slice, Row::kTable, index});
         ++index;
       });
     }

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "export/chrome/slice.h"
-#include "store/trace.h"
+#include "model/selection.h"
 
 namespace wg::exports::chrome {
 
@@ -27,8 +27,8 @@ class Layout {
   // For the slice in row `row` of `table`.
   Place OfSlice(const Track& track, store::TableId table, uint64_t row);
 
-  int64_t first_ns() const { return first_ns_; }
-  int64_t last_ns() const { return last_ns_; }
+  int64_t first_ns() const { return extent_.start_ns; }
+  int64_t last_ns() const { return extent_.end_ns; }
 
   struct Name {
     Place place;  // With a `tid` of 0 for a process.
@@ -38,15 +38,13 @@ class Layout {
   const std::vector<Name>& names() const { return names_; }
 
  private:
-  void FindTimeSpan();
   void AssignLanes();
   int64_t PidOf(const Track& track);
   std::string NameOf(const Track& track) const;
   Place AddLane(const Track& track, std::string name);
 
   const store::Trace& trace_;
-  int64_t first_ns_ = store::kMaxTimeNs;
-  int64_t last_ns_ = -store::kMaxTimeNs;
+  model::TimeSpan extent_;
   std::map<int64_t, store::ProcessRow> processes_;
   std::map<int64_t, std::string_view> device_names_;
   std::map<Track, std::string_view> given_names_;  // With no device.

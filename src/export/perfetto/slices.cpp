@@ -3,6 +3,7 @@
 #include <map>
 #include <tuple>
 
+#include "export/chrome/slice.h"
 #include "export/perfetto/events.h"
 #include "model/time_order.h"
 #include "store/scan.h"
@@ -48,9 +49,6 @@ void ForEachDrawnTable(const auto& visit) {
   visit(store::MarkRow{}, "mark");
   visit(store::OverheadRow{}, "overhead");
 }
-
-template <class Row>
-concept DeviceWork = requires(Row row) { row.call_start_ns; };
 
 // The columns that the slice does not show by its name and place.
 store::ColumnSet ArgumentColumns(TableId table) {
@@ -115,7 +113,7 @@ class SliceWriter {
   static const store::Text& NameOf(const store::MigrationRow& row) { return row.kind; }
 
   Lanes& LanesOf(const auto& row) { return tracks_.OfThread(row.process, row.thread); }
-  Lanes& LanesOf(const DeviceWork auto& row) {
+  Lanes& LanesOf(const chrome::WorkRow auto& row) {
     return tracks_.OfStream(row.process, row.device, row.stream);
   }
   Lanes& LanesOf(const store::RangeRow& row) {
@@ -134,7 +132,7 @@ class SliceWriter {
     slice.depth = row.depth > 0 ? 2 : 1;
   }
   // The call's start is among this row's times, so the call has not been written yet.
-  void Link(const DeviceWork auto& row, Slice& slice) {
+  void Link(const chrome::WorkRow auto& row, Slice& slice) {
     if (row.call_start_ns == kNull) return;
     slice.role = Slice::Role::kLaunched;
     slice.call = {row.process, row.correlation, row.call_start_ns};
