@@ -9,6 +9,7 @@ function(warpglass_web_test name)
 endfunction()
 
 warpglass_web_test(web_unit unit)
+warpglass_web_test(web_api api)
 
 file(GLOB scenarios CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/tests/browser/*.test.ts)
 foreach(file IN LISTS scenarios)

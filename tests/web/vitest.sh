@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# vitest.sh unit|browser [FILE] runs the dashboard's tests, or exits with 77 if it cannot.
+# vitest.sh unit|api|browser [FILE] runs the dashboard's tests, or exits with 77 if it cannot.
 set -euo pipefail
 cd "$(dirname "$0")/../../web"
 

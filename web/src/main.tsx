@@ -1,8 +1,6 @@
 import { render } from 'preact';
 import { get } from './api/client';
-import type { Session } from './api/types';
 import { toError } from './api/use_load';
-import type { Edition } from './app/edition';
 import { Shell } from './app/shell';
 import { viewEdition } from './list/edition';
 import { exportEdition, readExport } from './offline/edition';
@@ -10,7 +8,7 @@ import './styles/index.css';
 import { teamEdition } from './team/edition';
 import { ErrorState } from './ui/states';
 
-const editions: Partial<Record<Session['mode'], Edition>> = {
+const editions = {
   view: viewEdition,
   export: exportEdition,
   team: teamEdition,
@@ -19,8 +17,8 @@ const editions: Partial<Record<Session['mode'], Edition>> = {
 async function start(root: HTMLElement) {
   try {
     readExport();
-    const { mode } = await get<Session>('api/session');
-    render(<Shell edition={editions[mode] ?? viewEdition} />, root);
+    const { mode } = await get('api/session');
+    render(<Shell edition={editions[mode]} />, root);
   } catch (thrown) {
     render(<ErrorState error={toError(thrown)} retry={() => location.reload()} />, root);
   }

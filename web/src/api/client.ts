@@ -1,5 +1,6 @@
 import { queryString, type Query } from '../app/route';
 import { Signal } from '../app/signal';
+import type { AnswerOf, Answers, Method, PathOf } from './answers';
 
 /** `status` is 0 if no answer came. */
 export class ApiError extends Error {
@@ -20,7 +21,7 @@ function failure(status: number, body = ''): ApiError {
       ? 'The server does not answer. Is it still running?'
       : `The server answered with status ${status}.`;
   try {
-    message = (JSON.parse(body) as { error?: string }).error ?? message;
+    message = (JSON.parse(body) as Partial<Answers['failure']>).error ?? message;
   } catch {
     // A proxy's error page is no JSON, and its status says enough.
   }
@@ -45,7 +46,8 @@ export function answerWith(answer: (path: string, query: Query) => unknown) {
 export const isOffline = () => substitute !== undefined;
 
 /** Paths are relative, such as "api/traces": the page's own URL holds the token. */
-export async function get<Answer>(path: string, query: Query = {}): Promise<Answer> {
+export async function get<Path extends PathOf<'GET'>>(path: Path, query: Query = {}) {
+  type Answer = AnswerOf<`GET ${Path}`>;
   if (substitute) return substitute(path, query) as Answer;
   return (await request(path + queryString(query))).json() as Promise<Answer>;
 }
@@ -59,13 +61,13 @@ function requestWith(method: string, url: string, body?: string | object): Promi
   });
 }
 
-/** An object goes as JSON, and a string as it is. An empty answer becomes null. */
-export async function send<Answer>(
-  method: string,
-  url: string,
+/** An object goes as JSON, and a string as it is. */
+export async function send<M extends Method, Path extends PathOf<M>>(
+  method: M,
+  path: Path,
   body?: string | object,
-): Promise<Answer> {
-  return JSON.parse((await (await requestWith(method, url, body)).text()) || 'null') as Answer;
+) {
+  return (await requestWith(method, path, body)).json() as Promise<AnswerOf<`${M} ${Path}`>>;
 }
 
 export async function postForFile(url: string, body: string): Promise<Blob> {
@@ -73,21 +75,23 @@ export async function postForFile(url: string, body: string): Promise<Blob> {
 }
 
 /** Through XMLHttpRequest, since fetch reports no progress. */
-export function sendFile<Answer>(
-  method: string,
-  url: string,
+export function sendFile<M extends Method, Path extends PathOf<M>>(
+  method: M,
+  path: Path,
+  query: Query,
   file: Blob,
   onProgress: (sentBytes: number) => void,
-): Promise<Answer> {
-  return new Promise((done, fail) => {
+) {
+  type Answer = AnswerOf<`${M} ${Path}`>;
+  return new Promise<Answer>((done, fail) => {
     const xhr = new XMLHttpRequest();
-    xhr.open(method, url);
+    xhr.open(method, path + queryString(query));
     xhr.setRequestHeader('Content-Type', 'application/octet-stream');
     xhr.upload.onprogress = (event) => onProgress(event.loaded);
     xhr.onerror = () => fail(failure(0));
     xhr.onload = () => {
       if (xhr.status >= 300) fail(failure(xhr.status, xhr.responseText));
-      else done(JSON.parse(xhr.responseText || 'null') as Answer);
+      else done(JSON.parse(xhr.responseText) as Answer);
     };
     xhr.send(file);
   });

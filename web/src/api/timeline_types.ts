@@ -61,7 +61,7 @@ export interface Track {
   hidden?: number;
   busy_ns?: number;
   source?: string;
-  unit?: string | null;
+  unit?: string;
   min?: number | null;
   max?: number | null;
   device: number | null;
@@ -77,6 +77,7 @@ export interface Loss {
   code: string;
   count: number;
   message: string;
+  process: number | null;
 }
 
 export interface Tracks {
@@ -120,6 +121,7 @@ export interface SeriesData {
 }
 
 export interface Viewport {
+  revision: number;
   from_ns: number;
   to_ns: number;
   buckets: number;
@@ -129,6 +131,8 @@ export interface Viewport {
 
 export interface EventDetail {
   event: TraceEvent;
+  /** The SQL table that `fields` come from. */
+  table: string | null;
   fields: { name: string; value: Cell; unit: Unit; meaning: string }[];
   related: { relation: 'call' | 'work' | 'range'; event: TraceEvent }[];
   related_total: number;

@@ -42,7 +42,8 @@ export interface Report {
 }
 
 export interface Session {
-  mode: 'view' | 'team' | 'export';
+  mode: 'view' | 'export';
+  version: string;
 }
 
 export interface TraceEntry {
@@ -52,27 +53,50 @@ export interface TraceEntry {
   modified_ms: number;
 }
 
-export interface Trace {
+interface TraceStatus {
   id: string;
   name: string;
+  /** From 0 to 1, or null if it is not known. */
+  progress: number | null;
+}
+
+export interface Trace extends TraceStatus {
   state: 'ready';
+  error: null;
   revision: number;
   live: boolean;
   complete: boolean;
   pending: string[];
   bytes: number;
   duration_ns: number;
+  origin_ns: string;
   wall_origin_ns: string | null;
   rows: Partial<Record<string, number>>;
 }
 
-export type TraceState =
-  | Trace
-  | { name: string; state: 'opening'; progress: number | null }
-  | { name: string; state: 'failed'; error: string };
+export type TraceState = Trace | OpeningTrace | FailedTrace;
+
+interface OpeningTrace extends TraceStatus {
+  state: 'opening';
+  error: null;
+}
+
+interface FailedTrace extends TraceStatus {
+  state: 'failed';
+  error: string;
+}
+
+export interface View {
+  name: string;
+  /** What the view has a row for. */
+  rows: string;
+  filters: string[];
+}
 
 export interface Histogram {
   count: number;
+  min_ns: number | null;
+  max_ns: number | null;
   scale: 'linear' | 'log';
   edges_ns: number[];
   counts: number[];

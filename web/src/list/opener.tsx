@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import { sendFile } from '../api/client';
 import { toError } from '../api/use_load';
-import { href, queryString } from '../app/route';
+import { href } from '../app/route';
 import { navigate } from '../app/router';
 import { formatBytes } from '../text/format';
 import { inert } from '../text/names';
@@ -27,9 +27,12 @@ export function Opener() {
     const ids: string[] = [];
     for (const file of files) {
       try {
-        const url = `api/traces${queryString({ name: file.name })}`;
-        const { id } = await sendFile<{ id: string }>('POST', url, file, (sentBytes) =>
-          update(file, { sentBytes }),
+        const { id } = await sendFile(
+          'POST',
+          'api/traces',
+          { name: file.name },
+          file,
+          (sentBytes) => update(file, { sentBytes }),
         );
         ids.push(id);
         forget(file);

@@ -13,7 +13,7 @@ import { Icon } from '../ui/icon';
 import { Card, Page } from '../ui/layout';
 import { EmptyState, Loaded } from '../ui/states';
 
-export const listTraces = async () => (await get<{ traces: TraceEntry[] }>('api/traces')).traces;
+export const listTraces = async () => (await get('api/traces')).traces;
 
 function toTable(traces: TraceEntry[]): Table {
   return {

@@ -117,5 +117,5 @@ export function cutViewport(whole: Viewport, query: URLSearchParams): Viewport {
       const rows = collapsed?.includes(track.id) ? track.rows.slice(0, 1) : track.rows;
       return { id: track.id, rows: rows.map((row) => cutRow(row, whole, grid)) };
     });
-  return { ...grid, names: whole.names, tracks };
+  return { ...grid, revision: whole.revision, names: whole.names, tracks };
 }

@@ -91,6 +91,7 @@ export class Events {
     }
     return {
       event,
+      table: null,
       fields: [],
       related: [],
       related_total: 0,
@@ -202,6 +203,14 @@ export class Events {
       .map(
         (upper, bin) => durations.filter((ns) => ns >= (edges_ns[bin] ?? 0) && ns < upper).length,
       );
-    return { count: durations.length, scale: log ? 'log' : 'linear', edges_ns, counts };
+    const [min_ns, max_ns] = [durations[0] ?? null, durations.at(-1) ?? null];
+    return {
+      count: durations.length,
+      min_ns,
+      max_ns,
+      scale: log ? 'log' : 'linear',
+      edges_ns,
+      counts,
+    };
   }
 }

@@ -1,4 +1,4 @@
-import type { Report, Table } from '../api/types';
+import type { Table } from '../api/types';
 import { useLoad } from '../api/use_load';
 import { useParam } from '../app/router';
 import { listTraces } from '../list/trace_list';
@@ -76,7 +76,7 @@ function Total({ row }: { row: Row }) {
 }
 
 function Difference({ before }: { before: string }) {
-  const load = useAnswer<Report>('diff', { ...useFilters().filters, before });
+  const load = useAnswer('diff', { ...useFilters().filters, before });
   return (
     <Loaded load={load} label="Comparing">
       {(diff) => (

@@ -1,4 +1,3 @@
-import type { Report } from '../api/types';
 import { rowsOf, sectionOf, type Row } from '../table/model';
 import { TableCard } from '../table/table_card';
 import { counted, formatCount } from '../text/format';
@@ -48,7 +47,7 @@ function Diagnostic({ row }: { row: Row }) {
 export function DiagnosticsPage() {
   const trace = useTrace();
   const diagnostics = useView('diagnostics', { limit: ALL_ROWS });
-  const summary = useAnswer<Report>('summary').value;
+  const summary = useAnswer('summary').value;
   const counts = Object.entries(trace.rows).filter(([, count]) => count);
   return (
     <Page title="Diagnostics" layout="narrow">

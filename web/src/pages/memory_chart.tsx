@@ -1,4 +1,4 @@
-import type { SeriesData, Track, Tracks, Viewport } from '../api/timeline_types';
+import type { SeriesData, Track, Viewport } from '../api/timeline_types';
 import { exactDuration, formatBytes } from '../text/format';
 import { inert } from '../text/names';
 import { readingOf } from '../timeline/series';
@@ -51,12 +51,12 @@ function Allocated({ track, series, data }: { track: Track; series: SeriesData; 
 }
 
 export function MemoryCharts() {
-  const all = useAnswer<Tracks>('tracks', {}, 'revision').value;
+  const all = useAnswer('tracks', {}, 'revision').value;
   const tracks = (all?.tracks ?? [])
     .filter(({ source }) => source === 'memory')
     .slice(0, MOST_CHARTS);
   const ids = tracks.map(({ id }) => id).join();
-  const data = useAnswer<Viewport>(
+  const data = useAnswer(
     'timeline',
     ids ? { tracks: ids, buckets: BUCKETS } : null,
     'revision',

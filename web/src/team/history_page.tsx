@@ -1,3 +1,5 @@
+import { part } from '../api/answers';
+import { get } from '../api/client';
 import { useLoad, usePolling, useSettled } from '../api/use_load';
 import { setQuery, useParam } from '../app/router';
 import {
@@ -15,8 +17,8 @@ import { EmptyState, Loaded } from '../ui/states';
 import { Filters, useSearch } from './filters';
 import { HistoryPlot, type Measure } from './history_plot';
 import { Choice, NoProject, Rows, Several } from './parts';
-import { list, projectApi, useProjects } from './session';
-import type { Kernel, KernelRun } from './types';
+import { projectApi, useProjects } from './session';
+import type { KernelRun } from './types';
 
 const MOST_RUNS = 500;
 const measures = [
@@ -49,14 +51,10 @@ function RunRow(props: { run: KernelRun; previous?: KernelRun; measure: Measure 
 
 function Runs({ project, id, name }: { project: string; id: string; name: string }) {
   const search = useSearch();
-  const load = useLoad(
-    () =>
-      list<KernelRun>(`${projectApi(project)}/kernels/${encodeURIComponent(id)}`, 'runs', {
-        ...search,
-        limit: MOST_RUNS,
-      }),
-    [project, id, search],
-  );
+  const load = useLoad(async () => {
+    const query = { ...search, limit: MOST_RUNS };
+    return (await get(`${projectApi(project)}/kernels/${part(id)}`, query)).runs;
+  }, [project, id, search]);
   const [chosen, setMeasure] = useParam('measure', 'median_ns');
   const [measure, label] = measures.find(([value]) => value === chosen) ?? measures[0];
   const count = load.value?.length ?? 0;
@@ -93,7 +91,7 @@ function Kernels({ project }: { project: string }) {
   const [text, setText] = useParam('q');
   const name = useSettled(text);
   const load = useLoad(
-    () => list<Kernel>(`${projectApi(project)}/kernels`, 'kernels', { name }),
+    async () => (await get(`${projectApi(project)}/kernels`, { name })).kernels,
     [project, name],
   );
   usePolling(load, load.value?.length === 0 && 2000);

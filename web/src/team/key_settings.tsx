@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
-import { send } from '../api/client';
+import { part } from '../api/answers';
+import { get, send } from '../api/client';
 import { useLoad } from '../api/use_load';
 import { formatDate } from '../text/format';
 import { inert } from '../text/names';
@@ -7,7 +8,7 @@ import { Badge, Button, Command, Field } from '../ui/controls';
 import { Card, Notice } from '../ui/layout';
 import { EmptyState, Loaded } from '../ui/states';
 import { Choice, FormDialog, NoProject, Rows } from './parts';
-import { list, serverUrl, useProjects } from './session';
+import { serverUrl, useProjects } from './session';
 import type { Key } from './types';
 
 function KeyRow({ item, onRevoke }: { item: Key; onRevoke: () => void }) {
@@ -34,7 +35,7 @@ function KeyRow({ item, onRevoke }: { item: Key; onRevoke: () => void }) {
 
 export function KeySettings() {
   const projects = useProjects().value?.map((project) => project.name);
-  const keys = useLoad(() => list<Key>('api/team/keys', 'keys'), []);
+  const keys = useLoad(async () => (await get('api/team/keys')).keys, []);
   const [adding, setAdding] = useState(false);
   const [revoking, setRevoking] = useState<Key>();
   const [made, setMade] = useState<{ id: number; key: string }>();
@@ -101,7 +102,7 @@ export function KeySettings() {
           submit="Revoke"
           danger
           onSubmit={async () => {
-            await send('DELETE', `api/team/keys/${revoking.id}`);
+            await send('DELETE', `api/team/keys/${part(revoking.id)}`);
             if (made?.id === revoking.id) setMade(undefined);
             keys.reload();
           }}

@@ -1,13 +1,14 @@
 import { useState } from 'preact/hooks';
-import { send } from '../api/client';
+import { part } from '../api/answers';
+import { get, send } from '../api/client';
 import { useLoad } from '../api/use_load';
 import { formatBytes } from '../text/format';
 import { Button, Field, IconButton } from '../ui/controls';
 import { Card } from '../ui/layout';
 import { Loaded } from '../ui/states';
 import { Choice, FormDialog, Rows, useAction } from './parts';
-import { list, projectApi, session, useProjects } from './session';
-import { roles, type Member, type Project } from './types';
+import { projectApi, session, useProjects } from './session';
+import { roles, type Project } from './types';
 
 const GIB = 2 ** 30;
 
@@ -24,16 +25,17 @@ export function RoleField() {
 
 function ProjectCard({ project, onChange }: { project: Project; onChange: () => void }) {
   const api = projectApi(project.name);
-  const members = useLoad(() => list<Member>(`${api}/members`, 'members'), [api]);
+  const members = useLoad(async () => (await get(`${api}/members`)).members, [api]);
   const [dialog, setDialog] = useState<'member' | 'quota' | 'delete'>();
   const { run, notice } = useAction();
   const owner = project.role === 'owner';
-  const change = (method: string, path: string, body?: object) =>
-    send(method, api + path, body).then(() => {
-      onChange();
-      if (path) members.reload();
-    });
-  const memberPath = (name: string) => `/members/${encodeURIComponent(name)}`;
+  const changeMember = async (method: 'PUT' | 'DELETE', name: string, body?: object) => {
+    await send(method, `${api}/members/${part(name)}`, body);
+    onChange();
+    members.reload();
+  };
+  const change = (method: 'PATCH' | 'DELETE', body?: object) =>
+    send(method, api, body).then(onChange);
   const onClose = () => setDialog(undefined);
   const quota = project.quota_bytes === null ? '' : ` of ${formatBytes(project.quota_bytes)}`;
   return (
@@ -64,7 +66,7 @@ function ProjectCard({ project, onChange }: { project: Project; onChange: () => 
                   name={`Role of ${name}`}
                   options={roles}
                   value={role}
-                  onChange={(to) => run(() => change('PUT', memberPath(name), { role: to }))}
+                  onChange={(to) => run(() => changeMember('PUT', name, { role: to }))}
                 />
               ) : (
                 role
@@ -72,7 +74,7 @@ function ProjectCard({ project, onChange }: { project: Project; onChange: () => 
             </td>
             <td class="number">
               {(owner || name === session.value?.user) && (
-                <Button look="quiet" onClick={() => run(() => change('DELETE', memberPath(name)))}>
+                <Button look="quiet" onClick={() => run(() => changeMember('DELETE', name))}>
                   {name === session.value?.user ? 'Leave' : 'Remove'}
                 </Button>
               )}
@@ -84,9 +86,7 @@ function ProjectCard({ project, onChange }: { project: Project; onChange: () => 
         <FormDialog
           title={`Add a member to ${project.name}`}
           submit="Add"
-          onSubmit={(value) =>
-            change('PUT', memberPath(value('name').trim()), { role: value('Role') })
-          }
+          onSubmit={(value) => changeMember('PUT', value('name').trim(), { role: value('Role') })}
           onClose={onClose}
         >
           <Field label="User" hint="Someone who has an account here.">
@@ -100,7 +100,7 @@ function ProjectCard({ project, onChange }: { project: Project; onChange: () => 
           title={`Quota of ${project.name}`}
           submit="Save"
           onSubmit={(value) =>
-            change('PATCH', '', {
+            change('PATCH', {
               quota_bytes: value('gib') ? Math.ceil(Number(value('gib')) * GIB) : null,
             })
           }
@@ -116,7 +116,7 @@ function ProjectCard({ project, onChange }: { project: Project; onChange: () => 
           title={`Delete ${project.name}?`}
           submit="Delete project"
           danger
-          onSubmit={() => change('DELETE', '')}
+          onSubmit={() => change('DELETE')}
           onClose={onClose}
         >
           <p>Its traces and keys go with it. This cannot be undone.</p>

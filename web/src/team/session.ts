@@ -1,12 +1,14 @@
+import { part } from '../api/answers';
 import { get, send } from '../api/client';
 import { useLoad } from '../api/use_load';
 import { Signal } from '../app/signal';
-import type { Project, TeamSession } from './types';
+import type { TeamSession } from './types';
 
 export const session = new Signal<TeamSession | null>(null);
 
 export async function refreshSession() {
-  session.set(await get<TeamSession>('api/session'));
+  const answer = await get('api/session');
+  if (answer.mode === 'team') session.set(answer);
 }
 
 /** Loads the page anew, so that nothing of this user's stays in memory for the next. */
@@ -19,11 +21,6 @@ export async function logOut() {
 
 export const serverUrl = () => (location.origin + location.pathname).replace(/\/$/, '');
 
-export const projectApi = (name: string) => `api/team/projects/${encodeURIComponent(name)}`;
+export const projectApi = (name: string) => `api/team/projects/${part(name)}` as const;
 
-/** The list that the server gives under `name`. */
-export async function list<Item>(path: string, name: string, query = {}): Promise<Item[]> {
-  return (await get<Record<string, Item[]>>(path, query))[name] ?? [];
-}
-
-export const useProjects = () => useLoad(() => list<Project>('api/team/projects', 'projects'), []);
+export const useProjects = () => useLoad(async () => (await get('api/team/projects')).projects, []);

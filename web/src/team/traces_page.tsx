@@ -1,4 +1,5 @@
 import { useState } from 'preact/hooks';
+import { part } from '../api/answers';
 import { get, send } from '../api/client';
 import { useLoad, usePolling } from '../api/use_load';
 import { href } from '../app/route';
@@ -19,7 +20,7 @@ import type { StoredTrace } from './types';
 import { receive } from './upload_queue';
 
 const PAGE = 50;
-const api = (trace: StoredTrace) => `api/team/traces/${trace.id}`;
+const api = (trace: StoredTrace) => `api/team/traces/${part(trace.id)}` as const;
 
 function Status({ trace }: { trace: StoredTrace }) {
   if (trace.live) return <Badge tone="info">live</Badge>;
@@ -144,7 +145,7 @@ export function TracesPage() {
   const search = useSearch();
   const load = useLoad(
     () =>
-      get<{ total: number; traces: StoredTrace[] }>('api/team/traces', {
+      get('api/team/traces', {
         ...search,
         project,
         offset,

@@ -1,4 +1,5 @@
 /** The browser's end of the upload protocol. It takes the same steps as src/team/client/uploader.cpp. */
+import { part } from '../api/answers';
 import { ApiError, send, sendFile } from '../api/client';
 import { extend, NOTHING, followedBy, PART_BYTES, type Prefix } from './checksum';
 import type { Upload } from './types';
@@ -55,7 +56,7 @@ async function matches({ file, whole }: Measured, upload: Upload): Promise<boole
 export async function plan(measured: Measured, project: string): Promise<Upload | undefined> {
   for (let variant = 0; ; variant++) {
     const body = request(measured, project, variant);
-    const found = await send<Upload | { state: 'new' }>('POST', 'api/uploads/plan', body);
+    const found = await send('POST', 'api/uploads/plan', body);
     if (found.state === 'new') return undefined;
     if (await matches(measured, found)) return found;
   }
@@ -64,18 +65,18 @@ export async function plan(measured: Measured, project: string): Promise<Upload 
 async function attempt(measured: Measured, project: string, onProgress: (bytes: number) => void) {
   let upload: Upload;
   let variant = 0;
-  do upload = await send<Upload>('POST', 'api/uploads', request(measured, project, variant++));
+  do upload = await send('POST', 'api/uploads', request(measured, project, variant++));
   while (!(await matches(measured, upload)));
 
-  const url = `api/uploads/${upload.id}`;
+  const url = `api/uploads/${part(upload.id)}` as const;
   while (upload.bytes < measured.whole.bytes) {
-    const part = await measured.file.slice(upload.bytes, upload.bytes + PART_BYTES).arrayBuffer();
-    const target = `${url}?offset=${upload.bytes}&checksum=${followedBy(upload, part).checksum}`;
-    upload = await sendFile<Upload>('PATCH', target, new Blob([part]), () => null);
+    const next = await measured.file.slice(upload.bytes, upload.bytes + PART_BYTES).arrayBuffer();
+    const query = { offset: upload.bytes, checksum: followedBy(upload, next).checksum };
+    upload = await sendFile('PATCH', url, query, new Blob([next]), () => null);
     onProgress(upload.bytes);
   }
   while (upload.state === 'uploading' || upload.state === 'processing') {
-    upload = await send<Upload>('POST', `${url}/finish`, measured.whole);
+    upload = await send('POST', `${url}/finish`, measured.whole);
   }
   if (upload.state === 'failed') throw new Error(upload.problem ?? 'The server refused it.');
   return upload;

@@ -1,6 +1,8 @@
 /** The answers under api/team and api/uploads; docs/server.md describes them. */
 
 export interface TeamSession {
+  mode: 'team';
+  version: string;
   user?: string;
   admin?: boolean;
   needs_administrator: boolean;
@@ -9,14 +11,15 @@ export interface TeamSession {
   retention_ms?: number;
 }
 
-export const roles = ['viewer', 'member', 'owner'] as const;
-export type Role = (typeof roles)[number];
+export type Role = 'viewer' | 'member' | 'owner';
+export const roles: readonly Role[] = ['viewer', 'member', 'owner'];
 
 export interface Project {
   name: string;
   role: Role;
   used_bytes: number;
   quota_bytes: number | null;
+  created_ms: number;
 }
 
 export interface Member {
@@ -49,7 +52,7 @@ export interface Key {
   revoked_ms: number | null;
 }
 
-export interface Upload {
+interface ReceivedFile {
   id: string;
   name: string;
   state: 'uploading' | 'processing' | 'completed' | 'failed';
@@ -58,16 +61,25 @@ export interface Upload {
   problem: string | null;
 }
 
-export interface StoredTrace extends Upload {
+export interface Upload extends ReceivedFile {
+  /** The server keeps only the file's import, with its command lines masked. */
+  masked: boolean;
+}
+
+export interface StoredTrace extends ReceivedFile {
   file_name: string;
   project: string;
   user: string;
   live: boolean;
   viewable: boolean;
+  /** It is in S3. */
+  archived: boolean;
   cut_short: boolean | null;
   kernels: number | null;
   duration_ns: number | null;
   recorded_ms: number;
+  created_ms: number;
+  updated_ms: number;
   tags: string[];
   hosts: string[];
   gpus: string[];

@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
-import { send } from '../api/client';
+import { part } from '../api/answers';
+import { get, send } from '../api/client';
 import { useLoad } from '../api/use_load';
 import { useSignal } from '../app/signal';
 import { formatDate } from '../text/format';
@@ -8,24 +9,24 @@ import { Card } from '../ui/layout';
 import { Loaded } from '../ui/states';
 import { Choice, FormDialog, Rows, useAction } from './parts';
 import { RoleField } from './project_settings';
-import { list, refreshSession, serverUrl, session, useProjects } from './session';
-import type { Invitation, User } from './types';
+import { refreshSession, serverUrl, session, useProjects } from './session';
+import type { User } from './types';
 
 function Invitations() {
   const projects = useProjects().value?.map((project) => project.name);
-  const invitations = useLoad(() => list<Invitation>('api/team/invitations', 'invitations'), []);
+  const invitations = useLoad(async () => (await get('api/team/invitations')).invitations, []);
   const open = useSignal(session)?.open_registration;
   const [adding, setAdding] = useState(false);
   const [link, setLink] = useState('');
   const { run, notice } = useAction();
   const invite = async (value: (name: string) => string) => {
     const body = { project: value('Project'), role: value('Role') };
-    const { invitation } = await send<{ invitation: string }>('POST', 'api/team/invitations', body);
+    const { invitation } = await send('POST', 'api/team/invitations', body);
     setLink(`${serverUrl()}/#/join/${invitation}`);
     invitations.reload();
   };
   const withdraw = async (id: number) => {
-    await send('DELETE', `api/team/invitations/${id}`);
+    await send('DELETE', `api/team/invitations/${part(id)}`);
     setLink('');
     invitations.reload();
   };
@@ -85,11 +86,11 @@ function Invitations() {
 }
 
 export function UserSettings() {
-  const users = useLoad(() => list<User>('api/team/users', 'users'), []);
+  const users = useLoad(async () => (await get('api/team/users')).users, []);
   const { run, notice } = useAction();
   const change = (user: User, changes: Partial<User>) =>
     run(async () => {
-      await send('PATCH', `api/team/users/${encodeURIComponent(user.name)}`, changes);
+      await send('PATCH', `api/team/users/${part(user.name)}`, changes);
       users.reload();
     });
   return (

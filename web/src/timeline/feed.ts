@@ -54,7 +54,7 @@ export class Feed {
   private latest?: Need;
   private waiting = false;
 
-  constructor(private readonly path: string) {}
+  constructor(private readonly path: 'api/traces/{}/timeline') {}
 
   need(need: Need) {
     this.latest = need;
@@ -73,7 +73,7 @@ export class Feed {
       const { view, width, tracks, collapsed } = (this.asked = this.latest);
       try {
         this.data.set(
-          await get<Viewport>(this.path, {
+          await get(this.path, {
             ...gridFor(view, width),
             tracks: tracks.join(),
             collapsed: collapsed.join(),

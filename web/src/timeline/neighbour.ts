@@ -1,18 +1,18 @@
 import { get } from '../api/client';
-import type { TraceEvent, Viewport } from '../api/timeline_types';
+import type { TraceEvent } from '../api/timeline_types';
 import { lengthOf, type Span } from './span';
 
 const BUCKETS = 256;
 
 /** The first or last event of a row that starts within `span`. Each request narrows it 256-fold. */
 export async function outermostIn(
-  path: string,
+  path: 'api/traces/{}/timeline',
   place: { track: string; row: number },
   span: Span,
   last: boolean,
 ): Promise<TraceEvent | null> {
   while (span.to > span.from) {
-    const data = await get<Viewport>(path, {
+    const data = await get(path, {
       from_ns: span.from,
       to_ns: span.to,
       buckets: BUCKETS,
@@ -57,7 +57,12 @@ export async function outermostIn(
   return null;
 }
 
-export function neighbourOf(path: string, event: TraceEvent, direction: number, duration: number) {
+export function neighbourOf(
+  path: 'api/traces/{}/timeline',
+  event: TraceEvent,
+  direction: number,
+  duration: number,
+) {
   const span =
     direction > 0
       ? { from: event.start_ns + 1, to: duration + 1 }

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { get } from '../api/client';
-import type { Found, TraceEvent } from '../api/timeline_types';
+import type { TraceEvent } from '../api/timeline_types';
 import { toError, useSettled } from '../api/use_load';
 import { setQuery, useRoute } from '../app/router';
 import { formatCount } from '../text/format';
@@ -23,11 +23,7 @@ export function Search({
   const exact = query.has('exact');
   const input = useRef<HTMLInputElement>(null);
   const settled = useSettled(text, 150);
-  const tally = useAnswer<Found>(
-    'search',
-    settled ? { q: settled, exact, index: 0 } : null,
-    'revision',
-  );
+  const tally = useAnswer('search', settled ? { q: settled, exact, index: 0 } : null, 'revision');
   const [place, setPlace] = useState<{ text: string; index: number | null; error?: Error }>();
   const index = place?.text === text ? place.index : null;
 
@@ -44,7 +40,7 @@ export function Search({
             ? { from_ns: Math.floor(camera.view.value.from) }
             : { index: -1 };
       try {
-        const found = await get<Found>(`${traceApi(id)}/search`, { q: text, exact, ...where });
+        const found = await get(`${traceApi(id)}/search`, { q: text, exact, ...where });
         if (found.event) onFound(found.event);
         setPlace({ text, index: found.index });
         return { text, index: found.index };

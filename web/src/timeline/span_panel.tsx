@@ -1,6 +1,5 @@
 import { isOffline } from '../api/client';
 import type { EventKind, TrackKind, Tracks } from '../api/timeline_types';
-import type { Report } from '../api/types';
 import { setQuery, useParam } from '../app/router';
 import { sectionOf, type Row } from '../table/model';
 import { CsvButton, PagedTable, saveCsv } from '../table/table_card';
@@ -44,7 +43,7 @@ export function SpanPanel({
   const [subject, setSubject] = useParam('of', options[0]?.[0]);
   const ids = tracks.tracks.filter(({ kind }) => kind === subject).map((track) => track.id);
   const window = { from_ns: Math.floor(span.from), to_ns: Math.ceil(span.to) };
-  const load = useAnswer<Report>(
+  const load = useAnswer(
     'span',
     { ...window, tracks: subject === 'stream' ? null : ids.join() },
     'revision',

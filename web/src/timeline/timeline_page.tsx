@@ -124,7 +124,7 @@ function Timeline({ tracks }: { tracks: Tracks }) {
 export function TimelinePage() {
   useTitle('Timeline');
   const { live } = useTrace();
-  const load = useAnswer<Tracks>('tracks', {}, 'revision');
+  const load = useAnswer('tracks', {}, 'revision');
   return (
     <Loaded load={load} label="Indexing the GPUs’ tracks">
       {(tracks) => {

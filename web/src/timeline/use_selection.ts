@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { EventDetail, TraceEvent, Tracks } from '../api/timeline_types';
+import type { TraceEvent, Tracks } from '../api/timeline_types';
 import { route, setQuery, useRoute } from '../app/router';
 import { useAnswer, useTrace } from '../trace/context';
 import { traceApi } from '../trace/links';
@@ -17,11 +17,11 @@ export function useSelection(camera: Camera, tracks: Tracks, layout: Layout) {
   const { id, complete } = useTrace();
   const { query } = useRoute();
   const asked = eventQuery(query);
-  const load = useAnswer<EventDetail>('event', asked, 'revision');
+  const load = useAnswer('event', asked, 'revision');
   const detail = (asked && load.value) ?? null;
   const span = selectedSpan(query);
   const [reveal, setReveal] = useState<{ track: string; row: number } | null>(null);
-  const timeline = `${traceApi(id)}/timeline`;
+  const timeline = `${traceApi(id)}/timeline` as const;
 
   const unfoldTo = ({ track, row }: { track: string; row: number }) => {
     const last = layout.homes.get(track)?.at(-1);

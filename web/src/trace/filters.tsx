@@ -1,5 +1,5 @@
+import { part } from '../api/answers';
 import { isOffline } from '../api/client';
-import type { Table } from '../api/types';
 import type { Query } from '../app/route';
 import { setQuery, useRoute } from '../app/router';
 import { rowsOf, type Row } from '../table/model';
@@ -60,7 +60,7 @@ function Choice(props: {
   const { name, view, label } = props;
   const chosen = useRoute().query.get(name) ?? '';
   const several = (useTrace().rows[view] ?? 0) > 1;
-  const rows = rowsOf(useAnswer<Table>(`views/${view}`, several ? {} : null).value);
+  const rows = rowsOf(useAnswer(`views/${part(view)}`, several ? {} : null).value);
   if (rows.length < 2 && !chosen) return null;
   return (
     <select

@@ -1,6 +1,7 @@
+import { part } from '../api/answers';
 import { href, type Query } from '../app/route';
 
-export const traceApi = (id: string) => `api/traces/${encodeURIComponent(id)}`;
+export const traceApi = (id: string) => `api/traces/${part(id)}` as const;
 
 /** A link to a trace's page, such as "timeline". */
 export function traceHref(id: string, page = 'summary', query: Query = {}): string {

@@ -84,7 +84,7 @@ function OpenTrace({ trace, page, lost }: { trace: Trace; page: string; lost: bo
 }
 
 function Frame({ id, page }: { id: string; page: string }) {
-  const load = useLoad(() => get<TraceState>(traceApi(id)), [id]);
+  const load = useLoad(() => get(traceApi(id)), [id]);
   // What is on screen stays there if the server goes away, as that of `trace --view` does.
   const known = useRef<TraceState>();
   if (load.value && JSON.stringify(load.value) !== JSON.stringify(known.current))

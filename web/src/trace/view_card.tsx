@@ -1,4 +1,5 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
+import { part } from '../api/answers';
 import { get, isOffline } from '../api/client';
 import type { Table } from '../api/types';
 import { useLoad, useSettled, type Load } from '../api/use_load';
@@ -15,10 +16,6 @@ import { useAnswer, useTrace } from './context';
 import { useFilters } from './filters';
 import { traceApi } from './links';
 
-interface Views {
-  views: { name: string; filters: string[] }[];
-}
-
 /** The most rows that the server gives at once. */
 export const ALL_ROWS = 100_000;
 
@@ -30,7 +27,7 @@ export function useView(
   const { id } = useTrace();
   const isFiltered = Object.keys(useFilters().filters).length > 0;
   const views = useLoad(
-    async () => (isFiltered ? get<Views>(`${traceApi(id)}/views`) : null),
+    async () => (isFiltered ? get(`${traceApi(id)}/views`) : null),
     [id, isFiltered],
   );
   const { filters, remark } = useFilters(
@@ -38,7 +35,7 @@ export function useView(
   );
   const asked = { ...filters, ...query };
   const ready = query && (!isFiltered || views.value || views.error);
-  return { ...useAnswer<Table>(`views/${view}`, ready ? asked : null), asked, remark };
+  return { ...useAnswer(`views/${part(view)}`, ready ? asked : null), asked, remark };
 }
 
 export function Notes({ notes }: { notes: string[] | undefined }) {
@@ -55,13 +52,11 @@ export function Notes({ notes }: { notes: string[] | undefined }) {
 }
 
 export function ViewCsv({ view, query }: { view: string; query: Query }) {
-  const path = `${traceApi(useTrace().id)}/views/${view}`;
+  const path = `${traceApi(useTrace().id)}/views/${part(view)}` as const;
   const whole = { ...query, offset: null, limit: null };
   if (isOffline())
     return (
-      <CsvButton
-        onClick={() => void get<Table>(path, whole).then((table) => saveCsv(view, table))}
-      />
+      <CsvButton onClick={() => void get(path, whole).then((table) => saveCsv(view, table))} />
     );
   return (
     <a

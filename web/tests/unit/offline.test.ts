@@ -10,6 +10,7 @@ import type {
 import type { Histogram } from '../../src/api/types';
 import { Archive } from '../../src/offline/archive';
 import { neighbourOf } from '../../src/timeline/neighbour';
+import { traceApi } from '../../src/trace/links';
 import { busyNs, randomRow, seeded, wholeTrace } from './seeded';
 
 const TRACE = 'api/traces/1';
@@ -54,7 +55,7 @@ test('stepping through a row visits each event in turn, and stops at its ends', 
   for (const direction of [1, -1]) {
     const starts = [];
     let event = { track: 's', row: 0, start_ns: direction > 0 ? -1 : end } as TraceEvent | null;
-    while (event && (event = await neighbourOf(`${TRACE}/timeline`, event, direction, end)))
+    while (event && (event = await neighbourOf(`${traceApi('1')}/timeline`, event, direction, end)))
       starts.push(event.start_ns);
     expect(direction > 0 ? starts : starts.reverse()).toEqual(row.events.start_ns);
   }

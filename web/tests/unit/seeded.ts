@@ -29,6 +29,7 @@ export function busyNs({ events }: EventRow, from: number, to: number): number {
 export function wholeTrace(row: EventRow): Viewport {
   const names = ['add', 'multiply'].map((name) => ({ name, kind: 'kernel' as const, open: false }));
   return {
+    revision: 1,
     from_ns: 0,
     to_ns: row.events.end_ns.at(-1) ?? 0,
     buckets: 1000,

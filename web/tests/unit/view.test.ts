@@ -113,7 +113,7 @@ describe('requests', () => {
   test('do not queue: after the one under way comes only the latest', async () => {
     const asked = vi.fn<Parameters<typeof answerWith>[0]>(() => ({}));
     answerWith(asked);
-    const feed = new Feed('timeline');
+    const feed = new Feed('api/traces/{}/timeline');
     const need = (from: number) =>
       feed.need({
         view: { from, to: from + 1000 },

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { Histogram, Table } from '../../api/types';
+import type { Table } from '../../api/types';
 import { setQuery, useParam } from '../../app/router';
 import { rowsOf, type Row } from '../../table/model';
 import { clipped, tidyName } from '../../text/names';
@@ -30,7 +30,7 @@ function Kernel({ name, known }: { name: string; known: Row | undefined }) {
   const { id, rows } = useTrace();
   const [own] = rowsOf(useView('kernels', known ? null : { name }).value);
   const totals = known ?? own;
-  const histogram = useAnswer<Histogram>('histogram', { ...useFilters().filters, name });
+  const histogram = useAnswer('histogram', { ...useFilters().filters, name });
   const launchLink = (row: Row) => {
     const start = row.number('start_ns');
     return (

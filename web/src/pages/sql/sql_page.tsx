@@ -1,6 +1,5 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { postForFile, saveFile, send } from '../../api/client';
-import type { Schema, Table } from '../../api/types';
 import { toError, useLoad } from '../../api/use_load';
 import { useParam } from '../../app/router';
 import { CsvButton, PagedTable } from '../../table/table_card';
@@ -16,7 +15,7 @@ import { EmptyState, Loaded, Loading } from '../../ui/states';
 import { examples } from './examples';
 
 function Tables({ onInsert }: { onInsert: (name: string) => void }) {
-  const load = useAnswer<Schema>('schema');
+  const load = useAnswer('schema');
   return (
     <Card title="Tables" flush>
       <Loaded load={load}>
@@ -61,12 +60,12 @@ function Failure({ error }: { error: Error }) {
 }
 
 function Result({ query, attempt }: { query: string; attempt: number }) {
-  const url = `${traceApi(useTrace().id)}/sql`;
+  const url = `${traceApi(useTrace().id)}/sql` as const;
   const [csvError, setCsvError] = useState<Error>();
   const { value, error, busy } = useLoad(async () => {
     const began = performance.now();
     setCsvError(undefined);
-    const table = await send<Table>('POST', url, query);
+    const table = await send('POST', url, query);
     return { table, attempt, ns: 1e6 * (performance.now() - began) };
   }, [url, query, attempt]);
   const download = () =>

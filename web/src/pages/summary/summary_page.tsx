@@ -135,7 +135,7 @@ function Warnings({ summary }: { summary: Report }) {
 function Body({ summary }: { summary: Report }) {
   const { filters, remark } = useFilters(['time', 'process']);
   const { rows } = useTrace();
-  const explanation = useAnswer<Report>('explain', filters);
+  const explanation = useAnswer('explain', filters);
   const [overview] = rowsOf(sectionOf(summary, 'overview'));
   const opening = summary.sections.find(({ key, shape }) => !key && shape === 'list');
   const section = (key: string) => sectionOf(summary, key);
@@ -267,7 +267,7 @@ function Body({ summary }: { summary: Report }) {
 }
 
 export function SummaryPage() {
-  const load = useAnswer<Report>('summary', useFilters().filters);
+  const load = useAnswer('summary', useFilters().filters);
   const command = rowsOf(sectionOf(load.value, 'overview'))[0]?.text('command');
   return (
     <Page
