@@ -2,7 +2,7 @@
 # ../lib/warpglass, wherever it is. Each folder installs its own libraries and headers.
 set(doc_dir share/doc/warpglass)
 install(TARGETS warpglass DESTINATION bin)
-install(FILES LICENSE README.md DESTINATION ${doc_dir} OPTIONAL)
+install(FILES LICENSE README.md CHANGELOG.md CONTRIBUTING.md DESTINATION ${doc_dir} OPTIONAL)
 install(DIRECTORY docs DESTINATION ${doc_dir} OPTIONAL)
 
 # The libraries that are linked in come with their distribution's notices, and with the common
