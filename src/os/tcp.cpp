@@ -44,21 +44,8 @@ Descriptor SocketFor(const addrinfo& address) {
   return Descriptor(socket(address.ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
 }
 
-bool IsOfThisHost(const sockaddr* address) {
-  if (address->sa_family == AF_INET6) {
-    return IN6_IS_ADDR_LOOPBACK(&reinterpret_cast<const sockaddr_in6*>(address)->sin6_addr);
-  }
-  const in_addr_t number = ntohl(reinterpret_cast<const sockaddr_in*>(address)->sin_addr.s_addr);
-  return number >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-}
-
 // Returns 0, or the reason.
 int Connect(const Descriptor& socket, const addrinfo& address, Deadline deadline) {
-  if (IsOfThisHost(address.ai_addr)) {
-    // Loopback has no congestion, and BBR would pace it with a timer for every packet.
-    constexpr std::string_view kUnpaced = "reno";
-    setsockopt(socket.number(), IPPROTO_TCP, TCP_CONGESTION, kUnpaced.data(), kUnpaced.size());
-  }
   if (connect(socket.number(), address.ai_addr, address.ai_addrlen) == 0) return 0;
   if (errno != EINPROGRESS) return errno;
   if (!WaitUntilReady(socket.number(), Direction::kOut, deadline)) return ETIMEDOUT;

@@ -1,5 +1,1 @@
 warpglass_component(store USES wg_os ${ZSTD_LIBRARY} ${XXHASH_LIBRARY})
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  set_source_files_properties(wide_hash.cpp PROPERTIES
-    COMPILE_OPTIONS -mavx2 SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
-endif()

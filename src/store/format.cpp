@@ -4,16 +4,9 @@
 
 #include <algorithm>
 
-#include "store/wide_hash.h"
-
 namespace wg::store {
 
 uint32_t Checksum(std::string_view bytes) {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2")) {
-    return static_cast<uint32_t>(HashWithAvx2(bytes.data(), bytes.size()));
-  }
-#endif
   return static_cast<uint32_t>(XXH3_64bits(bytes.data(), bytes.size()));
 }
 

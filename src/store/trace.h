@@ -12,7 +12,6 @@
 
 namespace wg::store {
 
-class Outline;
 class TextPool;
 
 // Where some rows of one table lie in the file.
@@ -36,8 +35,6 @@ class Trace {
   // Checks every checksum. Throws an Error for a damaged file or one of another kind. A file that
   // was cut short opens with its whole chunks.
   static Trace Open(os::File file);
-  // The same, but it takes what `outline` has seen of this file from there.
-  static Trace Open(os::File file, const Outline& outline);
   static Trace Open(const std::string& path) { return Open(os::File::OpenForReading(path)); }
   // Whether a file that begins with `start` is meant to be a trace.
   static bool Recognises(std::string_view start);

@@ -8,7 +8,6 @@
 #include "store/bytes.h"
 #include "store/column_codec.h"
 #include "store/format.h"
-#include "store/outline.h"
 #include "store/read_budget.h"
 #include "store/text_pool.h"
 #include "store/trace.h"
@@ -27,7 +26,7 @@ std::span<char> BytesOf(Header& header) {
 
 class TraceLoader {
  public:
-  TraceLoader(Trace& trace, std::string_view outlined) : trace_(trace), outlined_(outlined) {}
+  explicit TraceLoader(Trace& trace) : trace_(trace) {}
 
   void Load() {
     if (!CheckFileHeader()) return;
@@ -70,9 +69,7 @@ class TraceLoader {
   // False where the file was cut.
   bool LoadChunk() {
     ChunkHeader header{};
-    if (!Holds(sizeof(header))) return false;
-    const bool outlined = !outlined_.empty();
-    if (!Read(offset_, BytesOf(header), outlined)) return false;
+    if (!Holds(sizeof(header)) || !Read(offset_, BytesOf(header))) return false;
     if (header.checksum != HeaderChecksum(header)) {
       if (OnlyZerosFollow()) return false;
       throw Malformed("its header fails its checksum");
@@ -82,11 +79,9 @@ class TraceLoader {
       throw Malformed("it is larger than the format allows");
     }
     if (!Holds(sizeof(header) + header.payload_bytes)) return false;
-    if (!outlined || !Outline::LeavesOutPayload(header)) {
-      payload_.resize(header.payload_bytes);
-      if (!Read(offset_ + sizeof(header), payload_, outlined)) return false;
-      if (header.payload_checksum != Checksum(payload_)) throw Malformed("it fails its checksum");
-    }
+    payload_.resize(header.payload_bytes);
+    if (!Read(offset_ + sizeof(header), payload_)) return false;
+    if (header.payload_checksum != Checksum(payload_)) throw Malformed("it fails its checksum");
 
     switch (header.kind) {
       case ChunkKind::kSchema: LoadSchema(); break;
@@ -100,10 +95,8 @@ class TraceLoader {
     return true;
   }
 
-  bool Read(uint64_t offset, std::span<char> into, bool outlined) {
-    if (!outlined) return trace_.file_.ReadAt(offset, into) == into.size();
-    outlined_.remove_prefix(outlined_.copy(into.data(), into.size()));
-    return true;
+  bool Read(uint64_t offset, std::span<char> into) const {
+    return trace_.file_.ReadAt(offset, into) == into.size();
   }
 
   bool Holds(uint64_t bytes) const { return offset_ + bytes <= trace_.file_bytes_; }
@@ -223,7 +216,6 @@ class TraceLoader {
   };
 
   Trace& trace_;
-  std::string_view outlined_;  // The next chunks, while an Outline has them.
   uint64_t offset_ = sizeof(FileHeader);
   uint32_t sequence_ = 0;
   uint64_t text_bytes_ = 0;
@@ -234,11 +226,9 @@ class TraceLoader {
   ColumnDecoder decoder_;
 };
 
-Trace Trace::Open(os::File file) { return Open(std::move(file), Outline(0)); }
-
-Trace Trace::Open(os::File file, const Outline& outline) {
+Trace Trace::Open(os::File file) {
   Trace trace(std::move(file));
-  TraceLoader(trace, outline.chunks()).Load();
+  TraceLoader(trace).Load();
   return trace;
 }
 

@@ -13,7 +13,6 @@
 #include "team/monitor.h"
 #include "team/options.h"
 #include "team/storage/data_folder.h"
-#include "team/uploads/part_memory.h"
 #include "team/uploads/uploads.h"
 
 namespace wg::team {
@@ -33,7 +32,7 @@ struct Services {
   Monitor monitor{options};
   Throttle logins_by_name{10, 5 * kMinuteMs};
   Throttle logins_by_address{50, 5 * kMinuteMs};
-  PartMemory part_memory{192 << 20, std::chrono::milliseconds(200)};
+  Budget part_memory{192 << 20};  // For the parts of uploads on their way to the disk.
   std::function<void()> wake_checkers = [] {};
 };
 

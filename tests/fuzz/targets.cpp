@@ -9,7 +9,6 @@
 #include "import/merge.h"
 #include "import/samples.h"
 #include "store/format.h"
-#include "store/outline.h"
 #include "store/scan.h"
 #include "store/writer.h"
 
@@ -70,32 +69,10 @@ class NoSink final : public store::RowSink {
   void Write(store::TableId, const void*, store::Revision) override {}
 };
 
-std::string VerdictOnOpening(std::string_view bytes, const store::Outline& outline) {
-  os::File file = os::File::CreateTemporary("input");
-  file.Write(bytes);
-  try {
-    return store::Trace::Open(std::move(file), outline).complete() ? "whole" : "cut";
-  } catch (const Error& error) {
-    return error.what();
-  }
-}
-
-// The server checks an upload piece by piece, and must come to the same end.
-void CheckOutline(std::string_view bytes) {
-  store::Outline outline(1 << 20);
-  const size_t piece = 1 + bytes.size() % 199;
-  for (size_t at = 0; at < bytes.size(); at += piece) outline.Add(bytes.substr(at, piece));
-  if (VerdictOnOpening(bytes, outline) != VerdictOnOpening(bytes, store::Outline(0))) {
-    throw std::logic_error("an outline changes the verdict on a file");
-  }
-}
-
 // The merge decodes every column, and does sums with what it finds.
 bool RunReader(std::string_view input) {
   std::string bytes(input);
   RepairChecksums(bytes);
-  CheckOutline(input);
-  CheckOutline(bytes);
   try {
     const std::array traces{ImportBytes(bytes), ImportBytes(bytes)};
     NoSink sink;

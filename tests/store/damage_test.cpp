@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "store/bytes.h"
 #include "store/format.h"
-#include "store/outline.h"
 #include "support/cuda_expectations.h"
 #include "support/trace_builder.h"
 #include "support/traced.h"
@@ -18,10 +17,10 @@ namespace {
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-Trace OpenBytes(std::string_view bytes, const Outline& outline = Outline(0)) {
+Trace OpenBytes(std::string_view bytes) {
   os::File file = os::File::CreateTemporary("test.wg");
   file.Write(bytes);
-  return Trace::Open(std::move(file), outline);
+  return Trace::Open(std::move(file));
 }
 
 // Five batches of 20 kernels. In each, a range is opened and the one before is closed.
@@ -116,52 +115,6 @@ TEST(Damage, OtherFilesAreNamedForWhatTheyAre) {
   header.checksum = HeaderChecksum(header);
   EXPECT_THAT([&] { OpenBytes({reinterpret_cast<const char*>(&header), sizeof(header)}); },
               ThrowsMessage<Error>(HasSubstr("Upgrade")));
-}
-
-std::string Verdict(std::string_view bytes, const Outline& outline) {
-  try {
-    const Trace trace = OpenBytes(bytes, outline);
-    std::string found = trace.complete() ? "whole" : "cut";
-    for (const auto& row : ReadAll<KernelRow>(trace)) found += fmt::format(" {}", row.name.view);
-    for (const auto& row : ReadAll<RangeRow>(trace)) found += fmt::format(" {}", row.end_ns);
-    return found;
-  } catch (const Error& error) {
-    return error.what();
-  }
-}
-
-TEST(Outline, ChangesNoVerdictWhateverThePiecesAndTheDamage) {
-  const Sample sample;
-  std::mt19937 random(1);
-  for (size_t round = 0; round < 3000; ++round) {
-    std::string bytes = sample.bytes;
-    const size_t at = random() % bytes.size();
-    if (round % 6 == 1) bytes[at] ^= 1;
-    if (round % 6 == 2) bytes.resize(at);
-    if (round % 6 == 3) bytes.replace(at, bytes.size(), bytes.size() - at, '\0');
-    if (round % 6 == 4)
-      bytes.erase(sample.batch_ends[1], sample.batch_ends[2] - sample.batch_ends[1]);
-    if (round % 6 == 5) bytes += sample.bytes.substr(sample.batch_ends[at % 5]);
-    const size_t most = random() % 2 == 0 ? 1 << 20 : random() % bytes.capacity();
-    const size_t longest = 1 + random() % (random() % 2 == 0 ? 50 : 5000);
-    Outline outline(most);
-    while (outline.added_bytes() < bytes.size()) {
-      outline.Add(std::string_view(bytes).substr(outline.added_bytes(), 1 + random() % longest));
-    }
-    ASSERT_EQ(Verdict(bytes, outline), Verdict(bytes, Outline(0))) << round;
-    ASSERT_LE(outline.chunks().size(), most);
-    ASSERT_FALSE(round % 6 == 0 && most > bytes.size() && outline.stopped()) << round;
-  }
-}
-
-TEST(Outline, SparesOpeningFromReadingTheChunks) {
-  const Sample sample;
-  Outline outline(1 << 20);
-  outline.Add(sample.bytes);
-  std::string blank = sample.bytes.substr(0, sizeof(FileHeader));
-  blank.resize(sample.bytes.size(), 'x');
-  EXPECT_EQ(OpenBytes(blank, outline).RowCount(TableId::kernels), 100U);
-  EXPECT_LT(outline.chunks().size(), sample.bytes.size());
 }
 
 TEST(Compatibility, UnknownTablesColumnsAndChunksAreSkipped) {

@@ -34,20 +34,6 @@ class Uploading : public ServerTest {
            Command{"--", "sh", "-c", script};
   }
 
-  // While these last, the server has many parts in flight, as in a burst.
-  std::vector<HttpClient> Crowd(const std::string& id) const {
-    const std::string request = fmt::format(
-        "PATCH /api/uploads/{}?offset=0&checksum={:016} HTTP/1.1\r\nHost: 127.0.0.1\r\n{}"
-        "Expect: 100-continue\r\nContent-Length: {}\r\n\r\n",
-        id, 0, Bearer(key_), upload::kPartBytes);
-    std::vector<HttpClient> crowd;
-    while (crowd.size() < 8) {
-      crowd.emplace_back(port_).Send(request);
-      EXPECT_EQ(crowd.back().Receive().status, 100);
-    }
-    return crowd;
-  }
-
   std::string run_ = folder_ / "run.wg";
 };
 
@@ -72,11 +58,7 @@ TEST_F(Uploading, SurvivesTwentyKillsOfTheServer) {
     const auto delay_ns = static_cast<int64_t>(random() % step_ns[fatal_step]);
     const auto uploader = UploaderOf(path);
     Stage stage = Stage::kBehind;
-    std::vector<HttpClient> crowd;
-    for (size_t step = 0; step < fatal_step; ++step) {
-      stage = uploader->Step(true);
-      if (step == 0 && seed >= 10) crowd = Crowd(IdIn(uploader->page()));
-    }
+    for (size_t step = 0; step < fatal_step; ++step) stage = uploader->Step(true);
     {
       const std::jthread killer([&] {
         os::SleepNs(delay_ns);
@@ -138,10 +120,9 @@ TEST_P(UploadingBy, SurvivesCutConnectionsLostAnswersAndFlippedBits) {
   EXPECT_EQ(Total(), "1");
 }
 
-TEST_F(Uploading, InABurstFilesArriveWholeAndDamageIsStillFound) {
+TEST_F(Uploading, DamageIsFoundInAnyPart) {
   const std::string good = WriteTrace(folder_ / "good.wg", kKernelsOfFourParts);
   Start();
-  const auto crowd = Crowd(Steps(good, 1));
   EXPECT_TRUE(Holds(Upload({good}), good));
   for (const size_t at : {size_t{3} << 20, 2 * upload::kPartBytes, fs::file_size(good) - 1}) {
     std::string bytes = ReadFile(good);
@@ -242,7 +223,6 @@ TEST_F(Uploading, AWriteThatFailsIsRefusedAndResumesLater) {
   const std::string large = WriteTrace(folder_ / "large.wg", kKernelsOfFourParts);
   Start({}, {"prlimit", "--fsize=3000000"});
   const std::string id = Upload({small});
-  const auto crowd = Crowd(id);
   const Outcome outcome = TryUpload({large});
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, HasSubstr("cannot store the data"));

@@ -65,16 +65,6 @@ TEST_F(Plain, LeavesTlsProxiesAndOddUrlsToLibcurl) {
   unsetenv("http_proxy");
 }
 
-TEST(ConnectTcp, LeavesLoopbackUnpaced) {
-  const os::Descriptor listener = os::ListenTcp("127.0.0.1", 0);
-  const os::Descriptor socket = os::ConnectTcp(
-      "127.0.0.1", os::LocalPort(listener), os::Deadline::clock::now() + std::chrono::seconds(30));
-  std::array<char, 32> name{};
-  socklen_t size = name.size();
-  ASSERT_EQ(getsockopt(socket.number(), IPPROTO_TCP, TCP_CONGESTION, name.data(), &size), 0);
-  EXPECT_STREQ(name.data(), "reno");
-}
-
 TEST_F(Plain, SendsAPartOfAFileAndNoticesOneThatHasShrunk) {
   os::File file = os::File::CreateTemporary("test");
   file.Write("0123456789");

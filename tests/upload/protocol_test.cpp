@@ -1,7 +1,6 @@
 #include "team/client/protocol.h"
 
 #include <gtest/gtest.h>
-#include <lzma.h>
 
 #include <random>
 
@@ -25,18 +24,6 @@ TEST(Checksum, IsCrc64XzHoweverTheBytesAreCut) {
   for (const char* wrong :
        {"", "ff", "00000000000000FF", "0x000000000000ff", "100000000000000ff"}) {
     EXPECT_FALSE(ParseChecksum(wrong)) << wrong;
-  }
-}
-
-TEST(Checksum, IsThatOfLiblzmaWhicheverLibraryComputesIt) {
-  std::mt19937 random(1);
-  std::string bytes(300'000, '\0');
-  for (char& byte : bytes) byte = static_cast<char>(random());
-  const os::File file = FileOf(bytes);
-  for (int i = 0; i < 200; ++i) {
-    const size_t end = random() % (i % 2 == 0 ? 1000 : bytes.size());
-    EXPECT_EQ(Extend(file, Extend(file, {}, end / 3), end).checksum,
-              lzma_crc64(reinterpret_cast<const uint8_t*>(bytes.data()), end, 0));
   }
 }
 

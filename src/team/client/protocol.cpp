@@ -5,9 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
-#include <memory>
 
-#include "os/library.h"
 #include "store/format.h"
 
 namespace wg::upload {
@@ -22,38 +20,20 @@ std::optional<store::ChunkHeader> ChunkAt(const os::File& file, uint64_t offset)
   return header;
 }
 
-// ISA-L's is several times as fast, but Debian has no static build of it.
-uint64_t Crc64(uint64_t before, std::string_view more) {
-  static const auto kFast = [] {
-    uint64_t (*function)(uint64_t, const uint8_t*, uint64_t) = nullptr;
-    if (const auto isal = os::Library::Load("libisal.so.2"))
-      isal->Bind("crc64_ecma_refl", function);
-    return function;
-  }();
-  const auto* data = reinterpret_cast<const uint8_t*>(more.data());
-  if (kFast == nullptr) return lzma_crc64(data, more.size(), before);
-  const uint64_t checksum = kFast(before, data, more.size());
-#ifdef __x86_64__
-  // It leaves the vector registers' upper halves in use, which halves the speed of later SSE code.
-  if (__builtin_cpu_supports("avx")) __asm__ volatile("vzeroupper");
-#endif
-  return checksum;
-}
-
 }  // namespace
 
 Prefix Prefix::Then(std::string_view more) const {
-  return {bytes + more.size(), Crc64(checksum, more)};
+  const auto* data = reinterpret_cast<const uint8_t*>(more.data());
+  return {bytes + more.size(), lzma_crc64(data, more.size(), checksum)};
 }
 
 Prefix Extend(const os::File& file, Prefix known, uint64_t bytes) {
-  constexpr uint64_t kBlockBytes = 120 << 10;  // Under the size for which malloc maps new pages.
-  const auto block = std::make_unique_for_overwrite<char[]>(kBlockBytes);
+  std::string block;
   while (known.bytes < bytes) {
-    const size_t wanted = std::min(kBlockBytes, bytes - known.bytes);
-    const size_t size = file.ReadAt(known.bytes, {block.get(), wanted});
-    if (size == 0) break;
-    known = known.Then({block.get(), size});
+    block.resize(std::min<uint64_t>(1 << 20, bytes - known.bytes));
+    block.resize(file.ReadAt(known.bytes, block));
+    if (block.empty()) break;
+    known = known.Then(block);
   }
   return known;
 }

@@ -41,17 +41,6 @@ int WriteAt(const os::Descriptor& file, uint64_t offset, std::string_view bytes)
   return 0;
 }
 
-// False if the bytes are not aligned, the file system cannot do it, or the write fails.
-bool WriteDirectly(const os::Descriptor& file, uint64_t offset, std::string_view bytes) {
-  constexpr size_t kDiskBlockBytes = 4096;
-  const auto address = reinterpret_cast<uintptr_t>(bytes.data());
-  if ((address | offset | bytes.size()) % kDiskBlockBytes != 0) return false;
-  if (fcntl(file.number(), F_SETFL, O_DIRECT) != 0) return false;
-  if (WriteAt(file, offset, bytes) == 0) return true;
-  fcntl(file.number(), F_SETFL, 0);
-  return false;
-}
-
 std::string Prepared(const std::string& given, DataFolder::IfMissing if_missing) {
   if (given.empty()) throw UsageError("the data folder's name is empty.");
   const fs::path path = fs::absolute(given);
@@ -114,10 +103,9 @@ void CreateDurably(const std::string& path) {
   Flush(path);
 }
 
-void WriteDurably(const std::string& path, uint64_t offset, std::string_view bytes, Cache cache) {
+void WriteDurably(const std::string& path, uint64_t offset, std::string_view bytes) {
   const os::Descriptor file = Open(path, O_WRONLY);
-  const bool written = cache == Cache::kBypassIfPossible && WriteDirectly(file, offset, bytes);
-  int error = written ? 0 : WriteAt(file, offset, bytes);
+  int error = WriteAt(file, offset, bytes);
   if (error == 0 && fdatasync(file.number()) != 0) error = errno;
   if (error == 0) return;
   std::error_code no_worse;

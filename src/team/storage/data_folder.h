@@ -44,12 +44,10 @@ class DataFolder {
   os::Descriptor lock_;
 };
 
-enum class Cache : uint8_t { kFill, kBypassIfPossible };
-
 // These return once the disk has the change. They throw a 507 if it is full, else a 500.
 void CreateDurably(const std::string& path);
 // Cuts the file back to `offset` if it fails.
-void WriteDurably(const std::string& path, uint64_t offset, std::string_view bytes, Cache cache);
+void WriteDurably(const std::string& path, uint64_t offset, std::string_view bytes);
 void CopyDurably(const os::File& from, uint64_t bytes, const std::string& to);
 void RemoveDurably(const std::string& path);  // It may be gone already.
 // The file and its name.

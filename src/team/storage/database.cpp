@@ -1,10 +1,8 @@
 #include "team/storage/database.h"
 
-#include <fcntl.h>
 #include <sqlite3.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <memory>
 
 #include "base/inert.h"
@@ -83,17 +81,11 @@ std::string JsonArray(const std::vector<Row>& rows) {
 }
 
 Database::Database(std::string path)
-    : path_(std::move(path)),
-      log_flush_([this] { return fdatasync(log_.number()) == 0 ? 0 : errno; }) {
+    : path_(std::move(path)) {
   try {
     Check(sqlite3_open(path_.c_str(), &connection_));
     sqlite3_busy_timeout(connection_, 10'000);
-    // NORMAL differs from FULL only in not flushing the log at each commit, which Flush does.
-    RunScript(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
-        "SELECT count(*) FROM sqlite_schema;");
-    log_ = os::Descriptor(open((path_ + "-wal").c_str(), O_RDONLY | O_CLOEXEC));
-    if (!log_) throw Error("cannot open {}-wal: {}.", path_, SystemMessage(errno));
+    RunScript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
   } catch (const Error&) {
     sqlite3_close(connection_);
     throw;
@@ -109,12 +101,6 @@ void Database::Check(int code) const {
   if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE) return;
   if (code == SQLITE_FULL) throw net::HttpError(507, "the server's disk is full.");
   throw net::HttpError(500, "cannot use {}: {}.", path_, sqlite3_errmsg(connection_));
-}
-
-void Database::Flush() {
-  if (const int error = log_flush_.Await()) {
-    throw net::HttpError(500, "cannot write {}: {}.", path_, SystemMessage(error));
-  }
 }
 
 std::vector<Row> Database::All(const std::string& sql, Cells values) {
@@ -179,7 +165,6 @@ Transaction::~Transaction() {
 void Transaction::Commit() {
   if (outermost_) database_.All("COMMIT");
   lock_.unlock();
-  if (outermost_) database_.Flush();
 }
 
 int64_t NowMs() { return os::WallNs() / os::kMillisecondNs; }

@@ -1,5 +1,4 @@
-// One SQLite connection that all threads share. A write is on disk when its call returns, but the
-// wait for the disk happens outside the lock: readers go on, and writers share their flushes.
+// The server's SQLite database, which all threads share. A write is on disk when its call returns.
 #pragma once
 
 #include <cstdint>
@@ -12,9 +11,6 @@
 #include <utility>
 #include <variant>
 #include <vector>
-
-#include "os/descriptor.h"
-#include "team/storage/shared_flush.h"
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -68,12 +64,9 @@ class Database {
   friend class Transaction;
 
   void Check(int code) const;
-  void Flush();
 
   std::string path_;
   sqlite3* connection_ = nullptr;
-  os::Descriptor log_;
-  SharedFlush log_flush_;
   std::recursive_mutex mutex_;
   std::map<std::string, sqlite3_stmt*> statements_;
 };

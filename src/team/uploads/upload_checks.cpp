@@ -65,7 +65,7 @@ void Uploads::Check(const Row& row, const std::atomic<bool>& stopping) {
   };
   const bool native = row.Int("native") != 0;
   const import::Imported imported =
-      native ? import::Imported{OpenKept(row)}
+      native ? import::Imported{store::Trace::Open(folder_.KeptPath(row))}
              : import::ImportFile(os::File::OpenForReading(folder_.SentPath(id)), watch);
   const store::Trace& trace = imported.trace;
   const auto converted_bytes = static_cast<int64_t>(native ? 0 : trace.file_bytes());
@@ -96,12 +96,6 @@ void Uploads::KeepOnlyImport(const std::string& id, const store::Trace& trace) {
           {id, static_cast<int64_t>(kept.bytes), upload::FormatChecksum(kept.checksum)}) == 0) {
     folder_.RemoveFiles(id);
   }
-}
-
-store::Trace Uploads::OpenKept(const Row& row) {
-  os::File file = os::File::OpenForReading(folder_.KeptPath(row));
-  const auto outline = outlines_.Take(row.Text("id"), file.Size()).value_or(store::Outline(0));
-  return store::Trace::Open(std::move(file), outline);
 }
 
 void Uploads::Fail(const std::string& id, const std::string& problem) {

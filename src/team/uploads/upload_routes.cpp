@@ -1,5 +1,3 @@
-#include <memory>
-
 #include "team/catalogue/catalogue.h"
 #include "team/services.h"
 
@@ -81,17 +79,11 @@ Response Append(Services& services, Request& request) {
   const int64_t offset = request.Integer("offset", -1, 0);
   if (offset < 0) throw UsageError("the parameter offset is missing.");
   const uint64_t checksum = ChecksumIn(request.Query("checksum").value_or(""));
-  // One byte more finds the end of a chunked body, or that it goes past the limit.
-  const size_t room = request.content_length.value_or(upload::kMaxPartBytes + 1);
-  const std::shared_ptr<char> part = services.part_memory.Take(room);
-  size_t size = 0;
-  while (const size_t more = request.Read({part.get() + size, room - size})) size += more;
-  if (size == 0) throw UsageError("a part may not be empty.");
-  // In a burst, filling the page cache would be the server's largest cost, and would push out the
-  // traces that people are reading. A lone upload does fill it, since it is often opened next.
-  const Cache cache = services.part_memory.crowded() ? Cache::kBypassIfPossible : Cache::kFill;
-  const bool fitted = services.uploads.Append(id, offset, {part.get(), size}, checksum, cache);
-  return State(services, id, fitted);
+  const auto most_bytes = request.content_length.value_or(upload::kMaxPartBytes);
+  const Hold room = services.part_memory.Take(static_cast<int64_t>(most_bytes), 10s);
+  const std::string part = request.ReadAll();
+  if (part.empty()) throw UsageError("a part may not be empty.");
+  return State(services, id, services.uploads.Append(id, offset, part, checksum));
 }
 
 Response Finish(Services& services, Request& request) {

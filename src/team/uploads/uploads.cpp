@@ -17,7 +17,6 @@ using upload::FormatChecksum;
 using upload::Prefix;
 
 constexpr int64_t kMostUnfinished = 10'000;  // In a project. Empty ones cost no quota.
-constexpr size_t kMostOutlineBytes = 4 << 20;
 
 Prefix Held(const Row& row) {
   return {static_cast<uint64_t>(row.Int("bytes")),
@@ -149,7 +148,7 @@ std::string Uploads::Begin(const UploadRequest& request) {
 }
 
 bool Uploads::Append(const std::string& id, uint64_t offset, std::string_view part,
-                     uint64_t checksum, Cache cache) {
+                     uint64_t checksum) {
   const Hold claim = claims_.Take(id);
   const Row row = Current(id);
   if (row.Text("state") != "uploading" || Held(row).bytes != offset) return false;
@@ -157,15 +156,10 @@ bool Uploads::Append(const std::string& id, uint64_t offset, std::string_view pa
   if (next.checksum != checksum) throw HttpError(422, "a part failed its checksum.");
   const Hold room = Reserve(row.Int("project"), row.Int("bytes"), std::ssize(part));
   const bool native = offset == 0 ? store::Trace::Recognises(part) : row.Int("native") != 0;
-  std::optional<store::Outline> outline = outlines_.Take(id, offset);
-  if (offset == 0 && native) outline.emplace(kMostOutlineBytes);
-  if (outline) outline->Add(part);
-  const bool is_read_again = !outline || outline->stopped();
-  WriteDurably(folder_.SentPath(id), offset, part, is_read_again ? Cache::kFill : cache);
+  WriteDurably(folder_.SentPath(id), offset, part);
   database_.Write(
       "UPDATE traces SET bytes = ?2, checksum = ?3, native = ?4, updated_ms = ?5 WHERE id = ?1",
       {id, static_cast<int64_t>(next.bytes), FormatChecksum(checksum), int64_t{native}, NowMs()});
-  if (outline) outlines_.Put(id, std::move(*outline));
   return true;
 }
 

@@ -16,7 +16,6 @@
 #include "team/locks.h"
 #include "team/options.h"
 #include "team/storage/data_folder.h"
-#include "team/uploads/outlines.h"
 
 namespace wg::team {
 
@@ -52,8 +51,7 @@ class Uploads {
   std::string Begin(const UploadRequest& request);
 
   // These two return false if the upload does not stand where the client thinks.
-  bool Append(const std::string& id, uint64_t offset, std::string_view part, uint64_t checksum,
-              Cache cache);
+  bool Append(const std::string& id, uint64_t offset, std::string_view part, uint64_t checksum);
   bool Finish(const std::string& id, const FinishRequest& request);
 
   // Each of these does one piece of background work, and returns false if there was none.
@@ -71,14 +69,12 @@ class Uploads {
   Hold Reserve(int64_t project, int64_t held, int64_t more);
   void Check(const Row& row, const std::atomic<bool>& stopping);
   void KeepOnlyImport(const std::string& id, const store::Trace& trace);
-  store::Trace OpenKept(const Row& row);
   void Fail(const std::string& id, const std::string& problem);
 
   DataFolder& folder_;
   Database& database_;
   const Options& options_;
   Claims claims_;
-  Outlines outlines_{32 << 20};
   std::recursive_mutex reserved_mutex_;
   std::map<int64_t, int64_t> reserved_bytes_;  // By project: being written, and not yet counted.
   std::mutex checked_mutex_;
