@@ -10,7 +10,6 @@ install(DIRECTORY docs DESTINATION ${doc_dir} OPTIONAL)
 file(STRINGS scripts/packages.txt linked REGEX "^build .*-dev$")
 list(TRANSFORM linked REPLACE "^build " "")
 list(REMOVE_ITEM linked ocl-icd-opencl-dev) # Only the example links it.
-list(REMOVE_ITEM linked libcurl4-openssl-dev) # The system's own is loaded at run time.
 foreach(package IN LISTS linked ITEMS libstdc++6)
   install(FILES /usr/share/doc/${package}/copyright
           DESTINATION ${doc_dir}/licenses RENAME ${package}.txt OPTIONAL)

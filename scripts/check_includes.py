@@ -17,7 +17,8 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "store": PLATFORM,
     "symbols": PLATFORM,
     "record": PLATFORM | {"wire", "nvidia", "store", "symbols"},
-    "import": PLATFORM | {"store", "symbols"},
+    "sqlite": PLATFORM | {"store"},
+    "import": PLATFORM | {"store", "symbols", "sqlite"},
     "model": PLATFORM | {"store"},
     "analysis": PLATFORM | {"store", "model"},
     "sql": PLATFORM | {"store"},
@@ -25,7 +26,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "session": READERS,
     "net": PLATFORM,
     "api": READERS | {"session", "net"},
-    "team": READERS | {"session", "net", "api"},
+    "team": READERS | {"session", "net", "api", "sqlite"},
 }
 MAY_INCLUDE["cli"] = set(MAY_INCLUDE) - {"probe"}
 

@@ -1,5 +1,5 @@
 #include "api/routes.h"
-#include "base/inert.h"
+#include "base/json.h"
 
 namespace wg::api {
 namespace {
@@ -17,11 +17,7 @@ std::vector<std::string> Texts(const net::Request& request, std::string_view nam
   return texts;
 }
 
-std::string Quoted(std::string_view text) {
-  std::string quoted;
-  AppendJsonString(text, quoted);
-  return quoted;
-}
+std::string Quoted(std::string_view text) { return JsonWriter().Value(text).Take(); }
 
 }  // namespace
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "api/json.h"
 #include "api/trace_api.h"
+#include "base/json.h"
 #include "model/filter.h"
 #include "session/served_trace.h"
 

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "analysis/table/report.h"
-#include "api/json.h"
+#include "base/json.h"
 #include "model/numbers.h"
 
 namespace wg::api {

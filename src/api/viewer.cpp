@@ -4,8 +4,8 @@
 
 #include <array>
 
-#include "api/json.h"
 #include "api/local_traces.h"
+#include "base/json.h"
 
 namespace wg::api {
 namespace {

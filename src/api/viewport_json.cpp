@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "api/json.h"
+#include "base/json.h"
 #include "base/key_map.h"
 #include "base/parallel.h"
 #include "net/message.h"

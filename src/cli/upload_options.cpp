@@ -54,7 +54,7 @@ DestinationOptions::DestinationOptions(Arguments& arguments, const std::string& 
   arguments.List("--tag", "TAG", tags_, "Tag the trace on the server; may be repeated");
 }
 
-upload::Destination DestinationOptions::Resolve() const {
+team::client::Destination DestinationOptions::Resolve() const {
   const std::string url = url_.empty() ? os::Variable("WARPGLASS_URL") : url_;
   if (url.empty()) throw UsageError("no server was named.\n  Set WARPGLASS_URL to its URL.");
   const std::string key = Trimmed(key_file_.empty() ? TakeApiKey() : ReadKey(key_file_));
@@ -103,14 +103,14 @@ void LiveUpload::Resolve(const record::Options& options, bool quiet) {
 
 pid_t LiveUpload::Start(const os::File& trace) {
   if (!wanted_) return 0;
-  follower_ = std::make_unique<upload::Follower>(options_, trace);
+  follower_ = std::make_unique<team::client::Follower>(options_, trace);
   return follower_->pid();
 }
 
 void LiveUpload::Finish(const std::string& path) {
   if (path.empty()) follower_.reset();
   if (!follower_) return;
-  const upload::Follower::Outcome outcome = follower_->Finish(path, wait_ns_);
+  const team::client::Follower::Outcome outcome = follower_->Finish(path, wait_ns_);
   if (outcome.sent) {
     if (!quiet_) Tell("uploaded to " + outcome.text);
     return;

@@ -20,7 +20,7 @@ class DestinationOptions {
   DestinationOptions(Arguments& arguments, const std::string& url_option);
 
   // After parsing. Throws a UsageError.
-  upload::Destination Resolve() const;
+  team::client::Destination Resolve() const;
   const std::vector<std::string>& tags() const { return tags_; }
   // The options that were given, as `warpglass upload` takes them.
   std::vector<std::string> AsWords() const;
@@ -48,9 +48,9 @@ class LiveUpload {
   bool wanted_ = false;
   int64_t wait_ns_ = 2 * os::kSecondNs;
   DestinationOptions destination_;
-  upload::FollowOptions options_;
+  team::client::FollowOptions options_;
   bool quiet_ = false;
-  std::unique_ptr<upload::Follower> follower_;
+  std::unique_ptr<team::client::Follower> follower_;
 };
 
 // Without a slash at its end. Throws a UsageError unless it is an HTTP or HTTPS URL.

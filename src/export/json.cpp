@@ -1,82 +1,64 @@
-#include <cmath>
+#include "base/json.h"
 
-#include "analysis/table/units.h"
-#include "base/inert.h"
 #include "export/render.h"
 
 namespace wg::exports {
 namespace {
 
-using analysis::Row;
-using analysis::Table;
-
-std::string Key(std::string_view name) {
-  std::string key;
-  AppendJsonString(name, key);
-  return key + ": ";
-}
-
-std::vector<std::string> Keys(const Table& table) {
-  std::vector<std::string> keys;
-  for (const analysis::Column& column : table.columns()) keys.push_back(Key(column.name));
-  return keys;
-}
-
-void AppendValue(const analysis::Value& value, std::string& out) {
-  if (const auto* text = value.As<std::string_view>()) return AppendJsonString(*text, out);
-  const auto* real = value.As<double>();
-  const bool absent = value.null() || (real != nullptr && !std::isfinite(*real));
-  out += absent ? "null" : FormatValue(value, analysis::Unit::kPlain);
-}
-
-void AppendObject(const std::vector<std::string>& keys, Row row, std::string& out) {
-  out += '{';
-  for (size_t i = 0; i < row.size(); ++i) {
-    if (i > 0) out += ", ";
-    out += keys[i];
-    AppendValue(row[i], out);
+void WriteJsonValue(const analysis::Value& value, JsonWriter& json) {
+  if (const auto* text = value.As<std::string_view>()) {
+    json.Value(*text);
+  } else if (const auto* integer = value.As<int64_t>()) {
+    json.Raw(std::to_string(*integer));  // In the result of a query, the least integer is no null.
+  } else if (const auto* real = value.As<double>()) {
+    json.Value(*real);
+  } else if (const auto* flag = value.As<bool>()) {
+    json.Value(*flag);
+  } else {
+    json.Null();
   }
-  out += '}';
+}
+
+void WriteJsonObject(const analysis::Table& table, analysis::Row row, JsonWriter& json) {
+  json.BeginObject();
+  for (size_t i = 0; i < row.size(); ++i) WriteJsonValue(row[i], json.Key(table.columns()[i].name));
+  json.End();
 }
 
 // A row a line, for grep and diff.
-void AppendArray(const Table& table, std::string_view indent, std::string& out, const Sink& sink) {
-  const std::vector<std::string> keys = Keys(table);
-  bool any = false;
-  out += '[';
-  table.ForEachRow([&](Row row) {
-    out.append(any ? ",\n  " : "\n  ").append(indent);
-    any = true;
-    AppendObject(keys, row, out);
-    DrainIfFull(out, sink);
+void WriteJsonArray(const analysis::Table& table, size_t indent, JsonWriter& json,
+                    const Sink& sink) {
+  json.BeginArray();
+  table.ForEachRow([&](analysis::Row row) {
+    WriteJsonObject(table, row, json.NewLine(indent + 2));
+    json.NewLine(indent);  // For the closing bracket, unless another row follows.
+    if (json.size() >= kDrainBytes) sink(json.Take());
     return true;
   });
-  if (any) out.append("\n").append(indent);
-  out += ']';
+  json.End();
 }
 
 }  // namespace
 
-void WriteJson(const Table& table, const Sink& sink) {
-  std::string out;
-  AppendArray(table, "", out, sink);
-  sink(out + "\n");
+void WriteJson(const analysis::Table& table, const Sink& sink) {
+  JsonWriter json(JsonWriter::Style::kSpaced);
+  WriteJsonArray(table, 0, json, sink);
+  sink(json.Take() + "\n");
 }
 
 void WriteJson(const analysis::Report& report, const Sink& sink) {
-  std::string out = "{";
-  const char* separator = "\n  ";
+  JsonWriter json(JsonWriter::Style::kSpaced);
+  json.BeginObject();
   for (const analysis::Section& section : report.sections) {
     if (section.key.empty()) continue;
-    out.append(separator).append(Key(section.key));
-    separator = ",\n  ";
+    json.NewLine(2).Key(section.key);
     if (section.shape == analysis::Section::Shape::kRecord) {
-      AppendObject(Keys(section.table), section.table.row(0), out);
+      WriteJsonObject(section.table, section.table.row(0), json);
     } else {
-      AppendArray(section.table, "  ", out, sink);
+      WriteJsonArray(section.table, 2, json, sink);
     }
   }
-  sink(out + "\n}\n");
+  sink(json.NewLine().End().Take() + "\n");
 }
 
 }  // namespace wg::exports

@@ -34,9 +34,12 @@ void WriteJson(const analysis::Report& report, const Sink& sink);
 // stacks or cpu view.
 void WriteFolded(const analysis::Table& table, const Sink& sink);
 
-// Hands `pending` to the sink once it is worth a system call.
+// So much output is worth a system call.
+inline constexpr size_t kDrainBytes = 64 << 10;
+
+// Hands `pending` to the sink once it is that long.
 inline void DrainIfFull(std::string& pending, const Sink& sink) {
-  if (pending.size() < (64 << 10)) return;
+  if (pending.size() < kDrainBytes) return;
   sink(pending);
   pending.clear();
 }

@@ -1,1 +1,1 @@
-warpglass_component(import USES wg_store wg_symbols ${ZLIB_LIBRARY} ${SQLITE_LIBRARY})
+warpglass_component(import USES wg_sqlite wg_symbols ${ZLIB_LIBRARY})

@@ -1,110 +1,147 @@
 #include "net/connection.h"
 
-#include <openssl/err.h>
-#include <openssl/ssl.h>
-
-#include <array>
+#include <boost/asio/ip/address.hpp>
+#include <boost/asio/write.hpp>
 
 #include "base/error.h"
 
 namespace wg::net {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+namespace asio = boost::asio;
 
-std::string TlsReason() {
-  const auto code = ERR_get_error();
-  ERR_clear_error();
-  if (ERR_SYSTEM_ERROR(code)) return SystemMessage(ERR_GET_REASON(code));
-  const char* reason = ERR_reason_error_string(code);
-  return reason != nullptr ? reason : "no reason given";
+// Where Debian, Red Hat, SUSE and Alpine keep the certificates that they trust. Our OpenSSL knows
+// only the place of the system that built it.
+constexpr std::array kSystemCertificates{"/etc/ssl/certs/ca-certificates.crt",
+                                         "/etc/pki/tls/certs/ca-bundle.crt",
+                                         "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
+
+TlsContext NewTls(TlsContext::method method) {
+  // The system's configuration is for its own OpenSSL, and may name modules that ours cannot load.
+  OPENSSL_init_ssl(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT, nullptr);
+  TlsContext context(method);
+  context.set_options(TlsContext::no_tlsv1 | TlsContext::no_tlsv1_1 | SSL_OP_NO_RENEGOTIATION);
+  return context;
+}
+
+// Asio has no words for an errno value that comes through OpenSSL 3.
+std::string TlsReason(const ErrorCode& error) {
+  const auto code = static_cast<unsigned>(error.value());
+  return ERR_SYSTEM_ERROR(code) ? SystemMessage(ERR_GET_REASON(code)) : error.message();
 }
 
 }  // namespace
 
-TlsContext LoadTls(const std::string& certificate_path, const std::string& key_path) {
-  if (certificate_path.empty() || key_path.empty()) {
-    throw UsageError("TLS needs both a certificate and its key.");
-  }
-  // The system's configuration is for its own OpenSSL, and may name modules that ours cannot load.
-  OPENSSL_init_ssl(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT, nullptr);
-  TlsContext context(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
-  if (!context) throw Error("cannot start TLS: {}.", TlsReason());
-  SSL_CTX_set_min_proto_version(context.get(), TLS1_2_VERSION);
-  SSL_CTX_set_options(context.get(), SSL_OP_NO_RENEGOTIATION);
-  SSL_CTX_set_mode(context.get(), SSL_MODE_ENABLE_PARTIAL_WRITE);
+TlsContext ServerTls(const std::string& certificate_path, const std::string& key_path) {
+  TlsContext context = NewTls(TlsContext::tls_server);
   // A key with a passphrase fails, rather than asking at the terminal.
-  SSL_CTX_set_default_passwd_cb(context.get(), [](char*, int, int, void*) { return 0; });
-  if (SSL_CTX_use_certificate_chain_file(context.get(), certificate_path.c_str()) != 1) {
-    throw Error("cannot use {} as a PEM certificate: {}.", certificate_path, TlsReason());
+  context.set_password_callback([](size_t, TlsContext::password_purpose) { return ""; });
+  if (ErrorCode error; context.use_certificate_chain_file(certificate_path, error)) {
+    throw Error("cannot use {} as a PEM certificate: {}.", certificate_path, TlsReason(error));
   }
-  if (SSL_CTX_use_PrivateKey_file(context.get(), key_path.c_str(), SSL_FILETYPE_PEM) != 1 ||
-      SSL_CTX_check_private_key(context.get()) != 1) {
-    throw Error("cannot use {} as the PEM key of {}: {}.", key_path, certificate_path, TlsReason());
+  if (ErrorCode error; context.use_private_key_file(key_path, TlsContext::pem, error) ||
+                       SSL_CTX_check_private_key(context.native_handle()) != 1) {
+    throw Error("cannot use {} as the PEM key of {}: {}.", key_path, certificate_path,
+                error ? TlsReason(error) : "it is another certificate's");
   }
   return context;
 }
 
-Connection::Connection(int socket, const TlsContext& tls)
-    : socket_(socket), tls_(tls ? SSL_new(tls.get()) : nullptr, SSL_free) {
-  if (!tls) return;
-  if (!tls_ || SSL_set_fd(tls_.get(), socket) != 1) throw Error("cannot start TLS.");
-  SSL_set_accept_state(tls_.get());
-}
-
-std::optional<size_t> Connection::Outcome(int result, size_t moved, os::Direction& wait_for) {
-  if (result == 1) return moved;
-  const int error = SSL_get_error(tls_.get(), result);
-  ERR_clear_error();
-  if (error != SSL_ERROR_WANT_READ && error != SSL_ERROR_WANT_WRITE) {
-    broken_ = true;
-    return 0;
+TlsContext ClientTls(const std::string& ca_file) {
+  TlsContext context = NewTls(TlsContext::tls_client);
+  context.set_verify_mode(asio::ssl::verify_peer);
+  // A trusted certificate need not be a root.
+  X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context.native_handle()),
+                              X509_V_FLAG_PARTIAL_CHAIN);
+  ErrorCode error;
+  if (ca_file.empty()) {
+    context.set_default_verify_paths(error);  // These follow SSL_CERT_FILE and SSL_CERT_DIR.
+    for (const char* path : kSystemCertificates) {
+      if (!context.load_verify_file(path, error)) break;
+    }
+  } else if (context.load_verify_file(ca_file, error)) {
+    throw Error("cannot use {} as PEM certificates: {}.", ca_file, TlsReason(error));
   }
-  wait_for = error == SSL_ERROR_WANT_READ ? os::Direction::kIn : os::Direction::kOut;
-  return std::nullopt;
+  return context;
 }
 
-std::optional<size_t> Connection::Receive(std::span<char> into, os::Deadline deadline,
-                                          const os::Alarm* alarm) {
-  for (os::Direction wait_for = os::Direction::kIn;;) {
-    std::optional<size_t> got;
-    if (tls_) {
-      size_t moved = 0;
-      const int result = SSL_read_ex(tls_.get(), into.data(), into.size(), &moved);
-      got = Outcome(result, moved, wait_for);
-    } else {
-      got = os::ReceiveSome(socket_, into);
-    }
-    if (got || !os::WaitUntilReady(socket_, wait_for, deadline, alarm)) return got;
+Connection::executor_type Connection::get_executor() {
+  static asio::io_context never_run;
+  return never_run.get_executor();
+}
+
+ErrorCode Connection::StartTls(TlsContext& context, const std::string& host) {
+  Connection below = *this;
+  below.receive_limit_ = UINT64_MAX;
+  tls_ = std::make_shared<asio::ssl::stream<Connection>>(std::move(below), context);
+  ErrorCode error;
+  if (host.empty()) return tls_->handshake(asio::ssl::stream_base::server, error);
+
+  SSL* session = tls_->native_handle();
+  if (SSL_set1_host(session, host.c_str()) != 1) throw Error("'{}' is no host's name.", host);
+  ErrorCode not_an_address;
+  asio::ip::make_address(host, not_an_address);
+  if (not_an_address) SSL_set_tlsext_host_name(session, host.c_str());
+  tls_->handshake(asio::ssl::stream_base::client, error);
+  if (const auto verdict = SSL_get_verify_result(session); verdict != X509_V_OK) {
+    throw Error("the certificate is not trusted for {}: {}.", host,
+                X509_verify_cert_error_string(verdict));
   }
+  return error;
 }
 
-void Connection::Send(std::string_view bytes, std::chrono::milliseconds stall) {
-  for (os::Direction wait_for = os::Direction::kOut; !bytes.empty();) {
-    std::optional<size_t> sent;
-    if (tls_) {
-      size_t moved = 0;
-      const int result = SSL_write_ex(tls_.get(), bytes.data(), bytes.size(), &moved);
-      sent = Outcome(result, moved, wait_for);
-    } else {
-      sent = os::SendSome(socket_, bytes);
+bool Connection::Wait(os::Direction direction) const {
+  const os::Deadline stalled = os::Deadline::clock::now() + patience_->stall;
+  return os::WaitUntilReady(socket_, direction, std::min(stalled, patience_->deadline),
+                            patience_->alarm);
+}
+
+size_t Connection::Receive(std::span<char> into, ErrorCode& error) {
+  error = {};
+  if (received_bytes_ >= receive_limit_) error = asio::error::message_size;
+  if (error) return 0;
+  into = into.first(std::min<uint64_t>(into.size(), receive_limit_ - received_bytes_));
+  std::optional<size_t> got;
+  if (tls_) {
+    got = tls_->read_some(asio::buffer(into.data(), into.size()), error);
+    // Many close without ending TLS first. HTTP's own framing shows whether anything is missing.
+    if (error == asio::ssl::error::stream_truncated) error = asio::error::eof;
+  } else {
+    while (!(got = os::ReceiveSome(socket_, into)) && Wait(os::Direction::kIn)) {
     }
-    if (sent ? *sent == 0 : !os::WaitUntilReady(socket_, wait_for, Clock::now() + stall)) {
-      broken_ = true;
-      throw Error("the client has gone, or has stopped reading.");
-    }
+    if (!got) error = asio::error::timed_out;
+    if (got == 0) error = asio::error::eof;
+  }
+  received_bytes_ += got.value_or(0);
+  return got.value_or(0);
+}
+
+void Connection::Send(std::string_view bytes, ErrorCode& error) {
+  error = {};
+  if (tls_) {
+    asio::write(*tls_, asio::buffer(bytes.data(), bytes.size()), error);
+    return;
+  }
+  const bool until_answered = patience_->write_until_answered;
+  for (bool woken = false; !bytes.empty() && !error;) {
+    const std::optional<size_t> sent = os::SendSome(socket_, bytes);
     bytes.remove_prefix(sent.value_or(0));
+    // If a wait has ended and there is still no room, then input ended it.
+    if (sent == 0 || (!sent && woken && until_answered)) error = asio::error::broken_pipe;
+    woken = !sent && !error;
+    if (woken && !Wait(until_answered ? os::Direction::kEither : os::Direction::kOut)) {
+      error = asio::error::timed_out;
+    }
   }
 }
 
 void Connection::Finish(std::chrono::milliseconds linger) {
-  if (broken_) return;
-  if (tls_) SSL_shutdown(tls_.get());
+  SetPatience({.stall = {}});  // TLS says goodbye, but waits for no answer.
+  if (ErrorCode ignored; tls_) tls_->shutdown(ignored);
   os::StopSending(socket_);
+  SetPatience({.deadline = os::Deadline::clock::now() + linger});
   std::array<char, 16 << 10> discarded;
-  const os::Deadline deadline = Clock::now() + linger;
-  while (os::WaitUntilReady(socket_, os::Direction::kIn, deadline) &&
-         os::ReceiveSome(socket_, discarded) != 0) {
+  while (Wait(os::Direction::kIn) && os::ReceiveSome(socket_, discarded) != 0) {
   }
 }
 

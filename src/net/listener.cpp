@@ -1,12 +1,11 @@
 #include "net/listener.h"
 
-#include <atomic>
 #include <condition_variable>
 #include <map>
 #include <mutex>
 
 #include "net/request_reader.h"
-#include "net/response_writer.h"
+#include "net/respond.h"
 #include "os/thread.h"
 
 namespace wg::net {
@@ -16,7 +15,7 @@ using namespace std::chrono_literals;
 
 struct Listener::Impl {
   void AcceptAll() {
-    while (!stopping) {
+    while (!alarm.rung()) {
       if (!os::WaitUntilReady(socket.number(), os::Direction::kIn, Clock::now() + 1h, &alarm)) {
         continue;
       }
@@ -45,16 +44,20 @@ struct Listener::Impl {
     if (clients.size() < options.max_connections && os::StartBackgroundThread("wg-http", serve)) {
       clients[client] = std::move(accepted.socket);
     } else if (!tls) {
-      os::SendSome(client,
-                   "HTTP/1.1 503 Service Unavailable\r\nRetry-After: 1\r\nConnection: close\r\n"
-                   "Content-Type: application/json\r\nContent-Length: 33\r\n\r\n"
-                   R"({"error":"too many connections."})");
+      Response refusal = Response::Failure(503, "too many connections.");
+      refusal.headers.emplace_back("Retry-After", "1");
+      Connection connection(client);
+      connection.SetPatience({.stall = {}});
+      uint64_t sent_bytes = 0;
+      Respond(refusal, {}, connection, sent_bytes);
     }
   }
 
   void Serve(int client, const std::string& peer) noexcept {
     try {
-      Connection connection(client, tls);
+      Connection connection(client);
+      connection.SetPatience({.deadline = Clock::now() + options.header_timeout, .alarm = &alarm});
+      if (tls && connection.StartTls(*tls)) return;
       RequestReader reader(connection, options);
       while (ServeRequest(connection, reader, peer)) {
       }
@@ -81,15 +84,11 @@ struct Listener::Impl {
       if (framing.head_only) request->method = "GET";
       response = Answer(handler, *request);
       framing.chunks = reader.takes_chunks();
-      framing.keep_alive = framing.chunks && reader.reusable() && !stopping;
+      framing.keep_alive = framing.chunks && reader.reusable() && !alarm.rung();
     }
     uint64_t sent_bytes = 0;
-    bool whole = true;
-    try {
-      WriteResponse(*response, framing, connection, options.stall_timeout, sent_bytes);
-    } catch (const std::exception&) {
-      whole = false;
-    }
+    connection.SetPatience({.stall = options.stall_timeout});
+    const bool whole = Respond(*response, framing, connection, sent_bytes);
     if (options.log) options.log({*request, response->status, sent_bytes, Clock::now() - start});
     if (whole && !framing.keep_alive) connection.Finish(2s);
     return whole && framing.keep_alive;
@@ -97,10 +96,9 @@ struct Listener::Impl {
 
   ListenerOptions options;
   Handler handler;
-  TlsContext tls;
+  std::optional<TlsContext> tls;
   uint16_t port = 0;
   os::Alarm alarm;
-  std::atomic<bool> stopping = false;
 
   std::mutex mutex;
   std::condition_variable changed;
@@ -110,7 +108,7 @@ struct Listener::Impl {
 
 Listener::Listener(ListenerOptions options, Handler handler) : impl_(std::make_unique<Impl>()) {
   if (!options.tls_certificate.empty() || !options.tls_key.empty()) {
-    impl_->tls = LoadTls(options.tls_certificate, options.tls_key);
+    impl_->tls = ServerTls(options.tls_certificate, options.tls_key);
   }
   impl_->socket = os::ListenTcp(options.host, options.port);
   impl_->port = os::LocalPort(impl_->socket);
@@ -132,7 +130,6 @@ std::string Listener::url() const {
 }
 
 void Listener::Stop(std::chrono::milliseconds grace) {
-  impl_->stopping = true;
   impl_->alarm.Ring();
   std::unique_lock lock(impl_->mutex);
   const auto all_gone = [&] { return impl_->clients.empty(); };

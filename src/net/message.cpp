@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "base/inert.h"
+#include "base/json.h"
 
 namespace wg::net {
 namespace {
@@ -100,7 +101,9 @@ size_t Request::Read(std::span<char> into) {
 }
 
 std::string Request::ReadAll() {
+  CheckBodySize();
   std::string all;
+  all.reserve(content_length.value_or(0));
   std::array<char, 16 << 10> piece;
   while (const size_t size = Read(piece)) all.append(piece.data(), size);
   return all;
@@ -115,9 +118,7 @@ Response Response::Json(std::string body, int status) {
 }
 
 Response Response::Failure(int status, std::string_view message) {
-  std::string body = R"({"error":)";
-  AppendJsonString(message, body);
-  return Json(body + "}", status);
+  return Json(JsonWriter().BeginObject().Member("error", message).End().Take(), status);
 }
 
 Response Response::Download(std::string type, std::string_view file_name,

@@ -5,13 +5,11 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/eventfd.h>
-#include <sys/sendfile.h>
 #include <sys/socket.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <csignal>
 #include <memory>
 
 #include "base/error.h"
@@ -45,10 +43,11 @@ Descriptor SocketFor(const addrinfo& address) {
 }
 
 // Returns 0, or the reason.
-int Connect(const Descriptor& socket, const addrinfo& address, Deadline deadline) {
+int Connect(const Descriptor& socket, const addrinfo& address, Deadline deadline,
+            const Alarm* alarm) {
   if (connect(socket.number(), address.ai_addr, address.ai_addrlen) == 0) return 0;
   if (errno != EINPROGRESS) return errno;
-  if (!WaitUntilReady(socket.number(), Direction::kOut, deadline)) return ETIMEDOUT;
+  if (!WaitUntilReady(socket.number(), Direction::kOut, deadline, alarm)) return ETIMEDOUT;
   int error = 0;
   socklen_t size = sizeof(error);
   getsockopt(socket.number(), SOL_SOCKET, SO_ERROR, &error, &size);
@@ -61,7 +60,10 @@ Alarm::Alarm() : event_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
   if (!event_) throw Error("cannot make an event descriptor: {}.", SystemMessage(errno));
 }
 
-void Alarm::Ring() const { eventfd_write(event_.number(), 1); }
+void Alarm::Ring() {
+  rung_ = true;
+  eventfd_write(event_.number(), 1);
+}
 
 bool WaitUntilReady(int socket, Direction direction, Deadline deadline, const Alarm* alarm) {
   const int events =
@@ -77,12 +79,8 @@ bool WaitUntilReady(int socket, Direction direction, Deadline deadline, const Al
   }
 }
 
-bool HasInput(int socket) {
-  pollfd watched{socket, POLLIN};
-  return poll(&watched, 1, 0) > 0;
-}
-
-Descriptor ConnectTcp(const std::string& host, uint16_t port, Deadline deadline) {
+Descriptor ConnectTcp(const std::string& host, uint16_t port, Deadline deadline,
+                      const Alarm* alarm) {
   const Addresses found = Resolve(host, port, "find");
   int error = 0;
   for (const addrinfo* address = found.get(); address != nullptr; address = address->ai_next) {
@@ -90,7 +88,7 @@ Descriptor ConnectTcp(const std::string& host, uint16_t port, Deadline deadline)
     const Deadline now = std::chrono::steady_clock::now();
     const Deadline limit = address->ai_next != nullptr ? now + (deadline - now) / 4 : deadline;
     Descriptor socket = SocketFor(*address);
-    error = socket ? Connect(socket, *address, limit) : errno;
+    error = socket ? Connect(socket, *address, limit, alarm) : errno;
     if (error != 0) continue;
     SwitchOn(socket, IPPROTO_TCP, TCP_NODELAY);
     return socket;
@@ -141,20 +139,6 @@ std::optional<size_t> ReceiveSome(int socket, std::span<char> into) {
 
 std::optional<size_t> SendSome(int socket, std::string_view bytes) {
   return Moved(send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL));
-}
-
-// sendfile has no MSG_NOSIGNAL, so its SIGPIPE is held back and thrown away.
-std::optional<size_t> SendSomeOfFile(int socket, int file, uint64_t offset, size_t bytes) {
-  sigset_t broken_pipe, before;
-  sigemptyset(&broken_pipe);
-  sigaddset(&broken_pipe, SIGPIPE);
-  pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
-  auto from = static_cast<off_t>(offset);
-  const std::optional<size_t> moved = Moved(sendfile(socket, file, &from, bytes));
-  const timespec no_wait{};
-  sigtimedwait(&broken_pipe, nullptr, &no_wait);
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  return moved;
 }
 
 void StopSending(int socket) { shutdown(socket, SHUT_WR); }

@@ -2,6 +2,7 @@
 // limit.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -19,11 +20,13 @@ using Deadline = std::chrono::steady_clock::time_point;
 class Alarm {
  public:
   Alarm();
-  void Ring() const;
+  void Ring();
+  bool rung() const { return rung_; }
   int descriptor() const { return event_.number(); }
 
  private:
   Descriptor event_;
+  std::atomic<bool> rung_ = false;
 };
 
 enum class Direction : uint8_t { kIn, kOut, kEither };
@@ -32,11 +35,9 @@ enum class Direction : uint8_t { kIn, kOut, kEither };
 bool WaitUntilReady(int socket, Direction direction, Deadline deadline,
                     const Alarm* alarm = nullptr);
 
-// Whether bytes have come, or the connection has ended.
-bool HasInput(int socket);
-
 // These two throw an Error.
-Descriptor ConnectTcp(const std::string& host, uint16_t port, Deadline deadline);
+Descriptor ConnectTcp(const std::string& host, uint16_t port, Deadline deadline,
+                      const Alarm* alarm = nullptr);
 Descriptor ListenTcp(const std::string& host, uint16_t port);
 uint16_t LocalPort(const Descriptor& socket);
 
@@ -50,8 +51,6 @@ Accepted AcceptTcp(const Descriptor& listener);
 // wait.
 std::optional<size_t> ReceiveSome(int socket, std::span<char> into);
 std::optional<size_t> SendSome(int socket, std::string_view bytes);
-// With no copy. It also gives 0 if the file has ended, or cannot be sent so.
-std::optional<size_t> SendSomeOfFile(int socket, int file, uint64_t offset, size_t bytes);
 
 void StopSending(int socket);
 // Makes every wait and transfer on it end, on any thread.

@@ -1,6 +1,7 @@
 #include "os/thread.h"
 
 #include <pthread.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -19,6 +20,8 @@ std::string ThreadName() {
   pthread_getname_np(pthread_self(), name.data(), name.size());
   return name.data();
 }
+
+void LowerThreadPriority() { setpriority(PRIO_PROCESS, ThreadId(), 19); }
 
 bool StartBackgroundThread(const char* name, std::function<void()> body) {
   struct Start {

@@ -8,10 +8,10 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
-#include <sstream>
 
 #include "base/error.h"
 #include "os/detached.h"
+#include "os/memory.h"
 #include "os/tcp.h"
 
 namespace wg::os {
@@ -51,13 +51,6 @@ pid_t Spawn(std::vector<std::string>& arguments, std::array<int, 3> in_out_passe
   posix_spawnattr_destroy(&attributes);
   if (error != 0) throw Error("cannot start a worker process: {}.", SystemMessage(error));
   return pid;
-}
-
-uint64_t DataBytes() {
-  std::istringstream pages(ReadSmallFile("/proc/self/statm").value_or(""));
-  uint64_t data_pages = 0;
-  for (int field = 0; field < 6; ++field) pages >> data_pages;
-  return data_pages * sysconf(_SC_PAGESIZE);
 }
 
 }  // namespace
@@ -102,7 +95,7 @@ void Confine(uint64_t more_memory_bytes, std::chrono::seconds life) {
       throw Error("cannot confine the worker: {}.", SystemMessage(errno));
     }
   };
-  lower(RLIMIT_DATA, DataBytes() + more_memory_bytes);
+  lower(RLIMIT_DATA, UsedMemory().data_bytes + more_memory_bytes);
   lower(RLIMIT_CORE, 0);
   lower(RLIMIT_FSIZE, 0);
   lower(RLIMIT_NOFILE, 0);

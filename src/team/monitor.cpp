@@ -1,11 +1,7 @@
 #include "team/monitor.h"
 
-#include <fcntl.h>
-
-#include <cerrno>
-#include <sstream>
-
-#include "base/inert.h"
+#include "base/json.h"
+#include "os/memory.h"
 #include "team/storage/s3.h"
 
 namespace wg::team {
@@ -16,20 +12,6 @@ std::string UserOf(const net::Request& request) {
     if (part.first == kUserPart) return part.second;
   }
   return "";
-}
-
-std::string Quoted(std::string_view text) {
-  std::string json;
-  AppendJsonString(text.substr(0, 512), json);
-  return json;
-}
-
-int64_t ResidentBytes() {
-  int64_t size_pages = 0;
-  int64_t resident_pages = 0;
-  std::istringstream(os::ReadSmallFile("/proc/self/statm").value_or("")) >> size_pages >>
-      resident_pages;
-  return resident_pages * getpagesize();
 }
 
 }  // namespace
@@ -47,10 +29,7 @@ std::string AddressOf(const net::Request& request, const Options& options) {
 Monitor::Monitor(const Options& options) : options_(options) {
   const std::string& path = options.request_log;
   if (path == "off") return;
-  log_ = os::Descriptor(path == "-"
-                            ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)
-                            : open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600));
-  if (!log_) throw Error("cannot open the request log {}: {}.", path, SystemMessage(errno));
+  log_ = path == "-" ? os::Log::OnStandardError() : os::Log::Open(path);
 }
 
 void Monitor::Note(const net::Exchange& exchange) {
@@ -71,15 +50,19 @@ void Monitor::Note(const net::Exchange& exchange) {
 void Monitor::Log(const net::Exchange& exchange) const {
   const net::Request& request = exchange.request;
   const int64_t now_ms = NowMs();
-  const std::string line = fmt::format(
-      R"({{"time":"{}.{:03}Z","address":{},"user":{},"method":{},"path":{},"status":{},)"
-      R"("received_bytes":{},"sent_bytes":{},"duration_ns":{}}})"
-      "\n",
-      FormatUtc(now_ms, "%Y-%m-%dT%H:%M:%S"), now_ms % 1000, Quoted(AddressOf(request, options_)),
-      Quoted(UserOf(request)), Quoted(request.method), Quoted(request.path), exchange.status,
-      request.body_bytes_read, exchange.sent_bytes, exchange.took.count());
-  // In one write, so that lines do not mix. A log that cannot be written stops no request.
-  [[maybe_unused]] const ssize_t written = write(log_.number(), line.data(), line.size());
+  constexpr size_t kMostBytes = 512;
+  JsonWriter json;
+  json.BeginObject()
+      .Member("time", fmt::format("{}.{:03}Z", FormatUtc(now_ms, "%FT%T"), now_ms % 1000))
+      .Member("address", AddressOf(request, options_))
+      .Member("user", UserOf(request))
+      .Member("method", request.method.substr(0, kMostBytes))
+      .Member("path", request.path.substr(0, kMostBytes))
+      .Member("status", exchange.status)
+      .Member("received_bytes", request.body_bytes_read)
+      .Member("sent_bytes", exchange.sent_bytes)
+      .Member("duration_ns", exchange.took.count());
+  log_->Append(json.End().Take() + "\n");
 }
 
 std::string Monitor::Metrics(DataFolder& folder) {
@@ -109,7 +92,7 @@ std::string Monitor::Metrics(DataFolder& folder) {
         database.Number("SELECT count(*) FROM traces WHERE state = 'completed' AND archived = 0"),
         "Completed traces that are not yet in S3.");
   }
-  single("process_resident_memory_bytes", ResidentBytes(), "Resident memory.");
+  single("process_resident_memory_bytes", os::UsedMemory().resident_bytes, "Resident memory.");
 
   const std::lock_guard lock(mutex_);
   single("warpglass_received_bytes_total", received_bytes_, "Bytes of requests' bodies.");

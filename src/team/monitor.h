@@ -5,11 +5,12 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <tuple>
 
 #include "net/listener.h"
-#include "os/descriptor.h"
+#include "os/log.h"
 #include "team/options.h"
 #include "team/storage/data_folder.h"
 
@@ -37,7 +38,7 @@ class Monitor {
   void Log(const net::Exchange& exchange) const;
 
   const Options& options_;
-  os::Descriptor log_;
+  std::optional<os::Log> log_;
   std::mutex mutex_;
   std::map<std::tuple<std::string, int>, int64_t> requests_;  // By route and status.
   std::array<int64_t, kBucketSeconds.size()> within_{};

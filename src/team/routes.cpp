@@ -1,5 +1,6 @@
 #include <charconv>
 
+#include "base/json.h"
 #include "team/services.h"
 
 namespace wg::team {
@@ -9,19 +10,20 @@ void AddRoute(net::Router& router, Services& services, std::string method, std::
   const auto handler = [&services, action](net::Request& request) {
     try {
       return action(services, request);
-    } catch (const upload::BadFields& error) {
+    } catch (const BadFields& error) {
       throw UsageError("{}", error.what());
     }
   };
   router.Add({std::move(method), std::move(pattern), handler, max_body_bytes});
 }
 
-upload::Fields BodyOf(net::Request& request) { return upload::Fields::Parse(request.ReadAll()); }
+Fields BodyOf(net::Request& request) { return Fields::Parse(request.ReadAll()); }
 
 net::Response Done() { return net::Response::Json("{}"); }
 
 net::Response Listing(std::string_view name, const std::vector<Row>& rows) {
-  return net::Response::Json(fmt::format(R"({{"{}":{}}})", name, JsonArray(rows)));
+  return net::Response::Json(
+      JsonWriter().BeginObject().Key(name).Raw(JsonArray(rows)).End().Take());
 }
 
 int64_t NumberPart(const net::Request& request, std::string_view name) {

@@ -57,7 +57,7 @@ struct Server::Impl {
         router(AllRoutes(services)) {}
   ~Impl() {
     if (listener) listener->Stop(10s);
-    services.stopping = true;
+    services.stopping.Ring();
     checkers.clear();  // They wake the others.
   }
 

@@ -1,7 +1,6 @@
 // The parts of a running server, which its routes share.
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <string>
 
@@ -9,7 +8,7 @@
 #include "team/accounts/caller.h"
 #include "team/accounts/throttle.h"
 #include "team/catalogue/library.h"
-#include "team/client/fields.h"
+#include "team/fields.h"
 #include "team/monitor.h"
 #include "team/options.h"
 #include "team/storage/data_folder.h"
@@ -26,7 +25,7 @@ struct Services {
   const Options options;
   DataFolder& folder;
   Database& database;
-  std::atomic<bool> stopping = false;
+  os::Alarm stopping;
   Uploads uploads{folder, options};
   Library library{folder, options, stopping};
   Monitor monitor{options};
@@ -50,7 +49,7 @@ using Action = net::Response (*)(Services&, net::Request&);
 void AddRoute(net::Router& router, Services& services, std::string method, std::string pattern,
               Action action, uint64_t max_body_bytes = 64 << 10);
 
-upload::Fields BodyOf(net::Request& request);
+Fields BodyOf(net::Request& request);
 net::Response Done();
 // {"NAME": [rows]}
 net::Response Listing(std::string_view name, const std::vector<Row>& rows);

@@ -23,7 +23,7 @@ void Worker::Wake() {
 }
 
 void Worker::Run() {
-  upload::Backoff backoff;
+  client::Backoff backoff;
   std::string last_failure;
   while (!stopped_) {
     try {

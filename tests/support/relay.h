@@ -44,17 +44,38 @@ class Port {
   sockaddr_in address_ = Loopback(0);
 };
 
+// Given each piece before it is passed on, which it may change. False cuts the connection.
+using Filter = std::function<bool(bool to_server, std::string& piece)>;
+
+// Passes bytes both ways until one side closes.
+inline void Carry(const os::Descriptor& client, uint16_t server_port, const Filter& filter,
+                  const std::stop_token& stop = {}) {
+  const os::Descriptor server = Port::Socket();
+  sockaddr_in address = Port::Loopback(server_port);
+  if (connect(server.number(), Port::Address(address), sizeof(address)) != 0) return;
+  std::array<pollfd, 2> ends{{{client.number(), POLLIN}, {server.number(), POLLIN}}};
+  while (!stop.stop_requested()) {
+    if (poll(ends.data(), 2, 20) <= 0) continue;
+    const size_t from = ends[0].revents != 0 ? 0 : 1;
+    std::string piece(64 << 10, '\0');
+    const ssize_t size = recv(ends[from].fd, piece.data(), piece.size(), 0);
+    if (size <= 0) return;
+    piece.resize(size);
+    if (!filter(from == 0, piece)) return;
+    send(ends[1 - from].fd, piece.data(), piece.size(), MSG_NOSIGNAL);
+  }
+}
+
 class Relay {
  public:
-  // Given each piece before it is passed on, which it may change. False cuts the connection.
-  using Filter = std::function<bool(bool to_server, std::string& piece)>;
-
   Relay(uint16_t server_port, Filter filter)
       : server_port_(server_port), filter_(std::move(filter)) {
     port_.Listen();
     thread_ = std::jthread([this](const std::stop_token& stop) {
       for (pollfd waiting{port_.descriptor(), POLLIN}; !stop.stop_requested();) {
-        if (poll(&waiting, 1, 20) > 0) Carry(stop);
+        if (poll(&waiting, 1, 20) <= 0) continue;
+        const os::Descriptor client(accept4(port_.descriptor(), nullptr, nullptr, SOCK_CLOEXEC));
+        Carry(client, server_port_, filter_, stop);
       }
     });
   }
@@ -62,24 +83,6 @@ class Relay {
   std::string url() const { return port_.url(); }
 
  private:
-  void Carry(const std::stop_token& stop) {
-    const os::Descriptor client(accept4(port_.descriptor(), nullptr, nullptr, SOCK_CLOEXEC));
-    const os::Descriptor server = Port::Socket();
-    sockaddr_in address = Port::Loopback(server_port_);
-    if (connect(server.number(), Port::Address(address), sizeof(address)) != 0) return;
-    std::array<pollfd, 2> ends{{{client.number(), POLLIN}, {server.number(), POLLIN}}};
-    while (!stop.stop_requested()) {
-      if (poll(ends.data(), 2, 20) <= 0) continue;
-      const size_t from = ends[0].revents != 0 ? 0 : 1;
-      std::string piece(64 << 10, '\0');
-      const ssize_t size = recv(ends[from].fd, piece.data(), piece.size(), 0);
-      if (size <= 0) return;
-      piece.resize(size);
-      if (!filter_(from == 0, piece)) return;
-      send(ends[1 - from].fd, piece.data(), piece.size(), MSG_NOSIGNAL);
-    }
-  }
-
   Port port_;
   uint16_t server_port_;
   Filter filter_;

@@ -16,14 +16,14 @@
 #include "support/http_client.h"
 #include "support/paths.h"
 #include "support/run.h"
-#include "team/client/fields.h"
-#include "team/client/protocol.h"
+#include "team/fields.h"
+#include "team/protocol.h"
 
 namespace wg::test {
 
+using team::Fields;
 using testing::HasSubstr;
 using testing::Not;
-using upload::Fields;
 
 template <class Condition>
 bool Eventually(Condition holds) {
@@ -58,7 +58,7 @@ inline std::string WriteTrace(const std::string& path, int kernels, uint64_t see
 }
 
 inline std::string ChecksumOf(std::string_view bytes) {
-  return upload::FormatChecksum(upload::Prefix{}.Then(bytes).checksum);
+  return team::FormatChecksum(team::Prefix{}.Then(bytes).checksum);
 }
 
 // Another tool's trace, in which a process is named by its command line.

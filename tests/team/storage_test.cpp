@@ -124,7 +124,8 @@ TEST(S3, SignsAsAmazonsExampleDoes) {
   EXPECT_THAT(
       team::SignedHeaders(options, {"GET", "test.txt", {}, {{"range", "bytes=0-9"}}},
                           1'369'353'600'000)
-          .back(),
+          .back()
+          .second,
       testing::EndsWith("f0e8bdb87c964420e857bd35b5d6ed310bd44f0170aba48dd91039c6036bdb41"));
 }
 

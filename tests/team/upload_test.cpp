@@ -8,7 +8,7 @@ namespace wg::test {
 namespace {
 
 namespace fs = std::filesystem;
-using Stage = upload::Uploader::Stage;
+using Stage = team::client::Uploader::Stage;
 
 constexpr int kKernelsOfFourParts = 300'000;
 
@@ -16,9 +16,10 @@ class Uploading : public ServerTest {
  protected:
   Uploading() { setenv("no_proxy", "*", 1); }
 
-  std::unique_ptr<upload::Uploader> UploaderOf(const std::string& path) {
-    return std::make_unique<upload::Uploader>(upload::Destination{url_, key_},
-                                              os::File::OpenForReading(path), upload::Labels{});
+  std::unique_ptr<team::client::Uploader> UploaderOf(const std::string& path) {
+    return std::make_unique<team::client::Uploader>(team::client::Destination{url_, key_},
+                                                    os::File::OpenForReading(path),
+                                                    team::client::Labels{});
   }
   static std::string IdIn(const std::string& text) {
     return text.substr(text.rfind("/t/") + 3, 16);
@@ -64,7 +65,7 @@ TEST_F(Uploading, SurvivesTwentyKillsOfTheServer) {
         os::SleepNs(delay_ns);
         kill(server_->pid(), SIGKILL);
       });
-      EXPECT_THROW(for (;;) stage = uploader->Step(true), upload::Unavailable);
+      EXPECT_THROW(for (;;) stage = uploader->Step(true), net::Unavailable);
     }
     ASSERT_EQ(server_->Wait().status, 128 + SIGKILL);
 
@@ -85,11 +86,7 @@ TEST_F(Uploading, SurvivesTwentyKillsOfTheServer) {
   EXPECT_TRUE(fs::is_empty(data_ + "/traces"));
 }
 
-class UploadingBy : public Uploading, public testing::WithParamInterface<std::string> {};
-INSTANTIATE_TEST_SUITE_P(Each, UploadingBy, testing::Values("sendfile", "libcurl"),
-                         [](const auto& each) { return each.param; });
-
-TEST_P(UploadingBy, SurvivesCutConnectionsLostAnswersAndFlippedBits) {
+TEST_F(Uploading, SurvivesCutConnectionsLostAnswersAndFlippedBits) {
   const std::string path = WriteTrace(folder_ / "a.wg", kKernelsOfFourParts);
   Start();
   std::mt19937_64 random(1);
@@ -110,10 +107,7 @@ TEST_P(UploadingBy, SurvivesCutConnectionsLostAnswersAndFlippedBits) {
     ++cuts;
     return false;
   });
-  const Port unused_proxy;
-  const Command with_libcurl{"http_proxy=" + unused_proxy.url(), "no_proxy=127.0.0.1"};
-  const Outcome outcome = Warpglass({"upload", path, "--url", relay.url()},
-                                    Client(GetParam() == "libcurl" ? with_libcurl : Command{}));
+  const Outcome outcome = TryUpload({path, "--url", relay.url()});
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_TRUE(Holds(IdIn(outcome.out), path));
   EXPECT_EQ(cuts + flips, 8);
@@ -124,7 +118,7 @@ TEST_F(Uploading, DamageIsFoundInAnyPart) {
   const std::string good = WriteTrace(folder_ / "good.wg", kKernelsOfFourParts);
   Start();
   EXPECT_TRUE(Holds(Upload({good}), good));
-  for (const size_t at : {size_t{3} << 20, 2 * upload::kPartBytes, fs::file_size(good) - 1}) {
+  for (const size_t at : {size_t{3} << 20, 2 * team::kPartBytes, fs::file_size(good) - 1}) {
     std::string bytes = ReadFile(good);
     bytes[at] ^= 1;
     WriteFile(run_, bytes);

@@ -17,7 +17,7 @@
 namespace wg::cli {
 namespace {
 
-using Stage = upload::Uploader::Stage;
+using Stage = team::client::Uploader::Stage;
 
 // The server would refuse it too, but only after taking all of it.
 os::File OpenTraceFile(const std::string& path) {
@@ -47,9 +47,9 @@ std::optional<os::File> ImportIfItHoldsCommands(const std::string& path) {
 }
 
 // Gives up once nothing has worked for `patience_ns`.
-void Send(upload::Uploader& uploader, uint64_t bytes, int64_t patience_ns, bool quiet) {
+void Send(team::client::Uploader& uploader, uint64_t bytes, int64_t patience_ns, bool quiet) {
   StatusLine status(getpgrp());
-  upload::Backoff backoff;
+  team::client::Backoff backoff;
   int64_t failing_since_ns = 0;
   uint64_t acknowledged = 0;
   for (Stage stage = Stage::kBehind; stage != Stage::kCompleted;) {
@@ -61,13 +61,13 @@ void Send(upload::Uploader& uploader, uint64_t bytes, int64_t patience_ns, bool 
         backoff.Reset();
       }
       acknowledged = uploader.acknowledged_bytes();
-      if (quiet || bytes < 8 * upload::kPartBytes) continue;
+      if (quiet || bytes < 8 * team::kPartBytes) continue;
       status.Show(stage == Stage::kSent
                       ? "warpglass: the server is checking the file"
                       : fmt::format("warpglass: uploaded {} of {}",
                                     analysis::FormatBytes(static_cast<int64_t>(acknowledged)),
                                     analysis::FormatBytes(static_cast<int64_t>(bytes))));
-    } catch (const upload::Unavailable& error) {
+    } catch (const net::Unavailable& error) {
       const bool first = failing_since_ns == 0;
       if (first) failing_since_ns = os::NowNs();
       const int64_t left_ns = failing_since_ns + patience_ns - os::NowNs();
@@ -98,7 +98,7 @@ int Upload(Words words) {
   arguments.Flag("-q,--quiet", quiet, "Print only URLs and failures");
   arguments.Footer("Running it again resumes, and sends nothing that the server already has.");
   arguments.Parse(words);
-  const upload::Destination destination = options.Resolve();
+  const team::client::Destination destination = options.Resolve();
   const std::vector<import::FoundFile> files = import::FindFiles(paths);
   if (!name.empty() && files.size() > 1) throw UsageError("--name goes with a single file.");
   std::signal(SIGPIPE, SIG_IGN);
@@ -108,9 +108,9 @@ int Upload(Words words) {
   for (const import::FoundFile& found : files) {
     try {
       os::File file = OpenTraceFile(found.path);
-      upload::CommandHandling commands{.keep_arguments = keep_arguments};
+      team::client::CommandHandling commands{.keep_arguments = keep_arguments};
       if (auto imported = keep_arguments ? std::nullopt : ImportIfItHoldsCommands(found.path)) {
-        commands.source = upload::Extend(file, {}, file.Size());
+        commands.source = team::Extend(file, {}, file.Size());
         file = std::move(*imported);
         if (!quiet) {
           Tell(
@@ -120,7 +120,8 @@ int Upload(Words words) {
         }
       }
       const uint64_t bytes = file.Size();
-      upload::Uploader uploader(destination, std::move(file), {name, options.tags()}, commands);
+      team::client::Uploader uploader(destination, std::move(file), {name, options.tags()},
+                                      commands);
       Send(uploader, bytes, patience_ns, quiet);
       ++sent;
       if (!quiet) {
@@ -131,7 +132,7 @@ int Upload(Words words) {
       }
       fmt::print("{}\n", uploader.page());
       std::fflush(stdout);
-    } catch (const upload::Unavailable& error) {
+    } catch (const net::Unavailable& error) {
       throw Error("{} is not uploaded: {}\n  Run the same command again to resume.", found.path,
                   error.what());
     } catch (const Error& error) {

@@ -1,20 +1,17 @@
-// Reads a SQLite file that nobody vouches for. Only stored columns of plain tables are scanned, so
-// none of the file's own SQL (views, triggers, generated columns) ever runs, and the work is capped
-// in proportion to its size, so pages that refer to each other cannot loop.
+// The tables of an export. Only stored columns of plain tables are scanned, so that none of the
+// file's own SQL, such as that of a generated column, ever runs.
 #pragma once
 
 #include <cstdint>
 #include <functional>
-
 #include <map>
-#include <memory>
 #include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "import/input.h"
-#include "import/nsys/file_vfs.h"
+#include "sqlite/connection.h"
 
 namespace wg::import::nsys {
 
@@ -22,25 +19,27 @@ namespace wg::import::nsys {
 class Record {
  public:
   // A name must be a literal: its place is remembered by its address.
-  int64_t Int(const char* column);
-  double Real(const char* column);
+  int64_t Int(const char* column) { return row_.Int(PlaceOf(column)); }
+  double Real(const char* column) { return row_.Real(PlaceOf(column)); }
   std::string_view Text(const char* column);
 
  private:
   friend class Database;
 
-  sqlite3_value* ValueOf(const char* column);
+  int PlaceOf(const char* column);
 
-  sqlite3_stmt* statement_ = nullptr;
+  sqlite::Cursor row_{nullptr};
   std::vector<std::string> columns_;
   std::vector<std::pair<const char*, int>> places_;
   size_t next_place_ = 0;
   uint64_t text_bytes_ = 0;
 };
 
+// Damage is thrown as a sqlite::Failure.
 class Database {
  public:
-  explicit Database(Input& input);
+  // `input` is told of the progress through `file`, which holds its bytes.
+  Database(Input& input, os::File file);
 
   bool Has(const std::string& table) const { return tables_.contains(table); }
   bool Has(const std::string& table, std::string_view column);
@@ -51,16 +50,13 @@ class Database {
   std::map<std::string, int64_t> CountUnscanned(bool (*wanted)(std::string_view table));
 
  private:
-  void Run(const std::string& sql, const std::function<void(sqlite3_stmt*)>& visit);
   std::vector<std::string> ColumnsOf(const std::string& table);
-  [[noreturn]] void ThrowDamaged(std::string_view why) const;
 
   Input& input_;
-  FileVfs vfs_;
-  std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_{nullptr, sqlite3_close};
+  uint64_t file_bytes_;
+  sqlite::Connection connection_;
   std::set<std::string> tables_;
   std::set<std::string> scanned_;
-  int64_t steps_left_;
 };
 
 }  // namespace wg::import::nsys

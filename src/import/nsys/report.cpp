@@ -120,8 +120,8 @@ int64_t Report::Gpu(int64_t gpu, int64_t wanted_number) {
 
 bool IsSqlite(std::string_view start) { return start.starts_with({"SQLite format 3\0", 16}); }
 
-void ImportNsightSystems(Input& input, Assembler& assembler) {
-  nsys::Database database(input);
+void ImportNsightSystems(Input& input, Assembler& assembler) try {
+  nsys::Database database(input, input.AsFile());
   if (database.Has("StringTable")) {
     throw NotATrace("{} is from nvprof, whose files Warpglass does not read.", input.name());
   }
@@ -138,6 +138,9 @@ void ImportNsightSystems(Input& input, Assembler& assembler) {
   for (const auto& [table, rows] : database.CountUnscanned(nsys::HoldsEvents)) {
     assembler.notes().LeftOut(fmt::format("rows of the table {}", table), rows);
   }
+} catch (const sqlite::Failure& failure) {
+  throw Error("{} is a damaged or incomplete SQLite file: {}.\n  Copy or export it again.",
+              input.name(), failure.what());
 }
 
 }  // namespace wg::import

@@ -12,7 +12,6 @@ namespace {
 using net::HttpError;
 using net::Request;
 using net::Response;
-using upload::Fields;
 
 int64_t SteadyMs() { return os::NowNs() / os::kMillisecondNs; }
 

@@ -7,7 +7,6 @@ namespace {
 using net::HttpError;
 using net::Request;
 using net::Response;
-using upload::Fields;
 
 // Each has a quota of its own, so one person must not be able to make any number.
 constexpr int64_t kMostOwnedProjects = 10;

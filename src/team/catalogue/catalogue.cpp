@@ -1,7 +1,6 @@
 #include "team/catalogue/catalogue.h"
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <future>
@@ -162,7 +161,7 @@ void Describe(Database& database, const std::string& id, const store::Trace& tra
 void IndexKernels(Database& database, const std::string& id, const store::Trace& trace) {
   // Requests come first. A thread cannot raise its priority again, so this gets one of its own.
   const auto kernels = std::async(std::launch::async, [&] {
-                         setpriority(PRIO_PROCESS, os::ThreadId(), 19);
+                         os::LowerThreadPriority();
                          return analysis::MeasureDurations(trace, {store::TableId::kernels});
                        }).get();
   Transaction transaction(database);

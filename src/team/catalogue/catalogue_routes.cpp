@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/json.h"
 #include "team/accounts/names.h"
 #include "team/catalogue/catalogue.h"
 #include "team/services.h"
@@ -28,8 +29,9 @@ Response Traces(Services& services, Request& request) {
   const std::vector<Row> rows =
       FindTraces(services.database, search, request.Integer("offset", 0, 0),
                  request.Integer("limit", 100, 1, 1000));
-  return Response::Json(fmt::format(R"({{"total":{},"traces":{}}})",
-                                    CountTraces(services.database, search), JsonArray(rows)));
+  JsonWriter json;
+  json.BeginObject().Member("total", CountTraces(services.database, search));
+  return Response::Json(json.Key("traces").Raw(JsonArray(rows)).End().Take());
 }
 
 Response OneTrace(Services& services, Request& request) {
@@ -44,7 +46,7 @@ Response OneTrace(Services& services, Request& request) {
 Response PatchTrace(Services& services, Request& request) {
   const std::string id = request.Part("trace");
   services.Who(request).Trace(id, Role::kMember);
-  const upload::Fields body = BodyOf(request);
+  const Fields body = BodyOf(request);
   Transaction transaction(services.database);
   if (body.Has("name")) {
     CheckLabel("a trace's name", body.Text("name"));
@@ -78,12 +80,12 @@ Response Download(Services& services, Request& request) {
   const auto bytes = static_cast<uint64_t>(trace.Int("bytes"));
   const auto stream = [file, bytes, checksum = trace.Text("checksum")](const net::Sink& sink) {
     std::string block;
-    for (upload::Prefix sent; sent.bytes < bytes;) {
+    for (Prefix sent; sent.bytes < bytes;) {
       block.resize(std::min<uint64_t>(256 << 10, bytes - sent.bytes));
       const bool whole = file->ReadAt(sent.bytes, block) == block.size();
       sent = sent.Then(block);
       // The last block is held back, so that a file that rotted never arrives as if whole.
-      if (!whole || (sent.bytes == bytes && upload::FormatChecksum(sent.checksum) != checksum)) {
+      if (!whole || (sent.bytes == bytes && FormatChecksum(sent.checksum) != checksum)) {
         throw Error("{} is damaged.", file->name());
       }
       sink(block);

@@ -5,7 +5,7 @@
 
 namespace wg::team {
 
-Library::Library(DataFolder& folder, const Options& options, const std::atomic<bool>& stopping)
+Library::Library(DataFolder& folder, const Options& options, const os::Alarm& stopping)
     : folder_(folder), database_(folder.database()), options_(options) {
   if (!options.s3) return;
   archive_ = std::make_unique<Archive>(folder, options, stopping,

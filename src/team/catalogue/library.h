@@ -1,7 +1,6 @@
 // The stored traces as the dashboard sees them, and their end: deletion and retention.
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <string>
 #include <vector>
@@ -16,7 +15,7 @@ namespace wg::team {
 
 class Library final : public api::TraceSource {
  public:
-  Library(DataFolder& folder, const Options& options, const std::atomic<bool>& stopping);
+  Library(DataFolder& folder, const Options& options, const os::Alarm& stopping);
 
   std::vector<api::TraceEntry> List(const net::Request& request) override;
   api::FoundTrace Find(const net::Request& request, const std::string& id) override;

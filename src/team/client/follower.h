@@ -1,5 +1,5 @@
-// Uploads a trace while it is being recorded, from a process of its own: whatever the network or
-// libcurl does, the job and its exit status are out of reach.
+// Uploads a trace while it is being recorded, from a process of its own: whatever the network
+// does, the job and its exit status are out of reach.
 #pragma once
 
 #include <atomic>
@@ -7,12 +7,11 @@
 #include <functional>
 #include <memory>
 #include <string>
-#include <string_view>
 
-#include "os/descriptor.h"
+#include "os/side_process.h"
 #include "team/client/uploader.h"
 
-namespace wg::upload {
+namespace wg::team::client {
 
 struct FollowOptions {
   Destination destination;
@@ -39,18 +38,17 @@ class Follower {
   // Without Finish, it calls the upload off.
   ~Follower();
 
-  pid_t pid() const { return pid_; }
+  pid_t pid() const { return process_.pid; }
 
   // Says that the trace is whole and at `path`, and waits at most `wait_ns` for the rest to be
   // sent. A blocked SIGHUP, SIGINT or SIGTERM ends the wait.
   Outcome Finish(const std::string& path, int64_t wait_ns);
 
  private:
-  pid_t pid_ = 0;
-  os::Descriptor link_;
+  os::SideProcess process_;
   std::shared_ptr<std::atomic<int64_t>> asked_ns_;  // When the request under way began, or 0.
   std::string failure_;
   bool finished_ = false;
 };
 
-}  // namespace wg::upload
+}  // namespace wg::team::client

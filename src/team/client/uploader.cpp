@@ -4,7 +4,7 @@
 
 #include "os/clock.h"
 
-namespace wg::upload {
+namespace wg::team::client {
 namespace {
 
 constexpr std::string_view kJson = "application/json";
@@ -18,7 +18,7 @@ std::string FileName(const std::string& path) {
   return name;
 }
 
-std::string Reason(const Reply& reply) {
+std::string Reason(const net::Reply& reply) {
   try {
     return Fields::Parse(reply.body).Text("error");
   } catch (const BadFields&) {
@@ -35,9 +35,7 @@ Uploader::Uploader(Destination destination, os::File file, Labels labels, Comman
       file_(std::move(file)),
       labels_(std::move(labels)),
       commands_(commands),
-      plain_(PlainClient::For(destination_.url)) {
-  if (!plain_) web_.emplace(WebOptions{.ca_file = destination_.ca_file});
-}
+      client_(destination_.url, {.ca_file = destination_.ca_file}) {}
 
 std::string Uploader::page() const {
   return id_.empty() ? "" : fmt::format("{}/#/t/{}", destination_.url, id_);
@@ -76,17 +74,14 @@ void Uploader::Begin(bool whole) {
 }
 
 void Uploader::Append(uint64_t file_bytes) {
-  const uint64_t end = std::min<uint64_t>(held_.bytes + kPartBytes, file_bytes);
-  const FilePart part{&file_, held_.bytes, end - held_.bytes};
-  // libcurl sends from memory, so there one reading serves the checksum too.
-  const std::string copy = plain_ ? "" : part.Read();
-  const Prefix next = plain_ ? Extend(file_, held_, end) : held_.Then(copy);
-  if (next.bytes < end) throw Error("the file has shrunk.");
+  std::string part(std::min<uint64_t>(kPartBytes, file_bytes - held_.bytes), '\0');
+  if (file_.ReadAt(held_.bytes, part) < part.size()) throw Error("the file has shrunk.");
+  const Prefix next = held_.Then(part);
   sent_any_ = true;
   const Fields state = Call(
       "PATCH",
       fmt::format("/{}?offset={}&checksum={}", id_, held_.bytes, FormatChecksum(next.checksum)),
-      "application/octet-stream", plain_ ? Body(part) : Body(copy));
+      "application/octet-stream", part);
   held_ = next;
   Adopt(state);
 }
@@ -104,25 +99,19 @@ void Uploader::Finish() {
 }
 
 Fields Uploader::Call(const std::string& method, const std::string& path, std::string_view type,
-                      const Body& body) {
-  const Reply reply = Send(
-      method, "/api/uploads" + path,
-      {"Authorization: Bearer " + destination_.key, fmt::format("Content-Type: {}", type)}, body);
+                      std::string_view body) {
+  const net::Pairs headers{{"Authorization", "Bearer " + destination_.key},
+                           {"Content-Type", std::string(type)}};
+  const net::Reply reply = client_.Send(method, "/api/uploads" + path, headers, body);
   // A conflict also tells where the upload stands, as after an answer that was lost.
   if (reply.status == 200 || reply.status == 409) return Fields::Parse(reply.body);
-  constexpr long kDamagedOnTheWay = 422;
-  constexpr long kNoRoom = 507;
+  constexpr int kDamagedOnTheWay = 422;
+  constexpr int kNoRoom = 507;
   if (reply.status == 408 || reply.status == 429 || reply.status == kDamagedOnTheWay ||
       (reply.status >= 500 && reply.status != kNoRoom)) {
-    throw Unavailable("{}", Reason(reply));
+    throw net::Unavailable("{}", Reason(reply));
   }
   throw Error("the server refused it: {}", Reason(reply));
-}
-
-Reply Uploader::Send(const std::string& method, const std::string& path,
-                     const std::vector<std::string>& headers, const Body& body) {
-  if (plain_) return plain_->Send(method, path, headers, body);
-  return web_->Send(method, destination_.url + path, headers, std::get<std::string_view>(body));
 }
 
 // Believes the server only as far as the file bears it out.
@@ -157,4 +146,4 @@ int64_t Backoff::NextNs() {
   return std::uniform_int_distribution<int64_t>(most_ns / 2, most_ns)(random_);
 }
 
-}  // namespace wg::upload
+}  // namespace wg::team::client

@@ -8,13 +8,12 @@
 #include <string>
 #include <vector>
 
+#include "net/client.h"
 #include "os/file.h"
-#include "team/client/fields.h"
-#include "team/client/plain_client.h"
-#include "team/client/protocol.h"
-#include "team/client/web_client.h"
+#include "team/fields.h"
+#include "team/protocol.h"
 
-namespace wg::upload {
+namespace wg::team::client {
 
 struct Destination {
   std::string url;  // With no slash at its end.
@@ -60,17 +59,14 @@ class Uploader {
   void Append(uint64_t file_bytes);
   void Finish();
   Fields Call(const std::string& method, const std::string& path, std::string_view type,
-              const Body& body);
-  Reply Send(const std::string& method, const std::string& path,
-             const std::vector<std::string>& headers, const Body& body);
+              std::string_view body);
   void Adopt(const Fields& state);
 
   Destination destination_;
   os::File file_;
   Labels labels_;
   CommandHandling commands_;
-  std::optional<PlainClient> plain_;
-  std::optional<WebClient> web_;  // Where the other will not do.
+  net::Client client_;
   std::string id_;
   std::optional<uint64_t> whole_bytes_;
   std::optional<Prefix> head_;
@@ -91,4 +87,4 @@ class Backoff {
   std::minstd_rand random_{std::random_device()()};
 };
 
-}  // namespace wg::upload
+}  // namespace wg::team::client

@@ -1,13 +1,14 @@
 #include "team/storage/archive.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <thread>
 
 #include "net/message.h"
 #include "os/staged_file.h"
 #include "sql/database.h"
 #include "sql/text.h"
-#include "team/client/protocol.h"
+#include "team/protocol.h"
 
 namespace wg::team {
 namespace {
@@ -23,7 +24,7 @@ std::string_view TrinoType(store::CellKind kind) {
 
 }  // namespace
 
-Archive::Archive(DataFolder& folder, const Options& options, const std::atomic<bool>& stopping,
+Archive::Archive(DataFolder& folder, const Options& options, const os::Alarm& stopping,
                  std::function<void(const std::string&)> forget)
     : folder_(folder),
       database_(folder.database()),
@@ -91,12 +92,12 @@ void Archive::StoreTables(const Row& row, const std::string& partition) {
           sql::Literal(row.Text("id")), table.name, sql::Literal(scratch)));
     } catch (const Error& error) {
       const bool full = static_cast<int64_t>(folder_.FreeBytes()) < options_.limits.free_bytes;
-      unlink(scratch.c_str());
+      std::filesystem::remove(scratch);
       if (full) throw net::HttpError(507, "no room to write Parquet: {}", error.what());
       throw;
     }
     const os::File file = os::File::OpenForReading(scratch);
-    unlink(scratch.c_str());
+    std::filesystem::remove(scratch);
     Store(row, "parquet", fmt::format("tables/{}/{}.parquet", table.name, partition), file);
   }
 }
@@ -168,12 +169,11 @@ void Archive::Download(S3& s3, const Row& trace, const std::string& kind) {
   os::File file = staged.file().Duplicate();
   s3.Get(object->Text("path"), bytes, file);
   // A converted trace is guarded by the checksums of its own chunks.
-  if (sent &&
-      upload::FormatChecksum(upload::Extend(file, {}, bytes).checksum) != trace.Text("checksum")) {
+  if (sent && FormatChecksum(Extend(file, {}, bytes).checksum) != trace.Text("checksum")) {
     throw net::HttpError(502, "s3://{} is damaged.", object->Text("path"));
   }
   staged.Publish(os::IfExists::kReplace);
-  Flush(path);
+  CheckStored(os::Flush(path));
 }
 
 std::string TrinoSchema(const std::string& root, const std::string& schema) {

@@ -2,7 +2,6 @@
 // which then serves as a cache: S3 being down delays this work and nothing else.
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <string>
 
@@ -15,8 +14,8 @@ namespace wg::team {
 
 class Archive {
  public:
-  // Throws an Error if libcurl or DuckDB is missing. `forget` is told of each file that goes.
-  Archive(DataFolder& folder, const Options& options, const std::atomic<bool>& stopping,
+  // Throws an Error if DuckDB is missing. `forget` is told of each file that goes.
+  Archive(DataFolder& folder, const Options& options, const os::Alarm& stopping,
           std::function<void(const std::string& path)> forget);
 
   // Does one piece of work, and returns false if there was none. For one thread.
@@ -38,7 +37,7 @@ class Archive {
   DataFolder& folder_;
   Database& database_;
   const Options& options_;
-  const std::atomic<bool>& stopping_;
+  const os::Alarm& stopping_;
   std::function<void(const std::string&)> forget_;
   S3 s3_;
   Claims claims_;

@@ -14,7 +14,8 @@ namespace fs = std::filesystem;
 void CopyFiles(DataFolder& from, const Row& trace, const fs::path& to) {
   const std::string id = trace.Text("id");
   const auto copy = [&](const fs::path& path, int64_t bytes) {
-    CopyDurably(os::File::OpenForReading(path), bytes, to / "traces" / path.filename());
+    CheckStored(
+        os::CopyDurably(os::File::OpenForReading(path), bytes, to / "traces" / path.filename()));
   };
   copy(from.KeptPath(trace), trace.Int("bytes"));
   if (trace.Int("converted_bytes") != 0) copy(from.ConvertedPath(id), trace.Int("converted_bytes"));
@@ -66,10 +67,10 @@ BackupTotals Backup(DataFolder& from, const std::string& to) {
     Database copy(unfinished);
     totals = CopyTraces(from, copy, folder);
   }
-  Flush(unfinished);
+  CheckStored(os::Flush(unfinished));
   const fs::path finished = folder / fs::path(from.database().path()).filename();
   fs::rename(unfinished, finished);
-  Flush(finished);
+  CheckStored(os::Flush(finished));
   return totals;
 }
 

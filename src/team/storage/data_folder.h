@@ -8,10 +8,8 @@
 
 #include <cstdint>
 #include <string>
-#include <string_view>
 
-#include "os/descriptor.h"
-#include "os/file.h"
+#include "os/durable_file.h"
 #include "team/storage/database.h"
 
 namespace wg::team {
@@ -44,13 +42,8 @@ class DataFolder {
   os::Descriptor lock_;
 };
 
-// These return once the disk has the change. They throw a 507 if it is full, else a 500.
-void CreateDurably(const std::string& path);
-// Cuts the file back to `offset` if it fails.
-void WriteDurably(const std::string& path, uint64_t offset, std::string_view bytes);
-void CopyDurably(const os::File& from, uint64_t bytes, const std::string& to);
-void RemoveDurably(const std::string& path);  // It may be gone already.
-// The file and its name.
-void Flush(const std::string& path);
+// Takes the result of a function of os/durable_file.h. Throws a 507 if the disk is full, and a 500
+// for any other failure.
+void CheckStored(int error);
 
 }  // namespace wg::team

@@ -1,36 +1,17 @@
 #include "team/storage/database.h"
 
-#include <sqlite3.h>
-
 #include <algorithm>
-#include <memory>
 
-#include "base/inert.h"
+#include "base/json.h"
 #include "net/message.h"
 #include "os/clock.h"
-#include "store/cell.h"
 
 namespace wg::team {
 namespace {
 
-int Bind(sqlite3_stmt* statement, int place, const Cell& value) {
-  if (const auto* number = std::get_if<int64_t>(&value);
-      number != nullptr && *number != store::kNull) {
-    return sqlite3_bind_int64(statement, place, *number);
-  }
-  if (const auto* text = std::get_if<std::string>(&value)) {
-    return sqlite3_bind_text64(statement, place, text->data(), text->size(), SQLITE_STATIC,
-                               SQLITE_UTF8);
-  }
-  return sqlite3_bind_null(statement, place);
-}
-
-Cell Column(sqlite3_stmt* statement, int column) {
-  const int type = sqlite3_column_type(statement, column);
-  if (type == SQLITE_NULL) return {};
-  if (type == SQLITE_INTEGER) return static_cast<int64_t>(sqlite3_column_int64(statement, column));
-  const auto* text = reinterpret_cast<const char*>(sqlite3_column_text(statement, column));
-  return std::string(text, sqlite3_column_bytes(statement, column));
+[[noreturn]] void ThrowForClient(const sqlite::Failure& failure, const std::string& path) {
+  if (failure.disk_full) throw net::HttpError(507, "the server's disk is full.");
+  throw net::HttpError(500, "cannot use {}: {}.", path, failure.what());
 }
 
 std::string_view PlainName(std::string_view column) { return column.substr(0, column.find(':')); }
@@ -58,71 +39,46 @@ std::string Row::Text(std::string_view column) const {
 }
 
 std::string Row::Json() const {
-  std::string json = "{";
+  JsonWriter json;
+  json.BeginObject();
   for (const auto& [name, cell] : cells_) {
-    json += fmt::format("{}\"{}\":", json.size() > 1 ? "," : "", PlainName(name));
-    if (cell.index() == 0) {
-      json += "null";
-    } else if (const auto* number = std::get_if<int64_t>(&cell)) {
-      json += !name.ends_with(":flag") ? std::to_string(*number) : *number != 0 ? "true" : "false";
-    } else if (name.ends_with(":json")) {
-      json += std::get<std::string>(cell);
+    json.Key(PlainName(name));
+    if (const auto* number = std::get_if<int64_t>(&cell)) {
+      name.ends_with(":flag") ? json.Value(*number != 0) : json.Value(*number);
+    } else if (const auto* text = std::get_if<std::string>(&cell)) {
+      name.ends_with(":json") ? json.Raw(*text) : json.Value(*text);
     } else {
-      AppendJsonString(std::get<std::string>(cell), json);
+      json.Null();
     }
   }
-  return json + "}";
+  return json.End().Take();
 }
 
 std::string JsonArray(const std::vector<Row>& rows) {
-  std::string json = "[";
-  for (const Row& row : rows) json += (json.size() > 1 ? "," : "") + row.Json();
-  return json + "]";
+  JsonWriter json;
+  json.BeginArray();
+  for (const Row& row : rows) json.Raw(row.Json());
+  return json.End().Take();
 }
 
-Database::Database(std::string path)
-    : path_(std::move(path)) {
-  try {
-    Check(sqlite3_open(path_.c_str(), &connection_));
-    sqlite3_busy_timeout(connection_, 10'000);
-    RunScript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
-  } catch (const Error&) {
-    sqlite3_close(connection_);
-    throw;
-  }
+Database::Database(const std::string& path) try : path_(path), connection_(path) {
+  RunScript(
+      "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+      "PRAGMA foreign_keys = ON");
+} catch (const sqlite::Failure& failure) {
+  ThrowForClient(failure, path);
 }
 
-Database::~Database() {
-  for (const auto& [sql, statement] : statements_) sqlite3_finalize(statement);
-  sqlite3_close(connection_);
-}
-
-void Database::Check(int code) const {
-  if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE) return;
-  if (code == SQLITE_FULL) throw net::HttpError(507, "the server's disk is full.");
-  throw net::HttpError(500, "cannot use {}: {}.", path_, sqlite3_errmsg(connection_));
-}
-
-std::vector<Row> Database::All(const std::string& sql, Cells values) {
+std::vector<Row> Database::All(const std::string& sql, Cells values) try {
   const std::lock_guard lock(mutex_);
-  sqlite3_stmt*& statement = statements_[sql];
-  if (statement == nullptr) {
-    Check(sqlite3_prepare_v2(connection_, sql.c_str(), -1, &statement, nullptr));
-  }
-  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> reset(statement, sqlite3_reset);
-  sqlite3_clear_bindings(statement);
-  int place = 0;
-  for (const Cell& value : values) Check(Bind(statement, ++place, value));
   std::vector<Row> rows;
-  int code = 0;
-  while ((code = sqlite3_step(statement)) == SQLITE_ROW) {
+  connection_.Run(sql, values, [&](sqlite::Cursor found) {
     Row& row = rows.emplace_back();
-    for (int i = 0; i < sqlite3_column_count(statement); ++i) {
-      row.cells_.emplace_back(sqlite3_column_name(statement, i), Column(statement, i));
-    }
-  }
-  Check(code);
+    for (int i = 0; i < found.size(); ++i) row.cells_.emplace_back(found.Name(i), found.At(i));
+  });
   return rows;
+} catch (const sqlite::Failure& failure) {
+  ThrowForClient(failure, path_);
 }
 
 std::optional<Row> Database::One(const std::string& sql, Cells values) {
@@ -138,28 +94,27 @@ int64_t Database::Number(const std::string& sql, Cells values) {
 }
 
 int64_t Database::Write(const std::string& sql, Cells values) {
-  Transaction transaction(*this);
+  const std::lock_guard lock(mutex_);
   All(sql, values);
-  const int64_t changed = sqlite3_changes(connection_);
-  transaction.Commit();
-  return changed;
+  return connection_.changed_rows();
 }
 
-void Database::RunScript(const std::string& sql) {
+void Database::RunScript(const std::string& sql) try {
   const std::lock_guard lock(mutex_);
-  Check(sqlite3_exec(connection_, sql.c_str(), nullptr, nullptr, nullptr));
+  connection_.RunScript(sql);
+} catch (const sqlite::Failure& failure) {
+  ThrowForClient(failure, path_);
 }
 
 Transaction::Transaction(Database& database)
     : database_(database),
       lock_(database.mutex_),
-      outermost_(sqlite3_get_autocommit(database.connection_) != 0) {
+      outermost_(!database.connection_.in_transaction()) {
   if (outermost_) database_.All("BEGIN IMMEDIATE");
 }
 
 Transaction::~Transaction() {
-  if (lock_ && outermost_)
-    sqlite3_exec(database_.connection_, "ROLLBACK", nullptr, nullptr, nullptr);
+  if (lock_ && outermost_) database_.connection_.RollBack();
 }
 
 void Transaction::Commit() {

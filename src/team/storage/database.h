@@ -2,24 +2,19 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
-#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
-#include <variant>
 #include <vector>
 
-struct sqlite3;
-struct sqlite3_stmt;
+#include "sqlite/connection.h"
 
 namespace wg::team {
 
-using Cell = std::variant<std::monostate, int64_t, std::string>;
-// For ?1, ?2 and so on. The store's kNull is a null here too.
-using Cells = std::initializer_list<Cell>;
+using sqlite::Cell;
+using sqlite::Cells;
 
 class Row {
  public:
@@ -44,10 +39,7 @@ std::string JsonArray(const std::vector<Row>& rows);
 // Failures are HttpErrors: 507 if the disk is full, else 500.
 class Database {
  public:
-  explicit Database(std::string path);
-  Database(const Database&) = delete;
-  Database& operator=(const Database&) = delete;
-  ~Database();
+  explicit Database(const std::string& path);
 
   // These three take one statement, which is kept compiled.
   std::vector<Row> All(const std::string& sql, Cells values = {});
@@ -63,12 +55,9 @@ class Database {
  private:
   friend class Transaction;
 
-  void Check(int code) const;
-
   std::string path_;
-  sqlite3* connection_ = nullptr;
+  sqlite::Connection connection_;
   std::recursive_mutex mutex_;
-  std::map<std::string, sqlite3_stmt*> statements_;
 };
 
 // Holds the database for one thread, and rolls back unless it is committed. One within another

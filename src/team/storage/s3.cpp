@@ -1,8 +1,8 @@
 #include "team/storage/s3.h"
 
+#include <fmt/chrono.h>
+
 #include <algorithm>
-#include <array>
-#include <ctime>
 
 #include "net/message.h"
 #include "team/accounts/secrets.h"
@@ -11,7 +11,7 @@
 namespace wg::team {
 namespace {
 
-constexpr uint64_t kPartBytes = 16 << 20;
+constexpr uint64_t kS3PartBytes = 16 << 20;
 constexpr uint64_t kMostParts = 10'000;
 
 std::string EncodedPath(std::string_view path) { return "/" + net::PercentEncoded(path, "~/"); }
@@ -41,15 +41,10 @@ std::string ReadPart(const os::File& file, uint64_t offset, uint64_t most) {
 }  // namespace
 
 std::string FormatUtc(int64_t ms, const char* format) {
-  const time_t seconds = ms / 1000;
-  tm parts{};
-  gmtime_r(&seconds, &parts);
-  std::array<char, 64> text{};
-  return {text.data(), strftime(text.data(), text.size(), format, &parts)};
+  return fmt::format(fmt::runtime(fmt::format("{{:{}}}", format)), fmt::gmtime(ms / 1000));
 }
 
-std::vector<std::string> SignedHeaders(const S3Options& options, S3Request request,
-                                       int64_t now_ms) {
+net::Pairs SignedHeaders(const S3Options& options, S3Request request, int64_t now_ms) {
   const std::string time = FormatUtc(now_ms, "%Y%m%dT%H%M%SZ");
   const std::string day = time.substr(0, 8);
   const std::string body_hash = Sha256Hex(request.body);
@@ -59,12 +54,11 @@ std::vector<std::string> SignedHeaders(const S3Options& options, S3Request reque
   if (!options.session_token.empty()) {
     request.headers["x-amz-security-token"] = options.session_token;
   }
-  std::vector<std::string> headers;
+  net::Pairs headers(request.headers.begin(), request.headers.end());
   std::string names, lines;
   for (const auto& [name, value] : request.headers) {
     names += (names.empty() ? "" : ";") + name;
     lines += fmt::format("{}:{}\n", name, value);
-    headers.push_back(fmt::format("{}: {}", name, value));
   }
   const std::string canonical =
       fmt::format("{}\n{}\n{}\n{}\n{}\n{}", request.method, EncodedPath(request.path),
@@ -76,23 +70,25 @@ std::vector<std::string> SignedHeaders(const S3Options& options, S3Request reque
         fmt::format("AWS4-HMAC-SHA256\n{}\n{}\n{}", time, scope, Sha256Hex(canonical))}) {
     code = HmacSha256(code, step);
   }
-  headers.push_back(fmt::format(
-      "Authorization: AWS4-HMAC-SHA256 Credential={}/{}, SignedHeaders={}, Signature={}",
-      options.access_key, scope, names, Hex(code)));
+  headers.emplace_back(
+      "Authorization",
+      fmt::format("AWS4-HMAC-SHA256 Credential={}/{}, SignedHeaders={}, Signature={}",
+                  options.access_key, scope, names, Hex(code)));
   return headers;
 }
 
-S3::S3(const S3Options& options, const std::atomic<bool>& cancelled)
-    : options_(options), web_({.max_reply_bytes = kPartBytes, .cancelled = &cancelled}) {}
+S3::S3(const S3Options& options, const os::Alarm& cancelled)
+    : options_(options),
+      client_(options.endpoint, {.max_reply_bytes = kS3PartBytes, .cancelled = &cancelled}) {}
 
-upload::Reply S3::Send(const S3Request& request) {
-  const std::string url = options_.endpoint + EncodedPath(request.path) +
-                          (request.query.empty() ? "" : "?") + EncodedQuery(request);
-  std::vector<std::string> headers = SignedHeaders(options_, request, NowMs());
-  headers.emplace_back("Content-Type: application/octet-stream");
-  upload::Reply reply;
+net::Reply S3::Send(const S3Request& request) {
+  const std::string target =
+      EncodedPath(request.path) + (request.query.empty() ? "" : "?") + EncodedQuery(request);
+  net::Pairs headers = SignedHeaders(options_, request, NowMs());
+  headers.emplace_back("Content-Type", "application/octet-stream");
+  net::Reply reply;
   try {
-    reply = web_.Send(request.method, url, headers, request.body);
+    reply = client_.Send(request.method, target, headers, request.body);
   } catch (const Error& error) {
     throw net::HttpError(503, "cannot reach S3 at {}: {}", options_.endpoint, error.what());
   }
@@ -108,8 +104,8 @@ upload::Reply S3::Send(const S3Request& request) {
 }
 
 void S3::Put(const std::string& path, const os::File& file) {
-  if (file.Size() <= kPartBytes) {
-    Send({.method = "PUT", .path = path, .body = ReadPart(file, 0, kPartBytes)});
+  if (file.Size() <= kS3PartBytes) {
+    Send({.method = "PUT", .path = path, .body = ReadPart(file, 0, kS3PartBytes)});
     return;
   }
   const std::string upload = Element(Send({"POST", path, {{"uploads", ""}}}).body, "UploadId");
@@ -122,14 +118,14 @@ void S3::Put(const std::string& path, const os::File& file) {
 }
 
 void S3::PutParts(const std::string& path, const os::File& file, const std::string& upload) {
-  const uint64_t part_bytes = std::max(kPartBytes, file.Size() / kMostParts + 1);
+  const uint64_t part_bytes = std::max(kS3PartBytes, file.Size() / kMostParts + 1);
   std::string list = "<CompleteMultipartUpload>";
   for (uint64_t index = 0; index * part_bytes < file.Size(); ++index) {
     const std::string number = std::to_string(index + 1);
-    upload::Reply reply = Send({.method = "PUT",
-                                .path = path,
-                                .query = {{"partNumber", number}, {"uploadId", upload}},
-                                .body = ReadPart(file, index * part_bytes, part_bytes)});
+    net::Reply reply = Send({.method = "PUT",
+                             .path = path,
+                             .query = {{"partNumber", number}, {"uploadId", upload}},
+                             .body = ReadPart(file, index * part_bytes, part_bytes)});
     list += fmt::format("<Part><PartNumber>{}</PartNumber><ETag>{}</ETag></Part>", number,
                         reply.headers["etag"]);
   }
@@ -138,9 +134,9 @@ void S3::PutParts(const std::string& path, const os::File& file, const std::stri
 }
 
 void S3::Get(const std::string& path, uint64_t bytes, os::File& into) {
-  for (uint64_t at = 0; at < bytes; at += kPartBytes) {
-    const uint64_t size = std::min(kPartBytes, bytes - at);
-    const upload::Reply reply =
+  for (uint64_t at = 0; at < bytes; at += kS3PartBytes) {
+    const uint64_t size = std::min(kS3PartBytes, bytes - at);
+    const net::Reply reply =
         Send({"GET", path, {}, {{"range", fmt::format("bytes={}-{}", at, at + size - 1)}}});
     if (reply.body.size() != size) throw net::HttpError(502, "s3://{} has another size.", path);
     into.Write(reply.body);

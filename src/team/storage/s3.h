@@ -2,15 +2,13 @@
 // are looked for. A path is BUCKET/KEY, and needs no escapes but for '='.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <map>
 #include <string>
 #include <string_view>
-#include <vector>
 
+#include "net/client.h"
 #include "os/file.h"
-#include "team/client/web_client.h"
 #include "team/options.h"
 
 namespace wg::team {
@@ -23,25 +21,24 @@ struct S3Request {
   std::string_view body;
 };
 
-// The headers of the request with Signature Version 4. They are signed here because only late
-// versions of libcurl can sign for S3.
-std::vector<std::string> SignedHeaders(const S3Options& options, S3Request request, int64_t now_ms);
+// The headers of the request with Signature Version 4.
+net::Pairs SignedHeaders(const S3Options& options, S3Request request, int64_t now_ms);
 
 // For one thread at a time. Failures are Errors.
 class S3 {
  public:
-  S3(const S3Options& options, const std::atomic<bool>& cancelled);
+  S3(const S3Options& options, const os::Alarm& cancelled);
 
   void Put(const std::string& path, const os::File& file);
   void Get(const std::string& path, uint64_t bytes, os::File& into);
   void Delete(const std::string& path);
 
  private:
-  upload::Reply Send(const S3Request& request);
+  net::Reply Send(const S3Request& request);
   void PutParts(const std::string& path, const os::File& file, const std::string& upload);
 
   const S3Options& options_;
-  upload::WebClient web_;
+  net::Client client_;
 };
 
 // With a format of strftime's.

@@ -25,7 +25,7 @@ std::string Problem(const std::exception& error, const std::string& path, const 
 
 }  // namespace
 
-bool Uploads::CheckNext(const std::atomic<bool>& stopping) {
+bool Uploads::CheckNext(const os::Alarm& stopping) {
   for (const Row& waiting :
        database_.All("SELECT id FROM traces WHERE state = 'processing' ORDER BY bytes LIMIT 8")) {
     const std::string id = waiting.Text("id");
@@ -55,10 +55,10 @@ bool Uploads::CheckNext(const std::atomic<bool>& stopping) {
   return false;
 }
 
-void Uploads::Check(const Row& row, const std::atomic<bool>& stopping) {
+void Uploads::Check(const Row& row, const os::Alarm& stopping) {
   const std::string id = row.Text("id");
   const auto watch = [&](const std::string&, double) {
-    if (stopping) throw Stopping{};
+    if (stopping.rung()) throw Stopping{};
     if (static_cast<int64_t>(folder_.FreeBytes()) < options_.limits.free_bytes / 2) {
       throw Error("the server's disk filled up while it converted the file.");
     }
@@ -72,10 +72,10 @@ void Uploads::Check(const Row& row, const std::atomic<bool>& stopping) {
   Hold room;
   if (!native) {
     room = Reserve(row.Int("project"), 0, converted_bytes);
-    CopyDurably(trace.file(), trace.file_bytes(), folder_.ConvertedPath(id));
+    CheckStored(os::CopyDurably(trace.file(), trace.file_bytes(), folder_.ConvertedPath(id)));
     if (imported.hid_commands && row.Int("keep_arguments") == 0) return KeepOnlyImport(id, trace);
   }
-  if (row.Int("masked_here") != 0) RemoveDurably(folder_.SentPath(id));
+  if (row.Int("masked_here") != 0) CheckStored(os::RemoveDurably(folder_.SentPath(id)));
   {
     const Hold describing = claims_.Take("describe " + id);
     Describe(database_, id, trace);
@@ -89,11 +89,11 @@ void Uploads::Check(const Row& row, const std::atomic<bool>& stopping) {
 // One write makes the import the upload's file. It stays in the queue, now as a .wg file, and its
 // next check removes the original. So wherever a crash comes, the row names a file that is whole.
 void Uploads::KeepOnlyImport(const std::string& id, const store::Trace& trace) {
-  const upload::Prefix kept = upload::Extend(trace.file(), {}, trace.file_bytes());
+  const Prefix kept = Extend(trace.file(), {}, trace.file_bytes());
   if (database_.Write(
           "UPDATE traces SET source_bytes = bytes, source_checksum = checksum, bytes = ?2,"
           " checksum = ?3, native = 1, masked_here = 1, checks = 0 WHERE id = ?1",
-          {id, static_cast<int64_t>(kept.bytes), upload::FormatChecksum(kept.checksum)}) == 0) {
+          {id, static_cast<int64_t>(kept.bytes), FormatChecksum(kept.checksum)}) == 0) {
     folder_.RemoveFiles(id);
   }
 }
@@ -102,7 +102,7 @@ void Uploads::Fail(const std::string& id, const std::string& problem) {
   database_.Write(
       "UPDATE traces SET state = 'failed', problem = ?2, bytes = 0, checksum = ?3, updated_ms = ?4"
       " WHERE id = ?1",
-      {id, problem, upload::FormatChecksum(0), NowMs()});
+      {id, problem, FormatChecksum(0), NowMs()});
   folder_.RemoveFiles(id);
 }
 

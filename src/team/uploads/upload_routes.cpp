@@ -8,18 +8,16 @@ using namespace std::chrono_literals;
 using net::HttpError;
 using net::Request;
 using net::Response;
-using upload::Fields;
 
 uint64_t ChecksumIn(const std::string& text) {
-  const std::optional<uint64_t> checksum = upload::ParseChecksum(text);
+  const std::optional<uint64_t> checksum = ParseChecksum(text);
   if (!checksum) throw UsageError("a checksum is 16 lowercase hexadecimal digits.");
   return *checksum;
 }
 
 FinishRequest FinishRequestOf(const Fields& body) {
   const auto prefix = [&](const std::string& bytes, const std::string& checksum) {
-    return upload::Prefix{static_cast<uint64_t>(body.Count(bytes)),
-                          ChecksumIn(body.Text(checksum))};
+    return Prefix{static_cast<uint64_t>(body.Count(bytes)), ChecksumIn(body.Text(checksum))};
   };
   FinishRequest request{
       .whole = prefix("bytes", "checksum"),
@@ -79,7 +77,7 @@ Response Append(Services& services, Request& request) {
   const int64_t offset = request.Integer("offset", -1, 0);
   if (offset < 0) throw UsageError("the parameter offset is missing.");
   const uint64_t checksum = ChecksumIn(request.Query("checksum").value_or(""));
-  const auto most_bytes = request.content_length.value_or(upload::kMaxPartBytes);
+  const auto most_bytes = request.content_length.value_or(kMaxPartBytes);
   const Hold room = services.part_memory.Take(static_cast<int64_t>(most_bytes), 10s);
   const std::string part = request.ReadAll();
   if (part.empty()) throw UsageError("a part may not be empty.");
@@ -105,7 +103,7 @@ void AddUploadRoutes(net::Router& router, Services& services) {
   AddRoute(router, services, "POST", "/api/uploads", Begin);
   AddRoute(router, services, "POST", "/api/uploads/plan", Plan);
   AddRoute(router, services, "GET", "/api/uploads/{trace}", Show);
-  AddRoute(router, services, "PATCH", "/api/uploads/{trace}", Append, upload::kMaxPartBytes);
+  AddRoute(router, services, "PATCH", "/api/uploads/{trace}", Append, kMaxPartBytes);
   AddRoute(router, services, "POST", "/api/uploads/{trace}/finish", Finish);
 }
 

@@ -13,21 +13,18 @@ namespace {
 
 using analysis::FormatBytes;
 using net::HttpError;
-using upload::FormatChecksum;
-using upload::Prefix;
 
 constexpr int64_t kMostUnfinished = 10'000;  // In a project. Empty ones cost no quota.
 
 Prefix Held(const Row& row) {
-  return {static_cast<uint64_t>(row.Int("bytes")),
-          upload::ParseChecksum(row.Text("checksum")).value()};
+  return {static_cast<uint64_t>(row.Int("bytes")), ParseChecksum(row.Text("checksum")).value()};
 }
 
 // The file that clients know the upload by.
 Prefix SourceOrHeld(const Row& row) {
   if (row.Null("source_bytes")) return Held(row);
   return {static_cast<uint64_t>(row.Int("source_bytes")),
-          upload::ParseChecksum(row.Text("source_checksum")).value()};
+          ParseChecksum(row.Text("source_checksum")).value()};
 }
 
 }  // namespace
@@ -139,7 +136,7 @@ std::string Uploads::Begin(const UploadRequest& request) {
   AddTags(database_, id, request.tags);
   transaction.Commit();
   try {
-    CreateDurably(folder_.SentPath(id));
+    CheckStored(os::CreateDurably(folder_.SentPath(id)));
   } catch (const Error&) {
     database_.Write("DELETE FROM traces WHERE id = ?1", {id});
     throw;
@@ -156,7 +153,7 @@ bool Uploads::Append(const std::string& id, uint64_t offset, std::string_view pa
   if (next.checksum != checksum) throw HttpError(422, "a part failed its checksum.");
   const Hold room = Reserve(row.Int("project"), row.Int("bytes"), std::ssize(part));
   const bool native = offset == 0 ? store::Trace::Recognises(part) : row.Int("native") != 0;
-  WriteDurably(folder_.SentPath(id), offset, part);
+  CheckStored(os::WriteDurably(folder_.SentPath(id), offset, part));
   database_.Write(
       "UPDATE traces SET bytes = ?2, checksum = ?3, native = ?4, updated_ms = ?5 WHERE id = ?1",
       {id, static_cast<int64_t>(next.bytes), FormatChecksum(checksum), int64_t{native}, NowMs()});
@@ -173,7 +170,7 @@ bool Uploads::Finish(const std::string& id, const FinishRequest& request) {
   // A part may be in the file though the database could not note it.
   if (std::filesystem::file_size(folder_.SentPath(id)) > whole.bytes) {
     std::filesystem::resize_file(folder_.SentPath(id), whole.bytes);
-    Flush(folder_.SentPath(id));
+    CheckStored(os::Flush(folder_.SentPath(id)));
   }
   const std::optional<Prefix>& source = request.source;
   if (source && row.Int("native") == 0) throw UsageError("only a .wg file can have a source.");

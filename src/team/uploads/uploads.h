@@ -3,7 +3,6 @@
 // file's, and what lies beyond it is cut off.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <map>
 #include <mutex>
@@ -11,10 +10,11 @@
 #include <string>
 #include <vector>
 
+#include "os/tcp.h"
 #include "store/trace.h"
-#include "team/client/protocol.h"
 #include "team/locks.h"
 #include "team/options.h"
+#include "team/protocol.h"
 #include "team/storage/data_folder.h"
 
 namespace wg::team {
@@ -31,9 +31,9 @@ struct UploadRequest {
 };
 
 struct FinishRequest {
-  upload::Prefix whole;
+  Prefix whole;
   bool keep_arguments = false;
-  std::optional<upload::Prefix> source;  // The file of which the client sent the masked import.
+  std::optional<Prefix> source;  // The file of which the client sent the masked import.
 };
 
 // Any thread may call it. Refusals are HttpErrors.
@@ -56,7 +56,7 @@ class Uploads {
 
   // Each of these does one piece of background work, and returns false if there was none.
   // Opens a finished upload, converts it if need be, and completes or fails it.
-  bool CheckNext(const std::atomic<bool>& stopping);
+  bool CheckNext(const os::Alarm& stopping);
   bool DescribeNextLive();
   bool IndexNext();
 
@@ -67,7 +67,7 @@ class Uploads {
   void Recover();
   Row Current(const std::string& id);
   Hold Reserve(int64_t project, int64_t held, int64_t more);
-  void Check(const Row& row, const std::atomic<bool>& stopping);
+  void Check(const Row& row, const os::Alarm& stopping);
   void KeepOnlyImport(const std::string& id, const store::Trace& trace);
   void Fail(const std::string& id, const std::string& problem);
 

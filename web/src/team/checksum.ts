@@ -1,5 +1,5 @@
 /**
- * CRC-64/XZ, as in src/team/client/protocol.h. Browsers have no digest that takes a stream, and none at
+ * CRC-64/XZ, as in src/team/protocol.h. Browsers have no digest that takes a stream, and none at
  * all over plain HTTP. Each value is two 32-bit halves, and eight bytes go in at a time.
  */
 

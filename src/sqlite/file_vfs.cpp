@@ -1,10 +1,10 @@
-#include "import/nsys/file_vfs.h"
+#include "sqlite/file_vfs.h"
 
 #include <algorithm>
 
 #include "base/error.h"
 
-namespace wg::import::nsys {
+namespace wg::sqlite {
 namespace {
 
 struct OpenFile {
@@ -86,4 +86,4 @@ int FileVfs::Read(sqlite3_file* file, void* into, int size, sqlite3_int64 offset
   }
 }
 
-}  // namespace wg::import::nsys
+}  // namespace wg::sqlite

@@ -1,23 +1,24 @@
 #include "net/listener.h"
 
 #include <gmock/gmock.h>
-#include <openssl/pem.h>
 #include <openssl/ssl.h>
 
 #include <future>
 #include <random>
 
+#include "net/certificate.h"
 #include "net/router.h"
 #include "support/http_client.h"
 #include "support/paths.h"
 
-namespace wg::api {
+namespace wg::net {
 namespace {
 
 using namespace std::chrono_literals;
 using test::Fetch;
 using test::HttpAnswer;
 using test::HttpClient;
+using test::Owned;
 using testing::HasSubstr;
 
 constexpr const char* kChunkedPost = "POST /echo HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n";
@@ -25,29 +26,27 @@ constexpr const char* kChunkedPost = "POST /echo HTTP/1.1\r\nTransfer-Encoding: 
 class Http : public testing::Test {
  protected:
   Http() {
-    router.Add(
-        {"POST", "/echo",
-         [](net::Request& request) { return net::Response::Of("text/plain", request.ReadAll()); },
-         100'000});
-    router.Add({"GET", "/parts/{name}", [](net::Request& request) {
-                  net::Response response = net::Response::Of("text/plain", request.Part("name"));
+    router.Add({"POST", "/echo",
+                [](Request& request) { return Response::Of("text/plain", request.ReadAll()); },
+                100'000});
+    router.Add({"GET", "/parts/{name}", [](Request& request) {
+                  Response response = Response::Of("text/plain", request.Part("name"));
                   response.headers.emplace_back("Echo", request.Query("q").value_or(""));
                   return response;
                 }});
-    router.Add({"GET", "/stream", [](net::Request& request) {
-                  return net::Response::Download(
-                      "text/plain", "a\"\r\n.csv",
-                      [fails = request.Query("fail")](const net::Sink& sink) {
-                        for (const char* piece : {"one", "", "two"}) {
-                          sink(piece);
-                        }
-                        if (fails) throw Error("no more");
-                      });
+    router.Add({"GET", "/stream", [](Request& request) {
+                  return Response::Download("text/plain", "a\"\r\n.csv",
+                                            [fails = request.Query("fail")](const Sink& sink) {
+                                              for (const char* piece : {"one", "", "two"}) {
+                                                sink(piece);
+                                              }
+                                              if (fails) throw Error("no more");
+                                            });
                 }});
   }
 
-  uint16_t Start(const net::ListenerOptions& options = {}) {
-    listener.emplace(options, [this](net::Request& request) { return router.Dispatch(request); });
+  uint16_t Start(const ListenerOptions& options = {}) {
+    listener.emplace(options, [this](Request& request) { return router.Dispatch(request); });
     return listener->port();
   }
 
@@ -57,8 +56,8 @@ class Http : public testing::Test {
     return client.Receive();
   }
 
-  net::Router router;
-  std::optional<net::Listener> listener;
+  Router router;
+  std::optional<Listener> listener;
 };
 
 TEST_F(Http, RoutesAndDecodes) {
@@ -177,14 +176,14 @@ TEST_F(Http, GivesUpOnATricklingHeader) {
 }
 
 TEST_F(Http, GivesUpOnAClientThatDoesNotRead) {
-  router.Add({"GET", "/endless", [](net::Request&) {
-                return net::Response::Download("text/plain", "", [](const net::Sink& sink) {
+  router.Add({"GET", "/endless", [](Request&) {
+                return Response::Download("text/plain", "", [](const Sink& sink) {
                   for (;;) sink(std::string(1 << 16, 'x'));
                 });
               }});
   std::promise<void> ended;
   HttpClient client(
-      Start({.stall_timeout = 100ms, .log = [&](const net::Exchange&) { ended.set_value(); }}));
+      Start({.stall_timeout = 100ms, .log = [&](const Exchange&) { ended.set_value(); }}));
   client.Send("GET /endless HTTP/1.1\r\n\r\n");
   EXPECT_EQ(ended.get_future().wait_for(60s), std::future_status::ready);
   listener.reset();
@@ -208,29 +207,12 @@ TEST_F(Http, LimitsConnectionsAndStopsCleanly) {
   stopped.get();
 }
 
-template <auto kFree, class Type>
-auto Owned(Type* it) {
-  return std::unique_ptr<Type, void (*)(Type*)>(it, [](Type* owned) { kFree(owned); });
-}
-
-void WriteCertificate(const std::string& path) {
-  const auto key = Owned<EVP_PKEY_free>(EVP_EC_gen("P-256"));
-  const auto certificate = Owned<X509_free>(X509_new());
-  X509_gmtime_adj(X509_getm_notBefore(certificate.get()), 0);
-  X509_gmtime_adj(X509_getm_notAfter(certificate.get()), 3600);
-  X509_set_pubkey(certificate.get(), key.get());
-  X509_sign(certificate.get(), key.get(), EVP_sha256());
-  const auto file = Owned<BIO_free>(BIO_new_file(path.c_str(), "w"));
-  PEM_write_bio_X509(file.get(), certificate.get());
-  PEM_write_bio_PrivateKey(file.get(), key.get(), nullptr, nullptr, 0, nullptr, nullptr);
-}
-
 TEST_F(Http, SpeaksTls) {
   const test::TempDir folder;
   const std::string pem = folder / "both.pem";
   EXPECT_THAT([&] { Start({.tls_certificate = pem, .tls_key = pem}); },
               testing::ThrowsMessage<Error>(HasSubstr("No such file")));
-  WriteCertificate(pem);
+  test::WriteCertificate(pem);
   const uint16_t port = Start({.tls_certificate = pem, .tls_key = pem});
   EXPECT_THAT(listener->url(), testing::StartsWith("https://127.0.0.1:"));
   EXPECT_EQ(Fetch(port, "GET", "/parts/a").status, 0);
@@ -250,4 +232,4 @@ TEST_F(Http, SpeaksTls) {
 }
 
 }  // namespace
-}  // namespace wg::api
+}  // namespace wg::net

@@ -1,5 +1,5 @@
-// A flat JSON object, which is all that the server and its clients send each other. nlohmann does
-// the work, behind this header because it is slow to compile.
+// A flat JSON object, which is all that the server and its clients send each other. nlohmann parses
+// it, behind this header because it is slow to compile.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,7 @@
 
 #include "base/error.h"
 
-namespace wg::upload {
+namespace wg::team {
 
 // The text is not such an object, or a field is missing or of the wrong type.
 class BadFields : public Error {
@@ -46,4 +46,4 @@ class Fields {
   std::map<std::string, Value> values_;
 };
 
-}  // namespace wg::upload
+}  // namespace wg::team

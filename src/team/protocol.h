@@ -11,7 +11,7 @@
 
 #include "os/file.h"
 
-namespace wg::upload {
+namespace wg::team {
 
 inline constexpr size_t kPartBytes = 2 << 20;
 inline constexpr size_t kMaxPartBytes = 4 << 20;
@@ -37,4 +37,4 @@ std::optional<uint64_t> ParseChecksum(std::string_view text);
 // so far, or is of another kind.
 std::optional<uint64_t> HeadBytes(const os::File& file);
 
-}  // namespace wg::upload
+}  // namespace wg::team

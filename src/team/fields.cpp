@@ -1,9 +1,12 @@
-#include "team/client/fields.h"
+#include "team/fields.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-namespace wg::upload {
+#include "base/json.h"
+#include "sql/text.h"
+
+namespace wg::team {
 namespace {
 
 template <class Type>
@@ -13,6 +16,10 @@ const Type& Get(const std::map<std::string, Fields::Value>& values, const std::s
   const Type* value = found == values.end() ? nullptr : std::get_if<Type>(&found->second);
   if (value == nullptr) throw BadFields("the field \"{}\" must be {}.", name, kind);
   return *value;
+}
+
+std::string WithoutStrayBytes(const std::string& text) {
+  return sql::RepairUtf8(text).value_or(text);
 }
 
 }  // namespace
@@ -39,11 +46,17 @@ Fields Fields::Parse(std::string_view json) {
 }
 
 std::string Fields::Json() const {
-  auto document = nlohmann::json::object();
-  for (const auto& field : values_) {
-    std::visit([&](const auto& value) { document[field.first] = value; }, field.second);
+  JsonWriter json;
+  json.BeginObject();
+  for (const auto& [name, value] : values_) {
+    if (const auto* flag = std::get_if<bool>(&value)) json.Member(name, *flag);
+    if (const auto* number = std::get_if<int64_t>(&value)) json.Member(name, *number);
+    if (const auto* text = std::get_if<std::string>(&value)) {
+      json.Member(name, WithoutStrayBytes(*text));
+    }
+    if (const auto* texts = std::get_if<Texts>(&value)) json.Array(name, *texts, WithoutStrayBytes);
   }
-  return document.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+  return json.End().Take();
 }
 
 bool Fields::Flag(const std::string& name) const {
@@ -64,4 +77,4 @@ const Fields::Texts& Fields::List(const std::string& name) const {
   return Get<Texts>(values_, name, "a list of texts");
 }
 
-}  // namespace wg::upload
+}  // namespace wg::team

@@ -1,4 +1,6 @@
-#include "api/json.h"
+#include "base/json.h"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
@@ -7,9 +9,8 @@
 #include <cstring>
 
 #include "base/inert.h"
-#include "store/cell.h"
 
-namespace wg::api {
+namespace wg {
 namespace {
 
 struct Digits {
@@ -17,7 +18,8 @@ struct Digits {
   uint8_t size;
 };
 
-// Nearly all of a viewport's numbers. Their lengths vary at random, which makes to_chars slow.
+// These are nearly all of a viewport's numbers. Their lengths vary at random, which makes to_chars
+// slow.
 const auto kSmallNumbers = [] {
   std::array<Digits, 1024> all{};
   for (size_t i = 0; i < all.size(); ++i) {
@@ -29,8 +31,19 @@ const auto kSmallNumbers = [] {
 
 }  // namespace
 
+JsonWriter& JsonWriter::NewLine(size_t indent) {
+  pending_line_.assign("\n").append(indent, ' ');
+  return *this;
+}
+
+void JsonWriter::StartPendingLine() {
+  text_ += pending_line_;
+  pending_line_.clear();
+}
+
 void JsonWriter::Separate() {
-  if (after_value_) text_ += ',';
+  if (after_value_) text_ += spaced_ && pending_line_.empty() ? ", " : ",";
+  StartPendingLine();
   after_value_ = true;
 }
 
@@ -43,6 +56,7 @@ JsonWriter& JsonWriter::Begin(char opener, char closer) {
 }
 
 JsonWriter& JsonWriter::End() {
+  StartPendingLine();
   text_ += closers_.back();
   closers_.pop_back();
   after_value_ = true;
@@ -51,7 +65,7 @@ JsonWriter& JsonWriter::End() {
 
 JsonWriter& JsonWriter::Key(std::string_view name) {
   Value(name);
-  text_ += ':';
+  text_ += spaced_ ? ": " : ":";
   after_value_ = false;
   return *this;
 }
@@ -67,7 +81,7 @@ JsonWriter& JsonWriter::Integers(std::span<const int64_t> numbers) {
     if (number >= 0 && number < std::ssize(kSmallNumbers)) {
       std::memcpy(out, kSmallNumbers[number].text.data(), sizeof(Digits::text));
       out += kSmallNumbers[number].size;
-    } else if (number == store::kNull) {
+    } else if (number == INT64_MIN) {
       out = std::copy_n("null", 4, out);
     } else {
       out = std::to_chars(out, out + kLongest, number).ptr;
@@ -81,7 +95,7 @@ JsonWriter& JsonWriter::Integers(std::span<const int64_t> numbers) {
 JsonWriter& JsonWriter::Value(double number) {
   if (!std::isfinite(number)) return Null();
   std::array<char, 32> text{};
-  return Raw({text.data(), std::to_chars(text.begin(), text.end(), number).ptr});
+  return Raw({text.data(), fmt::format_to(text.data(), "{}", number)});
 }
 
 JsonWriter& JsonWriter::Value(std::string_view text) {
@@ -96,4 +110,4 @@ JsonWriter& JsonWriter::Raw(std::string_view json) {
   return *this;
 }
 
-}  // namespace wg::api
+}  // namespace wg

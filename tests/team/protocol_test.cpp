@@ -1,14 +1,14 @@
-#include "team/client/protocol.h"
+#include "team/protocol.h"
 
 #include <gtest/gtest.h>
 
 #include <random>
 
 #include "support/paths.h"
-#include "team/client/fields.h"
 #include "team/client/uploader.h"
+#include "team/fields.h"
 
-namespace wg::upload {
+namespace wg::team {
 namespace {
 
 os::File FileOf(std::string_view bytes) {
@@ -66,7 +66,7 @@ TEST(Fields, ReadBackOrAreRefused) {
 }
 
 TEST(Backoff, GrowsToALimitAndStartsOver) {
-  Backoff backoff;
+  client::Backoff backoff;
   EXPECT_LE(backoff.NextNs(), 100'000'000);
   for (int i = 0; i < 100; ++i) EXPECT_LE(backoff.NextNs(), 12'800'000'000);
   EXPECT_GE(backoff.NextNs(), 6'400'000'000);
@@ -75,4 +75,4 @@ TEST(Backoff, GrowsToALimitAndStartsOver) {
 }
 
 }  // namespace
-}  // namespace wg::upload
+}  // namespace wg::team

@@ -1,4 +1,4 @@
-#include "team/client/protocol.h"
+#include "team/protocol.h"
 
 #include <fmt/core.h>
 #include <lzma.h>
@@ -8,7 +8,7 @@
 
 #include "store/format.h"
 
-namespace wg::upload {
+namespace wg::team {
 namespace {
 
 std::optional<store::ChunkHeader> ChunkAt(const os::File& file, uint64_t offset) {
@@ -57,4 +57,4 @@ std::optional<uint64_t> HeadBytes(const os::File& file) {
   return std::nullopt;
 }
 
-}  // namespace wg::upload
+}  // namespace wg::team

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 
 #include "net/connection.h"
@@ -14,8 +13,9 @@ struct Framing {
   bool chunks = true;  // Without them, closing ends a body of unknown length.
 };
 
-// Counts the body in `sent_bytes`. If it throws, the connection is of no more use.
-void WriteResponse(const Response& response, Framing framing, Connection& connection,
-                   std::chrono::milliseconds stall, uint64_t& sent_bytes);
+// Sends the response through Boost.Beast, and counts its body in `sent_bytes`. False if not all of
+// it went out, after which the connection is of no more use.
+bool Respond(const Response& response, Framing framing, Connection& connection,
+             uint64_t& sent_bytes);
 
 }  // namespace wg::net

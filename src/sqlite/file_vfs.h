@@ -9,7 +9,7 @@
 
 #include "os/file.h"
 
-namespace wg::import::nsys {
+namespace wg::sqlite {
 
 class FileVfs {
  public:
@@ -20,7 +20,6 @@ class FileVfs {
 
   // For sqlite3_open_v2.
   const char* name() const { return name_.c_str(); }
-  const os::File& file() const { return file_; }
   uint64_t file_bytes() const { return file_bytes_; }
   uint64_t bytes_read() const { return bytes_read_; }
 
@@ -35,4 +34,4 @@ class FileVfs {
   sqlite3_vfs vfs_{};
 };
 
-}  // namespace wg::import::nsys
+}  // namespace wg::sqlite

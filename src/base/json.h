@@ -1,5 +1,6 @@
-// Writes JSON straight into a string. A viewport has some 100,000 numbers, which is too many to go
-// through a tree, and its names may hold any bytes.
+// Writes all of our JSON, straight into a string. It is not a library's writer for two reasons:
+// names may hold any bytes and must come out inert (see inert.h), and RapidJSON takes three times
+// as long over the 100,000 small numbers of a viewport.
 #pragma once
 
 #include <concepts>
@@ -7,21 +8,29 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-namespace wg::api {
+namespace wg {
 
 // JsonWriter().BeginObject().Member("id", 1).Key("list").BeginArray().Value(2).End().End().Take()
 class JsonWriter {
  public:
+  enum class Style { kCompact, kSpaced };  // The second has a space after each comma and colon.
+
+  JsonWriter() = default;
+  explicit JsonWriter(Style style) : spaced_(style == Style::kSpaced) {}
+
   JsonWriter& BeginObject() { return Begin('{', '}'); }
   JsonWriter& BeginArray() { return Begin('[', ']'); }
   JsonWriter& End();
   JsonWriter& Key(std::string_view name);
+  // What comes next, be it a key, a value or an end, begins a line with so many spaces.
+  JsonWriter& NewLine(size_t indent = 0);
 
   JsonWriter& Null() { return Raw("null"); }
   JsonWriter& Value(bool flag) { return Raw(flag ? "true" : "false"); }
-  // The store's null is null.
+  // The least integer, which the store uses for null, is null.
   template <std::integral Number>
   JsonWriter& Value(Number number) {
     return Integer(static_cast<int64_t>(number));
@@ -57,18 +66,22 @@ class JsonWriter {
   }
 
   size_t size() const { return text_.size(); }
-  std::string Take() { return std::move(text_); }
+  // What was written since the last call. So a long document can go out in pieces.
+  std::string Take() { return std::exchange(text_, {}); }
 
  private:
   JsonWriter& Begin(char opener, char closer);
   JsonWriter& Integer(int64_t number) { return Integers({&number, 1}); }
   JsonWriter& Integers(std::span<const int64_t> numbers);
   void Separate();
+  void StartPendingLine();
 
   std::string text_;
   std::string closers_;
   std::vector<int64_t> integers_;
+  std::string pending_line_;
+  bool spaced_ = false;
   bool after_value_ = false;
 };
 
-}  // namespace wg::api
+}  // namespace wg

@@ -1,0 +1,1 @@
+warpglass_component(sqlite USES wg_store ${SQLITE_LIBRARY})

@@ -1,0 +1,1 @@
+warpglass_test(net USES wg_net)

@@ -1,1 +1,0 @@
-warpglass_test(upload USES wg_team)
