@@ -7,7 +7,7 @@
 
 namespace wg::sql {
 
-std::optional<std::string> RepairUtf8(std::string_view text) {
+std::optional<std::string> RepairUtf8(std::string_view text, const char* escape) {
   const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
   std::string repaired;
   size_t copied = 0;
@@ -18,7 +18,8 @@ std::optional<std::string> RepairUtf8(std::string_view text) {
     if (size > 0) {
       at += size;
     } else {
-      repaired.append(text.substr(copied, at - copied)).append(fmt::format("\\x{:02x}", bytes[at]));
+      repaired.append(text.substr(copied, at - copied))
+          .append(fmt::format(fmt::runtime(escape), bytes[at]));
       copied = ++at;
     }
   }

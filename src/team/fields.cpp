@@ -19,7 +19,7 @@ const Type& Get(const std::map<std::string, Fields::Value>& values, const std::s
 }
 
 std::string WithoutStrayBytes(const std::string& text) {
-  return sql::RepairUtf8(text).value_or(text);
+  return sql::RepairUtf8(text, "\uFFFD").value_or(text);
 }
 
 }  // namespace

@@ -45,6 +45,7 @@ TEST(Fields, ReadBackOrAreRefused) {
       Fields{{"a", "x\"\n"}, {"b", int64_t{7}}, {"c", true}, {"d", Fields::Texts{"é"}}}.Json();
   EXPECT_EQ(Fields::Parse(json).Text("a"), "x\"\n");
   EXPECT_EQ(Fields::Parse(json).List("d"), Fields::Texts{"é"});
+  EXPECT_EQ(Fields::Parse(Fields{{"a", "caf\xe9"}}.Json()).Text("a"), "caf\uFFFD");
   EXPECT_THROW(Fields::Parse(json).Text("b"), BadFields);
   EXPECT_THROW(Fields::Parse(R"({"n": 18446744073709551615})").Count("n"), BadFields);
   EXPECT_THROW(Fields::Parse("{\"n\":" + std::string(30'000, '[') + std::string(30'000, ']') + "}"),
