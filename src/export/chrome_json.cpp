@@ -104,8 +104,11 @@ class ChromeWriter {
     EndWithRow("row", table, row, false);
   }
 
+  // Inlined, it makes GCC 12 report a copy out of bounds that cannot happen.
+  [[gnu::noinline]] void Drain() { sink_(json_.Take()); }
+
   JsonWriter& Begin(std::string_view phase) {
-    if (json_.size() >= kDrainBytes) sink_(json_.Take());
+    if (json_.size() >= kDrainBytes) Drain();
     return json_.NewLine().BeginObject().Member("ph", phase);
   }
 
