@@ -20,7 +20,7 @@ std::string Figure(double value, double unit, int decimals = 0) {
 }  // namespace
 
 void MonitorDisplay::Write(store::TableId table, const void* row, store::Revision revision) {
-  digest_.Write(table, row, revision);
+  totals_.Write(table, row, revision);
   if (table == store::TableId::diagnostics) {
     const auto& diagnostic = *static_cast<const store::DiagnosticRow*>(row);
     refused_ |= diagnostic.code == "no_counters";

@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 
-#include "analysis/summary/digest.h"
+#include "analysis/summary/run_totals.h"
 
 namespace wg::cli {
 
@@ -21,11 +21,11 @@ class MonitorDisplay final : public store::RowSink {
 
   // Whether counters have begun to come, or are known not to.
   bool started() const { return refused_ || !recent_.empty(); }
-  const analysis::Digest& digest() const { return digest_; }
+  const analysis::RunTotals& totals() const { return totals_; }
 
  private:
   std::set<int64_t> devices_;
-  analysis::Digest digest_;
+  analysis::RunTotals totals_;
   analysis::DeviceCounters recent_;
   std::map<int64_t, std::map<std::string, double, std::less<>>> state_;  // NVML's, by device.
   std::set<std::string> told_;

@@ -56,7 +56,7 @@ Recording::Recording(record::Options options, bool preload, bool quiet)
     : options_(std::move(options)),
       quiet_(quiet),
       environment_(record::ProbeEnvironment::For(listener_->name(), preload)),
-      output_(record::TraceOutput::Create(options_, digest_)),
+      output_(record::TraceOutput::Create(options_, totals_)),
       path_(os::MakeSharedWithForks<std::array<char, PATH_MAX>>()) {
   if (!path_) throw std::bad_alloc();
   options_.path.copy(path_->data(), path_->size() - 1);
@@ -105,10 +105,10 @@ std::string Recording::Settle() {
 }
 
 void Recording::Summarise(const std::string& path) const {
-  analysis::Report summary = analysis::ShortSummary(digest_);
-  if (!digest_.devices.empty()) AddExplanation(path, summary);
+  analysis::Report summary = analysis::ShortSummary(totals_);
+  if (!totals_.devices.empty()) AddExplanation(path, summary);
   PrintSummary(summary, path);
-  if (!digest_.devices.empty()) {
+  if (!totals_.devices.empty()) {
     Tell("for causes and fixes: warpglass explain " + QuoteForShell(std::array{path}));
   }
 }

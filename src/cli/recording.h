@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "analysis/summary/digest.h"
+#include "analysis/summary/run_totals.h"
 #include "analysis/table/report.h"
 #include "record/launch/environment.h"
 #include "record/recorder.h"
@@ -38,7 +38,7 @@ class Recording {
   bool quiet_;
   std::optional<os::Listener> listener_{std::in_place};
   record::ProbeEnvironment environment_;
-  analysis::Digest digest_;
+  analysis::RunTotals totals_;
   std::unique_ptr<record::TraceOutput> output_;
   std::shared_ptr<std::array<char, PATH_MAX>> path_;  // Shared with the recorder.
 };

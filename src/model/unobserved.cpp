@@ -20,7 +20,7 @@ TimeSpan OpenEnded(const Row& row) {
 // Moves the end of each of a process's stretches to when its device had caught up.
 class Backlogs {
  public:
-  explicit Backlogs(Stretches stated) : stated_(std::move(stated)), first_(stated_.all().size()) {}
+  explicit Backlogs(TimeSpans stated) : stated_(std::move(stated)), first_(stated_.all().size()) {}
 
   void OnWork(const Work& work) {
     if (work.call_start_ns == kNull || work.duration_ns() == kNull) return;
@@ -60,13 +60,13 @@ class Backlogs {
     return ended == 0 ? nullptr : &first_[ended - 1];
   }
 
-  Stretches stated_;
+  TimeSpans stated_;
   std::vector<First> first_;
 };
 
 }  // namespace
 
-Stretches::Stretches(std::vector<TimeSpan> spans) {
+TimeSpans::TimeSpans(std::vector<TimeSpan> spans) {
   std::ranges::sort(spans, {}, &TimeSpan::start_ns);
   for (const TimeSpan& span : spans) {
     if (span.end_ns <= span.start_ns) continue;
@@ -80,13 +80,13 @@ Stretches::Stretches(std::vector<TimeSpan> spans) {
   }
 }
 
-std::span<const TimeSpan> Stretches::Touching(TimeSpan span) const {
+std::span<const TimeSpan> TimeSpans::Touching(TimeSpan span) const {
   if (span.end_ns <= span.start_ns) return {};
   return {std::ranges::upper_bound(spans_, span.start_ns, {}, &TimeSpan::end_ns),
           std::ranges::lower_bound(spans_, span.end_ns, {}, &TimeSpan::start_ns)};
 }
 
-int64_t Stretches::Within(TimeSpan span) const {
+int64_t TimeSpans::Within(TimeSpan span) const {
   const auto touching = Touching(span);
   if (touching.empty()) return 0;
   const auto covered_until = [&](const TimeSpan& each, int64_t time_ns) {
@@ -97,14 +97,14 @@ int64_t Stretches::Within(TimeSpan span) const {
                  covered_until(touching.front(), span.start_ns));
 }
 
-std::map<int64_t, Stretches> StatedAsUnobserved(const store::Trace& trace) {
+std::map<int64_t, TimeSpans> StatedAsUnobserved(const store::Trace& trace) {
   std::map<int64_t, std::vector<TimeSpan>> windows, unseen;
   for (const auto& row : store::ReadAll<store::WindowRow>(trace)) {
     windows[row.process].push_back(OpenEnded(row));
   }
   for (auto& [owner, spans] : windows) {
     int64_t off_since_ns = -kNever;
-    const Stretches on(std::move(spans));
+    const TimeSpans on(std::move(spans));
     for (const TimeSpan& window : on.all()) {
       unseen[owner].push_back({std::exchange(off_since_ns, window.end_ns), window.start_ns});
     }
@@ -113,13 +113,13 @@ std::map<int64_t, Stretches> StatedAsUnobserved(const store::Trace& trace) {
   for (const auto& row : store::ReadAll<store::UnobservedRow>(trace)) {
     unseen[row.process].push_back(OpenEnded(row));
   }
-  std::map<int64_t, Stretches> stated;
-  for (auto& [owner, spans] : unseen) stated[owner] = Stretches(std::move(spans));
+  std::map<int64_t, TimeSpans> stated;
+  for (auto& [owner, spans] : unseen) stated[owner] = TimeSpans(std::move(spans));
   return stated;
 }
 
-std::map<int64_t, Stretches> UnobservedByProcess(const store::Trace& trace) {
-  std::map<int64_t, Stretches> stated = StatedAsUnobserved(trace);
+std::map<int64_t, TimeSpans> UnobservedByProcess(const store::Trace& trace) {
+  std::map<int64_t, TimeSpans> stated = StatedAsUnobserved(trace);
   if (stated.empty()) return {};
   std::map<int64_t, Backlogs> processes;
   WorkInOrder(Selection(trace), &Work::call_start_ns).ForEach([&](const Work& work) {
@@ -127,7 +127,7 @@ std::map<int64_t, Stretches> UnobservedByProcess(const store::Trace& trace) {
     if (found == processes.end()) {
       std::vector<TimeSpan> spans = stated[work.process].all();
       std::ranges::copy(stated[kNull].all(), std::back_inserter(spans));
-      found = processes.emplace(work.process, Stretches(std::move(spans))).first;
+      found = processes.emplace(work.process, TimeSpans(std::move(spans))).first;
     }
     found->second.OnWork(work);
     found->second.devices.insert(work.device);
@@ -146,12 +146,12 @@ std::map<int64_t, Stretches> UnobservedByProcess(const store::Trace& trace) {
     if (found == processes.end()) continue;
     for (const int64_t device : found->second.devices) by_device[device].push_back(OpenEnded(row));
   }
-  std::map<int64_t, Stretches> unobserved;
+  std::map<int64_t, TimeSpans> unobserved;
   for (const auto& [process, backlogs] : processes) {
     std::vector<TimeSpan> spans = backlogs.Finish();
     for (const int64_t device : backlogs.devices)
       std::ranges::copy(by_device[device], std::back_inserter(spans));
-    unobserved[process] = Stretches(std::move(spans));
+    unobserved[process] = TimeSpans(std::move(spans));
   }
   return unobserved;
 }

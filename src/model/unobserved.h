@@ -12,11 +12,11 @@
 
 namespace wg::model {
 
-class Stretches {
+class TimeSpans {
  public:
-  Stretches() = default;
+  TimeSpans() = default;
   // In any order; they may overlap.
-  explicit Stretches(std::vector<TimeSpan> spans);
+  explicit TimeSpans(std::vector<TimeSpan> spans);
 
   bool empty() const { return spans_.empty(); }
   // Apart and in order.
@@ -32,11 +32,11 @@ class Stretches {
 };
 
 // As the trace states them: what holds for one process alone, and under null what holds for all.
-std::map<int64_t, Stretches> StatedAsUnobserved(const store::Trace& trace);
+std::map<int64_t, TimeSpans> StatedAsUnobserved(const store::Trace& trace);
 
 // For each process with work; empty if nothing is stated. These also hold the time in which
 // another process could not be seen on one of its devices, and the time after each stretch in which
 // the device was evidently still at work that had been launched unobserved.
-std::map<int64_t, Stretches> UnobservedByProcess(const store::Trace& trace);
+std::map<int64_t, TimeSpans> UnobservedByProcess(const store::Trace& trace);
 
 }  // namespace wg::model

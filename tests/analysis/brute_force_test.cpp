@@ -149,7 +149,7 @@ TEST(BruteForce, NonsenseInEveryCellStillRendersWithinTheWidth) {
     const Trace trace = builder.Build();
     const Selection selection(trace,
                               seed % 2 == 0 ? Filter{} : Filter{.from_ns = 1, .to_ns = kMaxTimeNs});
-    std::string text = Shown(Summary(selection)) + Shown(ShortSummary(DigestOf(selection)));
+    std::string text = Shown(Summary(selection)) + Shown(ShortSummary(TotalsOf(selection)));
     for (const View& view : Views()) {
       exports::WriteText(view.Of(selection), 200, [&](std::string_view piece) { text += piece; });
     }

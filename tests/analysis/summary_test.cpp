@@ -24,7 +24,7 @@ void AddOrdinaryRun(RowSink& sink) {
 }
 
 TEST(ShortSummary, IsTheSameLiveAndFromTheFile) {
-  Digest live;
+  RunTotals live;
   AddOrdinaryRun(live);
   EXPECT_EQ(
       Shown(ShortSummary(live)),
@@ -44,7 +44,7 @@ TEST(ShortSummary, IsTheSameLiveAndFromTheFile) {
       "Note     No NVML.\n");
   TraceBuilder builder;
   AddOrdinaryRun(builder.sink());
-  EXPECT_EQ(Shown(ShortSummary(DigestOf(builder.Build()))), Shown(ShortSummary(live)));
+  EXPECT_EQ(Shown(ShortSummary(TotalsOf(builder.Build()))), Shown(ShortSummary(live)));
 }
 
 TEST(Summary, GivesTheRunAndHowItsCostWasFound) {
@@ -70,7 +70,7 @@ TEST(Summary, OpensWithAnAbnormalEnding) {
   builder.Add(KernelRow{.name = "spin", .call_start_ns = 50, .untimed = "unfinished"});
   builder.Add(KernelRow{.name = "done", .call_start_ns = 40, .untimed = "lost"});
   const Trace trace = builder.Build();
-  for (const Report& report : {Summary(trace), ShortSummary(DigestOf(trace))}) {
+  for (const Report& report : {Summary(trace), ShortSummary(TotalsOf(trace))}) {
     EXPECT_THAT(Shown(report), StartsWith("The command was killed by signal 9 (SIGKILL).\n"
                                           "Error: An illegal address.\n"));
     EXPECT_EQ(Cells(report, "unfinished_calls", {"name", "pid", "thread_name", "waited_ns"}),
@@ -83,26 +83,26 @@ TEST(Summary, SaysWhenThereWasNoWork) {
   EXPECT_EQ(Shown(Summary(TraceBuilder().Build())), "GPU  no GPU work was seen\n");
 }
 
-TEST(Digest, IgnoresOpenRowsAndKeepsNoBorrowedText) {
-  Digest digest;
+TEST(RunTotals, IgnoresOpenRowsAndKeepsNoBorrowedText) {
+  RunTotals totals;
   uint64_t key = 0;
-  digest.AddOpen(CallRow{"cudaDeviceSynchronize", 0}, key);
-  digest.AddFinal(CallRow{"cudaDeviceSynchronize", 0, 9}, key);
+  totals.AddOpen(CallRow{"cudaDeviceSynchronize", 0}, key);
+  totals.AddFinal(CallRow{"cudaDeviceSynchronize", 0, 9}, key);
   std::string name = "a";
-  digest.Add(Launch(name, 0, 0, 1));
+  totals.Add(Launch(name, 0, 0, 1));
   name[0] = 'b';
-  digest.Add(Launch(name, 0, 1, 3));
-  EXPECT_EQ(digest.calls, 1);
-  EXPECT_TRUE(digest.unfinished_calls.empty());
-  EXPECT_THAT(Shown(ShortSummary(digest)), testing::ContainsRegex("b +1 +2 ns.*\na +1 +1 ns"));
+  totals.Add(Launch(name, 0, 1, 3));
+  EXPECT_EQ(totals.calls, 1);
+  EXPECT_TRUE(totals.unfinished_calls.empty());
+  EXPECT_THAT(Shown(ShortSummary(totals)), testing::ContainsRegex("b +1 +2 ns.*\na +1 +1 ns"));
 }
 
-TEST(Digest, SaysAboutOnceARowComesTooLate) {
-  Digest digest;
-  for (int64_t i = 0; i < 300'000; ++i) digest.Add(Launch("k", 0, 10 * i, 10 * i + 5));
-  EXPECT_THAT(Shown(ShortSummary(digest)), HasSubstr("busy 1.50 ms"));
-  digest.Add(Launch("k", 0, 0, 100'000));
-  EXPECT_THAT(Shown(ShortSummary(digest)), HasSubstr("busy about 1.55 ms"));
+TEST(RunTotals, SaysAboutOnceARowComesTooLate) {
+  RunTotals totals;
+  for (int64_t i = 0; i < 300'000; ++i) totals.Add(Launch("k", 0, 10 * i, 10 * i + 5));
+  EXPECT_THAT(Shown(ShortSummary(totals)), HasSubstr("busy 1.50 ms"));
+  totals.Add(Launch("k", 0, 0, 100'000));
+  EXPECT_THAT(Shown(ShortSummary(totals)), HasSubstr("busy about 1.55 ms"));
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 
 namespace wg::analysis::explain {
 
-int64_t Case::SavingOnKernels(const std::vector<bool>& chosen, double factor) const {
+int64_t AdviceContext::SavingOnKernels(const std::vector<bool>& chosen, double factor) const {
   struct Scale {
     void EditTask(uint32_t, const Task& task, TaskPlan& plan) const {
       if (!task.computes() || !chosen[task.name]) return;
@@ -19,13 +19,13 @@ int64_t Case::SavingOnKernels(const std::vector<bool>& chosen, double factor) co
   return Saving(Scale{chosen, factor});
 }
 
-std::vector<bool> Case::KernelsNamed(std::string_view name) const {
+std::vector<bool> AdviceContext::KernelsNamed(std::string_view name) const {
   std::vector<bool> chosen(model.selection.trace().text_count());
   for (uint32_t text = 0; text < chosen.size(); ++text) chosen[text] = model.Text(text) == name;
   return chosen;
 }
 
-int64_t Case::PointAtKernel(std::string_view name, Advice& advice) const {
+int64_t AdviceContext::PointAtKernel(std::string_view name, Advice& advice) const {
   const std::vector<bool> chosen = KernelsNamed(name);
   advice.kernel = name;
   advice.on_host = false;
@@ -46,20 +46,20 @@ int64_t Case::PointAtKernel(std::string_view name, Advice& advice) const {
   return total_ns;
 }
 
-std::vector<Advice> Advise(const Case& the_case) {
+std::vector<Advice> Advise(const AdviceContext& context) {
   std::vector<std::future<std::vector<Advice>>> results;
   results.reserve(kAdvisers.size());
   for (const Adviser adviser : kAdvisers) {
-    results.push_back(std::async([&the_case, adviser] {
+    results.push_back(std::async([&context, adviser] {
       std::vector<Advice> found;
-      adviser(the_case, found);
+      adviser(context, found);
       return found;
     }));
   }
   std::vector<Advice> all;
   for (auto& result : results) std::ranges::move(result.get(), std::back_inserter(all));
   std::erase_if(all, [&](const Advice& advice) {
-    return advice.saving_ns != kNull && advice.saving_ns < the_case.least_ns;
+    return advice.saving_ns != kNull && advice.saving_ns < context.least_ns;
   });
   std::ranges::stable_sort(all, std::greater(), &Advice::saving_ns);
   return all;

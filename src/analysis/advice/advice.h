@@ -23,7 +23,7 @@ struct Advice {
   Place place;
   bool before_place = false;  // The place is that of the next call.
   int64_t count = kNull;
-  // The clearest instance.
+  // One instance, as an example.
   TimeSpan instance{kNull, kNull};
   int64_t device = kNull;
   int64_t process = kNull;
@@ -31,7 +31,7 @@ struct Advice {
   std::string kernel;
 };
 
-struct Case {
+struct AdviceContext {
   template <class Change>
   int64_t Saving(Change change) const {
     if (baseline.span.empty()) return kNull;
@@ -47,22 +47,22 @@ struct Case {
   const Model& model;
   Replayed baseline;
   TimeSpan steady;   // The steps after warm-up, or all of time.
-  int64_t least_ns;  // A smaller saving is not worth telling.
+  int64_t least_ns;  // A smaller saving is not reported.
   int64_t idle_ns;   // No device was idle for longer, so the host can save no more.
 };
 
-using Adviser = void (*)(const Case&, std::vector<Advice>&);
+using Adviser = void (*)(const AdviceContext&, std::vector<Advice>&);
 
-void AdviseOnSyncs(const Case& the_case, std::vector<Advice>& all);
-void AdviseOnPageableCopies(const Case& the_case, std::vector<Advice>& all);
-void AdviseOnCopyOverlap(const Case& the_case, std::vector<Advice>& all);
-void AdviseOnAllocations(const Case& the_case, std::vector<Advice>& all);
-void AdviseOnTinyLaunches(const Case& the_case, std::vector<Advice>& all);
-void AdviseOnInputPipeline(const Case& the_case, std::vector<Advice>& all);
-void AdviseOnHostWork(const Case& the_case, std::vector<Advice>& all);
-void AdviseOnSmallGrids(const Case& the_case, std::vector<Advice>& all);
-void AdviseOnKernelBounds(const Case& the_case, std::vector<Advice>& all);
-void AdviseOnHotLines(const Case& the_case, std::vector<Advice>& all);
+void AdviseOnSyncs(const AdviceContext& context, std::vector<Advice>& all);
+void AdviseOnPageableCopies(const AdviceContext& context, std::vector<Advice>& all);
+void AdviseOnCopyOverlap(const AdviceContext& context, std::vector<Advice>& all);
+void AdviseOnAllocations(const AdviceContext& context, std::vector<Advice>& all);
+void AdviseOnTinyLaunches(const AdviceContext& context, std::vector<Advice>& all);
+void AdviseOnInputPipeline(const AdviceContext& context, std::vector<Advice>& all);
+void AdviseOnHostWork(const AdviceContext& context, std::vector<Advice>& all);
+void AdviseOnSmallGrids(const AdviceContext& context, std::vector<Advice>& all);
+void AdviseOnKernelBounds(const AdviceContext& context, std::vector<Advice>& all);
+void AdviseOnHotLines(const AdviceContext& context, std::vector<Advice>& all);
 
 // Of two with the same saving, the earlier ranks first.
 inline constexpr std::array kAdvisers = {
@@ -71,7 +71,7 @@ inline constexpr std::array kAdvisers = {
     AdviseOnKernelBounds, AdviseOnHotLines,
 };
 
-// What is worth telling, best first.
-std::vector<Advice> Advise(const Case& the_case);
+// The advice that saves enough, best first.
+std::vector<Advice> Advise(const AdviceContext& context);
 
 }  // namespace wg::analysis::explain

@@ -1,25 +1,25 @@
 // Memory that is freed and allocated again and again. A free also waits for the whole device.
 #include <fmt/core.h>
 
-#include "analysis/advice/suspects.h"
+#include "analysis/advice/flagged_calls.h"
 #include "analysis/table/units.h"
 
 namespace wg::analysis::explain {
 namespace {
 
-struct Reuse : ChangeOfSuspects {
-  using ChangeOfSuspects::ChangeOfSuspects;
-  void EditCall(uint32_t index, const Call&, CallPlan& plan) {
+struct Reuse : ChangeAtCalls {
+  using ChangeAtCalls::ChangeAtCalls;
+  void EditCall(uint32_t index, const ApiCall&, CallPlan& plan) {
     if (Reach(index)) plan = {plan.gap_ns, 0};
   }
 };
 
 // By landmark: the allocations that an earlier free could have served, and those frees.
 std::vector<bool> Reusable(const Process& process) {
-  std::vector<bool> reusable(process.landmarks.size());
+  std::vector<bool> reusable(process.notable_calls.size());
   std::vector<size_t> frees;
   for (size_t i = 0; i < reusable.size(); ++i) {
-    const CallKind kind = process.calls[process.landmarks[i].call].kind;
+    const CallKind kind = process.calls[process.notable_calls[i].call].kind;
     if (kind == CallKind::kFree) frees.push_back(i);
     if (kind != CallKind::kAllocate || frees.empty()) continue;
     reusable[i] = reusable[frees.back()] = true;
@@ -30,29 +30,29 @@ std::vector<bool> Reusable(const Process& process) {
 
 }  // namespace
 
-void AdviseOnAllocations(const Case& the_case, std::vector<Advice>& all) {
-  const Model& model = the_case.model;
-  Suspects calls(model), allocations(model), frees(model);
+void AdviseOnAllocations(const AdviceContext& context, std::vector<Advice>& all) {
+  const Model& model = context.model;
+  FlaggedCalls calls(model), allocations(model), frees(model);
   for (size_t index = 0; index < model.processes.size(); ++index) {
     const Process& process = model.processes[index];
     const std::vector<bool> reusable = Reusable(process);
     for (size_t i = 0; i < reusable.size(); ++i) {
-      if (reusable[i]) calls.Add(index, process.landmarks[i]);
+      if (reusable[i]) calls.Add(index, process.notable_calls[i]);
     }
   }
   calls.KeepLoops();
   for (const auto& call : calls.all()) {
-    (calls.CallOf(call).kind == CallKind::kFree ? frees : allocations).Add(call.process, call.mark);
+    (calls.CallOf(call).kind == CallKind::kFree ? frees : allocations)
+        .Add(call.process, call.notable);
   }
-  if (allocations.count() == 0 || frees.count() == 0 || calls.total_ns() < the_case.least_ns)
-    return;
+  if (allocations.count() == 0 || frees.count() == 0 || calls.total_ns() < context.least_ns) return;
 
-  const Call& allocation = allocations.CallOf(allocations.Clearest());
-  const Call& free = frees.CallOf(frees.Clearest());
+  const ApiCall& allocation = allocations.CallOf(allocations.Example());
+  const ApiCall& free = frees.CallOf(frees.Example());
   // Python's libraries keep pools, so there the fault is the line that gives memory back.
-  const Suspects& blamed = model.places[free.place].file.ends_with(".py") ? frees : allocations;
+  const FlaggedCalls& blamed = model.places[free.place].file.ends_with(".py") ? frees : allocations;
   Advice& advice =
-      all.emplace_back(blamed.Draft("allocation_in_loop", the_case.Saving(Reuse(calls))));
+      all.emplace_back(blamed.Draft("allocation_in_loop", context.Saving(Reuse(calls))));
   advice.title = "Allocate once, outside the loop";
   advice.evidence =
       fmt::format("{}, such as {}{}, took {}{}. {}, such as {}{}, took {} to get the memory back.",

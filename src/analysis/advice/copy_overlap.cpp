@@ -1,7 +1,7 @@
 // Copies and kernels that take turns, though the copy engines could work beside the kernels.
 #include <fmt/core.h>
 
-#include "analysis/advice/suspects.h"
+#include "analysis/advice/flagged_calls.h"
 #include "analysis/table/units.h"
 
 namespace wg::analysis::explain {
@@ -10,16 +10,16 @@ namespace {
 constexpr float kSmallestOverlappedBytes = 131'072;
 
 // A pipeline needs the host to run ahead, so the waits between its copies go too.
-class Pipeline : public ChangeOfSuspects {
+class Pipeline : public ChangeAtCalls {
  public:
-  Pipeline(const Model& model, const Suspects& copies, bool moves_copies)
-      : ChangeOfSuspects(copies), model_(model), moves_copies_(moves_copies) {}
+  Pipeline(const Model& model, const FlaggedCalls& copies, bool moves_copies)
+      : ChangeAtCalls(copies), model_(model), moves_copies_(moves_copies) {}
 
-  void EditCall(uint32_t index, const Call& call, CallPlan& plan) {
+  void EditCall(uint32_t index, const ApiCall& call, CallPlan& plan) {
     Reach(index);
     if (!begun() || !more()) return;
     if (call.is_sync()) plan = {plan.gap_ns, 0};
-    if (current()) plan = {plan.gap_ns, model_.processes[process()].pace.launch_ns};
+    if (current()) plan = {plan.gap_ns, model_.processes[process()].typical.launch_ns};
   }
   void EditTask(uint32_t, const Task&, TaskPlan& plan) const {
     plan.own_engine = moves_copies_ && current();
@@ -32,7 +32,7 @@ class Pipeline : public ChangeOfSuspects {
 
 // Kernels, uploads and downloads each have an engine. No overlap can gain more than the time in
 // which the busiest of the three stood still.
-int64_t SlackNs(const Model& model, const Suspects& copies) {
+int64_t SlackNs(const Model& model, const FlaggedCalls& copies) {
   std::map<uint32_t, TimeSpan> loops;
   for (const auto& copy : copies.all()) {
     loops[copy.process].Include(copy.span.start_ns);
@@ -56,30 +56,30 @@ int64_t SlackNs(const Model& model, const Suspects& copies) {
 
 }  // namespace
 
-void AdviseOnCopyOverlap(const Case& the_case, std::vector<Advice>& all) {
-  const Model& model = the_case.model;
-  Suspects copies(model);
+void AdviseOnCopyOverlap(const AdviceContext& context, std::vector<Advice>& all) {
+  const Model& model = context.model;
+  FlaggedCalls copies(model);
   for (size_t index = 0; index < model.processes.size(); ++index) {
     const Process& process = model.processes[index];
-    for (const Landmark& mark : process.landmarks) {
-      const Task* copy = CopyAt(process, mark);
+    for (const NotableCall& notable : process.notable_calls) {
+      const Task* copy = CopyAt(process, notable);
       if (copy == nullptr || copy->pageable || copy->size < kSmallestOverlappedBytes ||
           process.RunsBesideKernel(*copy)) {
         continue;
       }
-      copies.Add(index, mark, process.calls[mark.call].place, {copy->start_ns, copy->end_ns});
+      copies.Add(index, notable, process.calls[notable.call].place, {copy->start_ns, copy->end_ns});
     }
   }
   copies.KeepLoops();
-  // The best pipeline leaves some copies bare, and a small gain would not repay the work.
-  const int64_t least_ns = std::max(the_case.least_ns, Overlap(model.span, the_case.steady) / 20);
+  // The best pipeline still leaves some copies exposed, and a small gain would not repay the work.
+  const int64_t least_ns = std::max(context.least_ns, Overlap(model.span, context.steady) / 20);
   if (copies.total_ns() < least_ns) return;
 
   // If most of the gain comes from dropping the waits, that part is other advice.
   const int64_t both_ns =
-      std::min(the_case.Saving(Pipeline(model, copies, true)), SlackNs(model, copies));
+      std::min(context.Saving(Pipeline(model, copies, true)), SlackNs(model, copies));
   if (both_ns < least_ns) return;
-  const int64_t overlap_ns = both_ns - the_case.Saving(Pipeline(model, copies, false));
+  const int64_t overlap_ns = both_ns - context.Saving(Pipeline(model, copies, false));
   if (overlap_ns < least_ns) return;
   Advice& advice = all.emplace_back(
       copies.Draft("copy_overlap", overlap_ns >= both_ns / 2 ? both_ns : overlap_ns));

@@ -7,27 +7,27 @@
 namespace wg::analysis::explain {
 namespace {
 
-struct Halve : ChangeOfSuspects {
-  using ChangeOfSuspects::ChangeOfSuspects;
-  void EditCall(uint32_t index, const Call&, CallPlan& plan) {
+struct Halve : ChangeAtCalls {
+  using ChangeAtCalls::ChangeAtCalls;
+  void EditCall(uint32_t index, const ApiCall&, CallPlan& plan) {
     if (Reach(index)) plan.gap_ns /= 2;
   }
 };
 
 }  // namespace
 
-void AdviseOnHostWork(const Case& the_case, std::vector<Advice>& all) {
-  if (the_case.idle_ns < the_case.least_ns) return;
-  const Suspects every = LongGaps(the_case, false);
-  if (every.total_ns() / 2 < the_case.least_ns) return;
+void AdviseOnHostWork(const AdviceContext& context, std::vector<Advice>& all) {
+  if (context.idle_ns < context.least_ns) return;
+  const FlaggedCalls every = LongGaps(context, false);
+  if (every.total_ns() / 2 < context.least_ns) return;
   // Different places are different work, with a different cure each.
-  const PlaceId place = every.Clearest().place;
-  Suspects gaps(the_case.model);
+  const PlaceId place = every.Example().place;
+  FlaggedCalls gaps(context.model);
   for (const auto& gap : every.all()) {
-    if (gap.place == place) gaps.Add(gap.process, gap.mark, place, gap.span);
+    if (gap.place == place) gaps.Add(gap.process, gap.notable, place, gap.span);
   }
-  Advice& advice = all.emplace_back(gaps.Draft("host_work", the_case.Saving(Halve(gaps))));
-  const std::string neighbour = PlaceGap(the_case.model, gaps.Clearest(), advice);
+  Advice& advice = all.emplace_back(gaps.Draft("host_work", context.Saving(Halve(gaps))));
+  const std::string neighbour = DescribeGapPlace(context.model, gaps.Example(), advice);
   advice.title = "Shorten the host's own work";
   const std::string stretches =
       gaps.count() == 1 ? "one stretch"

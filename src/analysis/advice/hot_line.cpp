@@ -7,14 +7,14 @@
 
 namespace wg::analysis::explain {
 
-void AdviseOnHotLines(const Case& the_case, std::vector<Advice>& all) {
+void AdviseOnHotLines(const AdviceContext& context, std::vector<Advice>& all) {
   constexpr size_t kMostKernels = 5;
-  if (the_case.model.selection.trace().RowCount(store::TableId::inspections) == 0) return;
-  for (const KernelFinding& finding : KernelFindings(the_case.model.selection)) {
+  if (context.model.selection.trace().RowCount(store::TableId::inspections) == 0) return;
+  for (const KernelFinding& finding : KernelFindings(context.model.selection)) {
     if (all.size() == kMostKernels) break;
     if (!(finding.share > 0) || finding.few_samples) continue;
     Advice& advice = all.emplace_back(Advice{.kind = "hot_line"});
-    const bool timed = the_case.PointAtKernel(finding.kernel, advice) > 0;
+    const bool timed = context.PointAtKernel(finding.kernel, advice) > 0;
     const bool has_line = finding.line != kNull;
     if (has_line) {
       const std::string file = finding.file.substr(finding.file.rfind('/') + 1);
@@ -32,9 +32,9 @@ void AdviseOnHotLines(const Case& the_case, std::vector<Advice>& all) {
     advice.fix = finding.advice.empty() ? "`warpglass report --view lines` has the details."
                                         : finding.advice;
     if (!timed) continue;
-    const int64_t saving_ns = the_case.SavingOnKernels(the_case.KernelsNamed(finding.kernel),
-                                                       1 - std::min(finding.share, 1.0) / 2);
-    if (saving_ns < the_case.least_ns) continue;  // The user asked about it all the same.
+    const int64_t saving_ns = context.SavingOnKernels(context.KernelsNamed(finding.kernel),
+                                                      1 - std::min(finding.share, 1.0) / 2);
+    if (saving_ns < context.least_ns) continue;  // The user asked about it all the same.
     advice.saving_ns = saving_ns;
     advice.fix += " This figure assumes that half of that time goes.";
   }

@@ -7,13 +7,14 @@
 namespace wg::analysis::explain {
 namespace {
 
-class Prefetch : public ChangeOfSuspects {
+class Prefetch : public ChangeAtCalls {
  public:
-  Prefetch(const Model& model, const Suspects& gaps) : ChangeOfSuspects(gaps), model_(model) {}
+  Prefetch(const Model& model, const FlaggedCalls& gaps) : ChangeAtCalls(gaps), model_(model) {}
 
-  void EditCall(uint32_t index, const Call& call, CallPlan& plan) {
+  void EditCall(uint32_t index, const ApiCall& call, CallPlan& plan) {
     if (!Reach(index)) return;
-    plan.gap_ns = std::min(plan.gap_ns, FetchNs(model_, model_.processes[process()], call) / 2);
+    plan.gap_ns =
+        std::min(plan.gap_ns, LongestFetchNs(model_, model_.processes[process()], call) / 2);
   }
 
  private:
@@ -22,17 +23,17 @@ class Prefetch : public ChangeOfSuspects {
 
 }  // namespace
 
-void AdviseOnInputPipeline(const Case& the_case, std::vector<Advice>& all) {
-  if (the_case.idle_ns < the_case.least_ns) return;
-  Suspects gaps = LongGaps(the_case, true);
+void AdviseOnInputPipeline(const AdviceContext& context, std::vector<Advice>& all) {
+  if (context.idle_ns < context.least_ns) return;
+  FlaggedCalls gaps = LongGaps(context, true);
   gaps.KeepLoops();
   // Even a good pipeline is late now and then.
-  const int64_t least_ns = Overlap(the_case.model.span, the_case.steady) / 20;
+  const int64_t least_ns = Overlap(context.model.span, context.steady) / 20;
   if (gaps.total_ns() <= least_ns) return;
-  const int64_t saving_ns = the_case.Saving(Prefetch(the_case.model, gaps));
+  const int64_t saving_ns = context.Saving(Prefetch(context.model, gaps));
   if (saving_ns < least_ns) return;
   Advice& advice = all.emplace_back(gaps.Draft("input_pipeline", saving_ns));
-  const std::string neighbour = PlaceGap(the_case.model, gaps.Clearest(), advice);
+  const std::string neighbour = DescribeGapPlace(context.model, gaps.Example(), advice);
   advice.title = "Prepare the input ahead of the GPU";
   advice.evidence = fmt::format(
       "The host spent {} preparing data for uploads, in {} of typically {}, and the GPU ran out of "

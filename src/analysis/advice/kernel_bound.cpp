@@ -9,7 +9,8 @@ namespace wg::analysis::explain {
 namespace {
 
 constexpr size_t kMostBoundKernels = 3;
-constexpr double kWellFed = 0.6;  // How busy a kernel that does not wait keeps its busiest unit.
+constexpr double kBusyShareWithoutStalls =
+    0.6;  // How busy a kernel that does not wait keeps its busiest unit.
 
 bool HasCounters(const Selection& selection) {
   bool any = selection.trace().RowCount(store::TableId::counters) > 0;
@@ -27,9 +28,9 @@ Type Cell(const Table& table, Row row, std::string_view name) {
 
 }  // namespace
 
-void AdviseOnKernelBounds(const Case& the_case, std::vector<Advice>& all) {
-  if (!HasCounters(the_case.model.selection)) return;
-  const Table roofline = RooflineView(the_case.model.selection);
+void AdviseOnKernelBounds(const AdviceContext& context, std::vector<Advice>& all) {
+  if (!HasCounters(context.model.selection)) return;
+  const Table roofline = RooflineView(context.model.selection);
   for (size_t i = 0; i < roofline.size() && all.size() < kMostBoundKernels; ++i) {
     const auto text = [&](const char* name) {
       return Cell<std::string_view>(roofline, roofline.row(i), name);
@@ -39,14 +40,14 @@ void AdviseOnKernelBounds(const Case& the_case, std::vector<Advice>& all) {
     const auto compute = Cell<double>(roofline, roofline.row(i), "compute_share");
     const std::string name = BriefName(text("kernel"));
     Advice& advice = all.emplace_back(Advice{.kind = "kernel_bound"});
-    const bool timed = the_case.PointAtKernel(text("kernel"), advice) > 0;
+    const bool timed = context.PointAtKernel(text("kernel"), advice) > 0;
     advice.evidence =
         fmt::format("Its counters show memory {} busy and compute {} busy, so it is {}-bound{}.",
                     Percent(memory), Percent(compute), text("bound"),
                     text("by").empty() ? "" : fmt::format(" ({})", text("by")));
     double factor = 0.75;
     if (text("bound") == "latency") {
-      factor = std::clamp(std::max(memory, compute) / kWellFed, 0.5, 1.0);
+      factor = std::clamp(std::max(memory, compute) / kBusyShareWithoutStalls, 0.5, 1.0);
       advice.title = fmt::format("Find what {} waits for", name);
       advice.fix =
           "Give it more warps or more independent loads; `warpglass inspect` names the "
@@ -61,7 +62,7 @@ void AdviseOnKernelBounds(const Case& the_case, std::vector<Advice>& all) {
     if (!timed) continue;
     advice.fix +=
         fmt::format(" This figure assumes that it then takes {} less time.", Percent(1 - factor));
-    advice.saving_ns = the_case.SavingOnKernels(the_case.KernelsNamed(text("kernel")), factor);
+    advice.saving_ns = context.SavingOnKernels(context.KernelsNamed(text("kernel")), factor);
   }
 }
 

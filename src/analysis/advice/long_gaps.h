@@ -3,18 +3,19 @@
 
 #include <string>
 
-#include "analysis/advice/suspects.h"
+#include "analysis/advice/flagged_calls.h"
 
 namespace wg::analysis::explain {
 
 // Those of the steady steps that prepare an upload, or else all the others.
-Suspects LongGaps(const Case& the_case, bool of_input);
+FlaggedCalls LongGaps(const AdviceContext& context, bool of_input);
 
-// The most that it takes to fetch a batch that is ready, before this call.
-int64_t FetchNs(const Model& model, const Process& process, const Call& call);
+// A gap before this call that is no longer than this may only be fetching a batch that is ready.
+int64_t LongestFetchNs(const Model& model, const Process& process, const ApiCall& call);
 
 // Says in the advice whether its place is the gap's own. Returns a sentence about the call on the
 // gap's other side, if that adds anything.
-std::string PlaceGap(const Model& model, const Suspects::Suspect& gap, Advice& advice);
+std::string DescribeGapPlace(const Model& model, const FlaggedCalls::FlaggedCall& gap,
+                             Advice& advice);
 
 }  // namespace wg::analysis::explain

@@ -1,7 +1,7 @@
 // Waits in a loop after which the host reads nothing, or only a few bytes such as a loss.
 #include <fmt/core.h>
 
-#include "analysis/advice/suspects.h"
+#include "analysis/advice/flagged_calls.h"
 #include "analysis/table/units.h"
 
 namespace wg::analysis::explain {
@@ -11,12 +11,12 @@ constexpr float kScalarBytes = 4096;
 constexpr uint32_t kReadEvery = 10;
 
 // The last wait stays, since the program must wait for its results once.
-class SkipWaits : public ChangeOfSuspects {
+class SkipWaits : public ChangeAtCalls {
  public:
-  SkipWaits(const Suspects& waits, const std::vector<bool>& kept)
-      : ChangeOfSuspects(waits), kept_(kept) {}
+  SkipWaits(const FlaggedCalls& waits, const std::vector<bool>& kept)
+      : ChangeAtCalls(waits), kept_(kept) {}
 
-  void EditCall(uint32_t index, const Call&, CallPlan& plan) {
+  void EditCall(uint32_t index, const ApiCall&, CallPlan& plan) {
     skipped_ = Reach(index) && more() && !kept_[reached() - 1];
     if (skipped_) plan = {plan.gap_ns, 0};
   }
@@ -29,23 +29,23 @@ class SkipWaits : public ChangeOfSuspects {
 };
 
 // A wait for a larger download is needed.
-Suspects FindWaits(const Model& model, bool with_reads, std::vector<bool>& reads) {
-  Suspects waits(model);
+FlaggedCalls FindWaits(const Model& model, bool with_reads, std::vector<bool>& reads) {
+  FlaggedCalls waits(model);
   KeyMap<2, bool> reading;
   for (size_t index = 0; index < model.processes.size(); ++index) {
     const Process& process = model.processes[index];
     float pending_bytes = -1;  // The largest download that no call has waited for.
-    for (const Landmark& mark : process.landmarks) {
-      const Call& call = process.calls[mark.call];
-      const Task* copy = CopyAt(process, mark);
+    for (const NotableCall& notable : process.notable_calls) {
+      const ApiCall& call = process.calls[notable.call];
+      const Task* copy = CopyAt(process, notable);
       const bool downloads = copy != nullptr && copy->kind == TaskKind::kDownload;
       if (downloads) pending_bytes = std::max(pending_bytes, copy->size);
       if (!call.is_sync() && !(downloads && call.blocking)) continue;
       // What a host function or another program did may well be needed after the wait.
       const bool is_needed = call.behind_host_function || call.behind_value;
       if (!is_needed && (pending_bytes < 0 || (with_reads && pending_bytes <= kScalarBytes))) {
-        waits.Add(index, mark);
-        if (pending_bytes >= 0) reading[{static_cast<int64_t>(index), mark.call}] = true;
+        waits.Add(index, notable);
+        if (pending_bytes >= 0) reading[{static_cast<int64_t>(index), notable.call}] = true;
       }
       // Frameworks follow an asynchronous copy with a sync, even if the copy itself blocked.
       if (call.is_sync() || !call.asynchronous) pending_bytes = -1;
@@ -54,29 +54,30 @@ Suspects FindWaits(const Model& model, bool with_reads, std::vector<bool>& reads
   waits.KeepLoops();
   reads.clear();
   for (const auto& wait : waits.all())
-    reads.push_back(reading.contains({wait.process, wait.mark.call}));
+    reads.push_back(reading.contains({wait.process, wait.notable.call}));
   return waits;
 }
 
-int64_t SavingOf(const Case& the_case, const Suspects& waits, const std::vector<bool>& reads) {
-  if (waits.total_ns() < the_case.least_ns) return 0;
+int64_t SavingOf(const AdviceContext& context, const FlaggedCalls& waits,
+                 const std::vector<bool>& reads) {
+  if (waits.total_ns() < context.least_ns) return 0;
   std::vector<bool> kept(reads.size());
   uint32_t rounds = 0, kernels = kNone;
   for (size_t i = 0; i < reads.size(); ++i) {
     if (!reads[i]) continue;
-    const uint32_t now = waits.all()[i].mark.kernels_before;
+    const uint32_t now = waits.all()[i].notable.kernels_before;
     rounds += std::exchange(kernels, now) != now;
     kept[i] = rounds % kReadEvery == 0;
   }
-  return the_case.Saving(SkipWaits(waits, kept));
+  return context.Saving(SkipWaits(waits, kept));
 }
 
-Advice Tell(const Model& model, const Suspects& waits, const std::vector<bool>& reads,
-            int64_t saving_ns) {
+Advice ToAdvice(const Model& model, const FlaggedCalls& waits, const std::vector<bool>& reads,
+                int64_t saving_ns) {
   Advice advice = waits.Draft("needless_sync", saving_ns);
-  const Suspects::Suspect& clearest = waits.Clearest();
-  const Call& call = waits.CallOf(clearest);
-  const bool is_read = reads[&clearest - waits.all().data()];
+  const FlaggedCalls::FlaggedCall& example = waits.Example();
+  const ApiCall& call = waits.CallOf(example);
+  const bool is_read = reads[&example - waits.all().data()];
   advice.title = is_read ? "Read results back less often" : "Remove the sync from the loop";
   advice.evidence = fmt::format(
       "The host waited for the GPU in {}, such as {}, for {} in all, {}. After each wait the GPU "
@@ -97,19 +98,19 @@ Advice Tell(const Model& model, const Suspects& waits, const std::vector<bool>& 
 
 }  // namespace
 
-void AdviseOnSyncs(const Case& the_case, std::vector<Advice>& all) {
-  if (the_case.idle_ns < the_case.least_ns) return;
+void AdviseOnSyncs(const AdviceContext& context, std::vector<Advice>& all) {
+  if (context.idle_ns < context.least_ns) return;
   std::vector<bool> none, reads;
-  const Suspects bare = FindWaits(the_case.model, false, none);
-  const Suspects both = FindWaits(the_case.model, true, reads);
-  const int64_t bare_ns = SavingOf(the_case, bare, none);
-  const int64_t both_ns = both.count() > bare.count() ? SavingOf(the_case, both, reads) : 0;
+  const FlaggedCalls bare = FindWaits(context.model, false, none);
+  const FlaggedCalls both = FindWaits(context.model, true, reads);
+  const int64_t bare_ns = SavingOf(context, bare, none);
+  const int64_t both_ns = both.count() > bare.count() ? SavingOf(context, both, reads) : 0;
   // Reading less often changes the program more, so it has to be clearly better.
-  if (both_ns >= the_case.least_ns &&
-      (both_ns > bare_ns + bare_ns / 2 || bare_ns < the_case.least_ns)) {
-    all.push_back(Tell(the_case.model, both, reads, both_ns));
-  } else if (bare_ns >= the_case.least_ns) {
-    all.push_back(Tell(the_case.model, bare, none, bare_ns));
+  if (both_ns >= context.least_ns &&
+      (both_ns > bare_ns + bare_ns / 2 || bare_ns < context.least_ns)) {
+    all.push_back(ToAdvice(context.model, both, reads, both_ns));
+  } else if (bare_ns >= context.least_ns) {
+    all.push_back(ToAdvice(context.model, bare, none, bare_ns));
   }
 }
 

@@ -1,7 +1,7 @@
 // Copies from or to pageable memory, which the driver stages through a buffer of its own.
 #include <fmt/core.h>
 
-#include "analysis/advice/suspects.h"
+#include "analysis/advice/flagged_calls.h"
 #include "analysis/table/units.h"
 
 namespace wg::analysis::explain {
@@ -20,8 +20,8 @@ struct Rate {
 Rate PinnedRate(const Model& model) {
   double bytes = 0, time_ns = 0;
   for (const Process& process : model.processes) {
-    for (const Landmark& mark : process.landmarks) {
-      const Task* copy = CopyAt(process, mark);
+    for (const NotableCall& notable : process.notable_calls) {
+      const Task* copy = CopyAt(process, notable);
       if (copy == nullptr || copy->pageable || copy->size < kLargeBytes) continue;
       bytes += copy->size;
       time_ns += static_cast<double>(copy->duration_ns());
@@ -35,12 +35,12 @@ Rate PinnedRate(const Model& model) {
   return {major >= 9 ? 52.0 : major == 8 ? 24.0 : 12.0, false};
 }
 
-class Pin : public ChangeOfSuspects {
+class Pin : public ChangeAtCalls {
  public:
-  Pin(const Model& model, const Suspects& copies, Rate rate)
-      : ChangeOfSuspects(copies), model_(model), rate_(rate) {}
+  Pin(const Model& model, const FlaggedCalls& copies, Rate rate)
+      : ChangeAtCalls(copies), model_(model), rate_(rate) {}
 
-  void EditCall(uint32_t index, const Call& call, CallPlan& plan) {
+  void EditCall(uint32_t index, const ApiCall& call, CallPlan& plan) {
     if (!Reach(index)) return;
     plan = {plan.gap_ns, launch_ns(), false, call.blocking && !call.asynchronous};
   }
@@ -55,7 +55,7 @@ class Pin : public ChangeOfSuspects {
   }
 
  private:
-  int64_t launch_ns() const { return model_.processes[process()].pace.launch_ns; }
+  int64_t launch_ns() const { return model_.processes[process()].typical.launch_ns; }
 
   const Model& model_;
   Rate rate_;
@@ -63,17 +63,17 @@ class Pin : public ChangeOfSuspects {
 
 }  // namespace
 
-void AdviseOnPageableCopies(const Case& the_case, std::vector<Advice>& all) {
-  const Model& model = the_case.model;
-  Suspects copies(model);
+void AdviseOnPageableCopies(const AdviceContext& context, std::vector<Advice>& all) {
+  const Model& model = context.model;
+  FlaggedCalls copies(model);
   for (size_t index = 0; index < model.processes.size(); ++index) {
     const Process& process = model.processes[index];
-    for (const Landmark& mark : process.landmarks) {
-      const Task* copy = CopyAt(process, mark);
+    for (const NotableCall& notable : process.notable_calls) {
+      const Task* copy = CopyAt(process, notable);
       if (copy == nullptr || !copy->pageable || copy->size < kSmallestBytes) continue;
       // The call's wait for earlier work is not the copy's fault.
-      const Call& call = process.calls[mark.call];
-      copies.Add(index, mark, call.place, {copy->start_ns, std::max(copy->end_ns, call.end_ns)});
+      const ApiCall& call = process.calls[notable.call];
+      copies.Add(index, notable, call.place, {copy->start_ns, std::max(copy->end_ns, call.end_ns)});
     }
   }
   // Uploads at the start, as of a model's weights, matter only in a run that does little else.
@@ -84,7 +84,7 @@ void AdviseOnPageableCopies(const Case& the_case, std::vector<Advice>& all) {
   double bytes = 0;
   for (const auto& copy : copies.all()) bytes += copies.TaskOf(copy).size;
   Advice& advice =
-      all.emplace_back(copies.Draft("pageable_copy", the_case.Saving(Pin(model, copies, rate))));
+      all.emplace_back(copies.Draft("pageable_copy", context.Saving(Pin(model, copies, rate))));
   advice.title = "Pin the host memory of the copies";
   advice.evidence = fmt::format(
       "{} moved {} from or to pageable memory at {}, and held up the host meanwhile. Pinned memory "

@@ -37,7 +37,7 @@ struct Widen {
   const Process* process = nullptr;
 };
 
-struct Narrow {
+struct SmallGridKernel {
   int64_t total_ns = 0;
   int64_t launches = 0;
   const Process* process = nullptr;
@@ -62,10 +62,10 @@ int64_t BlockThreads(const Model& model, const Task& task) {
   return threads;
 }
 
-Advice Tell(const Case& the_case, const SmCounts& sms, const Narrow& narrow) {
-  const Model& model = the_case.model;
-  const Process& process = *narrow.process;
-  const Task& task = *narrow.longest;
+Advice ToAdvice(const AdviceContext& context, const SmCounts& sms, const SmallGridKernel& kernel) {
+  const Model& model = context.model;
+  const Process& process = *kernel.process;
+  const Task& task = *kernel.longest;
   const int64_t device = process.streams[task.stream].device, threads = BlockThreads(model, task);
   // One warp is mostly serial by design, and then no speed-up can be promised.
   const bool serial = task.size == 1 && threads != kNull && threads <= kWarpThreads;
@@ -73,8 +73,8 @@ Advice Tell(const Case& the_case, const SmCounts& sms, const Narrow& narrow) {
           .on_host = false,
           .title = fmt::format("Give {} more blocks", BriefName(model.Text(task.name))),
           .evidence = fmt::format("{} took {} with grids such as {}, on a device with {}.",
-                                  Counted(narrow.launches, "launch", "launches"),
-                                  FormatDuration(narrow.total_ns),
+                                  Counted(kernel.launches, "launch", "launches"),
+                                  FormatDuration(kernel.total_ns),
                                   Counted(static_cast<int64_t>(task.size), "block"),
                                   Counted(sms.at(device), "multiprocessor")),
           .fix = serial ? "It runs as a single warp. If its work can be split, spread it over many "
@@ -82,9 +82,9 @@ Advice Tell(const Case& the_case, const SmCounts& sms, const Narrow& narrow) {
                         : "Split its work over at least as many blocks as there are "
                           "multiprocessors, or batch several launches. This figure assumes that it "
                           "then scales, up to eightfold.",
-          .saving_ns = serial ? kNull : the_case.Saving(Widen{model, sms, task.name}),
+          .saving_ns = serial ? kNull : context.Saving(Widen{model, sms, task.name}),
           .place = model.places[process.calls[task.call].place],
-          .count = narrow.launches,
+          .count = kernel.launches,
           .instance = {task.start_ns, task.end_ns},
           .device = device,
           .process = process.number,
@@ -93,34 +93,34 @@ Advice Tell(const Case& the_case, const SmCounts& sms, const Narrow& narrow) {
 
 }  // namespace
 
-void AdviseOnSmallGrids(const Case& the_case, std::vector<Advice>& all) {
-  const Model& model = the_case.model;
+void AdviseOnSmallGrids(const AdviceContext& context, std::vector<Advice>& all) {
+  const Model& model = context.model;
   SmCounts sms;
   model.selection.Scan<store::DeviceRow>(store::kAllColumns, [&](const store::DeviceRow& device) {
     if (device.sm_count > 0) sms[device.device] = device.sm_count;
   });
-  std::map<uint32_t, Narrow> by_name;
+  std::map<uint32_t, SmallGridKernel> by_name;
   for (const Process& process : model.processes) {
     for (const Task& task : std::span(process.tasks).first(process.called_tasks)) {
       if (ShareUsed(sms, process, task) == 1) continue;
-      Narrow& narrow = by_name[task.name];
-      AddTo(narrow.total_ns, task.duration_ns());
-      ++narrow.launches;
-      if (narrow.longest != nullptr && narrow.longest->duration_ns() >= task.duration_ns())
+      SmallGridKernel& kernel = by_name[task.name];
+      AddTo(kernel.total_ns, task.duration_ns());
+      ++kernel.launches;
+      if (kernel.longest != nullptr && kernel.longest->duration_ns() >= task.duration_ns())
         continue;
-      narrow.process = &process;
-      narrow.longest = &task;
+      kernel.process = &process;
+      kernel.longest = &task;
     }
   }
-  std::vector<Narrow> worst;
-  for (const auto& [name, narrow] : by_name) {
-    if (narrow.total_ns >= the_case.least_ns && !IsCommunication(model.Text(name))) {
-      worst.push_back(narrow);
+  std::vector<SmallGridKernel> worst;
+  for (const auto& [name, kernel] : by_name) {
+    if (kernel.total_ns >= context.least_ns && !IsCommunication(model.Text(name))) {
+      worst.push_back(kernel);
     }
   }
-  std::ranges::stable_sort(worst, std::greater(), &Narrow::total_ns);
+  std::ranges::stable_sort(worst, std::greater(), &SmallGridKernel::total_ns);
   worst.resize(std::min(worst.size(), kMostSmallGrids));
-  for (const Narrow& narrow : worst) all.push_back(Tell(the_case, sms, narrow));
+  for (const SmallGridKernel& kernel : worst) all.push_back(ToAdvice(context, sms, kernel));
 }
 
 }  // namespace wg::analysis::explain

@@ -1,7 +1,7 @@
 // Runs of launches that the host issues more slowly than the device works them off.
 #include <fmt/core.h>
 
-#include "analysis/advice/suspects.h"
+#include "analysis/advice/flagged_calls.h"
 #include "analysis/table/units.h"
 
 namespace wg::analysis::explain {
@@ -23,8 +23,8 @@ struct Run {
 // A graph cannot hold a wait, an allocation or the host's own work.
 std::vector<Run> FindRuns(const Process& process) {
   std::vector<Run> runs;
-  Landmark from{0, 0, 0};
-  const auto end_run = [&](const Landmark& to) {
+  NotableCall from{0, 0, 0};
+  const auto end_run = [&](const NotableCall& to) {
     if (to.call >= from.call + kShortestRun &&
         to.kernels_before >= from.kernels_before + kShortestRun) {
       WideSum device_ns = 0;
@@ -34,14 +34,14 @@ std::vector<Run> FindRuns(const Process& process) {
       runs.push_back({from.call, to.call, device_ns < kTinyNs * (to.first_task - from.first_task)});
     }
   };
-  for (const Landmark& mark : process.landmarks) {
-    const Call& call = process.calls[mark.call];
+  for (const NotableCall& notable : process.notable_calls) {
+    const ApiCall& call = process.calls[notable.call];
     const bool fits = (call.kind == CallKind::kCopy && call.asynchronous && !call.blocking) ||
                       call.kind == CallKind::kLaunch || call.kind == CallKind::kRecord ||
                       call.kind == CallKind::kStreamWait;
-    if (fits && process.GapBefore(call) <= process.pace.long_gap_ns) continue;
-    end_run(mark);
-    from = mark;
+    if (fits && process.GapBefore(call) <= process.typical.long_gap_ns) continue;
+    end_run(notable);
+    from = notable;
     from.call += !fits;
     while (from.first_task < process.called_tasks &&
            process.tasks[from.first_task].call < from.call) {
@@ -74,14 +74,14 @@ class UseGraphs {
     next_task_ = 0;
   }
 
-  void EditCall(uint32_t index, const Call& call, CallPlan& plan) {
+  void EditCall(uint32_t index, const ApiCall& call, CallPlan& plan) {
     if (next_ < runs_.size() && index >= runs_[next_].end_call) ++next_;
     inside_ = next_ < runs_.size() && index >= runs_[next_].first_call && IsTiny(index, plan);
     if (!inside_) return;
     const Run& run = runs_[next_];
     const bool first = index == run.first_call;
     totals_.host_ns += plan.own_ns + (first ? 0 : plan.gap_ns);
-    plan = first ? CallPlan{plan.gap_ns, process_->pace.launch_ns} : CallPlan{0, 0};
+    plan = first ? CallPlan{plan.gap_ns, process_->typical.launch_ns} : CallPlan{0, 0};
     if (call.place >= totals_.by_place.size()) totals_.by_place.resize(call.place + 1);
     ++totals_.by_place[call.place];
     if (run.end_call - run.first_call > totals_.calls) {
@@ -124,14 +124,14 @@ class UseGraphs {
 
 }  // namespace
 
-void AdviseOnTinyLaunches(const Case& the_case, std::vector<Advice>& all) {
-  if (the_case.idle_ns < the_case.least_ns) return;
-  const Model& model = the_case.model;
+void AdviseOnTinyLaunches(const AdviceContext& context, std::vector<Advice>& all) {
+  if (context.idle_ns < context.least_ns) return;
+  const Model& model = context.model;
   Totals totals;
-  const int64_t saving_ns = the_case.Saving(UseGraphs(model, totals));
+  const int64_t saving_ns = context.Saving(UseGraphs(model, totals));
   if (totals.launches < kFewestLaunches || totals.process == nullptr) return;
   const Process& process = *totals.process;
-  const Call& first = process.calls[totals.run.first_call];
+  const ApiCall& first = process.calls[totals.run.first_call];
   const auto place = std::ranges::max_element(totals.by_place) - totals.by_place.begin();
   const auto task = std::ranges::lower_bound(process.tasks, totals.run.first_call, {}, &Task::call);
   all.push_back(

@@ -1,6 +1,6 @@
 #include "analysis/counters/exact_summary.h"
 
-#include "analysis/summary/problems.h"
+#include "analysis/summary/summary_lines.h"
 #include "analysis/views/views.h"
 
 namespace wg::analysis {

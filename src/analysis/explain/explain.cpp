@@ -7,7 +7,9 @@
 #include <map>
 
 #include "analysis/explain/findings.h"
+#include "analysis/explain/tables.h"
 #include "analysis/explain/words.h"
+#include "analysis/summary/summary_lines.h"
 #include "analysis/table/arrange.h"
 #include "analysis/table/units.h"
 #include "analysis/totals/diagnostics.h"
@@ -30,7 +32,7 @@ std::string Heading(const Advice& advice) {
 }
 
 // "12.00 ms: 45% of the GPU phase, 9% of the run"
-std::string Worth(const Findings& findings, int64_t saving_ns) {
+std::string SavingInWords(const Findings& findings, int64_t saving_ns) {
   const double of_span = Ratio(saving_ns, findings.baseline_span_ns());
   const double of_run = Ratio(saving_ns, findings.baseline_ns());
   const std::string span =
@@ -43,11 +45,6 @@ Section Prose(std::string title, const std::string& text) {
                   Section::Shape::kList};
   section.table.Add({text});
   return section;
-}
-
-Section LabelledLines(std::string title) {
-  return {"", std::move(title), Table({{"label"}, {"text", Unit::kProse, Priority::kEssential}}),
-          Section::Shape::kList};
 }
 
 Section VerdictRecord(const Findings& findings, const Verdict& verdict) {
@@ -97,11 +94,12 @@ void AddAdvice(const Findings& findings, Report& report) {
                store::Text(advice.place.file), advice.place.line, advice.evidence, advice.fix,
                advice.count, advice.instance.start_ns, advice.instance.end_ns, advice.device,
                advice.process, advice.thread, store::Text(advice.kernel)});
-    report.sections.push_back(LabelledLines(fmt::format("{}. {}", rank, Heading(advice))));
-    Table& lines = report.sections.back().table;
-    if (advice.saving_ns != kNull) lines.Add({"Saves", Worth(findings, advice.saving_ns)});
-    lines.Add({"Why", advice.evidence});
-    lines.Add({"How", advice.fix});
+    SummaryLines lines;
+    if (advice.saving_ns != kNull) lines.Add("Saves", SavingInWords(findings, advice.saving_ns));
+    lines.Add("Why", advice.evidence);
+    lines.Add("How", advice.fix);
+    report.sections.emplace_back(lines.Finish()).title =
+        fmt::format("{}. {}", rank, Heading(advice));
   }
   report.sections.push_back({"advice", "", std::move(table), Section::Shape::kData});
 }
@@ -134,7 +132,8 @@ void AddWhatIfs(const Findings& findings, std::span<const WhatIf> what_ifs, Repo
           "lists them.",
           what_if.kernel);
     }
-    const int64_t saving_ns = findings.AsCase().SavingOnKernels(chosen, 1 / what_if.speedup);
+    const int64_t saving_ns =
+        findings.ContextForAdvice().SavingOnKernels(chosen, 1 / what_if.speedup);
     table.Add({what_if.kernel, what_if.speedup, launches, kernel_ns, saving_ns,
                Ratio(saving_ns, findings.baseline_ns())});
     const std::string outcome =
@@ -142,7 +141,7 @@ void AddWhatIfs(const Findings& findings, std::span<const WhatIf> what_ifs, Repo
         : saving_ns == 0
             ? "The run would take just as long"
             : fmt::format("The run would be {} by {}", saving_ns > 0 ? "shorter" : "longer",
-                          Worth(findings, std::abs(saving_ns)));
+                          SavingInWords(findings, std::abs(saving_ns)));
     report.sections.push_back(
         Prose(fmt::format("If {} ran {:g} times as fast", what_if.kernel, what_if.speedup),
               fmt::format("{}. Its {} took {}.", outcome, Counted(launches, "launch", "launches"),
@@ -222,7 +221,7 @@ Report Explain(const Selection& selection, std::span<const WhatIf> what_ifs) {
                      Describe(kExplainFilters));
   }
   const Findings findings(selection);
-  const Verdict verdict = Judge(findings);
+  const Verdict verdict = VerdictOf(findings);
   Report report{.notes = DiagnosticsOf(selection).Warnings()};
   report.sections.push_back(VerdictRecord(findings, verdict));
   report.sections.push_back(Prose("", verdict.text));
@@ -233,7 +232,8 @@ Report Explain(const Selection& selection, std::span<const WhatIf> what_ifs) {
         {key, std::move(title), std::move(table), Section::Shape::kTable, kTextRows, more});
   };
   report.sections.push_back({"time", "Where the run's time went", TimeParts(findings)});
-  add("idle", "Why the GPU was idle", Arrange(findings.idle.AsTable(findings.model), {"total_ns"}),
+  add("idle", "Why the GPU was idle",
+      Arrange(IdleTable(findings.model, findings.idle), {"total_ns"}),
       "warpglass report --view idle");
   add("outside", "Before the first GPU work and after the last", OutsideParts(findings),
       "--format json");
@@ -242,7 +242,8 @@ Report Explain(const Selection& selection, std::span<const WhatIf> what_ifs) {
       loop == nullptr ? ""
                       : fmt::format("Slow steps, against a typical one of {}",
                                     FormatDuration(loop->typical_ns())),
-      findings.steps.Slowest(kMostSlowSteps), "warpglass report --view steps");
+      SlowStepsTable(findings.model, findings.steps, kMostSlowSteps),
+      "warpglass report --view steps");
   const auto lacks_line = [](const Advice& advice) { return advice.place.line == kNull; };
   if (std::ranges::any_of(findings.advice, lacks_line) && !findings.model.places.has_stacks() &&
       !findings.baseline.span.empty()) {
@@ -254,16 +255,17 @@ Report Explain(const Selection& selection, std::span<const WhatIf> what_ifs) {
 Section BriefExplanation(const Selection& selection) {
   constexpr size_t kFixes = 3;
   const Findings findings(selection);
-  Section section = LabelledLines("");
-  if (findings.model.processes.empty()) return section;
-  section.table.Add({"Verdict", Judge(findings).headline});
+  SummaryLines lines;
+  if (findings.model.processes.empty()) return lines.Finish();
+  lines.Add("Verdict", VerdictOf(findings).headline);
   for (size_t i = 0; i < std::min(findings.advice.size(), kFixes); ++i) {
     const Advice& advice = findings.advice[i];
-    const std::string worth =
-        advice.saving_ns == kNull ? "" : " Saves " + Worth(findings, advice.saving_ns) + ".";
-    section.table.Add({fmt::format("Fix {}", i + 1), fmt::format("{}.{}", Heading(advice), worth)});
+    const std::string worth = advice.saving_ns == kNull
+                                  ? ""
+                                  : " Saves " + SavingInWords(findings, advice.saving_ns) + ".";
+    lines.Add(fmt::format("Fix {}", i + 1), fmt::format("{}.{}", Heading(advice), worth));
   }
-  return section;
+  return lines.Finish();
 }
 
 }  // namespace wg::analysis

@@ -16,20 +16,6 @@ constexpr int64_t kSpanPart = 500;
 // Within this the replay's sums of times stay far from overflow.
 constexpr int64_t kLongestRunNs = int64_t{1} << 57;
 
-struct Both : IdleObserver {
-  Both(IdleTally& sums, Steps& loops) : tally(sums), steps(loops) {}
-  bool OnIdle(int64_t device, const Idle& idle) override {
-    return tally.OnIdle(device, idle) && steps.OnIdle(device, idle);
-  }
-  void OnCopiesAlone(int64_t device, TimeSpan span) override { tally.OnCopiesAlone(device, span); }
-  void OnDevice(int64_t device, TimeSpan span) override {
-    tally.OnDevice(device, span);
-    steps.OnDevice(device, span);
-  }
-  IdleTally& tally;
-  Steps& steps;
-};
-
 void ReplayWithNoChange(Findings& findings) {
   const Model& model = findings.model;
   if (model.run.length_ns() > kLongestRunNs || model.span.length_ns() > kLongestRunNs) {
@@ -39,8 +25,8 @@ void ReplayWithNoChange(Findings& findings) {
   findings.recorded = AsRecorded(model);
   findings.replayed = ReplayUnchanged(model, ProfilerCost::kKept);
   const bool has_costs = std::ranges::any_of(model.processes, [](const Process& process) {
-    const SpreadCost& cost = process.cost;
-    return !process.cuts.empty() || cost.launch_ns + cost.call_ns + cost.graph_node_ns > 0;
+    const ProfilerCosts& cost = process.cost;
+    return !process.overheads.empty() || cost.launch_ns + cost.call_ns + cost.graph_node_ns > 0;
   });
   findings.baseline =
       has_costs ? ReplayUnchanged(model, ProfilerCost::kTakenOut) : findings.replayed;
@@ -60,16 +46,15 @@ Findings::Findings(const Selection& selection)
   }
   auto advised = std::async([&] {
     replaying.get();
-    advice = Advise(AsCase());
+    advice = Advise(ContextForAdvice());
   });
-  Both both(idle, steps);
-  SweepIdle(model, {}, both);
+  SweepIdle(model, {}, {&idle, &steps});
   before = BeforeFirstTask(model);
   after = AfterLastTask(model);
   advised.get();
 }
 
-Case Findings::AsCase() const {
+AdviceContext Findings::ContextForAdvice() const {
   std::map<int64_t, int64_t> busiest_ns;  // Of a device's streams.
   for (const Process& process : model.processes) {
     for (const Stream& stream : process.streams) {

@@ -8,15 +8,15 @@
 #include <vector>
 
 #include "analysis/advice/advice.h"
-#include "analysis/explain/idle_tally.h"
-#include "analysis/explain/steps.h"
+#include "model/job/idle_totals.h"
+#include "model/job/steps.h"
 
 namespace wg::analysis::explain {
 
 struct Findings {
   explicit Findings(const Selection& selection);
 
-  Case AsCase() const;
+  AdviceContext ContextForAdvice() const;
   // Of the run, and of its stretch from the first task to the last, without the profiler's cost.
   int64_t baseline_ns() const;
   int64_t baseline_span_ns() const { return baseline.span.length_ns(); }
@@ -29,7 +29,7 @@ struct Findings {
   std::future<void> replaying;  // Sets those three, while the steps are found.
   Steps steps;
   const Steps::Loop* loop = nullptr;  // If the verdict is about its steady steps.
-  IdleTally idle;
+  IdleTotals idle;
   std::vector<Idle> before, after;
   std::vector<Advice> advice;
 };
@@ -41,6 +41,6 @@ struct Verdict {
   double busy_share = store::kNullReal;
 };
 
-Verdict Judge(const Findings& findings);
+Verdict VerdictOf(const Findings& findings);
 
 }  // namespace wg::analysis::explain

@@ -16,7 +16,7 @@ namespace {
 constexpr double kBoundShare = 0.75;
 
 // Some time, by cause and place.
-class Blamed {
+class TimeByCause {
  public:
   void Add(Cause cause, PlaceId place, int64_t time_ns) {
     by_cause[static_cast<size_t>(cause)] += static_cast<double>(time_ns);
@@ -78,7 +78,7 @@ struct Diagnosis {
   std::string reason;
 };
 
-Diagnosis Diagnose(const Findings& findings, const Blamed& idle, Cause cause) {
+Diagnosis Diagnose(const Findings& findings, const TimeByCause& idle, Cause cause) {
   const std::string where = idle.Where(findings.model, cause);
   switch (cause) {
     case Cause::kLaunch:
@@ -110,7 +110,7 @@ Diagnosis Diagnose(const Findings& findings, const Blamed& idle, Cause cause) {
 }
 
 std::string Outside(const Findings& findings, const std::vector<Idle>& pieces, const char* when) {
-  Blamed blamed;
+  TimeByCause blamed;
   for (const Idle& piece : pieces) blamed.Add(piece.cause, piece.place, piece.duration_ns());
   if (blamed.total < 0.05 * static_cast<double>(findings.model.run.length_ns())) return "";
   const Cause cause = blamed.Largest();
@@ -140,7 +140,7 @@ std::string RestOfRun(const Findings& findings) {
   return text + ".";
 }
 
-std::string Outlook(const Findings& findings) {
+std::string Caveats(const Findings& findings) {
   if (findings.baseline.span.empty()) {
     return " The trace does not hold the calls that launched this work, so no saving can be "
            "predicted.";
@@ -166,7 +166,7 @@ std::string Outlook(const Findings& findings) {
 
 }  // namespace
 
-Verdict Judge(const Findings& findings) {
+Verdict VerdictOf(const Findings& findings) {
   const Model& model = findings.model;
   if (model.processes.empty()) {
     const std::string text =
@@ -176,7 +176,7 @@ Verdict Judge(const Findings& findings) {
               "predicted.";
     return {"none", text, text};
   }
-  Blamed idle;
+  TimeByCause idle;
   for (const auto& [key, sum] : findings.idle.sums) {
     idle.Add(static_cast<Cause>(key[1]), static_cast<PlaceId>(key[2]), sum.steady_ns);
   }
@@ -216,7 +216,7 @@ Verdict Judge(const Findings& findings) {
       fmt::format("{} is {}: {}, {}.", brief ? "While it uses the GPU, this run" : "This run",
                   label, Scope(findings), detail);
   verdict.text = verdict.headline + (verdict.bound == "gpu" ? Heaviest(findings) : "") +
-                 RestOfRun(findings) + Outlook(findings);
+                 RestOfRun(findings) + Caveats(findings);
   return verdict;
 }
 

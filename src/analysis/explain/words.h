@@ -13,7 +13,7 @@ namespace wg::analysis::explain {
 std::string BriefName(std::string_view name);
 // "45%", "2.5%" or "under 0.1%"
 std::string Percent(double share);
-// "waiting on syncs"
+// "blocking copies"
 std::string_view InWords(Cause cause);
 
 }  // namespace wg::analysis::explain

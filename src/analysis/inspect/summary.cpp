@@ -8,8 +8,7 @@
 #include "analysis/inspect/findings.h"
 #include "analysis/inspect/ranking.h"
 #include "analysis/inspect/tables.h"
-#include "analysis/summary/facts.h"
-#include "analysis/summary/problems.h"
+#include "analysis/summary/summary_lines.h"
 #include "analysis/table/units.h"
 
 namespace wg::analysis {
@@ -49,9 +48,9 @@ Table Narrowed(const Table& table, std::initializer_list<std::string_view> names
 }
 
 Section Describe(const InspectedKernel& kernel) {
-  Facts facts;
+  SummaryLines lines;
   if (!std::isnan(kernel.cycles)) {
-    facts.Add("Cycles",
+    lines.Add("Cycles",
               fmt::format("about {} a launch; {} of {}", FormatCount(Whole(kernel.cycles)),
                           Counted(OrElse(kernel.samples, 0), "sample"),
                           Counted(kernel.launches, "launch", "launches")));
@@ -59,23 +58,23 @@ Section Describe(const InspectedKernel& kernel) {
   if (kernel.counted_launches > 0) {
     const Cost all = CostOf(kernel);
     const double each = all.instructions() * all.active_threads() / kernel.threads;
-    facts.Add("Instructions",
+    lines.Add("Instructions",
               fmt::format("{} warp instructions a launch{}; counted in {}",
                           FormatCount(Whole(kernel.executions)),
                           std::isnan(each) ? "" : ", " + FormatCount(Whole(each)) + " a thread",
                           Counted(kernel.counted_launches, "launch", "launches")));
   }
-  facts.Add("Mix", LargestParts(MixTable({&kernel, 1}), "category"));
-  facts.Add("Stalls", LargestParts(StallsTable({&kernel, 1}), "stall"));
+  lines.Add("Mix", LargestParts(MixTable({&kernel, 1}), "category"));
+  lines.Add("Stalls", LargestParts(StallsTable({&kernel, 1}), "stall"));
   if (const KernelFinding top = FindingOf(kernel); !top.cause.empty()) {
-    facts.Add(
+    lines.Add(
         "Costliest",
         fmt::format("{} ({}{}), {}{}{}. {}",
                     top.file.empty() ? AddressText(top.address) : PlaceText({top.file, top.line}),
                     FormatShare(top.share), top.few_samples ? ", from few samples" : "", top.cause,
                     top.detail.empty() ? "" : ": ", top.detail, top.advice));
   }
-  Section section = facts.Finish();
+  Section section = lines.Finish();
   section.title = kernel.name.substr(0, kLongestName);
   if (kernel.name.size() > kLongestName) section.title += "...";
   if (kernel.variant > 1) section.title += fmt::format(", variant {}", kernel.variant);

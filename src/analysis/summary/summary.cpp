@@ -6,7 +6,7 @@
 #include <future>
 
 #include "analysis/summary/ending.h"
-#include "analysis/summary/facts.h"
+#include "analysis/summary/summary_lines.h"
 #include "analysis/table/arrange.h"
 #include "analysis/table/units.h"
 #include "analysis/views/views.h"
@@ -19,10 +19,10 @@ constexpr size_t kTopRows = 10;
 constexpr size_t kMostDevices = 16;
 
 // The different values among the runs.
-std::string Joined(const Digest& digest, std::string Digest::Run::* field) {
+std::string Joined(const RunTotals& totals, std::string RunTotals::Run::* field) {
   std::set<std::string_view> seen = {""};
   std::string text;
-  for (const Digest::Run& run : digest.runs) {
+  for (const RunTotals::Run& run : totals.runs) {
     if (seen.insert(run.*field).second) text.append(text.empty() ? "" : "; ").append(run.*field);
   }
   return text;
@@ -36,55 +36,55 @@ std::string OneShortLine(std::string text) {
 }
 
 // The first that is not a success, if there is one.
-int64_t Worst(const Digest& digest, int64_t Digest::Run::* field) {
+int64_t Worst(const RunTotals& totals, int64_t RunTotals::Run::* field) {
   int64_t worst = kNull;
-  for (const Digest::Run& run : digest.runs) {
+  for (const RunTotals::Run& run : totals.runs) {
     if (worst == kNull || worst == 0) worst = OrElse(run.*field, worst);
   }
   return worst;
 }
 
-Section Opening(const Digest& digest) {
-  Facts facts;
-  facts.Add("Name", OneShortLine(Joined(digest, &Digest::Run::name)));
-  facts.Add("Command", OneShortLine(Joined(digest, &Digest::Run::command)));
-  if (const int64_t status = Worst(digest, &Digest::Run::exit_code); status > 0) {
-    facts.Add("Exit", fmt::format("status {}", status));
+Section Opening(const RunTotals& totals) {
+  SummaryLines lines;
+  lines.Add("Name", OneShortLine(Joined(totals, &RunTotals::Run::name)));
+  lines.Add("Command", OneShortLine(Joined(totals, &RunTotals::Run::command)));
+  if (const int64_t status = Worst(totals, &RunTotals::Run::exit_code); status > 0) {
+    lines.Add("Exit", fmt::format("status {}", status));
   }
-  facts.Add("Host", OneShortLine(Joined(digest, &Digest::Run::host)));
-  facts.Add("Source", OneShortLine(Joined(digest, &Digest::Run::source)));
-  facts.AddRun(digest, kMostDevices);
-  facts.AddCost(digest);
-  return facts.Finish();
+  lines.Add("Host", OneShortLine(Joined(totals, &RunTotals::Run::host)));
+  lines.Add("Source", OneShortLine(Joined(totals, &RunTotals::Run::source)));
+  lines.AddRun(totals, kMostDevices);
+  lines.AddCost(totals);
+  return lines.Finish();
 }
 
-// The opening's facts, for programs.
-Section Overview(const Digest& digest, const store::Trace& trace) {
+// The same figures as the opening, for programs.
+Section Overview(const RunTotals& totals, const store::Trace& trace) {
   int64_t kernel_ns = kNull, busy_ns = kNull;
-  for (const auto& kernel : digest.kernels.totals()) AddTo(kernel_ns, kernel.total_ns);
+  for (const auto& kernel : totals.kernels.totals()) AddTo(kernel_ns, kernel.total_ns);
   int64_t unobserved_ns = 0;
-  for (const auto& [device, work] : digest.devices) {
+  for (const auto& [device, work] : totals.devices) {
     AddTo(busy_ns, work.busy_ns());
     AddTo(unobserved_ns, work.unobserved_ns);
     AddTo(unobserved_ns, work.unobserved_outside_ns);
   }
-  const int64_t devices = std::ssize(digest.devices);
+  const int64_t devices = std::ssize(totals.devices);
   const double busy_share =
-      Ratio(Mean(busy_ns, devices), Elapsed(Mean(unobserved_ns, devices), digest.duration_ns()));
-  const Activity work = TotalWork(digest);
-  const std::string name = Joined(digest, &Digest::Run::name),
-                    command = Joined(digest, &Digest::Run::command),
-                    host = Joined(digest, &Digest::Run::host),
-                    source = Joined(digest, &Digest::Run::source);
+      Ratio(Mean(busy_ns, devices), Elapsed(Mean(unobserved_ns, devices), totals.duration_ns()));
+  const Activity work = TotalWork(totals);
+  const std::string name = Joined(totals, &RunTotals::Run::name),
+                    command = Joined(totals, &RunTotals::Run::command),
+                    host = Joined(totals, &RunTotals::Run::host),
+                    source = Joined(totals, &RunTotals::Run::source);
   return Record("overview", {{"name", store::Text(name)},
                              {"command", store::Text(command)},
                              {"host", store::Text(host)},
                              {"source", store::Text(source)},
-                             {"exit_code", Worst(digest, &Digest::Run::exit_code)},
-                             {"signal", Worst(digest, &Digest::Run::signal)},
+                             {"exit_code", Worst(totals, &RunTotals::Run::exit_code)},
+                             {"signal", Worst(totals, &RunTotals::Run::signal)},
                              {"complete", trace.complete()},
-                             {"start_ns", digest.extent.empty() ? kNull : digest.origin_ns()},
-                             {"duration_ns", digest.duration_ns()},
+                             {"start_ns", totals.extent.empty() ? kNull : totals.origin_ns()},
+                             {"duration_ns", totals.duration_ns()},
                              {"busy_share", busy_share},
                              {"kernel_ns", kernel_ns},
                              {"kernels", work.kernels},
@@ -92,17 +92,17 @@ Section Overview(const Digest& digest, const store::Trace& trace) {
                              {"memsets", work.memsets},
                              {"graphs", work.graphs},
                              {"untimed", work.untimed},
-                             {"api_calls", digest.calls},
-                             {"ranges", digest.ranges},
-                             {"cost_ns", TotalCostNs(digest)}});
+                             {"api_calls", totals.calls},
+                             {"ranges", totals.ranges},
+                             {"cost_ns", TotalCostNs(totals)}});
 }
 
-Table Costs(const Digest& digest) {
+Table Costs(const RunTotals& totals) {
   Table table({{"name", Unit::kName},
                {"count", Unit::kCount},
                {"total_ns", Unit::kDuration, Priority::kEssential},
                {"method", Unit::kProse, Priority::kEssential}});
-  for (const auto& [name, cost] : digest.costs) {
+  for (const auto& [name, cost] : totals.costs) {
     table.Add({name, cost.count, cost.total_ns, store::Text(cost.method)});
   }
   return Arrange(std::move(table), {"total_ns"});
@@ -134,10 +134,10 @@ Table WithoutDetails(const Table& table) {
 }  // namespace
 
 Report Summary(const Selection& selection) {
-  // These walk through time on one core each.
+  // Each of these runs on one core, so they run beside the rest.
   auto ranges = std::async(RangesView, selection);
   auto by_process = std::async(ProcessesView, selection);
-  const Digest digest = DigestOf(selection);
+  const RunTotals totals = TotalsOf(selection);
   Report report;
   const auto add = [&](const char* key, const char* title, const Table& table) -> Section& {
     std::ranges::copy(table.notes, std::back_inserter(report.notes));
@@ -148,20 +148,20 @@ Report Summary(const Selection& selection) {
                                                 .more = fmt::format("--view {}", key)});
   };
 
-  AddEnding(digest, Section::kAllRows, report);
-  report.sections.push_back(Opening(digest));
-  report.sections.push_back(Overview(digest, selection.trace()));
+  AddEnding(totals, Section::kAllRows, report);
+  report.sections.push_back(Opening(totals));
+  report.sections.push_back(Overview(totals, selection.trace()));
   report.sections.push_back(
-      {"devices", "", DevicesTable(selection, digest.devices), Section::Shape::kData});
+      {"devices", "", DevicesTable(selection, totals.devices), Section::Shape::kData});
   add("kernels", "Kernels", KernelsView(selection));
-  if (!digest.sampled_counters.empty()) {
+  if (!totals.sampled_counters.empty()) {
     report.sections.push_back(
-        {"device_counters", "", digest.sampled_counters.AsTable(), Section::Shape::kData});
+        {"device_counters", "", totals.sampled_counters.AsTable(), Section::Shape::kData});
   }
-  if (digest.exact_counters > 0 || !digest.sampled_counters.empty()) {
+  if (totals.exact_counters > 0 || !totals.sampled_counters.empty()) {
     add("roofline", "What bounds the kernels", RooflineView(selection));
   }
-  if (digest.exact_counters > 0) add("counters", "Counters", CountersView(selection));
+  if (totals.exact_counters > 0) add("counters", "Counters", CountersView(selection));
   if (selection.trace().RowCount(store::TableId::inspections) > 0) {
     add("inspections", "Inspected kernels", InspectionsView(selection));
   }
@@ -172,17 +172,17 @@ Report Summary(const Selection& selection) {
   if (processes.table.size() == 1) processes.shape = Section::Shape::kData;
   report.sections.push_back(
       {"windows", "Capture windows", Windows(selection), Section::Shape::kTable, kTopRows});
-  report.sections.push_back({"costs", "What profiling cost", Costs(digest)});
+  report.sections.push_back({"costs", "What profiling cost", Costs(totals)});
   add("diagnostics", "Diagnostics", DiagnosticsView(selection)).text_rows = Section::kAllRows;
 
   if (const FilterKinds of_work = selection.kinds() & (kByDevice | kByStream | kByKernel)) {
     report.notes.push_back(fmt::format(
         "API calls and the host time of ranges are not filtered by {}.", Describe(of_work)));
   }
-  if (selection.kinds() != 0 && digest.devices.empty()) {
+  if (selection.kinds() != 0 && totals.devices.empty()) {
     report.notes.emplace_back("no GPU work passes the filter.");
   }
-  if (selection.kinds() != 0 && !digest.costs.empty()) {
+  if (selection.kinds() != 0 && !totals.costs.empty()) {
     report.notes.emplace_back("the cost of profiling is filtered by process only.");
   }
   return report;

@@ -55,10 +55,10 @@ class UnobservedGaps {
   bool needed() const { return !by_process_.empty(); }
 
  private:
-  const Stretches& Of(int64_t process) { return by_process_[process]; }
+  const TimeSpans& Of(int64_t process) { return by_process_[process]; }
 
   TimeSpan run_;
-  std::map<int64_t, Stretches> by_process_;
+  std::map<int64_t, TimeSpans> by_process_;
   std::map<Activity*, int64_t> last_processes_;
 };
 

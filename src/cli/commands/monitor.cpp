@@ -101,7 +101,7 @@ int Monitor(Words words) {
                   *output, go_on);
   const std::string path = SettleTrace(*output);
   if (path.empty()) _exit(1);
-  if (!quiet) PrintSummary(analysis::ShortSummary(display.digest()), path, " --view samples");
+  if (!quiet) PrintSummary(analysis::ShortSummary(display.totals()), path, " --view samples");
   _exit(0);  // No destructors: NVML's thread may still be inside the driver.
 }
 

@@ -15,10 +15,10 @@ namespace wg::model {
 struct SyncTarget {
   int64_t device;
   int64_t stream;
-  int64_t record;  // The correlation of the event's record, cut like Call::wait; or null.
+  int64_t record;  // The correlation of the event's record, cut like ApiCall::wait; or null.
   CallKind stall = CallKind::kOther;  // kHostFunction or kValueWait, if the stream waits for that.
 };
-using SyncTargets = KeyMap<1, SyncTarget>;  // By Call::wait.
+using SyncTargets = KeyMap<1, SyncTarget>;  // By ApiCall::wait.
 
 // These three give their results by process. Each fills its own part of a Process: the first calls
 // and threads, the second tasks, streams and the threads that those name.
@@ -33,13 +33,13 @@ void Join(Process& process, Process tasks);
 // Pauses and spread costs.
 void LoadCosts(const Selection& selection, std::vector<Process>& processes);
 
-// The host's part of the pace.
+// Sets the host's typical times.
 void MeasureHost(Process& process);
 
-// Finds what each call and task waited for, and measures the device's part of the pace.
+// Finds what each call and task waited for, and sets the device's typical times.
 void Link(Process& process, const SyncTargets& syncs);
 
 // Ties the profiler's pauses to calls.
-void FindCuts(Process& process);
+void FindCallOverheads(Process& process);
 
 }  // namespace wg::model

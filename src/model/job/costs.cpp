@@ -42,7 +42,7 @@ void Spread(const store::CostRow& row, int64_t all_calls, Process& process) {
   // No real cost comes near this, and sums of it cannot overflow.
   const int64_t total_ns = std::clamp<int64_t>(row.total_ns, 0, int64_t{1} << 50);
   const int64_t each_ns = total_ns / std::max<int64_t>(row.count, 1);
-  SpreadCost& cost = process.cost;
+  ProfilerCosts& cost = process.cost;
   const std::string_view name = row.name.view;
   if (name == "start-up") {
     cost.start_up_ns = total_ns;
@@ -91,32 +91,32 @@ void LoadCosts(const Selection& selection, std::vector<Process>& processes) {
   for (Process& process : processes) {
     // The probe starts with the driver, just before the first call that it sees.
     if (process.calls.empty() || selection.window().start_ns > selection.origin_ns()) continue;
-    const Call& first = process.calls.front();
+    const ApiCall& first = process.calls.front();
     process.threads[first.thread].pauses.push_back(
         {first.start_ns - process.cost.start_up_ns, first.start_ns, Cause::kProfiler});
   }
   for (const auto& [key, thread] : threads) MakeDisjoint(thread->pauses);
 }
 
-void FindCuts(Process& process) {
+void FindCallOverheads(Process& process) {
   if (std::ranges::all_of(process.threads, [](auto& thread) { return thread.pauses.empty(); }))
     return;
   std::vector<size_t> cursors(process.threads.size());
   for (uint32_t index = 0; index < process.calls.size(); ++index) {
-    const Call& call = process.calls[index];
+    const ApiCall& call = process.calls[index];
     const std::vector<Pause>& pauses = process.threads[call.thread].pauses;
     size_t& next = cursors[call.thread];
     if (next == pauses.size()) continue;
     const TimeSpan gap{call.start_ns - process.GapBefore(call), call.start_ns};
     while (next < pauses.size() && pauses[next].end_ns <= gap.start_ns) ++next;
     const int64_t awake_ns = call.wait == kNone ? call.start_ns : process.waits[call.wait].until_ns;
-    Cut cut{index, 0, 0};
+    CallOverhead overhead{index, 0, 0};
     for (size_t i = next; i < pauses.size() && pauses[i].start_ns < call.end_ns; ++i) {
       if (pauses[i].cause != Cause::kProfiler) continue;
-      cut.gap_ns += Overlap(pauses[i], gap);
-      cut.own_ns += Overlap(pauses[i], {std::max(call.start_ns, awake_ns), call.end_ns});
+      overhead.gap_ns += Overlap(pauses[i], gap);
+      overhead.own_ns += Overlap(pauses[i], {std::max(call.start_ns, awake_ns), call.end_ns});
     }
-    if (cut.gap_ns > 0 || cut.own_ns > 0) process.cuts.push_back(cut);
+    if (overhead.gap_ns > 0 || overhead.own_ns > 0) process.overheads.push_back(overhead);
   }
 }
 

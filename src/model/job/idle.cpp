@@ -11,7 +11,7 @@ namespace {
 constexpr int64_t kLongestLatencyNs = 100'000;
 constexpr int64_t kLongestRefillNs = 1'000'000;
 
-Cause CauseOf(const Call& call) {
+Cause CauseOf(const ApiCall& call) {
   if (call.behind_host_function) return Cause::kHostFunction;
   if (call.behind_value) return Cause::kValueWait;
   switch (call.kind) {
@@ -27,29 +27,30 @@ Cause CauseOf(const Call& call) {
   }
 }
 
-bool Drains(const Call& call) {
+bool EmptiesQueue(const ApiCall& call) {
   return call.blocking || call.is_sync() || (call.wait != kNone && !call.queue_full);
 }
 
-// Finds the pieces of one gap, last first.
-class Blame {
+// Splits one gap into pieces with one cause each, from its end backwards.
+class GapSplitter {
  public:
-  explicit Blame(const Model& model) : model_(model) {}
+  explicit GapSplitter(const Model& model) : model_(model) {}
 
   // The host's part of [from_ns, to_ns), which ends in or after the call `last`.
   void WalkHost(const Process& process, uint32_t last, int64_t from_ns, int64_t to_ns) {
     const PlaceId launch_place = process.calls[last].place;
-    const Call* drain = nullptr;
+    const ApiCall* drain = nullptr;
     size_t after_drain = 0;
-    for (const Call* call = &process.calls[last];; call = &process.calls[call->after]) {
-      if (drain == nullptr && call != &process.calls[last] && Drains(*call)) {
+    for (const ApiCall* call = &process.calls[last];; call = &process.calls[call->after]) {
+      if (drain == nullptr && call != &process.calls[last] && EmptiesQueue(*call)) {
         drain = call;
         after_drain = pieces_.size();
       }
       const Cause cause = CauseOf(*call);
-      const bool routine = cause == Cause::kLaunch ||
-                           (call->kind == CallKind::kCopy && call->asynchronous && !Drains(*call) &&
-                            call->duration_ns() <= process.pace.long_gap_ns);
+      const bool routine =
+          cause == Cause::kLaunch ||
+          (call->kind == CallKind::kCopy && call->asynchronous && !EmptiesQueue(*call) &&
+           call->duration_ns() <= process.typical.long_gap_ns);
       AddHost(process, call->thread, std::max(from_ns, call->start_ns), to_ns,
               routine ? Cause::kLaunch : cause, routine ? launch_place : call->place);
       to_ns = std::min(to_ns, call->start_ns);
@@ -58,7 +59,7 @@ class Blame {
       const int64_t gap_ns = process.GapBefore(*call);
       const int64_t start_ns =
           call->after == kNone ? from_ns : std::max(from_ns, call->start_ns - gap_ns);
-      if (call->after != kNone && gap_ns <= process.pace.long_gap_ns) {
+      if (call->after != kNone && gap_ns <= process.typical.long_gap_ns) {
         AddHost(process, call->thread, start_ns, to_ns, Cause::kLaunch, launch_place);
       } else if (start_ns < to_ns) {
         AddLongGap(process, *call, start_ns, to_ns);
@@ -74,7 +75,7 @@ class Blame {
     if (task.call == kNone) {
       return Add({from_ns, task.start_ns, Cause::kUnknown, true, kNowhere, process.number, kNull});
     }
-    const Call& call = process.calls[task.call];
+    const ApiCall& call = process.calls[task.call];
     const int64_t handed_ns = std::clamp(call.end_ns, from_ns, task.start_ns);
     const auto add = [&](int64_t start_ns, int64_t end_ns, Cause cause) {
       Add({start_ns, end_ns, cause, handed_ns == from_ns, call.place, process.number,
@@ -84,7 +85,7 @@ class Blame {
         std::clamp(task.has_edges ? EdgesEnd(process, index) : from_ns, handed_ns, task.start_ns);
     if (task.stalled) {
       const Stall& stall = process.StallOf(task);
-      const Call& holder = process.calls[stall.call];
+      const ApiCall& holder = process.calls[stall.call];
       Add({ready_ns, task.start_ns, stall.cause, true, holder.place, process.number,
            process.threads[holder.thread].id});
     } else {
@@ -138,7 +139,7 @@ class Blame {
     if (idle.start_ns < idle.end_ns) pieces_.push_back(idle);
   }
 
-  void AddLongGap(const Process& process, const Call& call, int64_t start_ns, int64_t end_ns) {
+  void AddLongGap(const Process& process, const ApiCall& call, int64_t start_ns, int64_t end_ns) {
     // The place is wanted for the part that was observed.
     const auto unseen = process.unobserved.Touching({start_ns, end_ns});
     const int64_t seen_ns = unseen.empty() ? start_ns : std::min(unseen.back().end_ns, end_ns);
@@ -148,11 +149,11 @@ class Blame {
             call.after == kNone ? found.seen : found.id);
   }
 
-  // A wait empties the queue. Had the host not waited, it would have issued the next task
-  // meanwhile, and done any short work before that too.
-  void ChargeRefill(const Process& process, const Call& drain, size_t count) {
+  // Charges the idle time after a wait to that wait. Without it, the host would have launched the
+  // next task, and done any short work before that, while the device was still busy.
+  void ChargeRefill(const Process& process, const ApiCall& drain, size_t count) {
     int64_t waited_ns = drain.duration_ns(), host_ns = 0;
-    if (drain.after != kNone && Drains(process.calls[drain.after])) {
+    if (drain.after != kNone && EmptiesQueue(process.calls[drain.after])) {
       waited_ns += process.calls[drain.after].duration_ns();
     }
     const auto refill = std::span(pieces_).first(count);
@@ -173,11 +174,11 @@ class Blame {
     return end_ns;
   }
 
-  // Of a task that had all that the trace knows it to need.
+  // Why a task started late though all its known dependencies were met.
   Cause CauseOfDelay(const Process& process, const Task& task, int64_t delay_ns) const {
     if (task.pageable || (task.crosses_bus() && process.calls[task.call].blocking))
       return Cause::kCopy;
-    const int64_t usual_ns = process.pace.latency_ns[static_cast<size_t>(task.kind)];
+    const int64_t usual_ns = process.typical.latency_ns[static_cast<size_t>(task.kind)];
     if (delay_ns <=
         kLongestLatencyNs + 4 * std::clamp(usual_ns, -kLongestLatencyNs, kLongestLatencyNs)) {
       return Cause::kLaunch;
@@ -203,15 +204,19 @@ struct Cursor {
 };
 
 bool SweepDevice(const Model& model, int64_t device, std::vector<Cursor> heap,
-                 IdleObserver& observer) {
+                 const std::vector<IdleObserver*>& observers) {
   constexpr auto kLater = [](const Cursor& left, const Cursor& right) {
     return left.start_ns > right.start_ns;
   };
   std::ranges::make_heap(heap, kLater);
   const int64_t first_ns = heap.front().start_ns;
   int64_t busy_ns = first_ns, computing_ns = first_ns;  // Until when.
-  Blame blame(model);
+  GapSplitter splitter(model);
   bool going = true;
+  const auto copies_alone_until = [&](int64_t until_ns) {
+    if (until_ns <= computing_ns) return;
+    for (IdleObserver* each : observers) each->OnCopiesAlone(device, {computing_ns, until_ns});
+  };
   while (!heap.empty() && going) {
     std::ranges::pop_heap(heap, kLater);
     Cursor& cursor = heap.back();
@@ -221,14 +226,14 @@ bool SweepDevice(const Model& model, int64_t device, std::vector<Cursor> heap,
       cursor.start_ns = task.start_ns;
       if (task.start_ns > others_ns) break;
       if (task.start_ns > busy_ns || task.computes()) {
-        const int64_t until_ns = std::min(task.start_ns, busy_ns);
-        if (until_ns > computing_ns) observer.OnCopiesAlone(device, {computing_ns, until_ns});
+        copies_alone_until(std::min(task.start_ns, busy_ns));
         computing_ns = std::max(computing_ns, task.computes() ? task.end_ns : task.start_ns);
       }
       if (task.start_ns > busy_ns) {
-        blame.OfGap(*cursor.process, cursor.tasks[0], busy_ns);
-        blame.Drain(*cursor.process,
-                    [&](const Idle& idle) { going = going && observer.OnIdle(device, idle); });
+        splitter.OfGap(*cursor.process, cursor.tasks[0], busy_ns);
+        splitter.Drain(*cursor.process, [&](const Idle& idle) {
+          for (IdleObserver* each : observers) going = going && each->OnIdle(device, idle);
+        });
       }
       busy_ns = std::max(busy_ns, task.end_ns);
     }
@@ -239,23 +244,22 @@ bool SweepDevice(const Model& model, int64_t device, std::vector<Cursor> heap,
     }
   }
   if (!going) return false;
-  if (busy_ns > computing_ns) observer.OnCopiesAlone(device, {computing_ns, busy_ns});
-  const TimeSpan window = model.selection.window();
-  observer.OnDevice(device,
-                    {std::max(first_ns, window.start_ns), std::min(busy_ns, window.end_ns)});
+  copies_alone_until(busy_ns);
+  const TimeSpan span = TimeSpan{first_ns, busy_ns}.ClippedTo(model.selection.window());
+  for (IdleObserver* each : observers) each->OnDevice(device, span);
   return true;
 }
 
-std::vector<Idle> PiecesOf(const Process& process, Blame& blame) {
+std::vector<Idle> PiecesOf(const Process& process, GapSplitter& splitter) {
   std::vector<Idle> pieces;
-  blame.Drain(process, [&](const Idle& idle) { pieces.push_back(idle); });
+  splitter.Drain(process, [&](const Idle& idle) { pieces.push_back(idle); });
   return pieces;
 }
 
 }  // namespace
 
 void SweepIdle(const Model& model, const std::vector<int64_t>& only_devices,
-               IdleObserver& observer) {
+               const std::vector<IdleObserver*>& observers) {
   std::map<int64_t, std::vector<Cursor>> devices;
   for (const Process& process : model.processes) {
     for (const Stream& stream : process.streams) {
@@ -265,7 +269,7 @@ void SweepIdle(const Model& model, const std::vector<int64_t>& only_devices,
     }
   }
   for (auto& [device, streams] : devices) {
-    if (!SweepDevice(model, device, std::move(streams), observer)) return;
+    if (!SweepDevice(model, device, std::move(streams), observers)) return;
   }
 }
 
@@ -276,10 +280,10 @@ std::vector<Idle> BeforeFirstTask(const Model& model) {
   const auto start_of = [&](const Stream& stream) {
     return process.tasks[stream.tasks.front()].start_ns;
   };
-  Blame blame(model);
-  blame.OfGap(process, std::ranges::min_element(process.streams, {}, start_of)->tasks.front(),
-              model.run.start_ns);
-  return PiecesOf(process, blame);
+  GapSplitter splitter(model);
+  splitter.OfGap(process, std::ranges::min_element(process.streams, {}, start_of)->tasks.front(),
+                 model.run.start_ns);
+  return PiecesOf(process, splitter);
 }
 
 std::vector<Idle> AfterLastTask(const Model& model) {
@@ -287,18 +291,18 @@ std::vector<Idle> AfterLastTask(const Model& model) {
   const Process& process = *std::ranges::max_element(
       model.processes, {}, [](const Process& each) { return each.span.end_ns; });
   auto last = static_cast<uint32_t>(process.calls.size());
-  while (last > 0 && !process.threads[process.calls[last - 1].thread].drives) --last;
+  while (last > 0 && !process.threads[process.calls[last - 1].thread].uses_gpu) --last;
   if (last-- == 0) {
     return {{model.span.end_ns, model.run.end_ns, Cause::kUnknown, false, kNowhere, kNull, kNull}};
   }
-  const Call& call = process.calls[last];
+  const ApiCall& call = process.calls[last];
   const TimeSpan rest{std::clamp(call.end_ns, model.span.end_ns, model.run.end_ns),
                       model.run.end_ns};
-  Blame blame(model);
-  blame.AddHost(process, call.thread, rest.start_ns, rest.end_ns, Cause::kHost,
-                model.places.During(process.number, process.threads[call.thread].id, rest));
-  blame.WalkHost(process, last, model.span.end_ns, rest.start_ns);
-  std::vector<Idle> pieces = PiecesOf(process, blame);
+  GapSplitter splitter(model);
+  splitter.AddHost(process, call.thread, rest.start_ns, rest.end_ns, Cause::kHost,
+                   model.places.During(process.number, process.threads[call.thread].id, rest));
+  splitter.WalkHost(process, last, model.span.end_ns, rest.start_ns);
+  std::vector<Idle> pieces = PiecesOf(process, splitter);
   for (Idle& idle : pieces) {
     if (idle.cause == Cause::kLaunch) idle.cause = Cause::kHost;  // There is no launch to come.
   }

@@ -34,7 +34,7 @@ class IdleObserver {
 
 // By device, then by time.
 void SweepIdle(const Model& model, const std::vector<int64_t>& only_devices,
-               IdleObserver& observer);
+               const std::vector<IdleObserver*>& observers);
 
 // What the host did before the first task, and after the last, up to the ends of the run.
 std::vector<Idle> BeforeFirstTask(const Model& model);

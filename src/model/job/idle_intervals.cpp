@@ -21,7 +21,7 @@ void ForEachIdleInterval(const Selection& selection,
     Model model;
     const std::function<bool(const IdleInterval&)>& visit;
   } forward(selection, visit);
-  SweepIdle(forward.model, DevicesOf(selection), forward);
+  SweepIdle(forward.model, DevicesOf(selection), {&forward});
 }
 
 }  // namespace wg::model

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "model/job/build.h"
-#include "model/job/bulk.h"
+#include "model/job/large_vectors.h"
 
 namespace wg::model {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 template <class Visit>
 void Match(Process& process, const std::vector<uint32_t>& threads, Visit visit) {
   std::vector<uint32_t> latest(process.threads.size(), kNone);
-  const std::vector<Call>& calls = process.calls;
+  const std::vector<ApiCall>& calls = process.calls;
   uint32_t next = 0;
   for (uint32_t i = 0; i < process.called_tasks; ++i) {
     Task& task = process.tasks[i];
@@ -51,7 +51,7 @@ void Join(Process& process, Process tasks) {
   const std::vector<uint32_t> threads = MergeThreads(process, tasks.threads);
 
   // Until all have a call, a task keeps it in its slot.
-  std::vector<Call> missing;
+  std::vector<ApiCall> missing;
   const auto keep = [&](Task& task, uint32_t call) {
     task.slot = call;
     const uint32_t thread = threads[task.call];
@@ -65,7 +65,7 @@ void Join(Process& process, Process tasks) {
   Match(process, threads, keep);
   if (!missing.empty()) {
     process.calls.insert(process.calls.end(), missing.begin(), missing.end());
-    SortNearlySorted(process.calls, [](const Call& left, const Call& right) {
+    SortNearlySorted(process.calls, [](const ApiCall& left, const ApiCall& right) {
       return left.start_ns < right.start_ns;
     });
     Match(process, threads, keep);

@@ -4,9 +4,9 @@
 #include <algorithm>
 
 #include "model/job/build.h"
-#include "model/job/bulk.h"
+#include "model/job/large_vectors.h"
+#include "model/job/quantiles.h"
 #include "model/job/stream_holds.h"
-#include "model/job/typical.h"
 
 namespace wg::model {
 namespace {
@@ -43,7 +43,7 @@ class Linker {
 
   void Run() {
     for (uint32_t i = 0; i < calls_.size(); ++i) {
-      Call& call = calls_[i];
+      ApiCall& call = calls_[i];
       const uint32_t correlation = std::exchange(call.wait, kNone), first = next_task_;
       const bool launches = first < process_.called_tasks && tasks_[first].call == i;
       if (launches && call.kind != CallKind::kCopy) call.kind = CallKind::kLaunch;
@@ -51,7 +51,7 @@ class Linker {
         call.kind = CallKind::kLoad;
       }
       ThreadState& thread = threads_[call.thread];
-      process_.threads[call.thread].drives |= launches || call.is_sync();
+      process_.threads[call.thread].uses_gpu |= launches || call.is_sync();
       Follow(i);
       call.follows_unobserved =
           !process_.unobserved.empty() && call.after != kNone &&
@@ -65,12 +65,12 @@ class Linker {
 
       const bool routine = call.kind == CallKind::kLaunch || call.kind == CallKind::kRecord ||
                            call.kind == CallKind::kStreamWait;
-      if (!routine || process_.GapBefore(call) > process_.pace.long_gap_ns) {
-        process_.landmarks.push_back({i, first, kernels_before});
+      if (!routine || process_.GapBefore(call) > process_.typical.long_gap_ns) {
+        process_.notable_calls.push_back({i, first, kernels_before});
       }
       thread.last_call = i;
       thread.uploaded = launches && tasks_[first].kind == TaskKind::kUpload;
-      if (process_.threads[call.thread].drives) last_driving_call_ = i;
+      if (process_.threads[call.thread].uses_gpu) last_gpu_call_ = i;
     }
     Finish();
   }
@@ -91,10 +91,10 @@ class Linker {
 
   // A thread hands over to another if it falls silent as that one wakes, as in backward().
   void Follow(uint32_t index) {
-    Call& call = calls_[index];
+    ApiCall& call = calls_[index];
     call.after = threads_[call.thread].last_call;
-    if (last_driving_call_ == kNone || last_driving_call_ == call.after) return;
-    const Call& other = calls_[last_driving_call_];
+    if (last_gpu_call_ == kNone || last_gpu_call_ == call.after) return;
+    const ApiCall& other = calls_[last_gpu_call_];
     if (other.end_ns > call.start_ns) return;
     if (call.after != kNone) {
       if (process_.GapBefore(call) < kHandOverNs || other.start_ns < calls_[call.after].end_ns) {
@@ -105,7 +105,7 @@ class Linker {
         if (calls_[i].thread == other.thread) return;
       }
     }
-    call.after = last_driving_call_;
+    call.after = last_gpu_call_;
   }
 
   uint32_t Tail(uint32_t stream) const {
@@ -167,7 +167,7 @@ class Linker {
   }
 
   // Work that outlasted the call cannot have been waited for.
-  void Await(Call& call, uint32_t task) {
+  void Await(ApiCall& call, uint32_t task) {
     if (task == kNone || tasks_[task].end_ns > call.end_ns + kSkewNs) return;
     if (call.wait == kNone) {
       call.wait = static_cast<uint32_t>(process_.waits.size());
@@ -179,7 +179,7 @@ class Linker {
     process_.awaited.push_back(SlotOf(task));
   }
 
-  void AwaitAll(Call& call, int64_t device) {
+  void AwaitAll(ApiCall& call, int64_t device) {
     for (const uint32_t stream : recent_) {
       if ((device == kNull || process_.streams[stream].device == device) &&
           next_task_ - Tail(stream) < kForgottenTasks) {
@@ -197,7 +197,7 @@ class Linker {
   }
 
   // The id of the stream that a thread last used.
-  int64_t UsualStream(const Call& call) const {
+  int64_t UsualStream(const ApiCall& call) const {
     const uint32_t stream = threads_[call.thread].stream;
     return stream == kNone ? kNull : process_.streams[stream].id;
   }
@@ -212,7 +212,7 @@ class Linker {
   }
 
   // A sync that outlasted all the work that it waited for was waiting for what held its stream.
-  void EndHold(Call& call, const SyncTarget& target) {
+  void EndHold(ApiCall& call, const SyncTarget& target) {
     const Hold hold = call.kind == CallKind::kDeviceSync ? holds_.TakeAny()
                       : call.kind == CallKind::kEventSync && target.record != kNull
                           ? holds_.TakeOfRecord(target.record)
@@ -238,7 +238,7 @@ class Linker {
     if (recorded != kNone) streams_[stream].waits_for.push_back(recorded);
   }
 
-  void FindSyncWaits(Call& call, uint32_t correlation) {
+  void FindSyncWaits(ApiCall& call, uint32_t correlation) {
     const auto found = syncs_.find({correlation});
     const SyncTarget target =
         found != syncs_.end() ? found->second : SyncTarget{kNull, kNull, kNull};
@@ -273,10 +273,10 @@ class Linker {
     }
     EndHold(call, target);
     call.ends_upload =
-        threads_[call.thread].uploaded && process_.GapBefore(call) <= process_.pace.long_gap_ns;
+        threads_[call.thread].uploaded && process_.GapBefore(call) <= process_.typical.long_gap_ns;
   }
 
-  void FindCopyWaits(Call& call, const Task& copy) {
+  void FindCopyWaits(ApiCall& call, const Task& copy) {
     if (call.asynchronous && !copy.pageable) return;
     const bool inlined = copy.kind == TaskKind::kUpload && copy.size <= kStagedBytes;
     // A large pageable upload returns when its last piece has been staged.
@@ -285,12 +285,12 @@ class Linker {
                         : copy.end_ns <= call.end_ns + kSkewNs && !(inlined && copy.pageable);
     const uint32_t before = Tail(copy.stream);
     if (!call.blocking && before != kNone && tasks_[before].end_ns > call.start_ns &&
-        call.duration_ns() > 4 * process_.pace.launch_ns) {
+        call.duration_ns() > 4 * process_.typical.launch_ns) {
       Await(call, before);
     }
   }
 
-  void FindWaits(Call& call, uint32_t correlation, const Task* task) {
+  void FindWaits(ApiCall& call, uint32_t correlation, const Task* task) {
     if (call.kind >= CallKind::kDeviceSync && call.kind <= CallKind::kStreamWait) {
       FindSyncWaits(call, correlation);
     } else if (call.kind == CallKind::kCopy && task != nullptr) {
@@ -304,7 +304,7 @@ class Linker {
     }
     const uint32_t stream = threads_[call.thread].stream;
     if (call.wait != kNone || call.blocking || stream == kNone ||
-        call.duration_ns() <= 2 * process_.pace.launch_ns) {
+        call.duration_ns() <= 2 * process_.typical.launch_ns) {
       return;
     }
     const std::vector<uint32_t>& queue = process_.streams[stream].tasks;
@@ -316,7 +316,7 @@ class Linker {
     }
   }
 
-  void Enqueue(Call& call, const Hold& of_graph) {
+  void Enqueue(ApiCall& call, const Hold& of_graph) {
     const uint32_t index = next_task_++;
     Task& task = tasks_[index];
     StreamState& stream = streams_[task.stream];
@@ -373,13 +373,13 @@ class Linker {
   }
 
   // A kernel's code is loaded at its first launch.
-  void NoteFirstLaunch(Call& call, Task& task) {
+  void NoteFirstLaunch(ApiCall& call, Task& task) {
     if (task.name >= launched_.size()) launched_.resize(task.name + 1);
     if (launched_[task.name]) return;
     launched_[task.name] = true;
     task.first_of_name = true;
     if (!call.queue_full && !call.blocking &&
-        call.duration_ns() > 50'000 + 10 * process_.pace.launch_ns) {
+        call.duration_ns() > 50'000 + 10 * process_.typical.launch_ns) {
       call.kind = CallKind::kLoad;
     }
   }
@@ -390,17 +390,17 @@ class Linker {
     }
     process_.end_ns = process_.called_span.end_ns;
     for (size_t i = 0; i < threads_.size(); ++i) {
-      if (!process_.threads[i].drives) continue;
+      if (!process_.threads[i].uses_gpu) continue;
       process_.end_ns = std::max(process_.end_ns, calls_[threads_[i].last_call].end_ns);
     }
 
-    Pace& pace = process_.pace;
+    TypicalTimes& typical = process_.typical;
     const int64_t usual_ns = turnarounds_[0][0].Average(1'000);
-    pace.graph_turnaround_ns = graph_turnarounds_.Average(usual_ns);
+    typical.graph_turnaround_ns = graph_turnarounds_.Average(usual_ns);
     for (size_t kind = 0; kind < kTaskKinds; ++kind) {
-      pace.latency_ns[kind] = latencies_[kind].Median(latencies_[0].Median(0));
+      typical.latency_ns[kind] = latencies_[kind].Median(latencies_[0].Median(0));
       for (size_t first = 0; first < kTaskKinds; ++first) {
-        pace.turnaround_ns[first][kind] = turnarounds_[first][kind].Average(usual_ns);
+        typical.turnaround_ns[first][kind] = turnarounds_[first][kind].Average(usual_ns);
       }
     }
     for (uint32_t i = process_.called_tasks; i < tasks_.size(); ++i) {
@@ -414,7 +414,7 @@ class Linker {
   }
 
   Process& process_;
-  std::vector<Call>& calls_;
+  std::vector<ApiCall>& calls_;
   std::vector<Task>& tasks_;
   const SyncTargets& syncs_;
   std::vector<ThreadState> threads_;
@@ -427,10 +427,10 @@ class Linker {
   bool has_stall_rows_ = false;
   StreamHolds holds_;
 
-  uint32_t last_driving_call_ = kNone;
-  std::array<Typical, kTaskKinds> latencies_;
-  std::array<std::array<Typical, kTaskKinds>, kTaskKinds> turnarounds_;
-  Typical graph_turnarounds_;
+  uint32_t last_gpu_call_ = kNone;
+  std::array<Quantiles, kTaskKinds> latencies_;
+  std::array<std::array<Quantiles, kTaskKinds>, kTaskKinds> turnarounds_;
+  Quantiles graph_turnarounds_;
 };
 
 }  // namespace

@@ -4,8 +4,8 @@
 
 #include "model/columns.h"
 #include "model/job/build.h"
-#include "model/job/bulk.h"
 #include "model/job/call_meaning.h"
+#include "model/job/large_vectors.h"
 #include "model/null_times.h"
 #include "model/work.h"
 
@@ -17,7 +17,7 @@ using store::TableId;
 constexpr int64_t kQuickCallNs = 20'000;
 
 // Rows come in runs of one process, thread and stream, so each lookup remembers the last.
-class Roster {
+class ProcessIndex {
  public:
   Process& Of(int64_t number) {
     if (process_ == nullptr || process_->number != number) {
@@ -107,7 +107,7 @@ void SkipEarlyStarts(Process& process, const std::set<int64_t>& cuda_devices) {
 // A runtime call's driver calls, where the source does not mark them.
 void DropNested(Process& process) {
   std::vector<int64_t> busy_until(process.threads.size(), -kNever);
-  std::erase_if(process.calls, [&](const Call& call) {
+  std::erase_if(process.calls, [&](const ApiCall& call) {
     if (call.start_ns < busy_until[call.thread]) return true;
     busy_until[call.thread] = call.end_ns;
     return false;
@@ -115,7 +115,7 @@ void DropNested(Process& process) {
 }
 
 void LoadTaskChunk(const Selection& selection, store::ChunkReader& reader, TableId table,
-                   size_t all_rows, Roster& roster) {
+                   size_t all_rows, ProcessIndex& index) {
   const auto column = [&](std::string_view name) { return Loaded(reader, table, name); };
   const auto names = column("name"), calls = column("call_start_ns"), starts = column("start_ns"),
              ends = column("end_ns"), devices = column("device"), streams = column("stream"),
@@ -130,17 +130,17 @@ void LoadTaskChunk(const Selection& selection, store::ChunkReader& reader, Table
   const auto size = [](int64_t value) { return static_cast<float>(std::max<int64_t>(value, 0)); };
   for (size_t i = 0; i < reader.size(); ++i) {
     if (Elapsed(starts[i], ends[i]) == kNull) continue;
-    Process& process = roster.Of(processes[i]);
+    Process& process = index.Of(processes[i]);
     process.span = {std::min(process.span.start_ns, starts[i]),
                     std::max(process.span.end_ns, ends[i])};
     std::vector<Task>& tasks = process.tasks;
-    if (tasks.empty()) MakeRoom(tasks, all_rows, roster.processes.size());
+    if (tasks.empty()) ReserveForAll(tasks, all_rows, index.processes.size());
     Task task{.start_ns = starts[i],
               .end_ns = ends[i],
               .call_start_ns = OrElse(calls[i], kNever),
-              .call = roster.ThreadOf(threads[i]),
+              .call = index.ThreadOf(threads[i]),
               .name = static_cast<uint32_t>(names[i]),
-              .stream = roster.StreamOf(devices[i], streams[i]),
+              .stream = index.StreamOf(devices[i], streams[i]),
               .slot = kNone,
               .size = 0,
               .kind = TaskKind::kKernel,
@@ -174,7 +174,7 @@ std::map<int64_t, Process> LoadCalls(const Selection& selection, Places& places)
     has_polls |= trace.text(text).view.ends_with("Query");
   }
   Polls polls;
-  Roster roster;
+  ProcessIndex index;
   store::ChunkReader reader(trace);
   for (const store::Chunk* chunk : chunks) {
     selection.Load(
@@ -201,13 +201,13 @@ std::map<int64_t, Process> LoadCalls(const Selection& selection, Places& places)
       if (depths[i] > 0) {
         // The first runtime call of any kind creates the context.
         if (kind != CallKind::kLoad) continue;
-        Process& process = roster.Of(processes[i]);
-        const uint32_t thread = roster.ThreadOf(threads[i]);
+        Process& process = index.Of(processes[i]);
+        const uint32_t thread = index.ThreadOf(threads[i]);
         process.threads[thread].pauses.push_back({starts[i], end_ns, Cause::kModuleLoad});
         continue;
       }
-      std::vector<Call>& calls = roster.Of(processes[i]).calls;
-      const uint32_t thread = roster.ThreadOf(threads[i]);
+      std::vector<ApiCall>& calls = index.Of(processes[i]).calls;
+      const uint32_t thread = index.ThreadOf(threads[i]);
       std::optional<int64_t> start_ns = starts[i];
       if (meaning.polls) {
         start_ns = polls.OnPoll(processes[i], thread, {starts[i], end_ns}, results[i]);
@@ -215,7 +215,7 @@ std::map<int64_t, Process> LoadCalls(const Selection& selection, Places& places)
         polls.OnOtherCall(processes[i], thread);
       }
       if (!start_ns) continue;
-      if (calls.empty()) MakeRoom(calls, rows, roster.processes.size());
+      if (calls.empty()) ReserveForAll(calls, rows, index.processes.size());
       calls.push_back(
           {.start_ns = *start_ns,
            .end_ns = end_ns,
@@ -229,15 +229,15 @@ std::map<int64_t, Process> LoadCalls(const Selection& selection, Places& places)
            .of_context = meaning.of_context});
     }
   }
-  for (auto& [number, process] : roster.processes) {
+  for (auto& [number, process] : index.processes) {
     // Of two that begin together, one with no duration came first and else the longer is outside.
-    SortNearlySorted(process.calls, [](const Call& left, const Call& right) {
+    SortNearlySorted(process.calls, [](const ApiCall& left, const ApiCall& right) {
       if (left.start_ns != right.start_ns) return left.start_ns < right.start_ns;
       return right.duration_ns() != 0 && (left.duration_ns() == 0 || left.end_ns > right.end_ns);
     });
     DropNested(process);
   }
-  return std::move(roster.processes);
+  return std::move(index.processes);
 }
 
 std::map<int64_t, Process> LoadTasks(const Selection& selection) {
@@ -246,7 +246,7 @@ std::map<int64_t, Process> LoadTasks(const Selection& selection) {
     std::ranges::copy(selection.Chunks(table), std::back_inserter(chunks));
   }
   const size_t rows = RowsIn(chunks);
-  Roster roster;
+  ProcessIndex index;
   store::ChunkReader reader(selection.trace());
   for (const store::Chunk* chunk : chunks) {
     selection.Load(
@@ -255,25 +255,25 @@ std::map<int64_t, Process> LoadTasks(const Selection& selection) {
                      {"name", "call_start_ns", "start_ns", "end_ns", "device", "stream", "process",
                       "thread", "graph", "grid_x", "grid_y", "grid_z", "bytes", "direction",
                       "source_memory", "destination_memory", "waited_ns"}));
-    LoadTaskChunk(selection, reader, chunk->table, rows, roster);
+    LoadTaskChunk(selection, reader, chunk->table, rows, index);
   }
   std::set<int64_t> cuda_devices;
   selection.Scan<store::DeviceRow>(store::kAllColumns, [&](const store::DeviceRow& device) {
     if (device.api == "cuda") cuda_devices.insert(device.device);
   });
-  for (auto& [number, process] : roster.processes) {
+  for (auto& [number, process] : index.processes) {
     SortNearlySorted(process.tasks, [](const Task& left, const Task& right) {
       return left.call_start_ns != right.call_start_ns ? left.call_start_ns < right.call_start_ns
                                                        : left.start_ns < right.start_ns;
     });
     SkipEarlyStarts(process, cuda_devices);
   }
-  return std::move(roster.processes);
+  return std::move(index.processes);
 }
 
 std::map<int64_t, SyncTargets> LoadSyncs(const Selection& selection) {
   using store::SyncRow;
-  const auto cut = [](int64_t correlation) -> int64_t {
+  const auto overhead = [](int64_t correlation) -> int64_t {
     return correlation == kNull ? kNull : static_cast<uint32_t>(correlation);
   };
   std::map<int64_t, SyncTargets> syncs;
@@ -294,8 +294,8 @@ std::map<int64_t, SyncTargets> LoadSyncs(const Selection& selection) {
                                  : row.kind == "value" || row.kind == "semaphore"
                                      ? CallKind::kValueWait
                                      : CallKind::kOther;
-          syncs[row.process][{cut(row.correlation)}] = {row.device, row.stream,
-                                                        cut(row.record_correlation), stall};
+          syncs[row.process][{overhead(row.correlation)}] = {
+              row.device, row.stream, overhead(row.record_correlation), stall};
         });
   }
   return syncs;

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "model/job/build.h"
-#include "model/job/bulk.h"
+#include "model/job/large_vectors.h"
 #include "model/work.h"
 
 namespace wg::model {
@@ -25,22 +25,22 @@ void CheckSize(const Selection& selection) {
   }
 }
 
-// PyTorch's autograd threads work for the thread that called backward(), and are in its ranges.
-std::map<Key<2>, int64_t> Employers(const Selection& selection) {
+// For each of PyTorch's autograd threads, the thread that calls backward(), whose ranges it is in.
+std::map<Key<2>, int64_t> BackwardCallerThreads(const Selection& selection) {
   std::map<int64_t, int64_t> callers;
   selection.Without(kByTime).Scan<store::OriginRow>(store::kAllColumns, [&](const auto& row) {
     if (row.kind == "backward") callers.try_emplace(row.process, row.thread);
   });
-  std::map<Key<2>, int64_t> employers;
+  std::map<Key<2>, int64_t> callers_of;
   selection.Scan<store::ThreadRow>(store::kAllColumns, [&](const store::ThreadRow& row) {
     if (row.name.view.starts_with("pt_autograd") && callers.contains(row.process)) {
-      employers[{row.process, row.thread}] = callers[row.process];
+      callers_of[{row.process, row.thread}] = callers[row.process];
     }
   });
-  return employers;
+  return callers_of;
 }
 
-void PlaceCalls(Process& process, Places& places, const std::map<Key<2>, int64_t>& employers) {
+void PlaceCalls(Process& process, Places& places, const std::map<Key<2>, int64_t>& callers_of) {
   static const Places::Ranges kNoRanges;
   using RangeCursor = std::pair<const Places::Ranges*, size_t>;
   const auto cursor_of = [&](int64_t thread) {
@@ -49,12 +49,12 @@ void PlaceCalls(Process& process, Places& places, const std::map<Key<2>, int64_t
   };
   std::vector<std::array<RangeCursor, 2>> cursors;
   for (const Thread& thread : process.threads) {
-    const auto employer = employers.find({process.number, thread.id});
-    cursors.push_back({cursor_of(thread.id), employer == employers.end()
+    const auto caller = callers_of.find({process.number, thread.id});
+    cursors.push_back({cursor_of(thread.id), caller == callers_of.end()
                                                  ? RangeCursor(&kNoRanges, 0)
-                                                 : cursor_of(employer->second)});
+                                                 : cursor_of(caller->second)});
   }
-  for (Call& call : process.calls) {
+  for (ApiCall& call : process.calls) {
     for (auto& [ranges, cursor] : cursors[call.thread]) {
       if (call.place == kNowhere) call.place = places.InRanges(*ranges, cursor, call.start_ns);
     }
@@ -62,13 +62,13 @@ void PlaceCalls(Process& process, Places& places, const std::map<Key<2>, int64_t
   }
 }
 
-// One gap may hold too few samples to tell, or none. All those between the same two lines do tell.
-void PoolSamples(Process& process, const Places& places) {
+// A short gap holds few CPU samples or none, so pool those of all gaps between the same two lines.
+void FindUsualGapPlaces(Process& process, const Places& places) {
   std::map<Key<2>, std::pair<int64_t, Places::Votes>> pools;
-  for (const Landmark& mark : process.landmarks) {
-    const Call& call = process.calls[mark.call];
+  for (const NotableCall& notable : process.notable_calls) {
+    const ApiCall& call = process.calls[notable.call];
     const int64_t gap_ns = process.GapBefore(call);
-    if (gap_ns <= process.pace.long_gap_ns) continue;
+    if (gap_ns <= process.typical.long_gap_ns) continue;
     auto& [total_ns, votes] = pools[{process.calls[call.after].place, call.place}];
     AddTo(total_ns, gap_ns);
     places.Vote(process.number, process.threads[call.thread].id,
@@ -111,44 +111,44 @@ Model::Model(const Selection& selected) : selection(selected), places(selected) 
 
   auto all_tasks = std::async(LoadTasks, selection);
   std::map<int64_t, Process> calls = LoadCalls(selection, places);
-  // Begun this late, they fill the time in which linking leaves a second core free.
+  // Start this after the calls are loaded, so that it runs beside the single-threaded link step.
   auto ranges = std::async([&] { places.LoadRanges(selection); });
   places.LoadSamples(selection);
   std::map<int64_t, SyncTargets> syncs = LoadSyncs(selection);
-  std::map<int64_t, Stretches> unobserved = UnobservedByProcess(selection.trace());
+  std::map<int64_t, TimeSpans> unobserved = UnobservedByProcess(selection.trace());
   for (auto& [number, tasks] : all_tasks.get()) {
     Join(processes.emplace_back(std::move(calls[number])), std::move(tasks));
     processes.back().unobserved = std::move(unobserved[number]);
   }
   LoadCosts(selection, processes);
 
-  // Neither writes a field that the other uses.
+  // Placing and linking write different fields of a call, so they can run in parallel.
   auto placed = std::async([&] {
     ranges.get();
     places.NameRanges();
-    const auto employers = Employers(selection);
-    for (Process& process : processes) PlaceCalls(process, places, employers);
+    const auto callers_of = BackwardCallerThreads(selection);
+    for (Process& process : processes) PlaceCalls(process, places, callers_of);
   });
   for (Process& process : processes) {
     MeasureHost(process);
     Link(process, syncs[process.number]);
-    FindCuts(process);
+    FindCallOverheads(process);
     span.Include(process.span.start_ns);
     span.Include(process.span.end_ns);
   }
   placed.get();
   if (places.has_samples()) {
-    for (Process& process : processes) PoolSamples(process, places);
+    for (Process& process : processes) FindUsualGapPlaces(process, places);
   }
   span = span.ClippedTo(selection.window());
 }
 
-GapPlace Model::PlaceOfGap(const Process& process, const Call& call, int64_t from_ns) const {
+GapPlace Model::PlaceOfGap(const Process& process, const ApiCall& call, int64_t from_ns) const {
   const auto during = [&](uint32_t thread, PlaceId usual) {
     return places.During(process.number, process.threads[thread].id, {from_ns, call.start_ns},
                          usual);
   };
-  const Call& before = call.after == kNone ? call : process.calls[call.after];
+  const ApiCall& before = call.after == kNone ? call : process.calls[call.after];
   const auto usual = process.usual_gaps.find({before.place, call.place});
   PlaceId seen = during(call.thread, usual == process.usual_gaps.end() ? kNowhere : usual->second);
   if (seen == kNowhere && before.thread != call.thread) seen = during(before.thread, kNowhere);

@@ -1,6 +1,6 @@
-// A trace as calls, work and what each waited for: what the idle causes, the steps and the replay
-// all read. Unlike the other views' input it is held in memory, since every piece of advice replays
-// it anew. That takes about 45 bytes an event, so the structs are kept small.
+// The API calls and GPU work of a job, and what each waited for. The idle causes, the steps and the
+// replay all read this model. It is held in memory, since every piece of advice replays it. That
+// takes about 45 bytes an event, so the structs are kept small.
 #pragma once
 
 #include <algorithm>
@@ -30,7 +30,7 @@ enum class Cause : uint8_t {
   kValueWait,
   kProfiler,
   kUnknown,
-  kUnobserved  // No cause of idling: the device may have been busy.
+  kUnobserved  // Not idle time: the device may have been busy.
 };
 inline constexpr std::array<std::string_view, 12> kCauseNames = {
     "module_load", "sync",          "copy",       "allocation", "launch",  "host",
@@ -54,7 +54,7 @@ enum class CallKind : uint8_t {
 };
 
 // One of the program's own calls. Quick ones that neither launch nor wait count as host time.
-struct Call {
+struct ApiCall {
   int64_t start_ns;
   int64_t end_ns;
   uint32_t thread;  // Into Process::threads.
@@ -126,15 +126,15 @@ struct Stall {
   int64_t duration_ns;
 };
 
-// A stretch in which a thread served the profiler or loaded code.
+// A time in which a thread ran the profiler's code or loaded a module.
 struct Pause {
   int64_t start_ns;
   int64_t end_ns;
   Cause cause;
 };
 
-// The profiler's pauses before a call and inside it.
-struct Cut {
+// The time that the profiler took before a call and inside it.
+struct CallOverhead {
   uint32_t call;
   int64_t gap_ns;
   int64_t own_ns;
@@ -142,8 +142,8 @@ struct Cut {
 
 struct Thread {
   int64_t id;
-  bool drives = false;        // It launches work or waits for it.
-  std::vector<Pause> pauses;  // Apart and in order.
+  bool uses_gpu = false;      // It launches work or waits for it.
+  std::vector<Pause> pauses;  // Sorted, and not overlapping.
 };
 
 struct Stream {
@@ -153,15 +153,15 @@ struct Stream {
   int64_t busy_ns = 0;
 };
 
-// A call that advice may concern.
-struct Landmark {
+// A call that advice may be about, such as a sync, a copy or an allocation.
+struct NotableCall {
   uint32_t call;
   uint32_t first_task;  // Its own, or the next to be launched.
   uint32_t kernels_before;
 };
 
-// What is usual in one process, measured on its own trace.
-struct Pace {
+// How long things usually take in one process, measured on its own events.
+struct TypicalTimes {
   bool of_framework = false;
   int64_t launch_ns = 0;    // A launch call.
   int64_t long_gap_ns = 0;  // More host time than this between calls is not mere dispatch.
@@ -171,8 +171,8 @@ struct Pace {
   int64_t graph_turnaround_ns = 0;
 };
 
-// The part of the profiler's cost that no row places in time.
-struct SpreadCost {
+// The profiler's costs that the trace gives only as totals; all but the first are for one event.
+struct ProfilerCosts {
   int64_t start_up_ns = 0;
   int64_t launch_ns = 0;
   int64_t call_ns = 0;
@@ -183,33 +183,33 @@ struct Process {
   int64_t number = kNull;
   std::vector<Thread> threads;
   std::vector<Stream> streams;
-  std::vector<Call> calls;  // In order of their starts, which is an order of cause and effect.
-  std::vector<Task> tasks;  // In the order of their calls; those with none come last.
+  std::vector<ApiCall> calls;  // In order of their starts, which is an order of cause and effect.
+  std::vector<Task> tasks;     // In the order of their calls; those with none come last.
   uint32_t called_tasks = 0;
   TimeSpan span;             // Of its tasks.
   TimeSpan called_span;      // Of those that have a call.
-  int64_t end_ns = -kNever;  // Of those and of the threads that drive them.
+  int64_t end_ns = -kNever;  // Of those and of the threads that use the GPU.
 
   std::vector<Wait> waits;
-  std::vector<uint32_t> awaited;  // Slots.
-  std::vector<Edge> edges;        // By task.
-  std::vector<Stall> stalls;      // By task.
-  std::vector<Cut> cuts;          // By call.
-  Stretches unobserved;
+  std::vector<uint32_t> awaited;        // Slots.
+  std::vector<Edge> edges;              // By task.
+  std::vector<Stall> stalls;            // By task.
+  std::vector<CallOverhead> overheads;  // By call.
+  TimeSpans unobserved;
   // If its first task was very late: the device was still busy with what came before the trace.
   int64_t busy_until_ns = -store::kMaxTimeNs;
   uint32_t slots = 0;
   uint32_t kernels = 0;  // Whole graphs among them.
 
   // All calls but launches of kernels, records and stream waits; and any after a long gap.
-  std::vector<Landmark> landmarks;
+  std::vector<NotableCall> notable_calls;
   // Where the long gaps between calls at two places were mostly spent, by CPU samples.
   KeyMap<2, PlaceId> usual_gaps;
-  Pace pace;
-  SpreadCost cost;
+  TypicalTimes typical;
+  ProfilerCosts cost;
 
   // The host time between a call and the one before it.
-  int64_t GapBefore(const Call& call) const {
+  int64_t GapBefore(const ApiCall& call) const {
     return call.after == kNone ? 0 : call.start_ns - calls[call.after].end_ns;
   }
   const Stall& StallOf(const Task& stalled) const {
@@ -222,7 +222,7 @@ struct Process {
 struct GapPlace {
   PlaceId id;
   bool follows;  // It is that of the call after the gap.
-  PlaceId seen;  // What samples or ranges say, even if the call's line says more.
+  PlaceId seen;  // From CPU samples or ranges alone.
 };
 
 struct Model {
@@ -231,7 +231,7 @@ struct Model {
 
   std::string_view Text(uint32_t id) const { return selection.trace().text(id).view; }
   // Where the host was between `from_ns` and `call`. If nothing tells, it is the call's own place.
-  GapPlace PlaceOfGap(const Process& process, const Call& call, int64_t from_ns) const;
+  GapPlace PlaceOfGap(const Process& process, const ApiCall& call, int64_t from_ns) const;
 
   Selection selection;
   Places places;

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "model/columns.h"
-#include "model/job/bulk.h"
+#include "model/job/large_vectors.h"
 
 namespace wg::model {
 namespace {
@@ -91,7 +91,7 @@ void Places::LoadRanges(const Selection& selection) {
       if (Elapsed(starts[i], end_ns) == kNull || names[i] == 0) continue;
       if (last == ranges_.end() || !KeyEqual()(last->first, Key<2>{processes[i], threads[i]})) {
         last = ranges_.try_emplace({processes[i], threads[i]}).first;
-        MakeRoom(last->second, rows, ranges_.size());
+        ReserveForAll(last->second, rows, ranges_.size());
       }
       if (kinds[i] != kind_text) {
         kind_text = kinds[i];

@@ -34,10 +34,10 @@ struct Place {
 };
 
 // How much of anything with a start and an end lies within `span`.
-template <class Stretch>
-int64_t Overlap(const Stretch& stretch, TimeSpan span) {
-  const int64_t start_ns = std::max(stretch.start_ns, span.start_ns);
-  return std::max(start_ns, std::min(stretch.end_ns, span.end_ns)) - start_ns;
+template <class Interval>
+int64_t Overlap(const Interval& interval, TimeSpan span) {
+  const int64_t start_ns = std::max(interval.start_ns, span.start_ns);
+  return std::max(start_ns, std::min(interval.end_ns, span.end_ns)) - start_ns;
 }
 
 // "ProfilerStep#12" and "step 7" without their numbers.

@@ -1,5 +1,5 @@
 // Runs a model again, perhaps changed. Host time between calls and the durations of calls and tasks
-// are the recorded ones. Every start follows from what came before, by the process's usual pace.
+// are the recorded ones. Every start follows from what came before, by the process's typical times.
 #pragma once
 
 #include <algorithm>
@@ -29,7 +29,7 @@ struct TaskPlan {
 
 // A change has those of these functions that it needs. They are called in the model's order.
 //   void Begin(size_t process);
-//   void EditCall(uint32_t index, const Call&, CallPlan&);
+//   void EditCall(uint32_t index, const ApiCall&, CallPlan&);
 //   void EditTask(uint32_t index, const Task&, TaskPlan&);
 struct NoChange {};
 
@@ -37,31 +37,33 @@ enum class ProfilerCost : uint8_t { kKept, kTakenOut };
 
 struct Replayed {
   TimeSpan span;             // Of the tasks that have a call.
-  int64_t end_ns = -kNever;  // Of those and of the threads that drive them.
+  int64_t end_ns = -kNever;  // Of those and of the threads that use the GPU.
 };
 
 namespace detail {
 
-inline CallPlan PlanOf(const Process& process, const Call& call, const Task* first_task) {
+inline CallPlan PlanOf(const Process& process, const ApiCall& call, const Task* first_task) {
   CallPlan plan{process.GapBefore(call), call.duration_ns(), call.wait != kNone, call.blocking};
   if (plan.blocking) {
     plan.own_ns = call.end_ns - first_task->end_ns;
   } else if (plan.waits) {
     plan.own_ns = call.end_ns - std::max(call.start_ns, process.waits[call.wait].until_ns);
-    if (call.queue_full) plan.own_ns = std::min(plan.own_ns, process.pace.launch_ns);
+    if (call.queue_full) plan.own_ns = std::min(plan.own_ns, process.typical.launch_ns);
   }
   return plan;
 }
 
-inline void TakeOutCost(const Process& process, const Call& call, const Cut* cut, CallPlan& plan) {
+inline void TakeOutCost(const Process& process, const ApiCall& call, const CallOverhead* overhead,
+                        CallPlan& plan) {
   const int64_t own_ns = std::max<int64_t>(plan.own_ns, 0);
   const int64_t spread_ns =
       process.cost.call_ns + (call.kind == CallKind::kLaunch ? process.cost.launch_ns : 0);
   const int64_t inside_ns = std::min(spread_ns, own_ns / 2);
-  const int64_t taken_ns = std::min(own_ns, inside_ns + (cut != nullptr ? cut->own_ns : 0));
+  const int64_t taken_ns =
+      std::min(own_ns, inside_ns + (overhead != nullptr ? overhead->own_ns : 0));
   plan.own_ns -= taken_ns;
   plan.gap_ns = std::max<int64_t>(
-      0, plan.gap_ns - (spread_ns - inside_ns) - (cut != nullptr ? cut->gap_ns : 0));
+      0, plan.gap_ns - (spread_ns - inside_ns) - (overhead != nullptr ? overhead->gap_ns : 0));
 }
 
 class Devices {
@@ -83,18 +85,19 @@ class Devices {
     return end_ns;
   }
 
-  TaskPlan PlanOf(const Call& call, const CallPlan& own, const Task& task) const {
-    const Pace& pace = process_.pace;
+  TaskPlan PlanOf(const ApiCall& call, const CallPlan& own, const Task& task) const {
+    const TypicalTimes& typical = process_.typical;
     const Lane& lane = streams_[task.stream];
     const auto kind = static_cast<size_t>(task.kind);
-    TaskPlan plan{own.own_ns + pace.latency_ns[kind],
-                  task.in_graph ? pace.graph_turnaround_ns
-                                : pace.turnaround_ns[static_cast<size_t>(lane.last_kind)][kind],
+    TaskPlan plan{own.own_ns + typical.latency_ns[kind],
+                  task.in_graph ? typical.graph_turnaround_ns
+                                : typical.turnaround_ns[static_cast<size_t>(lane.last_kind)][kind],
                   task.duration_ns()};
     if (call.blocking) {
       // Staging is part of the call, unless it was hidden behind earlier work.
       const bool queued = lane.recorded_end_ns > call.start_ns || task.has_edges;
-      plan.lead_ns = queued ? pace.launch_ns : std::max<int64_t>(0, task.start_ns - call.start_ns);
+      plan.lead_ns =
+          queued ? typical.launch_ns : std::max<int64_t>(0, task.start_ns - call.start_ns);
     } else if (task.start_ns < call.end_ns) {
       // The rest of the call came after it had handed the task over.
       plan.lead_ns = std::max<int64_t>(0, own.own_ns - (call.end_ns - task.start_ns));
@@ -176,14 +179,14 @@ template <class Change>
 Replayed Replay(const Process& process, ProfilerCost cost, Change& change) {
   detail::Devices devices(process, cost);
   std::vector<int64_t> threads(process.threads.size(), -store::kMaxTimeNs);
-  auto cut = process.cuts.begin();
+  auto overhead = process.overheads.begin();
   uint32_t next = 0;
   for (uint32_t index = 0; index < process.calls.size(); ++index) {
-    const Call& call = process.calls[index];
+    const ApiCall& call = process.calls[index];
     CallPlan plan = detail::PlanOf(process, call, process.tasks.data() + next);
     if (cost == ProfilerCost::kTakenOut) {
-      const bool is_cut = cut != process.cuts.end() && cut->call == index;
-      detail::TakeOutCost(process, call, is_cut ? &*cut++ : nullptr, plan);
+      const bool has_overhead = overhead != process.overheads.end() && overhead->call == index;
+      detail::TakeOutCost(process, call, has_overhead ? &*overhead++ : nullptr, plan);
     }
     if constexpr (requires { &Change::EditCall; }) change.EditCall(index, call, plan);
 
@@ -209,7 +212,7 @@ Replayed Replay(const Process& process, ProfilerCost cost, Change& change) {
   }
   Replayed replayed{devices.span, devices.span.end_ns};
   for (size_t i = 0; i < threads.size(); ++i) {
-    if (process.threads[i].drives) replayed.end_ns = std::max(replayed.end_ns, threads[i]);
+    if (process.threads[i].uses_gpu) replayed.end_ns = std::max(replayed.end_ns, threads[i]);
   }
   return replayed;
 }

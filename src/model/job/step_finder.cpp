@@ -6,7 +6,7 @@
 #include <optional>
 #include <tuple>
 
-#include "model/job/typical.h"
+#include "model/job/quantiles.h"
 
 namespace wg::model {
 namespace {
@@ -87,35 +87,37 @@ FoundSteps FromRanges(const Model& model, const Process& process) {
   return found;
 }
 
-// Every `stride`th task of one name, if those come at even distances through most of the run.
-struct Rhythm {
-  std::vector<uint32_t> beats;
+// Tasks of one name that mark the passes of a loop: they come every `period` tasks, for most of the
+// run. If the name occurs several times in a pass, only one of them is the marker.
+struct Repetition {
+  std::vector<uint32_t> markers;
   uint32_t period;
 };
 
-std::optional<Rhythm> RhythmOf(const std::vector<uint32_t>& places, uint32_t tasks) {
+std::optional<Repetition> RepetitionOf(const std::vector<uint32_t>& places, uint32_t tasks) {
   constexpr size_t kLongestStride = 8;
   for (size_t stride = 1; stride <= kLongestStride; ++stride) {
-    Rhythm rhythm;
-    Typical distances;
+    Repetition repetition;
+    Quantiles distances;
     for (size_t i = (places.size() - 1) % stride; i < places.size(); i += stride) {
-      if (!rhythm.beats.empty()) distances.Add(places[i] - rhythm.beats.back());
-      rhythm.beats.push_back(places[i]);
+      if (!repetition.markers.empty()) distances.Add(places[i] - repetition.markers.back());
+      repetition.markers.push_back(places[i]);
     }
-    if (rhythm.beats.size() < kFewestRepeats) break;
+    if (repetition.markers.size() < kFewestRepeats) break;
     const int64_t period = distances.Median(0);
     size_t even = 1;
-    for (size_t i = 1; i < rhythm.beats.size(); ++i) {
-      even += std::abs(rhythm.beats[i] - rhythm.beats[i - 1] - period) <= period / 20;
+    for (size_t i = 1; i < repetition.markers.size(); ++i) {
+      even += std::abs(repetition.markers[i] - repetition.markers[i - 1] - period) <= period / 20;
     }
-    rhythm.period = static_cast<uint32_t>(period);
-    if (even >= kFewestRepeats && 4 * even >= 3 * rhythm.beats.size() && 2 * even * period >= tasks)
-      return rhythm;
+    repetition.period = static_cast<uint32_t>(period);
+    if (even >= kFewestRepeats && 4 * even >= 3 * repetition.markers.size() &&
+        2 * even * period >= tasks)
+      return repetition;
   }
   return std::nullopt;
 }
 
-std::vector<Rhythm> Rhythms(const Model& model, const Process& process) {
+std::vector<Repetition> FindRepetitions(const Model& model, const Process& process) {
   constexpr size_t kMostNames = 32, kMostAlike = 2;
   const auto called = std::span(process.tasks).first(process.called_tasks);
   KeyMap<1, uint32_t> counts;
@@ -143,45 +145,46 @@ std::vector<Rhythm> Rhythms(const Model& model, const Process& process) {
       found.value().push_back(i);
     }
   }
-  std::vector<Rhythm> rhythms;
+  std::vector<Repetition> repetitions;
   for (const uint32_t name : chosen) {
-    if (auto rhythm = RhythmOf(places[{name}], process.called_tasks)) {
-      rhythms.push_back(std::move(*rhythm));
+    if (auto repetition = RepetitionOf(places[{name}], process.called_tasks)) {
+      repetitions.push_back(std::move(*repetition));
     }
   }
-  std::ranges::stable_sort(rhythms, {}, &Rhythm::period);
-  return rhythms;
+  std::ranges::stable_sort(repetitions, {}, &Repetition::period);
+  return repetitions;
 }
 
-// How many tasks before a beat the host most clearly began anew: after a wait or a long gap.
-std::optional<uint32_t> Upbeat(const Process& process, const Rhythm& rhythm) {
+// How many tasks before its marker a step begins, judged by where the host waits or pauses.
+std::optional<uint32_t> TasksBeforeMarker(const Process& process, const Repetition& repetition) {
   constexpr size_t kProbes = 7;
   std::map<uint32_t, size_t> votes;
-  const size_t probes = std::min(kProbes, rhythm.beats.size() - 1);
+  const size_t probes = std::min(kProbes, repetition.markers.size() - 1);
   for (size_t probe = 0; probe < probes; ++probe) {
-    const size_t beat = 1 + (2 * probe + 1) * (rhythm.beats.size() - 1) / (2 * probes);
-    const uint32_t to = rhythm.beats[beat];
+    const size_t marker = 1 + (2 * probe + 1) * (repetition.markers.size() - 1) / (2 * probes);
+    const uint32_t to = repetition.markers[marker];
     std::tuple<bool, int64_t, uint32_t> clearest(false, 0, 0);
-    auto mark = std::ranges::upper_bound(process.landmarks, rhythm.beats[beat - 1], {},
-                                         &Landmark::first_task);
-    for (; mark != process.landmarks.end() && mark->first_task <= to; ++mark) {
-      const Call& call = process.calls[mark->call];
+    auto notable = std::ranges::upper_bound(process.notable_calls, repetition.markers[marker - 1],
+                                            {}, &NotableCall::first_task);
+    for (; notable != process.notable_calls.end() && notable->first_task <= to; ++notable) {
+      const ApiCall& call = process.calls[notable->call];
       const int64_t gap_ns = process.GapBefore(call);
-      const bool reads = call.blocking && process.tasks[mark->first_task].kind != TaskKind::kUpload;
-      if ((call.is_sync() && !call.ends_upload) || (reads && mark->first_task < to)) {
-        clearest = std::max(clearest, {true, call.duration_ns(), to - mark->first_task - reads});
-      } else if (gap_ns > process.pace.long_gap_ns || call.kind == CallKind::kCopy) {
-        const bool uploads = mark->first_task < process.called_tasks &&
-                             process.tasks[mark->first_task].kind == TaskKind::kUpload;
-        if (uploads || gap_ns > process.pace.long_gap_ns) {
-          clearest = std::max(clearest, {false, gap_ns + 1, to - mark->first_task});
+      const bool reads =
+          call.blocking && process.tasks[notable->first_task].kind != TaskKind::kUpload;
+      if ((call.is_sync() && !call.ends_upload) || (reads && notable->first_task < to)) {
+        clearest = std::max(clearest, {true, call.duration_ns(), to - notable->first_task - reads});
+      } else if (gap_ns > process.typical.long_gap_ns || call.kind == CallKind::kCopy) {
+        const bool uploads = notable->first_task < process.called_tasks &&
+                             process.tasks[notable->first_task].kind == TaskKind::kUpload;
+        if (uploads || gap_ns > process.typical.long_gap_ns) {
+          clearest = std::max(clearest, {false, gap_ns + 1, to - notable->first_task});
         }
       }
     }
     if (std::get<0>(clearest) || std::get<1>(clearest) > 0) ++votes[std::get<2>(clearest)];
   }
-  for (const auto& [upbeat, count] : votes) {
-    if (2 * count > probes) return upbeat;
+  for (const auto& [lead_in, count] : votes) {
+    if (2 * count > probes) return lead_in;
   }
   return std::nullopt;
 }
@@ -189,25 +192,29 @@ std::optional<uint32_t> Upbeat(const Process& process, const Rhythm& rhythm) {
 // A model's layers repeat as its steps do. A step is the shortest period in which the host pauses,
 // else the longest.
 FoundSteps FromKernels(const Model& model, const Process& process) {
-  const std::vector<Rhythm> rhythms = Rhythms(model, process);
-  if (rhythms.empty()) return {};
-  auto rhythm = rhythms.begin();
-  std::optional<uint32_t> upbeat;
-  while (!(upbeat = Upbeat(process, *rhythm)) && rhythm + 1 != rhythms.end()) ++rhythm;
-  const std::vector<uint32_t>& beats = rhythm->beats;
-  if (!upbeat) {
-    upbeat = 0;
-    const auto name_before = [&](uint32_t beat) { return process.tasks[beat - *upbeat - 1].name; };
-    while (*upbeat + 1 < rhythm->period && *upbeat < beats[0] &&
-           name_before(beats[0]) == name_before(beats[1])) {
-      ++*upbeat;
+  const std::vector<Repetition> repetitions = FindRepetitions(model, process);
+  if (repetitions.empty()) return {};
+  auto repetition = repetitions.begin();
+  std::optional<uint32_t> lead_in;
+  while (!(lead_in = TasksBeforeMarker(process, *repetition)) &&
+         repetition + 1 != repetitions.end())
+    ++repetition;
+  const std::vector<uint32_t>& markers = repetition->markers;
+  if (!lead_in) {
+    lead_in = 0;
+    const auto name_before = [&](uint32_t marker) {
+      return process.tasks[marker - *lead_in - 1].name;
+    };
+    while (*lead_in + 1 < repetition->period && *lead_in < markers[0] &&
+           name_before(markers[0]) == name_before(markers[1])) {
+      ++*lead_in;
     }
   }
   FoundSteps found;
-  for (size_t i = 0; i < beats.size(); ++i) {
-    const uint32_t first = beats[i] - std::min(beats[i], *upbeat);
-    const uint32_t next = i + 1 < beats.size() ? beats[i + 1] : beats[i] + rhythm->period;
-    const uint32_t end = std::min(next - std::min(next, *upbeat), process.called_tasks);
+  for (size_t i = 0; i < markers.size(); ++i) {
+    const uint32_t first = markers[i] - std::min(markers[i], *lead_in);
+    const uint32_t next = i + 1 < markers.size() ? markers[i + 1] : markers[i] + repetition->period;
+    const uint32_t end = std::min(next - std::min(next, *lead_in), process.called_tasks);
     if (first == end) continue;
     const int64_t start_ns = found.steps.empty() ? process.tasks[first].start_ns : -kNever;
     found.steps.push_back({start_ns, start_ns, first, end});

@@ -2,7 +2,7 @@
 #include <set>
 
 #include "model/job/build.h"
-#include "model/job/typical.h"
+#include "model/job/quantiles.h"
 
 namespace wg::model {
 namespace {
@@ -20,8 +20,8 @@ bool UsesFramework(const Process& process) {
 }  // namespace
 
 void MeasureHost(Process& process) {
-  Typical launches, gaps;
-  const std::vector<Call>& calls = process.calls;
+  Quantiles launches, gaps;
+  const std::vector<ApiCall>& calls = process.calls;
   const size_t stride = calls.size() / 20'000 | 1;
   for (size_t i = 0; i < calls.size(); i += stride) {
     if (calls[i].kind != CallKind::kLaunch) continue;
@@ -32,15 +32,15 @@ void MeasureHost(Process& process) {
   }
   // Behind a full queue, most launches wait.
   const int64_t quick_ns = std::min<int64_t>(launches.Percentile(5, 5'000), 1'000'000);
-  process.pace.launch_ns = std::min(launches.Median(5'000), 3 * quick_ns);
+  process.typical.launch_ns = std::min(launches.Median(5'000), 3 * quick_ns);
 
   const int64_t gap_ns = std::min<int64_t>(gaps.Median(0), 1'000'000);
-  process.pace.of_framework = UsesFramework(process);
-  if (process.pace.of_framework) {
-    process.pace.long_gap_ns = std::clamp<int64_t>(15 * gap_ns, 30'000, 500'000);
+  process.typical.of_framework = UsesFramework(process);
+  if (process.typical.of_framework) {
+    process.typical.long_gap_ns = std::clamp<int64_t>(15 * gap_ns, 30'000, 500'000);
   } else {
     // A plain loop with long gaps between all its launches is working, not dispatching.
-    process.pace.long_gap_ns =
+    process.typical.long_gap_ns =
         gap_ns > 30'000 ? 30'000 : std::clamp<int64_t>(10 * gap_ns, 20'000, 150'000);
   }
 }

@@ -17,7 +17,7 @@
 
 namespace wg::analysis {
 
-class Digest final : public store::RowSink {
+class RunTotals final : public store::RowSink {
  public:
   struct Run {
     std::string name, command, host, source;
@@ -29,8 +29,8 @@ class Digest final : public store::RowSink {
     std::string name;
     bool abrupt = false;
   };
-  // One that never returned.
-  struct Call {
+  // An API call that never returned.
+  struct UnfinishedCall {
     std::string name;
     int64_t process, thread, start_ns;
   };
@@ -59,12 +59,12 @@ class Digest final : public store::RowSink {
   std::map<std::string, Transfer, std::less<>> copies;  // By direction.
   int64_t calls = 0;
   int64_t ranges = 0;
-  std::vector<Call> unfinished_calls;  // The first few thousand.
-  std::map<std::string, Cost> costs;   // By name.
+  std::vector<UnfinishedCall> unfinished_calls;  // The first few thousand.
+  std::map<std::string, Cost> costs;             // By name.
   std::set<int64_t> paying_processes;
   int64_t windows = 0;
   IntervalUnion captured{1 << 12};    // The windows that have ended.
-  IntervalUnion unobserved{1 << 12};  // Of any process, though capture was on.
+  IntervalUnion unobserved{1 << 12};  // In any process, while capture was on.
   DeviceCounters sampled_counters;
   int64_t exact_counters = 0;
   Diagnostics diagnostics{kMostDiagnostics};
@@ -83,6 +83,6 @@ class Digest final : public store::RowSink {
 };
 
 // The same from a stored trace. Its busy times are always exact.
-Digest DigestOf(const Selection& selection);
+RunTotals TotalsOf(const Selection& selection);
 
 }  // namespace wg::analysis

@@ -17,10 +17,10 @@ inline size_t RowsIn(std::span<const store::Chunk* const> chunks) {
   return rows;
 }
 
-// Room that is never touched costs only addresses. So the first few of a trace's processes or
-// threads, of which one mostly has nearly all events, each get room for all.
+// Reserved memory costs nothing until it is written. One process or thread usually has nearly all
+// events, so the first few each reserve enough for all of them.
 template <class Item>
-void MakeRoom(std::vector<Item>& items, size_t all_rows, size_t owners_so_far) {
+void ReserveForAll(std::vector<Item>& items, size_t all_rows, size_t owners_so_far) {
   constexpr size_t kFew = 4;
   if (owners_so_far > kFew || !items.empty()) return;
   items.reserve(all_rows);

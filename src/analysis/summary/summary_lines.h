@@ -6,31 +6,34 @@
 #include <string>
 #include <string_view>
 
-#include "analysis/summary/digest.h"
+#include "analysis/summary/run_totals.h"
 #include "analysis/table/report.h"
 
 namespace wg::analysis {
 
 // Over all devices.
-Activity TotalWork(const Digest& digest);
+Activity TotalWork(const RunTotals& totals);
 // Null if it was not recorded.
-int64_t TotalCostNs(const Digest& digest);
+int64_t TotalCostNs(const RunTotals& totals);
 
 // Labelled lines for text.
-class Facts {
+class SummaryLines {
  public:
   // An empty text adds no line.
   void Add(std::string_view label, const std::string& text);
 
   // Its duration, each device's busy share and the counts. More than `most_devices` share a line.
-  void AddRun(const Digest& digest, size_t most_devices);
-  void AddCopies(const Digest& digest);
-  void AddCost(const Digest& digest);
+  void AddRun(const RunTotals& totals, size_t most_devices);
+  void AddCopies(const RunTotals& totals);
+  void AddCost(const RunTotals& totals);
 
   Section Finish() { return {.table = std::move(table_), .shape = Section::Shape::kList}; }
 
  private:
   Table table_{{{"label"}, {"text", Unit::kProse, Priority::kEssential}}};
 };
+
+// A line for each warning and error, in full.
+Section Problems(const Selection& selection);
 
 }  // namespace wg::analysis

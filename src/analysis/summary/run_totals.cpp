@@ -1,4 +1,4 @@
-#include "analysis/summary/digest.h"
+#include "analysis/summary/run_totals.h"
 
 #include <future>
 
@@ -10,9 +10,9 @@ namespace {
 using store::TableId;
 
 constexpr size_t kMostListed = 4096;
-// For each device. Rows arrive late by up to a flush of the probe's buffers, which at the highest
-// launch rates holds some tens of thousands.
-constexpr size_t kBusyStretches = 1 << 17;
+// How many busy intervals each device remembers, so that late rows still merge exactly. A row can
+// be late by one flush of the probe's buffers: some tens of thousands of kernels at most.
+constexpr size_t kBusyIntervals = 1 << 17;
 
 template <class Row>
 const Row& As(const void* row) {
@@ -22,18 +22,18 @@ const Row& As(const void* row) {
 std::string Copy(const store::Text& text) { return std::string(text.view); }
 
 template <class Row>
-void Feed(const Selection& selection, store::ColumnSet columns, Digest& digest) {
-  selection.Scan<Row>(columns, [&](const Row& row) { digest.Add(row); });
+void Feed(const Selection& selection, store::ColumnSet columns, RunTotals& totals) {
+  selection.Scan<Row>(columns, [&](const Row& row) { totals.Add(row); });
 }
 
 }  // namespace
 
 template <class Row>
-const Row& Digest::TakeWork(const void* row) {
+const Row& RunTotals::TakeWork(const void* row) {
   const Row& work = As<Row>(row);
   auto device = devices.find({work.device});
   if (device == devices.end()) {
-    device = devices.emplace(Key<1>{work.device}, Activity{IntervalUnion(kBusyStretches)}).first;
+    device = devices.emplace(Key<1>{work.device}, Activity{IntervalUnion(kBusyIntervals)}).first;
   }
   int64_t count = 1;
   if constexpr (requires { work.batched; }) count = CopiesIn(work.batched);
@@ -43,7 +43,7 @@ const Row& Digest::TakeWork(const void* row) {
   return work;
 }
 
-void Digest::Write(TableId table, const void* row, store::Revision revision) {
+void RunTotals::Write(TableId table, const void* row, store::Revision revision) {
   if (revision.open) return;
   switch (table) {
     case TableId::api_calls: return Take(As<store::CallRow>(row));
@@ -81,23 +81,23 @@ void Digest::Write(TableId table, const void* row, store::Revision revision) {
   }
 }
 
-void Digest::Take(const store::RunRow& row) {
+void RunTotals::Take(const store::RunRow& row) {
   runs.push_back({Copy(row.name), Copy(row.command), Copy(row.host), Copy(row.source),
                   row.exit_code, row.signal, row.end_ns != kNull});
   extent.Include(row.start_ns);
   extent.Include(row.end_ns);
 }
 
-void Digest::Take(const store::WindowRow& row) {
+void RunTotals::Take(const store::WindowRow& row) {
   ++windows;
   if (Elapsed(row.start_ns, row.end_ns) != kNull) captured.Add(row.start_ns, row.end_ns);
 }
 
-void Digest::Take(const store::UnobservedRow& row) {
+void RunTotals::Take(const store::UnobservedRow& row) {
   if (Elapsed(row.start_ns, row.end_ns) != kNull) unobserved.Add(row.start_ns, row.end_ns);
 }
 
-void Digest::Take(const store::CostRow& row) {
+void RunTotals::Take(const store::CostRow& row) {
   Cost& cost = costs[Copy(row.name)];
   AddTo(cost.count, row.count);
   AddTo(cost.total_ns, row.total_ns);
@@ -105,7 +105,7 @@ void Digest::Take(const store::CostRow& row) {
   if (row.process != kNull && row.total_ns > 0) paying_processes.insert(row.process);
 }
 
-void Digest::Take(const store::CallRow& row) {
+void RunTotals::Take(const store::CallRow& row) {
   ++calls;
   extent.Include(row.start_ns);
   if (row.end_ns == kNull && unfinished_calls.size() < kMostListed) {
@@ -113,21 +113,21 @@ void Digest::Take(const store::CallRow& row) {
   }
 }
 
-void Digest::Take(const store::CopyRow& row) {
+void RunTotals::Take(const store::CopyRow& row) {
   const std::string_view direction = row.direction.empty() ? "other" : row.direction.view;
   auto found = copies.find(direction);
   if (found == copies.end()) found = copies.emplace(direction, Transfer()).first;
   found->second.Add(row.bytes, Elapsed(row.start_ns, row.end_ns), CopiesIn(row.batched));
 }
 
-Digest DigestOf(const Selection& selection) {
+RunTotals TotalsOf(const Selection& selection) {
   // A file's order may be far from that of time, as when ranks were merged.
   auto devices = std::async([&] { return ActivityByDevice(selection); });
 
-  Digest digest;
+  RunTotals totals;
   store::ForEachTable([&]<class Row>(const Row&) {
     if constexpr (Row::kTable <= TableId::unobserved && Row::kTable != TableId::clocks) {
-      Feed<Row>(selection, store::kAllColumns, digest);
+      Feed<Row>(selection, store::kAllColumns, totals);
     }
   });
   const auto columns = [](TableId table) {
@@ -135,21 +135,21 @@ Digest DigestOf(const Selection& selection) {
                                 "direction", "batched", "waited_ns"});
   };
   selection.Scan<store::KernelRow>(columns(TableId::kernels),
-                                   [&](const store::KernelRow& row) { digest.kernels.Add(row); });
-  Feed<store::CopyRow>(selection, columns(TableId::copies), digest);
+                                   [&](const store::KernelRow& row) { totals.kernels.Add(row); });
+  Feed<store::CopyRow>(selection, columns(TableId::copies), totals);
   Feed<store::CallRow>(
       selection,
       columns(TableId::api_calls) | ColumnsNamed(TableId::api_calls, {"process", "thread"}),
-      digest);
-  Feed<store::RangeRow>(selection, 0, digest);
+      totals);
+  Feed<store::RangeRow>(selection, 0, totals);
 
-  Feed<store::CounterRow>(selection, 0, digest);
-  digest.sampled_counters = DeviceCountersOf(selection);
-  digest.diagnostics = DiagnosticsOf(selection);
-  digest.extent = Extent(selection.trace());
-  digest.window = selection.window();
-  digest.devices = devices.get();
-  return digest;
+  Feed<store::CounterRow>(selection, 0, totals);
+  totals.sampled_counters = DeviceCountersOf(selection);
+  totals.diagnostics = DiagnosticsOf(selection);
+  totals.extent = Extent(selection.trace());
+  totals.window = selection.window();
+  totals.devices = devices.get();
+  return totals;
 }
 
 }  // namespace wg::analysis

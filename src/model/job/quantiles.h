@@ -9,7 +9,7 @@
 namespace wg::model {
 
 // Quantiles of a few thousand values, taken evenly from any number.
-class Typical {
+class Quantiles {
  public:
   void Add(int64_t value) {
     if (--skip_ > 0) return;

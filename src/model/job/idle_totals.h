@@ -3,14 +3,13 @@
 #include <cstdint>
 #include <map>
 
-#include "analysis/table/table.h"
 #include "base/key_map.h"
 #include "model/job/idle.h"
 
-namespace wg::analysis::explain {
+namespace wg::model {
 
 // Idle time by device, cause and place: in all, and within the steady part of the run.
-class IdleTally : public IdleObserver {
+class IdleTotals : public IdleObserver {
  public:
   struct Sum {
     int64_t total_ns = 0;
@@ -29,9 +28,6 @@ class IdleTally : public IdleObserver {
     unobserved_ns.try_emplace(device);
   }
 
-  // The idle view.
-  Table AsTable(const Model& model) const;
-
   TimeSpan steady{-kNever, kNever};
   KeyMap<3, Sum> sums;
   std::map<int64_t, TimeSpan> spans;         // By device.
@@ -41,4 +37,4 @@ class IdleTally : public IdleObserver {
   WideSum steady_copying_ns = 0;  // Busy, but with no kernel.
 };
 
-}  // namespace wg::analysis::explain
+}  // namespace wg::model

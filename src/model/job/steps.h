@@ -1,18 +1,16 @@
-// The steps of each process, and what set the slow ones apart from a typical one.
+// The steps of each process: which were slow, and where their idle time went.
 #pragma once
 
 #include <cstdint>
 #include <map>
-#include <string>
 #include <vector>
 
-#include "analysis/table/table.h"
 #include "model/job/idle.h"
 #include "model/job/step_finder.h"
 
-namespace wg::analysis::explain {
+namespace wg::model {
 
-// It must see a sweep of the idle time before its rows are read.
+// Busy and idle times are known once SweepIdle has run with it.
 class Steps : public IdleObserver {
  public:
   using IdleTimes = std::map<std::pair<Cause, PlaceId>, int64_t>;
@@ -39,21 +37,13 @@ class Steps : public IdleObserver {
 
   // That of the process with most tasks, or nullptr.
   const Loop* Main() const;
-
-  static std::vector<Column> Columns();
-  void ForEachRow(const RowVisitor& visit) const;
-  // The slow steps that lost most time, in that order.
-  Table Slowest(size_t most) const;
+  const std::vector<Loop>& loops() const { return loops_; }
 
  private:
-  bool VisitRow(const Loop& loop, size_t index, const RowVisitor& visit) const;
-  std::string Difference(const Loop& loop, size_t index) const;
-
-  const Model& model_;
   std::vector<Loop> loops_;
   std::map<int64_t, std::vector<size_t>> by_device_;
   int64_t device_ = kNull;  // The one being swept.
   const std::vector<size_t>* on_device_ = nullptr;
 };
 
-}  // namespace wg::analysis::explain
+}  // namespace wg::model

@@ -1,0 +1,167 @@
+#include "analysis/summary/summary_lines.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "analysis/table/units.h"
+
+namespace wg::analysis {
+namespace {
+
+void Append(std::string& list, const std::string& item, std::string_view separator = ", ") {
+  list.append(list.empty() ? "" : separator).append(item);
+}
+
+std::string Duration(const RunTotals& totals) {
+  if (totals.duration_ns() == kNull) return {};
+  std::string text = FormatDuration(totals.duration_ns());
+  if (totals.processes.size() > 1) {
+    Append(text, Counted(std::ssize(totals.processes), "process", "processes"));
+  }
+  std::set<int64_t> ranks;
+  for (const auto& [number, process] : totals.processes) ranks.insert(process.rank);
+  ranks.erase(kNull);
+  if (ranks.size() == 1) Append(text, fmt::format("rank {}", *ranks.begin()));
+  if (ranks.size() > 1) Append(text, Counted(std::ssize(ranks), "rank"));
+  if (totals.windows > 0) Append(text, Counted(totals.windows, "capture window"));
+  if (!totals.captured.span().empty())
+    text += " of " + FormatDuration(totals.captured.covered_ns());
+  if (!totals.unobserved.span().empty()) {
+    Append(text, FormatDuration(totals.unobserved.covered_ns()) + " unobserved");
+  }
+  return text;
+}
+
+std::string Busy(const RunTotals& totals, const Activity& work) {
+  const int64_t busy_ns = work.busy_ns();
+  if (busy_ns == kNull) return "no work was timed";
+  std::string text =
+      fmt::format("busy {}{}", work.busy.exact() ? "" : "about ", FormatDuration(busy_ns));
+  if (work.span_ns() == 0) return text;
+  // What the GPU did while it was not observed is not known, so a share would mislead.
+  if (totals.windows > 1 || !totals.unobserved.span().empty()) return text;
+  if (totals.windows == 1) {
+    return text +
+           fmt::format(", {} from first to last work", FormatShare(Ratio(busy_ns, work.span_ns())));
+  }
+  return text + fmt::format(", {} of the duration ({} from first to last work)",
+                            FormatShare(Ratio(busy_ns, totals.duration_ns())),
+                            FormatShare(Ratio(busy_ns, work.span_ns())));
+}
+
+std::string BusyRange(const RunTotals& totals) {
+  TimeSpan busy_ns;
+  bool exact = true;
+  for (const auto& [device, work] : totals.devices) {
+    busy_ns.Include(work.busy_ns());
+    exact &= work.busy.exact();
+  }
+  if (busy_ns.empty() || totals.duration_ns() <= 0) return "no work was timed";
+  if (totals.windows > 0 || !totals.unobserved.span().empty()) {
+    return fmt::format("each busy {} to {}", FormatDuration(busy_ns.start_ns),
+                       FormatDuration(busy_ns.end_ns));
+  }
+  return fmt::format("each busy {}{} to {} of the duration", exact ? "" : "about ",
+                     FormatShare(Ratio(busy_ns.start_ns, totals.duration_ns())),
+                     FormatShare(Ratio(busy_ns.end_ns, totals.duration_ns())));
+}
+
+std::string Counts(const RunTotals& totals) {
+  const Activity work = TotalWork(totals);
+  std::string text;
+  const auto add = [&](int64_t count, std::string_view noun, std::string_view plural = {}) {
+    if (count > 0) Append(text, Counted(count, noun, plural));
+  };
+  add(work.kernels, "kernel");
+  add(work.graphs, "whole graph");
+  add(work.copies, "copy", "copies");
+  add(work.memsets, "memset");
+  if (work.untimed > 0) text += fmt::format(" ({} untimed)", FormatCount(work.untimed));
+  add(totals.calls, "API call");
+  add(totals.ranges, "range");
+  add(totals.exact_counters, "exact counter value");
+  return text;
+}
+
+}  // namespace
+
+Activity TotalWork(const RunTotals& totals) {
+  Activity total;
+  for (const auto& [device, work] : totals.devices) {
+    total.kernels += work.kernels;
+    total.copies += work.copies;
+    total.memsets += work.memsets;
+    total.graphs += work.graphs;
+    total.untimed += work.untimed;
+  }
+  return total;
+}
+
+int64_t TotalCostNs(const RunTotals& totals) {
+  int64_t total_ns = kNull;
+  for (const auto& [name, cost] : totals.costs) AddTo(total_ns, cost.total_ns);
+  return total_ns;
+}
+
+void SummaryLines::Add(std::string_view label, const std::string& text) {
+  if (!text.empty()) table_.Add({label, text});
+}
+
+void SummaryLines::AddRun(const RunTotals& totals, size_t most_devices) {
+  Add("Duration", Duration(totals));
+  if (totals.devices.empty()) {
+    if (totals.exact_counters == 0 && totals.sampled_counters.empty()) {
+      Add("GPU", "no GPU work was seen");
+    }
+  } else if (totals.devices.size() > most_devices) {
+    Add(Counted(std::ssize(totals.devices), "GPU"), BusyRange(totals));
+  } else {
+    for (const auto& [key, work] : totals.devices) {
+      const auto name = totals.device_names.find(key[0]);
+      std::string text = name == totals.device_names.end() ? "" : name->second;
+      Append(text, Busy(totals, work), ": ");
+      Add(key[0] == kNull ? "GPU" : fmt::format("GPU {}", key[0]), text);
+    }
+  }
+  for (const auto& [label, text] : totals.sampled_counters.Lines(most_devices)) Add(label, text);
+  Add("Recorded", Counts(totals));
+}
+
+void SummaryLines::AddCopies(const RunTotals& totals) {
+  std::string text;
+  for (const auto& [direction, sum] : totals.copies) {
+    Append(text, direction + " ");
+    text += sum.bytes == kNull ? Counted(sum.count, "time") : FormatBytes(sum.bytes);
+    if (!std::isnan(sum.bytes_per_second())) text += " at " + FormatRate(sum.bytes_per_second());
+  }
+  Add("Copies", text);
+}
+
+void SummaryLines::AddCost(const RunTotals& totals) {
+  const int64_t cost_ns = TotalCostNs(totals);
+  if (cost_ns == kNull) return;
+  // Processes pay side by side, and a filter's window does not divide the cost.
+  const int64_t payers = std::max<int64_t>(std::ssize(totals.paying_processes), 1);
+  std::string text = "profiling took about " + FormatDuration(cost_ns);
+  if (payers > 1) text += fmt::format(" over {} processes", FormatCount(payers));
+  if (totals.extent.length_ns() > 0) {
+    text += fmt::format(", {} of the run{}",
+                        FormatShare(Ratio(cost_ns / payers, totals.extent.length_ns())),
+                        payers > 1 ? " for each on average" : "");
+  }
+  Add("Cost", text);
+}
+
+Section Problems(const Selection& selection) {
+  SummaryLines lines;
+  for (const Diagnostic& diagnostic : DiagnosticsOf(selection).List()) {
+    if (diagnostic.severity == "info") continue;
+    lines.Add(diagnostic.severity == "error" ? "Error" : "Warning",
+              diagnostic.count > 1 ? diagnostic.message + " (" + FormatCount(diagnostic.count) + ")"
+                                   : diagnostic.message);
+  }
+  return lines.Finish();
+}
+
+}  // namespace wg::analysis
