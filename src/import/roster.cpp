@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "store/back_ends.h"
+
 namespace wg::import {
 
 using store::kNull;
@@ -40,6 +42,7 @@ void Roster::WriteDefinitions(store::RowSink& sink) {
     device.device = number;
     device.host = run.host;
     if (device.api.empty()) device.api = device_api;
+    if (device.warp_size == kNull) device.warp_size = store::TraitsOf(device.api.view).warp_size;
     if (!reserved_devices_.contains(number)) sink.Add(device);
   }
 }

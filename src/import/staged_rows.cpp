@@ -3,7 +3,9 @@
 #include <map>
 #include <vector>
 
+#include <unordered_map>
 #include "import/occupancy.h"
+#include "store/call_role.h"
 
 namespace wg::import {
 namespace {
@@ -29,11 +31,14 @@ constexpr Problem kNoGpuWork{
     "The source holds no GPU work. In PyTorch, profile with ProfilerActivity.CUDA; in Nsight "
     "Systems, trace `cuda`."};
 
-// The kind of sync that a call is by its name, if any.
-std::string_view HostWaitOf(std::string_view call) {
-  if (!call.ends_with("Synchronize")) return {};
-  if (call.ends_with("StreamSynchronize")) return "stream";
-  return call.ends_with("EventSynchronize") ? "event" : "device";
+// The kind of sync that a call is, if any.
+std::string_view HostWaitOf(CallRole role) {
+  switch (role) {
+    case CallRole::kDeviceSync: return "device";
+    case CallRole::kStreamSync: return "stream";
+    case CallRole::kEventSync: return "event";
+    default: return {};
+  }
 }
 
 class StagedWriter {
@@ -62,11 +67,13 @@ class StagedWriter {
       call.depth = Nest(call, stacks[{call.process, call.thread}]);
       const JoinKey key = staged_.KeyOf(call);
       call.process = ProcessOf(call.process);
+      const CallRole role = RoleOf(call.name.view);
+      call.role = WordFor(role);
       sink_.Add(call);
       const JoinedCall joined{key,         call.start_ns,  call.end_ns,   call.process,
                               call.thread, call.name.view, staged.details};
       if (call.correlation != kNull) calls_.Add(joined);
-      if (call.depth == 0 && !HostWaitOf(call.name.view).empty()) waits_.Add(joined);
+      if (call.depth == 0 && !HostWaitOf(role).empty()) waits_.Add(joined);
     });
   }
 
@@ -143,7 +150,9 @@ class StagedWriter {
 
   void Complete(SyncRow& sync, const JoinKey& key, const JoinedCall* call) {
     if (call != nullptr) {
-      if (call->name.ends_with("Query")) return;  // CUPTI reports a poll as a wait.
+      // CUPTI reports a poll as a wait.
+      const CallRole role = RoleOf(call->name);
+      if (role == CallRole::kStreamPoll || role == CallRole::kEventPoll) return;
       sync.start_ns = call->start_ns;
       sync.end_ns = call->end_ns;
       described_.Add({.key = key, .start_ns = call->start_ns});
@@ -160,7 +169,7 @@ class StagedWriter {
     }
   }
 
-  // Most sources have no records of syncs, but a call's name tells its kind.
+  // Most sources have no records of syncs, but a call's role tells its kind.
   void WriteUndescribedWaits() {
     JoinedCalls::Reader described(described_);
     waits_.ForEach([&](const JoinedCall& call) {
@@ -168,7 +177,7 @@ class StagedWriter {
       while (described.Peek() != nullptr && key_of(*described.Peek()) < key_of(call))
         described.Pop();
       if (described.Peek() != nullptr && key_of(*described.Peek()) == key_of(call)) return;
-      sink_.Add(SyncRow{.kind = HostWaitOf(call.name),
+      sink_.Add(SyncRow{.kind = HostWaitOf(RoleOf(call.name)),
                         .start_ns = call.start_ns,
                         .end_ns = call.end_ns,
                         .device = roster_.OnlyDevice(),
@@ -187,6 +196,12 @@ class StagedWriter {
     });
   }
 
+  CallRole RoleOf(std::string_view call) {
+    const auto [known, is_new] = roles_.try_emplace(call);
+    if (is_new) known->second = RoleOfCall(call);
+    return known->second;
+  }
+
   int64_t ProcessOf(int64_t key) const {
     return key == kNull ? roster_.main_process() : roster_.NumberOf(key);
   }
@@ -196,6 +211,7 @@ class StagedWriter {
   Notes& notes_;
   RowSink& sink_;
   int64_t host_start_ns_ = roster_.run.start_ns;
+  std::unordered_map<std::string_view, CallRole> roles_;  // By name.
   JoinedCalls calls_;
   JoinedCalls waits_;      // The calls that block the host.
   JoinedCalls described_;  // Those that have a sync record.

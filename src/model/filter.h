@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/wildcard.h"
 #include "store/cell.h"
 
 namespace wg::model {
@@ -39,7 +40,6 @@ struct Filter {
 // "time, device or stream"
 std::string Describe(FilterKinds kinds);
 
-// Whether the whole of `text` is `pattern`, in which * stands for any text.
-bool Matches(std::string_view pattern, std::string_view text);
+using wg::Matches;
 
 }  // namespace wg::model

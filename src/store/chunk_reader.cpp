@@ -1,6 +1,12 @@
 #include "store/chunk_reader.h"
 
+#include <tsl/robin_map.h>
+
+#include <algorithm>
+
+#include "store/back_ends.h"
 #include "store/bytes.h"
+#include "store/call_role.h"
 #include "store/format.h"
 
 namespace wg::store {
@@ -15,11 +21,43 @@ void DropAmended(const Chunk& chunk, std::vector<int64_t>& values) {
   }
 }
 
+// A column that follows from a text in its row. Files of Warpglass 0.1 lack these, so a null in one
+// is filled in when it is read.
+struct DerivedColumn {
+  TableId table;
+  size_t column, source;
+  int64_t null;
+  int64_t (*derive)(std::string_view source);
+};
+
+const std::array kDerivedColumns{
+    DerivedColumn{TableId::api_calls, ColumnIndex(&CallRow::role), ColumnIndex(&CallRow::name), 0,
+                  [](std::string_view name) { return static_cast<int64_t>(RoleOfCall(name)); }},
+    DerivedColumn{TableId::devices, ColumnIndex(&DeviceRow::warp_size),
+                  ColumnIndex(&DeviceRow::api), kNull,
+                  [](std::string_view api) { return TraitsOf(api).warp_size; }},
+};
+
+void FillIn(const DerivedColumn& derived, const Trace& trace, std::span<const int64_t> sources,
+            std::vector<int64_t>& values) {
+  tsl::robin_map<int64_t, int64_t> known;
+  for (size_t row = 0; row < sources.size(); ++row) {
+    if (values[row] != derived.null) continue;
+    const auto [entry, is_new] = known.try_emplace(sources[row]);
+    if (is_new)
+      entry.value() = derived.derive(trace.text(static_cast<uint32_t>(sources[row])).view);
+    values[row] = entry->second;
+  }
+}
+
 }  // namespace
 
 void ChunkReader::Load(const Chunk& chunk, ColumnSet columns) {
+  const auto* derived = std::ranges::find(kDerivedColumns, chunk.table, &DerivedColumn::table);
+  const bool derives = derived != kDerivedColumns.end() && Has(columns, derived->column);
   try {
-    LoadColumns(chunk, columns);
+    LoadColumns(chunk, derives ? columns | ColumnSet{1} << derived->source : columns);
+    if (derives) FillIn(*derived, trace_, column(derived->source), columns_[derived->column]);
   } catch (const Malformed& malformed) {
     trace_.ThrowDamaged(chunk.offset, malformed.what());
   }

@@ -89,7 +89,8 @@
   X(l2_bytes, Int, "L2 cache size.") \
   X(threads_per_sm, Int, "Most resident threads on a multiprocessor.") \
   X(registers_per_sm, Int, "Registers on a multiprocessor.") \
-  X(shared_bytes_per_sm, Int, "Shared memory on a multiprocessor.")
+  X(shared_bytes_per_sm, Int, "Shared memory on a multiprocessor.") \
+  X(warp_size, Int, "Threads in a warp or wavefront.")
 
 #define WG_STACK_COLUMNS(X) \
   X(process, Process, "Its process.") \
@@ -151,7 +152,8 @@
   X(correlation, Int, "Ties it, within its process, to the work that it caused.") \
   X(depth, Int, "0 for the program's own call, 1 or more for one made inside another.") \
   X(result, Int, "Its status code; 0 is success.") \
-  X(stack, Int, "Where it was called from: its row in `stacks`.")
+  X(stack, Int, "Where it was called from: its row in `stacks`.") \
+  X(role, Text, "What it does: `launch`, `copy`, `async copy`, `device sync`, `stream sync`, `event sync`, `stream poll`, `event poll`, `event record`, `stream wait`, `context record`, `context wait`, `host function`, `value wait`, `allocate`, `free`, `async free`, `load` or `other`.")
 
 // What all work on a device has in common, under the same names.
 #define WG_WORK_COLUMNS(X) \

@@ -1,6 +1,7 @@
 #include "store/trace.h"
 
 #include "base/error.h"
+#include "store/call_role.h"
 #include "store/format.h"
 #include "store/scan.h"
 #include "store/text_pool.h"
@@ -11,7 +12,12 @@ Trace::Trace(os::File file)
     : file_(std::move(file)),
       file_bytes_(file_.Size()),
       tables_(Tables().size()),
-      text_pool_(std::make_unique<TextPool>()) {}
+      text_pool_(std::make_unique<TextPool>()) {
+  for (const std::string_view role : kCallRoleWords) {
+    texts_.push_back(text_pool_->Intern(role, static_cast<uint32_t>(texts_.size())).text);
+  }
+}
+
 Trace::Trace(Trace&&) noexcept = default;
 Trace& Trace::operator=(Trace&&) noexcept = default;
 Trace::~Trace() = default;

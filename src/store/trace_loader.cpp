@@ -156,7 +156,7 @@ class TraceLoader {
       text_bytes_ += text.size() + sizeof(uint32_t);
     }
     const uint64_t limit = MostTextBytes(trace_.file_bytes_);
-    if (std::max<uint64_t>(text_bytes_, trace_.text_pool_->bytes()) > limit) {
+    if (std::max<uint64_t>(text_bytes_, trace_.text_pool_->bytes() - role_bytes_) > limit) {
       throw Error(
           "{} is refused: its names unpack to over {} MiB, too much for a file of its size.",
           trace_.name(), limit >> 20);
@@ -219,7 +219,8 @@ class TraceLoader {
   uint64_t offset_ = sizeof(FileHeader);
   uint32_t sequence_ = 0;
   uint64_t text_bytes_ = 0;
-  std::vector<std::optional<TableId>> table_ids_;  // By place in the file's schema.
+  const uint64_t role_bytes_ = trace_.text_pool_->bytes();  // Of texts that are not the file's.
+  std::vector<std::optional<TableId>> table_ids_;           // By place in the file's schema.
   tsl::robin_map<int64_t, RowPlace, KeyHash> open_rows_;
   std::string payload_;
   Unpacker unpacker_;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "store/back_ends.h"
 #include "store/scan.h"
 
 namespace wg::analysis::timeline {
@@ -59,7 +60,7 @@ std::string Layout::GroupId(const Track& track) {
 Caption Layout::OfGroup(const Track& track) const {
   if (track.key.device != kNull) {
     const store::DeviceRow device = Lookup(devices_, track.key.device);
-    return {Numbered(device.api == "opencl" ? "Device" : "GPU", track.key.device),
+    return {Numbered(store::TraitsOf(device.api.view).device_noun, track.key.device),
             std::string(device.name.view)};
   }
   if (track.key.process == kNull) return {"Whole trace", ""};

@@ -28,6 +28,7 @@ void ReadDevice(std::string_view object, Assembler& assembler) {
     if (key == "sharedMemPerMultiprocessor" || key == "maxSharedMemoryPerMultiProcessor") {
       device.shared_bytes_per_sm = number;
     }
+    if (key == "warpSize" && number > 0) device.warp_size = number;
     if (key == "warpSize" && number == 64) device.api = "hip";
   });
   assembler.roster().devices[device.device] = device;

@@ -168,7 +168,6 @@ std::map<int64_t, Process> LoadCalls(const Selection& selection, Places& places)
   const store::Trace& trace = selection.trace();
   const auto chunks = selection.Chunks(kTable);
   const size_t rows = RowsIn(chunks);
-  std::vector<std::optional<CallMeaning>> by_name(trace.text_count());
   bool has_polls = false;
   for (uint32_t text = 0; text < trace.text_count(); ++text) {
     has_polls |= trace.text(text).view.ends_with("Query");
@@ -180,18 +179,17 @@ std::map<int64_t, Process> LoadCalls(const Selection& selection, Places& places)
     selection.Load(
         reader, *chunk,
         ColumnsNamed(kTable, {"name", "start_ns", "end_ns", "process", "thread", "correlation",
-                              "depth", "stack", has_polls ? "result" : ""}));
+                              "depth", "stack", "role", has_polls ? "result" : ""}));
     const auto column = [&](std::string_view name) { return Loaded(reader, kTable, name); };
     const auto names = column("name"), starts = column("start_ns"), ends = column("end_ns"),
                processes = column("process"), threads = column("thread"),
                correlations = column("correlation"), depths = column("depth"),
-               stacks = column("stack");
+               stacks = column("stack"), roles = column("role");
     const auto results = has_polls ? column("result") : std::span<const int64_t>();
     for (size_t i = 0; i < reader.size(); ++i) {
       if (starts[i] == kNull) continue;
       const auto name = static_cast<uint32_t>(names[i]);
-      if (!by_name[name]) by_name[name] = MeaningOfCall(trace.text(name).view);
-      const CallMeaning& meaning = *by_name[name];
+      const CallMeaning meaning = MeaningOf(static_cast<store::CallRole>(roles[i]));
       const CallKind kind = meaning.kind;
       const int64_t end_ns = std::max(ends[i], starts[i]);
       if ((kind == CallKind::kOther || kind == CallKind::kLoad) &&

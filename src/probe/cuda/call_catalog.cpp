@@ -1,6 +1,7 @@
 #include "probe/cuda/call_catalog.h"
 
 #include <initializer_list>
+#include "base/wildcard.h"
 
 namespace wg::probe::cuda {
 namespace {
@@ -8,7 +9,7 @@ namespace {
 using enum wire::Role;
 
 struct Rule {
-  // The name without "cuda" or "cu" and without suffixes. A final * stands for any ending.
+  // The name without "cuda" or "cu" and without suffixes. A * stands for any text.
   std::initializer_list<std::string_view> stems;
   wire::Role role;
   Parameters parameters = Parameters::kUnread;
@@ -64,11 +65,6 @@ const std::initializer_list<Rule> kRules = {
       "StreamWriteValue*", "SignalExternalSemaphoresAsync", "ProfilerStart", "ProfilerStop"},
      kOther},
 };
-
-bool Matches(std::string_view pattern, std::string_view stem) {
-  return pattern.ends_with('*') ? stem.starts_with(pattern.substr(0, pattern.size() - 1))
-                                : stem == pattern;
-}
 
 }  // namespace
 

@@ -49,7 +49,8 @@ int64_t DeviceRegistry::Add(const wire::Device& device, std::string_view text) {
                .l2_bytes = Known(device.l2_bytes),
                .threads_per_sm = Known(device.threads_per_sm),
                .registers_per_sm = Known(device.registers_per_sm),
-               .shared_bytes_per_sm = Known(device.shared_bytes_per_sm)};
+               .shared_bytes_per_sm = Known(device.shared_bytes_per_sm),
+               .warp_size = Known(device.warp_size)};
   return Write(entry);
 }
 

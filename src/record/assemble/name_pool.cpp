@@ -4,6 +4,7 @@
 
 #include <limits>
 
+#include "store/call_role.h"
 #include "symbols/demangle.h"
 
 namespace wg::record {
@@ -14,6 +15,7 @@ const Name* NamePool::Intern(std::string_view raw) {
   if (!is_new) return &name;
   name.raw = entry->first;
   name.as_call = symbols::PlainApiName(name.raw);
+  name.call_role = store::WordFor(store::RoleOfCall(name.as_call));
   name.as_kernel = symbols::Demangle(raw);
   // Kernels in the anonymous namespaces of two files demangle alike, and are not the same kernel.
   if (name.as_kernel.find("(anonymous namespace)") != std::string::npos) {

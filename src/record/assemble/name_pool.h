@@ -12,6 +12,7 @@ namespace wg::record {
 struct Name {
   std::string_view raw;
   std::string_view as_call;
+  std::string_view call_role;
   std::string as_kernel;
 };
 

@@ -13,7 +13,6 @@ namespace {
 // are taken off.
 constexpr double kTracingInstructions = 8.0 / 2;
 constexpr double kSchedulersPerSm = 4;
-constexpr double kWarpThreads = 32;
 constexpr double kMostTracingShare = 0.1;
 
 double Product(int64_t x, int64_t y, int64_t z) {
@@ -45,10 +44,10 @@ SmClocks::Estimate SmClocks::CyclesOf(const store::KernelRow& launch) const {
     ghz = (next == series->second.begin() ? next : std::prev(next))->second;
   }
   double cycles = static_cast<double>(launch.end_ns - launch.start_ns) * ghz;
-  if (device.sm_count > 0) {
-    const double warps =
-        Product(launch.grid_x, launch.grid_y, launch.grid_z) *
-        std::ceil(Product(launch.block_x, launch.block_y, launch.block_z) / kWarpThreads);
+  if (device.sm_count > 0 && device.warp_size > 0) {
+    const double warps = Product(launch.grid_x, launch.grid_y, launch.grid_z) *
+                         std::ceil(Product(launch.block_x, launch.block_y, launch.block_z) /
+                                   static_cast<double>(device.warp_size));
     const double schedulers = kSchedulersPerSm * static_cast<double>(device.sm_count);
     cycles -= std::min(warps * kTracingInstructions / schedulers, cycles * kMostTracingShare);
   }

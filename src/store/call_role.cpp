@@ -1,23 +1,27 @@
-#include "model/job/call_meaning.h"
+#include "store/call_role.h"
 
-namespace wg::model {
-namespace {
+#include <utility>
 
-CallKind KindOfCall(std::string_view name) {
-  using enum CallKind;
+#include "base/wildcard.h"
+
+namespace wg::store {
+
+CallRole RoleOfCall(std::string_view name) {
+  using enum CallRole;
   // The first match counts.
   // clang-format off
-  static constexpr std::pair<std::string_view, CallKind> kRules[] = {
+  static constexpr std::pair<std::string_view, CallRole> kRules[] = {
     {"*DeviceSynchronize", kDeviceSync}, {"*ThreadSynchronize", kDeviceSync},
     {"*CtxSynchronize", kDeviceSync}, {"*StreamSynchronize", kStreamSync},
     {"clFinish", kStreamSync}, {"*EventSynchronize", kEventSync}, {"clWaitForEvents", kEventSync},
-    {"*EventRecord*", kRecord}, {"*StreamWaitEvent", kStreamWait},
-    {"*EventQuery", kEventSync}, {"*StreamQuery", kStreamSync},
-    {"*CtxRecordEvent", kRecord}, {"*CtxWaitEvent", kStreamWait},
+    {"*EventRecord*", kEventRecord}, {"*StreamWaitEvent", kStreamWait},
+    {"*EventQuery", kEventPoll}, {"*StreamQuery", kStreamPoll},
+    {"*CtxRecordEvent", kContextRecord}, {"*CtxWaitEvent", kContextWait},
     {"*LaunchHostFunc", kHostFunction}, {"*StreamAddCallback", kHostFunction},
     {"*StreamWaitValue*", kValueWait}, {"*StreamBatchMemOp", kValueWait},
-    {"*WaitExternalSemaphoresAsync", kValueWait},
-    {"*GraphAdd*", kOther}, {"*NodeSetParams", kOther}, {"*MemBatchDecompress*", kCopy},
+    {"*WaitExternalSemaphoresAsync", kValueWait}, {"*Synchronize", kDeviceSync},
+    {"*GraphAdd*", kOther}, {"*NodeSetParams", kOther},
+    {"*MemBatchDecompress*", kAsyncCopy}, {"*Memcpy*Async*", kAsyncCopy},
     {"*Memcpy*", kCopy}, {"clEnqueueRead*", kCopy}, {"clEnqueueWrite*", kCopy},
     {"clEnqueueCopy*", kCopy}, {"clEnqueue*Map*", kCopy}, {"clEnqueue*Unmap*", kCopy},
     {"*Launch*", kLaunch}, {"*Memset*", kLaunch}, {"*MemPrefetch*", kLaunch},
@@ -26,8 +30,9 @@ CallKind KindOfCall(std::string_view name) {
     {"*HostRegister", kAllocate}, {"*MemCreate", kAllocate}, {"*MemMap", kAllocate},
     {"*MemSetAccess", kAllocate}, {"*Array*Create", kAllocate}, {"clCreateBuffer*", kAllocate},
     {"clCreateImage*", kAllocate}, {"clSVMAlloc", kAllocate},
+    {"*Free*Async*", kAsyncFree}, {"clReleaseMemObject", kAsyncFree},
     {"*Free*", kFree}, {"*HostUnregister", kFree}, {"*MemRelease", kFree}, {"*MemUnmap", kFree},
-    {"*ArrayDestroy", kFree}, {"clReleaseMemObject", kFree},
+    {"*ArrayDestroy", kFree},
     {"*Unload", kLoad}, {"*ModuleLoad*", kLoad}, {"*LibraryLoad*", kLoad},
     {"*FuncLoad", kLoad}, {"cuLink*", kLoad},
     {"*ModuleGetFunction", kLoad}, {"cuLibraryGet*", kLoad}, {"*FuncGetAttribute*", kLoad},
@@ -36,19 +41,10 @@ CallKind KindOfCall(std::string_view name) {
     {"clCreateContext*", kLoad}, {"cl*Program*", kLoad}, {"clCreateKernel*", kLoad},
   };
   // clang-format on
-  for (const auto& [pattern, kind] : kRules) {
-    if (Matches(pattern, name)) return kind;
+  for (const auto& [pattern, role] : kRules) {
+    if (Matches(pattern, name)) return role;
   }
   return kOther;
 }
 
-}  // namespace
-
-CallMeaning MeaningOfCall(std::string_view name) {
-  return {.kind = KindOfCall(name),
-          .asynchronous = Matches("*Async*", name) || name == "clReleaseMemObject",
-          .of_context = Matches("*Ctx*Event", name),
-          .polls = name.ends_with("EventQuery") || name.ends_with("StreamQuery")};
-}
-
-}  // namespace wg::model
+}  // namespace wg::store
