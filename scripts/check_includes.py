@@ -18,7 +18,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "symbols": PLATFORM,
     "record": PLATFORM | {"wire", "nvidia", "store", "symbols"},
     "sqlite": PLATFORM | {"store"},
-    "import": PLATFORM | {"store", "symbols", "sqlite"},
+    "import": PLATFORM | {"store", "symbols", "sqlite", "nvidia"},
     "model": PLATFORM | {"store"},
     "analysis": PLATFORM | {"store", "model"},
     "sql": PLATFORM | {"store"},

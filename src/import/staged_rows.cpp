@@ -4,7 +4,7 @@
 #include <vector>
 
 #include <unordered_map>
-#include "import/occupancy.h"
+#include "nvidia/occupancy.h"
 #include "store/call_role.h"
 
 namespace wg::import {
@@ -38,6 +38,37 @@ std::string_view HostWaitOf(CallRole role) {
     case CallRole::kStreamSync: return "stream";
     case CallRole::kEventSync: return "event";
     default: return {};
+  }
+}
+
+// Other tools store no occupancy. It stays null unless the source gives all that it depends on.
+void SetOccupancy(const DeviceRow& device, KernelRow& kernel) {
+  const auto within = [](int64_t value, int64_t low, int64_t high) {
+    return value >= low && value <= high;
+  };
+  constexpr int64_t kMost = 1 << 20;
+  const bool has_parts =
+      within(kernel.static_shared_bytes, 0, kMost) && within(kernel.dynamic_shared_bytes, 0, kMost);
+  const int64_t shared_bytes =
+      has_parts ? kernel.static_shared_bytes + kernel.dynamic_shared_bytes : kernel.shared_bytes;
+  // How many clusters fit is known only to the driver.
+  if (device.api != "cuda" || kernel.cluster_x > 1 || kernel.cluster_y > 1 ||
+      kernel.cluster_z > 1 || !within(device.threads_per_sm, 1024, 4096) ||
+      !within(device.shared_bytes_per_sm, 1, kMost) || !within(shared_bytes, 0, kMost) ||
+      !within(kernel.registers, 1, 255)) {
+    return;
+  }
+  nvidia::BlockNeeds needs{.threads = 1,
+                           .registers_per_thread = static_cast<uint32_t>(kernel.registers),
+                           .dynamic_shared_bytes = static_cast<uint32_t>(shared_bytes)};
+  for (const int64_t size : {kernel.block_x, kernel.block_y, kernel.block_z}) {
+    needs.threads *= within(size, 1, 1024) ? size : 0;
+  }
+  const auto limits = nvidia::UsualLimits(device.compute_major, device.compute_minor,
+                                          device.threads_per_sm, device.shared_bytes_per_sm);
+  if (const auto occupancy = nvidia::TheoreticalOccupancy(limits, needs)) {
+    kernel.occupancy = occupancy->share;
+    kernel.occupancy_limit = occupancy->limit;
   }
 }
 

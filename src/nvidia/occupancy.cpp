@@ -8,6 +8,22 @@
 
 namespace wg::nvidia {
 
+SmLimits UsualLimits(uint32_t major, uint32_t minor, uint32_t threads_per_sm,
+                     uint32_t shared_bytes_per_sm) {
+  return {.compute_major = major,
+          .compute_minor = minor,
+          .sm_count = 1,
+          .warp_size = 32,
+          .threads_per_sm = threads_per_sm,
+          .threads_per_block = 1024,
+          .registers_per_sm = 65'536,
+          .registers_per_block = 65'536,
+          .shared_bytes_per_sm = shared_bytes_per_sm,
+          .shared_bytes_per_block = 48 << 10,
+          .shared_bytes_per_block_opt_in = shared_bytes_per_sm,
+          .reserved_shared_bytes_per_block = major >= 8 ? 1024U : 0U};
+}
+
 #ifdef WARPGLASS_CUDA
 
 std::optional<Occupancy> TheoreticalOccupancy(const SmLimits& limits, const BlockNeeds& needs) {

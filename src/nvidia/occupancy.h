@@ -15,6 +15,10 @@ struct SmLimits {
   uint32_t reserved_shared_bytes_per_block;
 };
 
+// For a device of which only these are known. The rest has been the same since Maxwell.
+SmLimits UsualLimits(uint32_t major, uint32_t minor, uint32_t threads_per_sm,
+                     uint32_t shared_bytes_per_sm);
+
 struct BlockNeeds {
   uint64_t threads = 0;
   uint32_t registers_per_thread = 0;
