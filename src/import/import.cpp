@@ -53,7 +53,7 @@ constexpr std::array kImporters{
       "{} is not a trace that Warpglass knows: it begins with \"{}\".\n"
       "  It reads .wg files, Chrome trace JSON (as from PyTorch) and Nsight Systems SQLite "
       "exports,\n"
-      "  plain or gzip.",
+      "  plain or gzip. JSON must be UTF-8, or UTF-16 or UTF-32 with a byte-order mark.",
       name, glimpse);
 }
 

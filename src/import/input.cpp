@@ -1,8 +1,10 @@
 #include "import/input.h"
 
+#include <iconv.h>
 #include <zlib.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <new>
 
 namespace wg::import {
@@ -11,10 +13,18 @@ namespace {
 constexpr size_t kStartBytes = 4096;
 constexpr size_t kBlockBytes = 256 << 10;
 constexpr std::string_view kGzipMagic = "\x1f\x8b";
+constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
 
 // Real traces pack 10 to 40 times.
 constexpr uint64_t kMaxGzipRatio = 200;
 constexpr uint64_t kFreeUnpackedBytes = 32 << 20;
+
+// iconv's name for the encoding that the byte-order mark declares; null for UTF-8 or no mark.
+const char* WideEncodingOf(std::string_view start) {
+  using namespace std::string_view_literals;
+  if (start.starts_with("\xFF\xFE\0\0"sv) || start.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32";
+  return start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF") ? "UTF-16" : nullptr;
+}
 
 }  // namespace
 
@@ -85,6 +95,53 @@ class Input::Gunzip {
   bool ended_ = false;
 };
 
+class Input::Transcoder {
+ public:
+  Transcoder(Input& input, const char* encoding)
+      : input_(input),
+        encoding_(encoding),
+        wide_(input.start_),
+        to_utf8_(iconv_open("UTF-8", encoding)) {
+    if (to_utf8_ == reinterpret_cast<iconv_t>(-1)) Refuse();
+  }
+  Transcoder(const Transcoder&) = delete;
+  Transcoder& operator=(const Transcoder&) = delete;
+  ~Transcoder() { iconv_close(to_utf8_); }
+
+  size_t Read(std::span<char> into) {
+    while (utf8_.size() < into.size() && !ended_) ConvertBlock();
+    const size_t size = utf8_.copy(into.data(), into.size());
+    utf8_.erase(0, size);
+    return size;
+  }
+
+ private:
+  void ConvertBlock() {
+    std::string block(kStartBytes, '\0');
+    const size_t size = input_.ReadUnpacked(block);
+    ended_ = size < block.size();
+    wide_.append(block, 0, size);
+    block.resize(2 * wide_.size());
+    char *from = wide_.data(), *to = block.data();
+    size_t left = wide_.size(), room = block.size();
+    // EINVAL is for a character that the next block completes.
+    if (iconv(to_utf8_, &from, &left, &to, &room) == SIZE_MAX && errno != EINVAL) Refuse();
+    utf8_.append(block.data(), to);
+    wide_.erase(0, wide_.size() - left);
+  }
+
+  [[noreturn]] void Refuse() const {
+    throw NotATrace("{} is marked as {} text, and cannot be read so: {}.\n  Save it as UTF-8.",
+                    input_.name(), encoding_, SystemMessage(errno));
+  }
+
+  Input& input_;
+  const char* encoding_;
+  std::string wide_, utf8_;
+  iconv_t to_utf8_;
+  bool ended_ = false;
+};
+
 Input::Input(os::File file, Progress progress)
     : file_(std::move(file)),
       progress_(std::move(progress)),
@@ -96,6 +153,11 @@ Input::Input(os::File file, Progress progress)
     start_.resize(kStartBytes);
     start_.resize(gunzip_->Read(start_));
   }
+  if (const char* encoding = WideEncodingOf(start_)) {
+    transcoder_ = std::make_unique<Transcoder>(*this, encoding);
+    start_.resize(transcoder_->Read(start_));
+  }
+  if (start_.starts_with(kUtf8Mark)) start_.erase(0, kUtf8Mark.size());
   unread_start_ = start_;
 }
 
@@ -104,7 +166,8 @@ Input::~Input() = default;
 size_t Input::Read(std::span<char> into) {
   const size_t size = unread_start_.copy(into.data(), into.size());
   unread_start_.remove_prefix(size);
-  return size + ReadUnpacked(into.subspan(size));
+  into = into.subspan(size);
+  return size + (transcoder_ ? transcoder_->Read(into) : ReadUnpacked(into));
 }
 
 os::File Input::AsFile() {

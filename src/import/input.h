@@ -18,7 +18,8 @@ class NotATrace : public Error {
   using Error::Error;
 };
 
-// The content of a file or pipe, unpacked if it is gzip.
+// The content of a file or pipe, unpacked if it is gzip. A text that begins with a byte-order mark
+// comes as UTF-8, without the mark.
 class Input {
  public:
   Input(os::File file, Progress progress);
@@ -39,6 +40,7 @@ class Input {
 
  private:
   class Gunzip;
+  class Transcoder;
 
   size_t ReadStored(std::span<char> into);
   size_t ReadUnpacked(std::span<char> into);
@@ -48,6 +50,7 @@ class Input {
   uint64_t file_bytes_;  // 0 for a pipe.
   uint64_t stored_bytes_read_ = 0;
   std::unique_ptr<Gunzip> gunzip_;
+  std::unique_ptr<Transcoder> transcoder_;
   std::string start_;
   std::string_view unread_start_;
 };

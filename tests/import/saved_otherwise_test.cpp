@@ -1,6 +1,6 @@
 // A trace that was saved another way gives the same rows in every table.
 #include <fmt/core.h>
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <algorithm>
 #include <map>
@@ -167,13 +167,36 @@ TEST(SavedAsWideText, GivesTheSameNames) {
   const std::u16string_view utf16 = u"\uFEFF[{\"ph\":\"i\",\"ts\":1,\"name\":\"é€🚀\"}]";
   const std::u32string_view utf32 = U"\uFEFF[{\"ph\":\"i\",\"ts\":1,\"name\":\"é€🚀\"}]";
   for (const bool big_endian : {false, true}) {
-    for (const size_t skipped : {0, 1}) {
-      EXPECT_EQ(Rows(ImportBytes(Encoded(utf16.substr(skipped), big_endian)), "marks", "name"),
-                "é€🚀\n");
-      EXPECT_EQ(Rows(ImportBytes(Encoded(utf32.substr(skipped), big_endian)), "marks", "name"),
-                "é€🚀\n");
-    }
+    EXPECT_EQ(Rows(ImportBytes(Encoded(utf16, big_endian)), "marks", "name"), "é€🚀\n");
+    EXPECT_EQ(Rows(ImportBytes(Encoded(utf32, big_endian)), "marks", "name"), "é€🚀\n");
+    EXPECT_EQ(Rows(ImportBytes(Gzip(Encoded(utf16, big_endian))), "marks", "name"), "é€🚀\n");
+    EXPECT_THAT([&] { ImportBytes(Encoded(utf16.substr(1), big_endian)); },
+                testing::ThrowsMessage<Error>(testing::HasSubstr("with a byte-order mark")));
   }
+}
+
+// The name spans several of the reader's blocks, whose edges fall inside pairs of surrogates.
+TEST(SavedAsWideText, KeepsEveryCharacterOfALongText) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 20; ++round) {
+    std::u16string wide = u"\uFEFF[{\"ph\":\"i\",\"ts\":1,\"name\":\"";
+    std::string name;
+    for (size_t count = 1 + random() % 9000; count > 0; --count) {
+      const size_t pick = random() % 3;
+      wide += std::array{u"a", u"€", u"🚀"}[pick];
+      name += std::array{"a", "€", "🚀"}[pick];
+    }
+    wide += u"\"}]";
+    EXPECT_EQ(Rows(ImportBytes(Encoded<char16_t>(wide, round % 2 == 0)), "marks", "name"),
+              name + "\n");
+  }
+}
+
+TEST(SavedAsWideText, HalfAPairOfSurrogatesIsRefusedByName) {
+  std::u16string wide = u"\uFEFF[\"?\"]";
+  wide[3] = 0xD800;
+  EXPECT_THAT([&] { ImportBytes(Encoded<char16_t>(wide, false)); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr("is marked as UTF-16")));
 }
 
 }  // namespace

@@ -203,8 +203,9 @@ class Document {
 }  // namespace chrome
 
 bool IsChromeJson(std::string_view start) {
-  const char first = json::FirstCharacter(start);
-  return first == '{' || first == '[' || (first == '\0' && !start.empty());
+  if (start.empty() || start.substr(0, 4).find('\0') != std::string_view::npos) return false;
+  const auto* first = std::ranges::find_if_not(start, json::IsSpace);
+  return first == start.end() || *first == '{' || *first == '[';
 }
 
 void ImportChromeJson(Input& input, Assembler& assembler) {

@@ -39,7 +39,7 @@ bool Stream::TryAgain(const Scanner& failed, Quotes& quotes) {
   if (failed.too_deep()) RefuseNesting();
   wasted_bytes_ += failed.failure() - rest_.data();
   if (wasted_bytes_ > kFreeWastedBytes + kWastedBytesPerByte * OffsetOf(rest_.begin())) {
-    throw Error("{} is refused: its JSON is broken beyond repair near {}.", name_, Place());
+    throw Error("{} is refused: its JSON is broken beyond repair near {}.", input_.name(), Place());
   }
   const bool guessing = quotes == Quotes::kGuessed;
   if (failed.ran_out() && rest_.size() < (guessing ? kMaxRepairedBytes : kMaxValueBytes) &&
@@ -104,8 +104,8 @@ std::string Stream::PlaceOf(const char* at) const {
 }
 
 void Stream::RefuseNesting() const {
-  throw Error("{} is refused: its JSON is nested over {} deep near {}, which no trace is.", name_,
-              kMaxDepth, Place());
+  throw Error("{} is refused: its JSON is nested over {} deep near {}, which no trace is.",
+              input_.name(), kMaxDepth, Place());
 }
 
 }  // namespace wg::import::json

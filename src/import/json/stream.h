@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "import/input.h"
 #include "import/json/scanner.h"
-#include "import/json/utf8_input.h"
 
 namespace wg::import::json {
 
@@ -18,7 +18,7 @@ enum class Outcome : uint8_t { kRead, kRepaired, kBroken, kCutOff, kTooLong };
 
 class Stream {
  public:
-  explicit Stream(Input& input) : name_(input.name()), input_(input) {}
+  explicit Stream(Input& input) : input_(input) {}
 
   static constexpr int kEnd = -1;
   // Takes spaces, and returns the next byte.
@@ -59,8 +59,7 @@ class Stream {
   std::string PlaceOf(const char* at) const;
   [[noreturn]] void RefuseNesting() const;
 
-  std::string name_;
-  Utf8Input input_;
+  Input& input_;
   std::string buffer_;
   std::string_view rest_ = buffer_;
   const char* taken_ = nullptr;

@@ -1,6 +1,9 @@
 #include "import/json/values.h"
 
+#include <utf8proc.h>
+
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <limits>
 #include <optional>
@@ -40,6 +43,14 @@ std::optional<char32_t> UnitAt(std::string_view text) {
   if (std::from_chars(text.begin() + 2, text.begin() + 6, unit, 16).ptr != text.begin() + 6)
     return std::nullopt;
   return unit;
+}
+
+void AppendUtf8(char32_t code, std::string& out) {
+  const auto point = static_cast<utf8proc_int32_t>(code);
+  std::array<utf8proc_uint8_t, 4> bytes{};
+  const auto size =
+      utf8proc_encode_char(utf8proc_codepoint_valid(point) ? point : 0xFFFD, bytes.data());
+  out.append(bytes.begin(), bytes.begin() + size);
 }
 
 // Decodes the escape at the start of `text`, and returns its length.
@@ -132,17 +143,6 @@ void AppendCompact(std::string_view raw, std::string& out) {
     if (letter == '"' && !escaped) quoted = !quoted;
     escaped = letter == '\\' && !escaped;
   }
-}
-
-void AppendUtf8(char32_t code, std::string& out) {
-  if (code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) code = 0xFFFD;
-  if (code < 0x80) {
-    out += static_cast<char>(code);
-    return;
-  }
-  const int more = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  out += static_cast<char>((0xFF80 >> more) | (code >> (6 * more)));
-  for (int i = more - 1; i >= 0; --i) out += static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3F));
 }
 
 }  // namespace wg::import::json

@@ -22,6 +22,4 @@ double RealOf(std::string_view raw);
 // Appends the value without the spaces between its parts.
 void AppendCompact(std::string_view raw, std::string& out);
 
-void AppendUtf8(char32_t code, std::string& out);
-
 }  // namespace wg::import::json
