@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks that each folder of the given source tree includes only from those that it may."""
+"""Checks the layout of the given source tree: what each folder includes, and its size."""
 
 import re
 import sys
@@ -32,6 +32,15 @@ MAY_INCLUDE["cli"] = set(MAY_INCLUDE) - {"probe"}
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^/">]+)/')
 
+# System calls are made in these folders alone, so that a port has few places to change.
+MAY_CALL_SYSTEM = {"os", "probe"}
+SYSTEM_HEADER = re.compile(
+    r"\s*#\s*include\s*<((?:sys|linux|asm|arpa|net|netinet)/.*|(?:dirent|dlfcn|fcntl|glob|grp"
+    r"|ifaddrs|link|netdb|poll|pthread|pwd|sched|signal|spawn|syslog|termios|ucontext|unistd)\.h)>"
+)
+
+MOST_FILES = 35
+
 
 def violations(root: Path) -> Iterator[str]:
     for folder in sorted(path for path in root.iterdir() if path.is_dir()):
@@ -43,6 +52,11 @@ def violations(root: Path) -> Iterator[str]:
             for number, line in enumerate(path.read_text(errors="replace").splitlines(), 1):
                 if (match := INCLUDE.match(line)) and match[1] in forbidden:
                     yield f"{path}:{number}: {folder.name} may not include from {match[1]}"
+                if (match := SYSTEM_HEADER.match(line)) and folder.name not in MAY_CALL_SYSTEM:
+                    yield f"{path}:{number}: move what needs <{match[1]}> into os"
+    for folder in sorted(path for path in root.rglob("*") if path.is_dir()):
+        if (count := sum(path.is_file() for path in folder.iterdir())) > MOST_FILES:
+            yield f"{folder}: {count} files; split it so that none has over {MOST_FILES}"
 
 
 if __name__ == "__main__":

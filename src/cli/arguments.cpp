@@ -3,35 +3,13 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cstdio>
-#include <sstream>
 
 #include "base/error.h"
-#include "cli/values.h"
+#include "base/settings_file.h"
+#include "base/values.h"
+#include "os/file.h"
 
 namespace wg::cli {
-
-namespace {
-
-// CLI11's TOML, as editors save it.
-class ConfigFormat final : public CLI::ConfigBase {
- public:
-  std::vector<CLI::ConfigItem> from_config(std::istream& input) const override {
-    constexpr size_t kMaxBytes = 1 << 20;
-    constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-    std::string text(kMaxBytes + 1, '\0');
-    text.resize(input.read(text.data(), std::ssize(text)).gcount());
-    if (text.size() > kMaxBytes) throw UsageError("--config: the file is over 1 MiB.");
-    if (text.find('\0') != std::string::npos) {
-      throw UsageError("--config: the file is not UTF-8 text. If it is UTF-16, save it as UTF-8.");
-    }
-    if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
-    std::ranges::replace(text, '\r', '\n');
-    std::istringstream lines(text);
-    return ConfigBase::from_config(lines);
-  }
-};
-
-}  // namespace
 
 struct Arguments::Impl {
   Impl(const std::string& command, const std::string& description)
@@ -102,10 +80,29 @@ void Arguments::Required() { impl_->last->required(); }
 void Arguments::Hidden() { impl_->last->group(""); }
 
 void Arguments::AllowConfigFile() {
-  impl_->app.set_config("--config", "", "Take options from this file; the command line wins")
-      ->type_name("FILE");
-  impl_->app.config_formatter(std::make_shared<ConfigFormat>());
-  impl_->app.allow_config_extras(CLI::config_extras_mode::error);
+  const auto take = [&app = impl_->app](const std::string& key,
+                                        const std::vector<std::string>& values) {
+    CLI::Option* option = app.get_option_no_throw("--" + key);
+    if (option == nullptr || key == "config" || key == "help") {
+      throw UsageError("there is no such option.\n  See `{} --help`.", app.get_name());
+    }
+    if (option->count() > 0 || values.empty()) return;
+    try {
+      option->add_result(values)->run_callback();
+    } catch (const CLI::Error& error) {
+      throw UsageError("{}", error.what());
+    }
+  };
+  const auto read = [take](const std::string& path) {
+    std::string text(kMaxSettingsBytes + 1, '\0');
+    try {
+      text.resize(os::File::OpenForReading(path).Read(text));
+    } catch (const Error& error) {
+      throw UsageError("{}", error.what());
+    }
+    ReadSettings(text, path, take);
+  };
+  Custom("--config", "FILE", read, "Take options from this TOML file; the command line wins");
 }
 
 void Arguments::Footer(const std::string& text) { impl_->app.footer(text); }
@@ -116,13 +113,6 @@ void Arguments::Parse(Words words) {
   } catch (const CLI::CallForHelp&) {
     std::fputs(impl_->app.help().c_str(), stdout);
     throw HelpShown{};
-  } catch (const CLI::ConfigError& error) {
-    constexpr std::string_view kUnknown = "INI was not able to parse ";
-    const std::string_view said = error.what();
-    if (!said.starts_with(kUnknown)) throw UsageError("--config: {}", said);
-    throw UsageError(
-        "--config: there is no option '{}'.\n  Each line is like: api = \"all\". See `{} --help`.",
-        said.substr(kUnknown.size()), impl_->app.get_name());
   } catch (const CLI::ParseError& error) {
     throw UsageError("{}\n  See `{} --help`.", error.what(), impl_->app.get_name());
   }

@@ -43,7 +43,7 @@ class Arguments {
   void Required();
   void Hidden();
 
-  // Adds --config FILE, whose `option = value` lines stand for options that were not given.
+  // Adds --config FILE, a TOML file whose keys stand for options that were not given.
   void AllowConfigFile();
   void Footer(const std::string& text);
 

@@ -1,35 +1,19 @@
 #include "cli/export_output.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
 
 #include "base/error.h"
 #include "import/paths.h"
-#include "os/file_access.h"
 #include "os/staged_file.h"
+#include "os/terminal.h"
 #include "store/trace.h"
 
 namespace wg::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Holds files on their way to their real names. Whatever is left in it is removed.
-struct PartialFolder {
-  explicit PartialFolder(const fs::path& parent)
-      : path(parent / fmt::format(".partial-{}", getpid())) {}
-  PartialFolder(const PartialFolder&) = delete;
-  PartialFolder& operator=(const PartialFolder&) = delete;
-  ~PartialFolder() {
-    std::error_code ignored;
-    fs::remove_all(path, ignored);
-  }
-
-  fs::path path;
-};
 
 void Rename(const fs::path& from, const fs::path& to) {
   std::error_code error;
@@ -75,7 +59,7 @@ void WriteToStandardOutput(std::string_view bytes) {
 
 void ExportOutput::CheckFile() const {
   if (path != "-") return CheckReplaceable(path, *this);
-  if (isatty(STDOUT_FILENO) != 0) {
+  if (os::TerminalOf(stdout)) {
     throw UsageError("an export is not for a terminal.\n  Give -o a file, or pipe the output.");
   }
 }
@@ -97,15 +81,12 @@ void ExportOutput::WriteFile(const std::function<void(const exports::Sink&)>& wr
 }
 
 void ExportOutput::WriteFolder(const std::function<void(const std::string&)>& write) const {
-  const PartialFolder partial(path);
-  std::error_code error;
-  fs::create_directories(partial.path, error);
-  if (error) throw Error("cannot write in {}: {}.", path.string(), error.message());
-  // Its files get the modes of those that they replace only when they are whole.
-  fs::permissions(partial.path, fs::perms::group_all | fs::perms::others_all,
-                  fs::perm_options::remove, error);
-  write(partial.path);
-  for (const auto& file : std::vector(fs::directory_iterator(partial.path), {})) {
+  std::error_code reported_next;
+  fs::create_directories(path, reported_next);
+  // It is private: its files get the modes of those that they replace only when they are whole.
+  const os::TemporaryFolder partial(path);
+  write(partial.path());
+  for (const auto& file : std::vector(fs::directory_iterator(partial.path()), {})) {
     const fs::path name = path / file.path().filename();
     os::CopyAccess(name, os::File::OpenForReading(file.path()).descriptor());
     Rename(file, name);

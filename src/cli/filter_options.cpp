@@ -1,7 +1,7 @@
 #include "cli/filter_options.h"
 
 #include "base/error.h"
-#include "cli/values.h"
+#include "base/values.h"
 
 namespace wg::cli {
 namespace {

@@ -10,10 +10,9 @@
 #include "cli/api_key.h"
 #include "cli/commands/commands.h"
 #include "cli/output.h"
-#include "cli/rerun.h"
 #include "os/file.h"
+#include "os/launch/launcher.h"
 #include "os/limits.h"
-#include "record/launch/launcher.h"
 
 namespace wg::cli {
 namespace {
@@ -85,8 +84,8 @@ int Run(int argc, char** argv) {
     return Dispatch(std::vector<std::string>(argv + 1, argv + argc));
   } catch (const HelpShown&) {
     return 0;
-  } catch (const TraceElsewhere& stop) {
-    return stop.status;
+  } catch (const os::CommandError& error) {
+    return Fail(error, error.status());
   } catch (const UsageError& error) {
     return Fail(error, 2);
   } catch (const std::exception& error) {
@@ -100,6 +99,6 @@ int Run(int argc, char** argv) {
 int main(int argc, char** argv) {
   int status = 0;
   wg::os::RunWithFullStack([&] { status = wg::cli::Run(argc, argv); });
-  wg::record::DieIfCommandWasInterrupted();
+  wg::os::DieIfCommandWasInterrupted();
   return status;
 }

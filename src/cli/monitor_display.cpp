@@ -3,8 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
-
-#include "cli/output.h"
+#include <utility>
 
 namespace wg::cli {
 namespace {
@@ -20,10 +19,9 @@ std::string Figure(double value, double unit, int decimals = 0) {
 }  // namespace
 
 void MonitorDisplay::Write(store::TableId table, const void* row, store::Revision revision) {
-  totals_.Write(table, row, revision);
+  TerminalFrontEnd::Write(table, row, revision);
   if (table == store::TableId::diagnostics) {
     const auto& diagnostic = *static_cast<const store::DiagnosticRow*>(row);
-    refused_ |= diagnostic.code == "no_counters";
     if (revision.open && told_.emplace(diagnostic.message.view).second) {
       Tell(diagnostic.message.view);
     }
@@ -36,7 +34,9 @@ void MonitorDisplay::Write(store::TableId table, const void* row, store::Revisio
   }
 }
 
-void MonitorDisplay::Show(int64_t elapsed_ns) {
+void MonitorDisplay::OnProgress(const record::Progress& progress) {
+  const int64_t seconds = progress.elapsed_ns / os::kSecondNs;
+  if (std::exchange(shown_seconds_, seconds) == seconds) return;
   std::string text;
   for (const auto& [device, state] : state_) {
     if (lines_++ % kLinesUnderHeading == 0) {
@@ -49,13 +49,12 @@ void MonitorDisplay::Show(int64_t elapsed_ns) {
       return found == state.end() ? store::kNullReal : found->second;
     };
     const analysis::DeviceFigures now = recent_.FiguresOf(device);
-    text += fmt::format(kLine, Figure(static_cast<double>(elapsed_ns), 1e9) + "s", device,
-                        Figure(now.sm_share, 0.01), Figure(now.occupancy, 0.01),
-                        Figure(now.tensor_share, 0.01), Figure(now.dram_rate, 1e9, 1),
-                        Figure(now.dram_share, 0.01), Figure(now.l2_rate, 1e9),
-                        Figure(now.pcie_rate, 1e9, 1), Figure(now.nvlink_rate, 1e9, 1),
-                        Figure(nvml("memory_used"), 1 << 30, 1), Figure(nvml("power"), 1),
-                        Figure(nvml("temperature"), 1));
+    text += fmt::format(kLine, fmt::format("{}s", seconds), device, Figure(now.sm_share, 0.01),
+                        Figure(now.occupancy, 0.01), Figure(now.tensor_share, 0.01),
+                        Figure(now.dram_rate, 1e9, 1), Figure(now.dram_share, 0.01),
+                        Figure(now.l2_rate, 1e9), Figure(now.pcie_rate, 1e9, 1),
+                        Figure(now.nvlink_rate, 1e9, 1), Figure(nvml("memory_used"), 1 << 30, 1),
+                        Figure(nvml("power"), 1), Figure(nvml("temperature"), 1));
     for (const auto& [name, mean] : recent_.OtherMeans(device)) {
       text += fmt::format("  {}={:.4g}", name, mean);
     }

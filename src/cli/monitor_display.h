@@ -5,31 +5,24 @@
 #include <set>
 #include <string>
 
-#include "analysis/summary/run_totals.h"
+#include "cli/terminal_front_end.h"
 
 namespace wg::cli {
 
 // What `monitor` shows while it runs: a line for each GPU each second, on standard output.
-class MonitorDisplay final : public store::RowSink {
+class MonitorDisplay final : public TerminalFrontEnd {
  public:
-  // `devices` are the ones to show; empty for all.
-  explicit MonitorDisplay(std::set<int64_t> devices) : devices_(std::move(devices)) {}
-
+  void OnGpusChosen(const std::set<int64_t>& devices) override { devices_ = devices; }
   void Write(store::TableId table, const void* row, store::Revision revision) override;
-  // The means since the last call.
-  void Show(int64_t elapsed_ns);
-
-  // Whether counters have begun to come, or are known not to.
-  bool started() const { return refused_ || !recent_.empty(); }
-  const analysis::RunTotals& totals() const { return totals_; }
+  // Shows the means of the last second.
+  void OnProgress(const record::Progress& progress) override;
 
  private:
-  std::set<int64_t> devices_;
-  analysis::RunTotals totals_;
+  std::set<int64_t> devices_;  // Empty for all.
   analysis::DeviceCounters recent_;
   std::map<int64_t, std::map<std::string, double, std::less<>>> state_;  // NVML's, by device.
   std::set<std::string> told_;
-  bool refused_ = false;
+  int64_t shown_seconds_ = 0;
   int64_t lines_ = 0;
 };
 

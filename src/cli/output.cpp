@@ -1,8 +1,5 @@
 #include "cli/output.h"
 
-#include <sys/ioctl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
@@ -12,6 +9,7 @@
 #include "base/inert.h"
 #include "export/render.h"
 #include "os/staged_file.h"
+#include "os/terminal.h"
 #include "store/trace.h"
 
 namespace wg::cli {
@@ -47,7 +45,7 @@ void Output::RefuseToReplace(std::span<const std::string> inputs) const {
     throw Error("{} looks like a trace, and -o would replace it.\n  Choose another name.", path_);
   }
   // It takes no --force, so a file that was made read-only stays.
-  if (access(path_.c_str(), W_OK) != 0) {
+  if (!os::MayWrite(path_)) {
     throw Error("cannot write {}: {}.", path_, SystemMessage(errno));
   }
 }
@@ -89,9 +87,9 @@ size_t TextWidth(std::FILE* stream) {
   const char* columns = std::getenv("COLUMNS");
   const long wanted = columns != nullptr ? std::strtol(columns, nullptr, 10) : 0;
   if (wanted > 0) return std::min(wanted, kWidest);
-  winsize size{};
-  if (ioctl(fileno(stream), TIOCGWINSZ, &size) != 0) return exports::kAnyWidth;
-  return size.ws_col > 0 ? size.ws_col : 80;
+  const auto terminal = os::TerminalOf(stream);
+  if (!terminal) return exports::kAnyWidth;
+  return terminal->columns > 0 ? terminal->columns : 80;
 }
 
 void Tell(std::string_view message) {

@@ -1,14 +1,13 @@
 #include "cli/status_line.h"
 
 #include <fmt/core.h>
-#include <sys/ioctl.h>
-#include <termios.h>
-#include <unistd.h>
 
 #include <cstdio>
-#include <cstdlib>
 #include <string>
 #include <utility>
+
+#include "os/terminal.h"
+#include "os/variable.h"
 
 namespace wg::cli {
 namespace {
@@ -19,25 +18,21 @@ void Send(const std::string& codes) { std::fwrite(codes.data(), 1, codes.size(),
 }  // namespace
 
 void StatusLine::Show(std::string_view text) {
-  const char* kind = std::getenv("TERM");
-  winsize size{};
-  termios mode{};
-  // A program that has turned line editing off is drawing the screen itself.
-  if (kind == nullptr || std::string_view(kind) == "dumb" ||
-      tcgetpgrp(STDERR_FILENO) != job_group_ || ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0 ||
-      size.ws_row < 4 || size.ws_col < 2 || tcgetattr(STDERR_FILENO, &mode) != 0 ||
-      (mode.c_lflag & ICANON) == 0) {
+  const std::string kind = os::Variable("TERM");
+  const auto terminal = os::TerminalOf(stderr);
+  if (kind.empty() || kind == "dumb" || !terminal || terminal->foreground_group != job_group_ ||
+      terminal->rows < 4 || terminal->columns < 2 || !terminal->edits_lines) {
     return Clear();
   }
   std::string codes;
-  if (row_ != size.ws_row) {
+  if (row_ != terminal->rows) {
     Clear();
-    row_ = size.ws_row;
+    row_ = terminal->rows;
     codes = fmt::format("\033D\033M\0337\033[1;{}r\0338",
                         row_ - 1);  // Frees the row, then fences it off.
   }
-  Send(codes +
-       fmt::format("\0337\033[{};1H\033[0;2m{}\033[K\0338", row_, text.substr(0, size.ws_col - 1)));
+  Send(codes + fmt::format("\0337\033[{};1H\033[0;2m{}\033[K\0338", row_,
+                           text.substr(0, terminal->columns - 1)));
 }
 
 void StatusLine::Clear() {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <string_view>
+
+#include "os/process_info.h"
 
 namespace wg::cli {
 
@@ -10,8 +10,9 @@ namespace wg::cli {
 // so that row is taken out of the scrolling region, and neither disturbs the other.
 class StatusLine {
  public:
-  // It shows only while standard error is a terminal on which `job_group` is in the foreground.
-  explicit StatusLine(pid_t job_group) : job_group_(job_group) {}
+  // It shows only while standard error is a terminal on which the group of `process` is in the
+  // foreground. 0 stands for this process.
+  explicit StatusLine(pid_t process = 0) : job_group_(os::ProcessGroupOf(process)) {}
   StatusLine(const StatusLine&) = delete;
   StatusLine& operator=(const StatusLine&) = delete;
   ~StatusLine() { Clear(); }

@@ -83,20 +83,20 @@ LiveUpload::LiveUpload(Arguments& arguments) : destination_(arguments, "--upload
                      "Wait at most so long for it after the job (default: 2s)");
 }
 
-void LiveUpload::Resolve(const record::Options& options, bool quiet) {
+void LiveUpload::Resolve(const record::RecordConfig& config, const std::string& path) {
   if (!wanted_) {
     if (destination_.AsWords().empty()) return;
     throw UsageError("--upload-url, --key-file and --tag need --upload.");
   }
-  if (os::IsWrittenInPlace(options.path)) {
-    throw UsageError("--upload needs -o to name a regular file, and {} is not one.", options.path);
+  if (os::IsWrittenInPlace(path)) {
+    throw UsageError("--upload needs -o to name a regular file, and {} is not one.", path);
   }
-  quiet_ = quiet;
+  quiet_ = config.quiet;
   options_ = {.destination = destination_.Resolve(),
               .labels = {.tags = destination_.tags()},
-              .path = options.path,
-              .live = options.keep_last_ns == 0,
-              .on_page = [quiet](const std::string& page) {
+              .path = path,
+              .live = config.keep_last_ns == 0,
+              .on_page = [quiet = quiet_](const std::string& page) {
                 if (!quiet) Tell("watch it live at " + page);
               }};
 }

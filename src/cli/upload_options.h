@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cli/arguments.h"
-#include "record/options.h"
+#include "record/config.h"
 #include "team/client/follower.h"
 
 namespace wg::cli {
@@ -37,7 +37,7 @@ class LiveUpload {
   explicit LiveUpload(Arguments& arguments);
 
   // After parsing, and before the job starts. Throws a UsageError.
-  void Resolve(const record::Options& options, bool quiet);
+  void Resolve(const record::RecordConfig& config, const std::string& path);
   // These two do nothing without --upload, and never throw.
   // Start returns the uploader's process, or 0.
   pid_t Start(const os::File& trace);

@@ -1,15 +1,14 @@
 #include "cli/view_options.h"
 
-#include <sys/socket.h>
-
-#include <array>
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/values.h"
 #include "cli/output.h"
-#include "cli/values.h"
+#include "net/message.h"
 #include "os/detached.h"
 #include "os/file.h"
+#include "os/local_socket.h"
 #include "os/process_info.h"
 #include "os/stop_signals.h"
 #include "os/variable.h"
@@ -20,6 +19,18 @@ namespace {
 Arguments& WithViewFlag(Arguments& arguments, bool& wanted) {
   arguments.Flag("--view", wanted, "Show the trace in the dashboard as it grows, and afterwards");
   return arguments;
+}
+
+// A private page that sends a browser on to the dashboard. The dashboard's own URL holds its token,
+// and every user of the machine can read a browser's arguments. Returns the page's URL.
+std::string WriteRedirectPage(const std::string& url, const os::TemporaryFolder& folder) {
+  const std::string path = folder.path() + "/dashboard.html";
+  os::File::Create(path, os::IfExists::kRefuse)
+      .Write(fmt::format("<!doctype html>\n<meta http-equiv=\"refresh\" content=\"0;url={0}\">\n"
+                         "<title>Warpglass</title>\n<a href=\"{0}\">Open the dashboard</a>\n",
+                         url));
+  std::filesystem::permissions(path, std::filesystem::perms{0600});
+  return "file://" + net::PercentEncoded(path, "/");
 }
 
 }  // namespace
@@ -34,7 +45,7 @@ ViewOptions::ViewOptions(Arguments& arguments) {
   arguments.Flag("--no-browser", no_browser_, "Only print the dashboard's URL");
 }
 
-std::unique_ptr<RedirectPage> ViewOptions::Show(const std::string& url) const {
+std::unique_ptr<os::TemporaryFolder> ViewOptions::Show(const std::string& url) const {
   std::string browser = os::Variable("BROWSER");
   const bool has_screen =
       !os::Variable("DISPLAY").empty() || !os::Variable("WAYLAND_DISPLAY").empty();
@@ -42,11 +53,10 @@ std::unique_ptr<RedirectPage> ViewOptions::Show(const std::string& url) const {
   if (browser.empty() && has_screen && !remote) browser = "xdg-open";
   if (!no_browser_ && !browser.empty()) {
     try {
-      auto redirect = std::make_unique<RedirectPage>(url);
-      const os::File nothing = os::File::OpenForReading("/dev/null");
-      os::SpawnDetached({"/usr/bin/env", browser, redirect->url()},
-                        os::Descriptor(dup(nothing.descriptor())));
-      return redirect;
+      auto folder = std::make_unique<os::TemporaryFolder>();
+      os::SpawnDetached({"/usr/bin/env", browser, WriteRedirectPage(url, *folder)},
+                        os::TryToOpen("/dev/null"));
+      return folder;
     } catch (const std::exception& error) {
       Tell(fmt::format("no browser was opened: {}\n  Open the URL yourself.", error.what()));
     }
@@ -68,16 +78,14 @@ void LiveView::Start(const std::string& trace_path) {
   if (!std::filesystem::is_regular_file(trace_path)) {
     throw UsageError("--view needs the trace to go to a regular file.");
   }
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    throw Error("cannot make a socket pair: {}.", SystemMessage(errno));
-  }
-  hold_ = os::Descriptor(ends[0]);
+  auto [ours, theirs] = os::SocketPair();
+  hold_.emplace(std::move(ours), "the link to the dashboard");
   const std::string path = trace_path.starts_with('-') ? "./" + trace_path : trace_path;
   os::SpawnDetached(
       {os::ExecutablePath(), "view", "--held", "--port", std::to_string(options_.port()), path},
-      os::Descriptor(ends[1]));
-  for (char letter = 0; read(hold_.number(), &letter, 1) > 0 && letter != '\n';) url_ += letter;
+      theirs);
+  theirs.Close();
+  for (char letter = 0; hold_->Read({&letter, 1}) > 0 && letter != '\n';) url_ += letter;
   if (url_.empty()) throw Error("the dashboard did not start, so neither did the command.");
   Tell("watch it at " + url_);
   redirect_ = options_.Show(url_);

@@ -2,11 +2,11 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "cli/arguments.h"
-#include "cli/redirect_page.h"
-#include "os/descriptor.h"
+#include "os/file.h"
 
 namespace wg::cli {
 
@@ -19,7 +19,7 @@ class ViewOptions {
   uint16_t port() const { return port_; }
   // Opens a browser where there is one, and otherwise says how to reach the URL. The browser
   // needs the result to be kept while it starts.
-  std::unique_ptr<RedirectPage> Show(const std::string& url) const;
+  std::unique_ptr<os::TemporaryFolder> Show(const std::string& url) const;
 
  private:
   uint16_t port_ = 0;
@@ -45,9 +45,9 @@ class LiveView {
   bool wanted_ = false;
   bool told_to_end_ = false;
   ViewOptions options_;
-  os::Descriptor hold_;
+  std::optional<os::File> hold_;
   std::string url_;
-  std::unique_ptr<RedirectPage> redirect_;
+  std::unique_ptr<os::TemporaryFolder> redirect_;
 };
 
 }  // namespace wg::cli

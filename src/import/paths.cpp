@@ -1,7 +1,5 @@
 #include "import/paths.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
@@ -35,12 +33,11 @@ std::vector<std::string> FilesBelow(const std::string& folder) {
 }
 
 // The same for all the names and links of a file. Nothing if there is no such file.
-using FileIdentity = std::optional<std::pair<dev_t, ino_t>>;
+using FileIdentity = std::optional<std::pair<uint64_t, uint64_t>>;
 
 FileIdentity IdentityOf(const std::string& path) {
-  struct stat info{};
-  if (stat(path.c_str(), &info) != 0) return std::nullopt;
-  return std::pair{info.st_dev, info.st_ino};
+  const auto status = os::StatusOfFile(path);
+  return status ? FileIdentity(status->id) : std::nullopt;
 }
 
 // With repeats.

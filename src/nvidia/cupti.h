@@ -30,13 +30,6 @@ struct Cupti {
   // Its CUPTI_API_VERSION.
   uint32_t ApiVersion() const;
 
-  // Calls a function that only some releases have. The arguments must have exactly its types.
-  template <class... Args>
-  CUptiResult Call(const char* name, Args... args) const {
-    CUptiResult (*function)(Args...) = nullptr;
-    return library.Bind(name, function) ? function(args...) : CUPTI_ERROR_NOT_SUPPORTED;
-  }
-
   os::Library library;
   int cuda_major = 0;
   // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name.

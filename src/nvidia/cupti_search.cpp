@@ -1,28 +1,18 @@
 #include "nvidia/cupti_search.h"
 
 #include <fmt/core.h>
-#include <glob.h>
 
 #include <cstdlib>
 #include <set>
-#include <span>
 
 #include "nvidia/driver.h"
+#include "os/file.h"
 
 namespace wg::nvidia {
 namespace {
 
 constexpr int kOldestMajor = 12;
 constexpr int kNewestMajor = 13;
-
-std::vector<std::string> Glob(const std::string& pattern) {
-  glob_t matches{};
-  glob(pattern.c_str(), GLOB_BRACE, nullptr, &matches);
-  const std::span paths(matches.gl_pathv, matches.gl_pathc);
-  std::vector<std::string> found(paths.begin(), paths.end());
-  globfree(&matches);
-  return found;
-}
 
 std::vector<std::string> Candidates(int driver_major) {
   if (const char* chosen = std::getenv(kCuptiVariable)) return {chosen};
@@ -53,7 +43,7 @@ std::vector<std::string> Candidates(int driver_major) {
     const std::string file = fmt::format("libcupti.so.{}", major);
     const auto add_from = [&](const std::vector<std::string>& folders) {
       for (const std::string& folder : folders) {
-        for (std::string& path : Glob(fmt::format("{}/{}", folder, file))) {
+        for (std::string& path : os::Glob(fmt::format("{}/{}", folder, file))) {
           candidates.push_back(std::move(path));
         }
       }

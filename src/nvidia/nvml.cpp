@@ -49,8 +49,7 @@ constexpr std::array<std::pair<std::string_view, uint64_t>, 4> kThrottles{{
 // The arguments must have exactly the types that the function takes.
 template <class... Args>
 int Call(const os::Library& library, const char* name, Args... args) {
-  int (*function)(Args...) = nullptr;
-  return library.Bind(name, function) ? function(args...) : kFunctionNotFound;
+  return library.Call<int>(kFunctionNotFound, name, args...);
 }
 
 template <class... Args>

@@ -9,6 +9,8 @@ namespace wg::os {
 // Owns a file descriptor.
 class Descriptor {
  public:
+  static Descriptor CopyOf(int number) { return Descriptor(dup(number)); }
+
   Descriptor() = default;
   explicit Descriptor(int number) : number_(number) {}
   Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}

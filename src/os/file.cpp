@@ -1,12 +1,17 @@
 #include "os/file.h"
 
 #include <fcntl.h>
+#include <glob.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdlib>
+#include <filesystem>
+
+#include "os/clock.h"
+#include "os/variable.h"
 
 namespace wg::os {
 namespace {
@@ -23,6 +28,8 @@ size_t Fill(std::span<char> into, const std::string& name, ReadSome read_some) {
   return done;
 }
 
+std::string TemporaryPlace() { return Variable("TMPDIR").empty() ? "/tmp" : Variable("TMPDIR"); }
+
 }  // namespace
 
 Error AlreadyExists(const std::string& path) {
@@ -30,7 +37,7 @@ Error AlreadyExists(const std::string& path) {
 }
 
 File File::OpenForReading(const std::string& path) {
-  Descriptor descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  Descriptor descriptor = TryToOpen(path);
   if (!descriptor) throw Error("cannot open {}: {}.", path, SystemMessage(errno));
   return {std::move(descriptor), path};
 }
@@ -45,8 +52,7 @@ File File::Create(const std::string& path, IfExists if_exists) {
 }
 
 File File::CreateTemporary(std::string label) {
-  const char* chosen = std::getenv("TMPDIR");
-  const std::string folder = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
+  const std::string folder = TemporaryPlace();
   std::string path = folder + "/warpglass-XXXXXX";
   Descriptor descriptor(mkostemp(path.data(), O_CLOEXEC));
   if (!descriptor) {
@@ -105,16 +111,54 @@ void File::WriteAllOf(const File& source, uint64_t most_bytes) {
   }
 }
 
+TemporaryFolder::TemporaryFolder(const std::string& parent) {
+  // Among the user's own files it is hidden.
+  const std::string folder = parent.empty() ? TemporaryPlace() : parent;
+  path_ = std::filesystem::absolute(folder) /
+          (parent.empty() ? "warpglass-XXXXXX" : ".warpglass-XXXXXX");
+  if (mkdtemp(path_.data()) != nullptr) return;
+  throw Error("cannot write in {}: {}.{}", folder, SystemMessage(errno),
+              parent.empty() ? "\n  Set TMPDIR." : "");
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+std::optional<FileStatus> StatusOfFile(const std::string& path) {
+  struct stat info{};
+  if (stat(path.c_str(), &info) != 0) return std::nullopt;
+  return FileStatus{{info.st_dev, info.st_ino},
+                    info.st_mtim.tv_sec * kSecondNs + info.st_mtim.tv_nsec};
+}
+
+bool MayWrite(const std::string& path) { return access(path.c_str(), W_OK) == 0; }
+bool MayExecute(const std::string& path) { return access(path.c_str(), X_OK) == 0; }
+
+std::vector<std::string> Glob(const std::string& pattern) {
+  glob_t matches{};
+  glob(pattern.c_str(), GLOB_BRACE, nullptr, &matches);
+  const std::span paths(matches.gl_pathv, matches.gl_pathc);
+  std::vector<std::string> found(paths.begin(), paths.end());
+  globfree(&matches);
+  return found;
+}
+
 void ReserveStandardStreams() {
   for (;;) {
-    Descriptor next(open("/dev/null", O_RDONLY | O_CLOEXEC));
+    Descriptor next = TryToOpen("/dev/null");
     if (!next || next.number() > STDERR_FILENO) return;
     next.Release();
   }
 }
 
+Descriptor TryToOpen(const std::string& path) {
+  return Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+}
+
 std::optional<std::string> ReadSmallFile(const std::string& path) {
-  const Descriptor descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const Descriptor descriptor = TryToOpen(path);
   if (!descriptor) return std::nullopt;
   std::string content;
   std::array<char, 4096> block;

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/error.h"
 #include "os/descriptor.h"
@@ -20,6 +21,9 @@ Error AlreadyExists(const std::string& path);
 // An open file. Every failure is an Error that names it.
 class File {
  public:
+  File(Descriptor descriptor, std::string name)
+      : descriptor_(std::move(descriptor)), name_(std::move(name)) {}
+
   static File OpenForReading(const std::string& path);
   // Replacing empties the old file at once. staged_file.h has the ways that keep it until the new
   // one is whole.
@@ -43,18 +47,46 @@ class File {
   std::string DescriptorPath() const { return "/proc/self/fd/" + std::to_string(descriptor()); }
 
  private:
-  friend class StagedFile;
-
-  File(Descriptor descriptor, std::string name)
-      : descriptor_(std::move(descriptor)), name_(std::move(name)) {}
-
   Descriptor descriptor_;
   std::string name_;
 };
 
+// A new folder that only this user may enter. It goes, with all that it holds.
+class TemporaryFolder {
+ public:
+  // In $TMPDIR, unless `parent` is given. Throws an Error.
+  explicit TemporaryFolder(const std::string& parent = "");
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+// `id` is the same for all the names and links of a file.
+struct FileStatus {
+  std::pair<uint64_t, uint64_t> id;
+  int64_t modified_ns;
+};
+// Nothing if there is no such file.
+std::optional<FileStatus> StatusOfFile(const std::string& path);
+
+// These two set errno if they return false.
+bool MayWrite(const std::string& path);
+bool MayExecute(const std::string& path);
+
+// The paths that match a shell's pattern, in which {a,b} stands for either.
+std::vector<std::string> Glob(const std::string& pattern);
+
 // If a standard stream is closed, keeps its number from going to a file that messages would then be
 // written into. A program that we start still finds it closed.
 void ReserveStandardStreams();
+
+// Empty if it cannot be opened.
+Descriptor TryToOpen(const std::string& path);
 
 // The whole of a small file, such as one in /proc; nothing if it cannot be read.
 std::optional<std::string> ReadSmallFile(const std::string& path);

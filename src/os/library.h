@@ -18,6 +18,12 @@ class Library {
     function = reinterpret_cast<Function*>(Find(symbol));
     return function != nullptr;
   }
+  // Calls a function that may be missing. The arguments must have exactly its types.
+  template <class Result, class... Args>
+  Result Call(Result if_missing, const char* symbol, Args... args) const {
+    Result (*function)(Args...) = nullptr;
+    return Bind(symbol, function) ? function(args...) : if_missing;
+  }
   // From now on, whoever looks that function up in this library gets `replacement`. Addresses that
   // were looked up before stay as they are.
   void Redirect(const char* symbol, void* replacement) const;

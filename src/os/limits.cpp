@@ -36,15 +36,18 @@ uint64_t SoftLimit(Resource resource, pid_t pid) {
   return limit.rlim_cur;
 }
 
+rlimit RaiseLimit(Resource resource) {
+  rlimit limit{};
+  getrlimit(resource, &limit);
+  const rlimit raised{limit.rlim_max, limit.rlim_max};
+  setrlimit(resource, &raised);
+  return limit;
+}
+
 void RaiseOwnLimits() {
   if (inherited) return;
   inherited = Inherited{.on_file_too_large = std::signal(SIGXFSZ, SIG_IGN)};
-  for (size_t i = 0; i < kRaised.size(); ++i) {
-    rlimit& limit = inherited->limits[i];
-    getrlimit(kRaised[i], &limit);
-    const rlimit raised{limit.rlim_max, limit.rlim_max};
-    setrlimit(kRaised[i], &raised);
-  }
+  for (size_t i = 0; i < kRaised.size(); ++i) inherited->limits[i] = RaiseLimit(kRaised[i]);
 }
 
 void RestoreInheritedLimits() {

@@ -16,6 +16,8 @@ using Resource = decltype(RLIMIT_AS);
 // The soft limit of that process, or of this one. The largest number if there is none.
 uint64_t SoftLimit(Resource resource, pid_t pid = 0);
 
+// As far as any user may. Returns the limit as it was.
+rlimit RaiseLimit(Resource resource);
 // Raises this process's limits on files and memory as far as any user may. A write past
 // the limit on a file's size then fails, where it would have ended the process.
 void RaiseOwnLimits();

@@ -68,6 +68,23 @@ std::optional<Peer> Listener::Accept() {
   return Identify(std::move(socket));
 }
 
+std::array<Descriptor, 2> SocketPair() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw Error("cannot make a socket pair: {}.", SystemMessage(errno));
+  }
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+void SendIfOpen(const Descriptor& socket, std::string_view bytes) {
+  send(socket.number(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+}
+
+void WaitForInput(int one, int other, int timeout_ms) {
+  std::array<pollfd, 2> inputs{{{one, POLLIN}, {other, POLLIN}}};
+  poll(inputs.data(), inputs.size(), timeout_ms);
+}
+
 bool SendDescriptor(const Peer& to, const Descriptor& descriptor) {
   Envelope envelope;
   cmsghdr* header = CMSG_FIRSTHDR(&envelope.message);

@@ -4,8 +4,10 @@
 
 #include <sys/types.h>
 
+#include <array>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "os/descriptor.h"
 
@@ -31,6 +33,13 @@ class Listener {
   Descriptor socket_;
   std::string name_;
 };
+
+// Connected to each other. Throws an Error.
+std::array<Descriptor, 2> SocketPair();
+// If the other end has gone, nothing happens.
+void SendIfOpen(const Descriptor& socket, std::string_view bytes);
+// Returns once either can be read, or after `timeout_ms` unless that is -1. A descriptor may be -1.
+void WaitForInput(int one, int other, int timeout_ms);
 
 // Never waits. False if the peer has gone.
 bool SendDescriptor(const Peer& to, const Descriptor& descriptor);

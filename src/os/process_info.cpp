@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 
 #include <array>
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <sstream>
@@ -121,6 +122,8 @@ bool ProcessWatch::Ended() const {
   const auto status = StatusOfProcess(pid_);
   return !status || (status->state == 'Z' && status->threads <= 1);
 }
+
+bool ProcessWatch::Kill() const { return kill(pid_, SIGKILL) == 0; }
 
 bool ProcessWatch::Doomed() const {
   const auto status = StatusOfProcess(pid_);

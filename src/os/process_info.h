@@ -32,6 +32,10 @@ std::string WithoutTitleArguments(pid_t pid, const std::string& task_name);
 std::vector<pid_t> ThreadsOf(pid_t pid);
 std::vector<pid_t> ChildrenOf(pid_t pid);
 
+inline pid_t ProcessId() { return getpid(); }
+// Of this process, if `pid` is 0.
+inline pid_t ProcessGroupOf(pid_t pid) { return getpgid(pid); }
+
 std::string HostName();
 // The running executable, with links resolved.
 std::string ExecutablePath();
@@ -44,6 +48,7 @@ class ProcessWatch {
   bool Ended() const;
   // It has ended or is about to: releasing a large process can take seconds.
   bool Doomed() const;
+  bool Kill() const;
   pid_t pid() const { return pid_; }
 
  private:

@@ -1,9 +1,11 @@
 #include "os/staged_file.h"
 
 #include <fcntl.h>
+#include <linux/limits.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
+#include <sys/xattr.h>
 
 #include <cerrno>
 #include <cstdio>
@@ -11,7 +13,6 @@
 
 #include "base/error.h"
 #include "os/clock.h"
-#include "os/file_access.h"
 
 namespace wg::os {
 namespace {
@@ -42,7 +43,30 @@ std::string FollowLinks(std::string path) {
   return path;
 }
 
+// False if `from` has a list that `to` did not get.
+bool CopyAccessList(const std::string& from, int to) {
+  constexpr const char* kName = "system.posix_acl_access";
+  std::string list(XATTR_SIZE_MAX, '\0');
+  const ssize_t size = getxattr(from.c_str(), kName, list.data(), list.size());
+  if (size > 0) return fsetxattr(to, kName, list.data(), size, 0) == 0;
+  fremovexattr(to, kName);  // The folder may have given it one.
+  return true;
+}
+
 }  // namespace
+
+bool CopyAccess(const std::string& from, int to) {
+  struct stat old{};
+  if (stat(from.c_str(), &old) != 0 || !S_ISREG(old.st_mode)) return false;
+  // Only root may give a file away, and others only to a group that they are in.
+  const bool same_group = fchown(to, old.st_uid, old.st_gid) == 0 ||
+                          fchown(to, static_cast<uid_t>(-1), old.st_gid) == 0;
+  mode_t mode = old.st_mode & ACCESSPERMS;
+  // The group's rights were meant for other people, so this group gets only what everyone has.
+  if (!same_group || !CopyAccessList(from, to)) mode &= ~S_IRWXG | (mode & S_IRWXO) << 3;
+  fchmod(to, mode);  // Some file systems have no modes.
+  return true;
+}
 
 StagedFile::StagedFile(std::string path, std::string model)
     : path_(std::move(path)),

@@ -40,6 +40,10 @@ class StagedFile {
   File file_;
 };
 
+// Gives the open file `to` the mode, owner, group and access list of the file at `from`, as far as
+// we may, and never lets in more people than that one does. False if `from` is no regular file.
+bool CopyAccess(const std::string& from, int to);
+
 // Whether `path` is something that cannot be replaced, but only written to: a pipe, a device,
 // /dev/stdout, a file that is mounted into a container, or one in a folder that we may not change.
 bool IsWrittenInPlace(const std::string& path);

@@ -34,7 +34,7 @@ bool TurnsCaptureOn(Session& session, std::string_view name) {
 }
 
 bool MeasuresRanges(const ThreadState& thread) {
-  return thread.session.settings().counters.what == wire::Measured::kRanges;
+  return thread.session.settings().plan.engine == wire::Engine::kRangeCounters;
 }
 
 // Inlined, so that a plain pop pays nothing for the name.

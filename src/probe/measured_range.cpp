@@ -24,7 +24,7 @@ State& TheState() {
 }
 
 // False if the range is wanted and has to be passed over.
-bool Consider(const wire::CounterSettings& settings, RangeKey key, std::string_view name) {
+bool Consider(const wire::EnginePlan& settings, RangeKey key, std::string_view name) {
   const auto lock = LockInheritedTables();
   State& state = TheState();
   if (state.choices.empty()) state.choices = wire::ParseLaunchChoices(settings.choices.data());
@@ -45,7 +45,7 @@ bool Consider(const wire::CounterSettings& settings, RangeKey key, std::string_v
 
 void OnRangeOpened(Session& session, RangeKey key, std::string_view name) noexcept {
   Guarded([&] {
-    if (Consider(session.settings().counters, key, name)) return;
+    if (Consider(session.settings().plan, key, name)) return;
     session.Notify(wire::Severity::kWarning, "ranges_overlap",
                    "These ranges began while another was being measured, and have no counters of "
                    "their own. Choose them alone with --ranges.");

@@ -7,9 +7,9 @@
 #include <cstdlib>
 #include <string>
 
+#include "base/rank.h"
 #include "os/library.h"
 #include "os/local_socket.h"
-#include "os/rank.h"
 #include "probe/reachable.h"
 #include "probe/shim/shim.h"
 #include "probe/stacks/stacks.h"
@@ -127,7 +127,7 @@ void Session::OnLeave(int how) {
 void Session::SendIdentity() {
   const char* visible_devices = std::getenv("CUDA_VISIBLE_DEVICES");
   Definitions()->Write(
-      wire::Identity{.rank = os::Rank().value_or(-1), .local_rank = os::LocalRank().value_or(-1)},
+      wire::Identity{.rank = Rank().value_or(-1), .local_rank = LocalRank().value_or(-1)},
       visible_devices != nullptr ? visible_devices : "");
 }
 

@@ -1,11 +1,8 @@
 #include "record/job_watch.h"
 
 #include <fmt/core.h>
-#include <sys/socket.h>
 
 #include <algorithm>
-#include <array>
-#include <cerrno>
 #include <csignal>
 
 namespace wg::record {
@@ -29,36 +26,31 @@ constexpr Problem kLeftUntraced{
 
 }  // namespace
 
-JobWatch::JobWatch(Job& job, int64_t linger_ns, Collector& collector, Diagnostics& diagnostics,
-                   const Hooks& hooks)
+JobWatch::JobWatch(os::Job& job, int64_t linger_ns, Collector& collector, Diagnostics& diagnostics,
+                   FrontEnd& front_end)
     : job_(job),
       linger_ns_(linger_ns),
       collector_(collector),
       diagnostics_(diagnostics),
-      hooks_(hooks) {
+      front_end_(front_end) {
   if (job_.launcher == 0) collector_.ReleaseTarget(std::nullopt);
 }
 
-std::vector<Message> JobWatch::Listen() {
-  std::vector<Message> requests;
-  while (job_.link) {
-    std::array<uint8_t, 2> bytes{};
-    const ssize_t size = recv(descriptor(), bytes.data(), bytes.size(), MSG_DONTWAIT);
-    if (size < 0 && (errno == EAGAIN || errno == EINTR)) break;
-    if (size <= 0) {
-      job_.link.Close();
-      break;
-    }
-    const Message message = job_.launcher == 0 ? Message::kStop : static_cast<Message>(bytes[0]);
-    if (message == Message::kTargetExited) {
-      exit_code_ = bytes[1];
+std::vector<os::Message> JobWatch::Listen() {
+  std::vector<os::Message> requests;
+  while (const auto received = os::ReceiveMessage(job_.link)) {
+    const auto [kind, value] = *received;
+    const os::Message message =
+        job_.launcher == 0 ? os::Message::kStop : static_cast<os::Message>(kind);
+    if (message == os::Message::kTargetExited) {
+      exit_code_ = value;
       collector_.ReleaseTarget(wire::Ending::kExit);
-    } else if (message == Message::kTargetKilled) {
-      signal_ = bytes[1];
+    } else if (message == os::Message::kTargetKilled) {
+      signal_ = value;
       collector_.ReleaseTarget(wire::Ending::kNone);
-    } else if (message == Message::kTerminating) {
+    } else if (message == os::Message::kTerminating) {
       terminating_ = true;
-    } else if (message == Message::kStop) {
+    } else if (message == os::Message::kStop) {
       stop_asked_ = true;
     } else {
       requests.push_back(message);
@@ -85,8 +77,7 @@ JobWatch::Verdict JobWatch::JudgeWithoutLauncher(int64_t now_ns) {
     if (!target_ended()) collector_.ReleaseTarget(std::nullopt);
     // A SIGKILL that follows a SIGTERM was meant for the job, and the launcher could not pass it
     // on.
-    if (!target_ended() && terminating_ && !target_.Doomed() && kill(job_.target, SIGKILL) == 0)
-      signal_ = SIGKILL;
+    if (!target_ended() && terminating_ && !target_.Doomed() && target_.Kill()) signal_ = SIGKILL;
   }
   const auto& processes = collector_.processes();
   if (processes.empty()) {
@@ -109,7 +100,7 @@ JobWatch::Verdict JobWatch::JudgeAfterTarget(int64_t now_ns) {
     return Verdict::kFinish;
   }
   if (now_ns - waiting_since_ns_ > os::kSecondNs && !std::exchange(told_waiting_, true)) {
-    hooks_.tell(fmt::format(
+    front_end_.Tell(fmt::format(
         "the command has ended; waiting for {} that it left running. Ctrl-C ends the trace.",
         std::max(traced, orphans) == 1 ? "a process" : "processes"));
   }
@@ -119,7 +110,7 @@ JobWatch::Verdict JobWatch::JudgeAfterTarget(int64_t now_ns) {
 // The launcher adopts them. By now its only other children are this process and the helper.
 size_t JobWatch::CountOrphans() const {
   return std::ranges::count_if(os::ChildrenOf(job_.launcher), [&](pid_t child) {
-    return child != getpid() && child != job_.helper;
+    return child != os::ProcessId() && child != job_.helper;
   });
 }
 

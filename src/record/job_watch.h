@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "record/collector.h"
-#include "record/link.h"
 #include "record/recorder.h"
 
 namespace wg::record {
@@ -15,11 +14,11 @@ class JobWatch {
  public:
   enum class Verdict { kGoOn, kFinish, kCutShort };
 
-  JobWatch(Job& job, int64_t linger_ns, Collector& collector, Diagnostics& diagnostics,
-           const Hooks& hooks);
+  JobWatch(os::Job& job, int64_t linger_ns, Collector& collector, Diagnostics& diagnostics,
+           FrontEnd& front_end);
 
   // Reads the link. Returns the toggles and dumps that were asked for.
-  std::vector<Message> Listen();
+  std::vector<os::Message> Listen();
   // Call it after a drain.
   Verdict Judge(int64_t now_ns);
 
@@ -34,11 +33,11 @@ class JobWatch {
   size_t CountOrphans() const;
   bool target_ended() const { return exit_code_ != store::kNull || signal_ != store::kNull; }
 
-  Job& job_;
+  os::Job& job_;
   int64_t linger_ns_;
   Collector& collector_;
   Diagnostics& diagnostics_;
-  const Hooks& hooks_;
+  FrontEnd& front_end_;
   int64_t exit_code_ = store::kNull;
   int64_t signal_ = store::kNull;
   os::ProcessWatch target_{job_.target};

@@ -1,16 +1,12 @@
 #pragma once
 
-#include <functional>
-#include <string>
-
 #include "record/options.h"
-#include "record/trace_output.h"
+#include "record/run.h"
 
 namespace wg::record {
 
-// Records the GPUs' counters and state, with no program of its own. `go_on` is asked many times a
-// second. Throws an Error if the trace cannot be written.
-void Monitor(const Options& options, const std::string& command, TraceOutput& output,
-             const std::function<bool()>& go_on);
+// Records the GPUs' counters and state, with no program of its own, until the duration is over, the
+// watched process ends or a signal comes. Throws an Error.
+Outcome Monitor(Options options, FrontEnd& front_end);
 
 }  // namespace wg::record

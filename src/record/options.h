@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "os/clock.h"
 #include "os/file.h"
+#include "record/config.h"
 #include "wire/settings.h"
 
 namespace wg::record {
@@ -17,27 +17,23 @@ struct CounterSampling {
   std::vector<std::string> uuids;    // Of the GPUs; empty for all that CUDA shows.
 };
 
-struct Options {
+// A valid config, with what follows from it for one run of the command.
+struct Options : RecordConfig {
+  int64_t sample_period_ns() const { return no_samples ? 0 : sample_interval_ns; }
+
   std::string path;
   os::IfExists if_exists = os::IfExists::kRefuse;
-  std::string name;
-  std::string source;           // Our own name and version.
-  bool keep_arguments = false;  // Command lines are stored whole, and not masked.
   wire::Settings settings;
-
-  // The gate. A time of 0 is not set.
-  int64_t delay_ns = 0;
-  int64_t duration_ns = 0;
-  bool paused = false;
-
-  int64_t keep_last_ns = 0;                             // 0 keeps everything.
-  int64_t sample_period_ns = 100 * os::kMillisecondNs;  // 0 takes no samples.
-  // How long to wait, after the command has ended, for children that have not used a GPU yet.
-  int64_t linger_ns = 5 * os::kSecondNs;
-  std::string feed_path;
   CounterSampling sampling;
   std::string counters_refusal;  // Why exact counters were asked for and cannot be had.
   std::string rerun_note;        // What further runs of the command would add, if anything.
 };
+
+// For the texts in `settings`. Throws a UsageError, which names `what`, if the text does not fit.
+template <size_t kSize>
+void SetText(std::array<char, kSize>& field, std::string_view text, std::string_view what) {
+  if (text.size() >= kSize) throw UsageError("{} may take at most {} bytes.", what, kSize - 1);
+  field[text.copy(field.data(), text.size())] = '\0';
+}
 
 }  // namespace wg::record

@@ -1,9 +1,7 @@
 #include "record/recorder.h"
 
 #include <fmt/core.h>
-#include <poll.h>
 
-#include <array>
 #include <optional>
 
 #include "record/assemble/assembler.h"
@@ -18,6 +16,7 @@
 #include "record/saved_feed.h"
 #include "record/stored_command.h"
 #include "symbols/host/host_symbols.h"
+#include "wire/harvest.h"
 
 namespace wg::record {
 namespace {
@@ -38,28 +37,30 @@ constexpr Problem kNoWorkInWindows{
 
 class Recorder {
  public:
-  Recorder(const Options& options, os::Listener listener, Job job, TraceOutput& output,
-           const Hooks& hooks)
+  Recorder(const Options& options, os::Listener listener, os::Job job, TraceOutput& output,
+           FrontEnd& front_end)
       : options_(options),
         job_(std::move(job)),
         output_(output),
-        hooks_(hooks),
+        front_end_(front_end),
         assembler_(output, options.settings, os::HostName()),
         feed_(StartFeed()),
         gate_(options, run()),
         collector_(std::move(listener), options.settings, feed_, run().diagnostics, job_.target,
                    options.keep_arguments),
-        watch_(job_, options.linger_ns, collector_, run().diagnostics, hooks),
-        gpus_(run(), options.sample_period_ns),
+        watch_(job_, options.linger_ns, collector_, run().diagnostics, front_end),
+        gpus_(run(), options.sample_period_ns()),
         counters_(run(), options.sampling),
-        threads_(assembler_, options.sample_period_ns) {
+        threads_(assembler_, options.sample_period_ns()) {
     run().symbols = &symbols_;
     run().keeps_last = options.keep_last_ns != 0;
+    if (options.mode == Mode::kInspect)
+      run().save_harvest = std::bind_front(&Recorder::SaveHarvest, this);
   }
 
-  bool Run() {
+  bool Run(std::span<const std::string> warnings) {
     output_.AddOpen(RunRow(), run_key_);
-    for (const std::string& warning : job_.warnings)
+    for (const std::string& warning : warnings)
       run().diagnostics.Count({kWarning, "environment", warning});
     if (!options_.counters_refusal.empty()) ReportNoCounters(run(), options_.counters_refusal);
     if (!options_.rerun_note.empty()) {
@@ -87,8 +88,8 @@ class Recorder {
   }
 
   Feed& StartFeed() {
-    if (!options_.feed_path.empty())
-      saver_.emplace(os::File::Create(options_.feed_path, options_.if_exists), assembler_);
+    if (!options_.save_feed.empty())
+      saver_.emplace(os::File::Create(options_.save_feed, options_.if_exists), assembler_);
     Feed& feed = saver_ ? static_cast<Feed&>(*saver_) : assembler_;
     feed.OnClock(job_.start);
     // The first estimate of the tick rate needs two readings some way apart.
@@ -100,7 +101,7 @@ class Recorder {
   JobWatch::Verdict Step() {
     feed_.OnClock(os::ReadClocks(options_.settings.use_tsc));
     const int64_t now_ns = run().clock.now_ns();
-    for (const Message request : watch_.Listen()) Obey(request);
+    for (const os::Message request : watch_.Listen()) Obey(request);
     gate_.Update();
     collector_.SetGate(gate_.counter());
     collector_.Heartbeat();
@@ -116,29 +117,38 @@ class Recorder {
       flush_due_ns_ = now_ns + kFlushPeriodNs;
       assembler_.Checkpoint();
       output_.Flush(now_ns);
-      hooks_.show_progress(
-          {now_ns - job_.start.time_ns, run().work, run().calls, output_.bytes(), gate_.open()});
+      if (!options_.quiet)
+        front_end_.OnProgress(
+            {now_ns - job_.start.time_ns, run().work, run().calls, output_.bytes(), gate_.open()});
     }
     const JobWatch::Verdict verdict = watch_.Judge(now_ns);
     if (verdict == JobWatch::Verdict::kGoOn && bytes < kBusyBytes) {
-      std::array<pollfd, 2> inputs{
-          {{admits ? collector_.descriptor() : -1, POLLIN}, {watch_.descriptor(), POLLIN}}};
-      poll(inputs.data(), inputs.size(), kIdleWaitMs);
+      os::WaitForInput(admits ? collector_.descriptor() : -1, watch_.descriptor(), kIdleWaitMs);
     }
     return verdict;
   }
 
-  void Obey(Message request) {
-    if (request == Message::kToggle) {
+  void Obey(os::Message request) {
+    if (request == os::Message::kToggle) {
       gate_.Toggle();
       collector_.SetGate(gate_.counter());
-      hooks_.tell(gate_.open() ? "capture is on." : "capture is off.");
-    } else if (request == Message::kDump) {
+      front_end_.Tell(gate_.open() ? "capture is on." : "capture is off.");
+    } else if (request == os::Message::kDump) {
       collector_.Drain();
       if (feed_.holding()) feed_.Release();
       assembler_.Checkpoint();
-      hooks_.tell(
+      front_end_.Tell(
           fmt::format("saving the last stretch as {}.", output_.Dump(run().clock.now_ns())));
+    }
+  }
+
+  void SaveHarvest(int64_t process, std::string_view records) {
+    const wire::EnginePlan& plan = options_.settings.plan;
+    try {
+      os::WriteWholeFile(wire::HarvestPath(plan.folder.data(), plan.engine, process),
+                         os::IfExists::kReplace, [&](os::File& file) { file.Write(records); });
+    } catch (const Error& error) {
+      run().diagnostics.Count({kError, "inspection_not_saved", error.what()}, process);
     }
   }
 
@@ -154,7 +164,7 @@ class Recorder {
     counters_.Finish(&collector_);
     gate_.Finish();
     assembler_.EndProcesses();
-    if (options_.settings.counters.what != wire::Measured::kNothing) {
+    if (options_.mode == Mode::kCounters && options_.counters_refusal.empty()) {
       DescribeMeasuring(run());
     } else if (run().work == 0 && !run().diagnostics.HasErrors()) {
       const bool has_windows =
@@ -173,17 +183,17 @@ class Recorder {
             .start_ns = job_.start.time_ns,
             .command = command_line_,
             .host = run().host,
-            .source = options_.source,
+            .source = "warpglass " WARPGLASS_VERSION,
             .exit_code = watch_.exit_code(),
             .signal = watch_.signal(),
             .arguments = ArgumentsText(options_.keep_arguments)};
   }
 
   const Options& options_;
-  Job job_;
+  os::Job job_;
   const std::string command_line_ = StoredCommand(job_.command, options_.keep_arguments);
   TraceOutput& output_;
-  const Hooks& hooks_;
+  FrontEnd& front_end_;
   symbols::HostSymbols symbols_;
   Assembler assembler_;
   std::optional<FeedSaver> saver_;
@@ -200,9 +210,9 @@ class Recorder {
 
 }  // namespace
 
-bool Record(const Options& options, os::Listener listener, Job job, TraceOutput& output,
-            const Hooks& hooks) {
-  return Recorder(options, std::move(listener), std::move(job), output, hooks).Run();
+bool Record(const Options& options, os::Listener listener, os::Job job,
+            std::span<const std::string> warnings, TraceOutput& output, FrontEnd& front_end) {
+  return Recorder(options, std::move(listener), std::move(job), output, front_end).Run(warnings);
 }
 
 }  // namespace wg::record

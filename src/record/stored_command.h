@@ -1,13 +1,12 @@
 // A command line as a trace holds it: masked unless `keep_arguments`, quoted, and cut at 64 KiB.
 #pragma once
 
-#include <sys/types.h>
-
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "base/masked_command.h"
+#include "os/process_info.h"
 
 namespace wg::record {
 

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/error.h"
-#include "os/file_access.h"
 #include "store/format.h"
 
 namespace wg::record {

@@ -103,4 +103,16 @@ std::vector<LaunchChoice> ParseLaunchChoices(std::string_view text) {
   return choices;
 }
 
+std::string FormatLaunchChoices(const std::vector<LaunchChoice>& choices) {
+  std::string text;
+  for (const auto& [pattern, start, step, stop] : choices) {
+    text += fmt::format("{}{}:{}:{}:{}", text.empty() ? "" : ",", pattern, start, step, stop);
+  }
+  return text;
+}
+
+std::string PatternForSymbol(std::string_view symbol) {
+  return fmt::format("#{:x}", std::hash<std::string_view>()(symbol));
+}
+
 }  // namespace wg::wire

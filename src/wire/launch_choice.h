@@ -28,5 +28,9 @@ struct LaunchChoice {
 
 // Throws a UsageError.
 std::vector<LaunchChoice> ParseLaunchChoices(std::string_view text);
+std::string FormatLaunchChoices(const std::vector<LaunchChoice>& choices);
+
+// A short pattern that stands for just this symbol, however long that is.
+std::string PatternForSymbol(std::string_view symbol);
 
 }  // namespace wg::wire

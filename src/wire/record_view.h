@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "wire/records.h"
@@ -43,6 +44,19 @@ inline std::optional<RecordView> TakeRecord(std::string_view& records) {
   records.remove_prefix(Padded(header.size));
   return record;
 }
+
+// Records in memory, for TakeRecord.
+struct RecordBuffer {
+  template <class Record>
+  void Write(Record record, std::string_view text = {}) {
+    text = text.substr(0, kMaxTextBytes);
+    record.header = {Record::kKind, static_cast<uint16_t>(sizeof(record) + text.size())};
+    bytes.append(reinterpret_cast<const char*>(&record), sizeof(record)).append(text);
+    bytes.resize(Padded(bytes.size()));
+  }
+
+  std::string bytes;
+};
 
 // Takes the text up to the next NUL, and that NUL, off `text`.
 inline std::string_view TakeField(std::string_view& text) {

@@ -50,6 +50,10 @@ enum class Kind : uint16_t {
   kEndMark,
   kUnobserved,
   kDeferred,
+  kKernelLaunches,  // These are in harvest.h.
+  kChosenLaunch,
+  kCodeSeries,
+  kCodeCount,
 };
 
 // Not a bool, for which any byte but 0 and 1 would be undefined behaviour in the reader.

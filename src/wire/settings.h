@@ -16,18 +16,30 @@ enum class ApiDetail : uint8_t { kDefault, kAll, kNone };
 // What in the program turns capture on. With a trigger, it starts off.
 enum class Trigger : uint8_t { kNone, kProfilerApi, kRange };
 
-enum class Measured : uint8_t { kNothing, kKernels, kRanges };
+// The way in which the probe measures CUDA work. CUPTI's engines spoil one another, so a run has
+// one.
+enum class Engine : uint8_t {
+  kTimeline,
+  kKernelCounters,
+  kRangeCounters,
+  kPcSampling,
+  kSassMetrics
+};
 
-// Exact counters, which take the place of CUDA's timeline. The texts are NUL-terminated.
-struct CounterSettings {
-  Measured what = Measured::kNothing;
-  bool assume_no_peers = false;  // It holds for `inspect` too.
-  uint64_t most = 0;             // Launches or ranges that one process measures.
-  // Ranges take a run of the program for each pass. Counts wait in `folder` for the next.
+// The texts are NUL-terminated.
+struct EnginePlan {
+  Engine engine = Engine::kTimeline;
+  bool assume_no_peers = false;
+  bool counts_memory = false;  // Whether SASS metrics include sectors and wavefronts.
+  uint32_t sample_interval_log2 = 0;
+  // Counters measure so many launches or ranges in a process; the others so many of each kernel.
+  uint64_t most = 0;
+  // Ranges take a run of the program for each pass.
   uint32_t run = 0;
   uint32_t runs = 1;
-  std::array<char, 1024> folder{};
-  std::array<char, 4096> choices{};   // For ParseLaunchChoices.
+  std::array<char, 1024> folder{};  // For what outlasts a run: unfinished counts, and cubins.
+  // For ParseLaunchChoices. With none, PC sampling covers the whole run.
+  std::array<char, 16384> choices{};
   std::array<char, 16384> metrics{};  // With commas between them.
 };
 
@@ -45,7 +57,7 @@ struct Settings {
   uint64_t trigger_skip = 0;
   uint64_t trigger_count = 0;
   std::array<char, 1024> trigger_range{};  // NUL-terminated.
-  CounterSettings counters;
+  EnginePlan plan;
 };
 
 }  // namespace wg::wire

@@ -5,7 +5,7 @@
 #include "inspect/fixture.h"
 #include "record/inspect/pass.h"
 #include "support/trace_builder.h"
-#include "wire/inspection.h"
+#include "wire/harvest.h"
 
 namespace wg::test {
 namespace {
@@ -28,12 +28,13 @@ class Joining : public testing::Test {
     store::Writer writer(os::File::Create(raw / "sampled.wg", os::IfExists::kReplace));
     writer.Add(store::DeviceRow{.device = 0, .clock_khz = 2'000'000});
     int64_t process = 0;
-    for (Harvest harvest : harvests) {
+    for (const Harvest& harvest : harvests) {
       writer.Add(store::ProcessRow{++process, 100 + process});
       writer.Add(store::KernelRow{
           .name = kernel, .start_ns = 0, .end_ns = 500, .device = 0, .process = process});
-      harvest.pid = 100 + process;
-      WriteFile(raw / fmt::format("samples.{}", process), wire::Encode(harvest));
+      wire::RecordBuffer records;
+      harvest.WriteTo(records);
+      WriteFile(raw / fmt::format("samples.{}", process), records.bytes);
     }
     writer.Finish();
     return {Command{"--once", "--from-raw", raw.path()} + options,
@@ -131,11 +132,26 @@ TEST_F(Joining, VariantsInOneProcessHaveSharesButNoCycles) {
   EXPECT_EQ(run.Diagnostics().at("few_samples"), 2);
 }
 
+TEST(Counting, TakesKernelsOfAnyNameAndNumber) {
+  const auto plan_for = [](size_t kernels) {
+    record::PassResult sampled{TraceBuilder().Build()};
+    record::ProcessHarvest& process = sampled.processes.emplace_back();
+    for (size_t i = 0; i < kernels; ++i) {
+      const std::string symbol = std::string(5000, 'k') + std::to_string(i);
+      process.harvest.kernels[symbol].count = 1000;
+      process.times[symbol].launches = 1000;
+    }
+    return wire::FormatLaunchChoices(record::ChoicesToCount({.most_kernels = kernels}, &sampled));
+  };
+  EXPECT_EQ(wire::ParseLaunchChoices(plan_for(400)).size(), 400U);
+  EXPECT_EQ(plan_for(1000), "*:1:1:10");
+}
+
 TEST(Counting, IsSpreadThroughTheRunAndOutOfStepWithIt) {
   for (const uint64_t launches : {1, 10, 11, 59, 120, 100'000}) {
     record::PassResult sampled{TraceBuilder().Build()};
     sampled.processes.push_back({1, {.kernels = {{"k", {launches}}}}, {{"k", {"k", 1}}}});
-    const wire::LaunchChoice choice = record::PlanCounting({}, &sampled).choices.at(0);
+    const wire::LaunchChoice choice = record::ChoicesToCount({}, &sampled).at(0);
     uint64_t taken = 0, even = 0, late = 0;
     for (uint64_t launch = 1; launch <= launches; ++launch) {
       if (!choice.Takes(launch)) continue;

@@ -8,6 +8,7 @@
 #include "store/format.h"
 #include "store/trace.h"
 #include "store/writer.h"
+#include "support/trace_builder.h"
 
 namespace wg::store {
 namespace {
@@ -64,7 +65,8 @@ TEST(ReadBudget, MillionsOfOpenRowsStillOpen) {
 TEST(ReadBudget, ABombIsRefusedButAFileOfTheFirstReleaseIsNot) {
   EXPECT_THAT([] { Trace::Open(UnpaddedTrace(600, 0)); },
               testing::ThrowsMessage<Error>(testing::HasSubstr("its names unpack to over")));
-  EXPECT_EQ(Trace::Open(UnpaddedTrace(600, 400'000)).text_count(), 2U);
+  EXPECT_EQ(Trace::Open(UnpaddedTrace(600, 400'000)).text_count(),
+            test::TraceBuilder().Build().text_count() + 1);
 }
 
 }  // namespace

@@ -102,7 +102,7 @@ TEST(TraceCommand, AConfigFileGivesOptionsAndTheCommandLineWins) {
   const std::string plain =
       "# The team's set-up\nname = \"night run\"\napi = \"none\"\nquiet = true\nlast = \"30s\"\n";
   const std::string from_windows =
-      "\xEF\xBB\xBFname=\"night run\"\r\n\r\napi = none # few rows\r\nquiet=true";
+      "\xEF\xBB\xBFname=\"night run\"\r\n\r\napi = \"none\" # few rows\r\nquiet=true";
   for (const std::string& text : {plain, from_windows}) {
     WriteFile(folder / "team.toml", text);
     const Traced run(Job({"launch=1", "finish"}), {"--config", folder / "team.toml"});

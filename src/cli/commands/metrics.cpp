@@ -5,11 +5,11 @@
 
 #include "analysis/table/units.h"
 #include "cli/commands/commands.h"
-#include "cli/counter_options.h"
 #include "cli/output.h"
 #include "model/filter.h"
 #include "nvidia/counters/metric_names.h"
 #include "nvidia/counters/metric_sets.h"
+#include "record/launch/chips.h"
 
 namespace wg::cli {
 namespace {
@@ -26,7 +26,7 @@ nvidia::Catalog ChooseChip(const std::string& chip, nvidia::Engine engine) {
   const auto api = nvidia::CounterApi::Load();
   const std::vector<std::string> known = api.KnownChips();
   if (chip.empty()) {
-    const Chips chips = Chips::Find(engine);
+    const auto chips = record::Chips::Find(engine);
     if (chips.refusal.empty()) return chips.catalogs.front();
     throw Error("no hardware counters here: {}\n  Name a chip with --chip: {}.", chips.refusal,
                 fmt::join(known, ", "));

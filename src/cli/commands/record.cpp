@@ -1,60 +1,140 @@
-// The recorder that the SDK's Start spawns. It tells the program, through a socket, which variables
-// to set, each ended by a NUL and all by one more; or "!", a message and a NUL. It then records
-// until the program ends or sends a byte.
-#include <sys/socket.h>
-#include <unistd.h>
-
+// The commands that record. Each parses its options into a RecordConfig, runs that, and prints.
 #include <algorithm>
+#include <cstdlib>
 
-#include "base/masked_command.h"
+#include "analysis/counters/exact_summary.h"
+#include "analysis/inspect/summary.h"
+#include "analysis/summary/summary.h"
+#include "base/values.h"
 #include "cli/commands/commands.h"
-#include "cli/record_options.h"
-#include "cli/recording.h"
-#include "cli/values.h"
-#include "os/process_info.h"
-#include "record/launch/launcher.h"
+#include "cli/monitor_display.h"
+#include "cli/upload_options.h"
+#include "cli/view_options.h"
+#include "os/local_socket.h"
 
 namespace wg::cli {
 namespace {
 
-void Send(const os::Descriptor& link, const std::string& text) {
-  send(link.number(), text.c_str(), text.size() + 1, MSG_NOSIGNAL);
+using record::RecordConfig;
+using record::RecordOption;
+
+// Returns `arguments`, for further options.
+Arguments& DeclareOptions(Arguments& arguments, RecordConfig& config) {
+  for (const RecordOption& option : record::RecordOptions()) {
+    if (!option.IsFor(config.mode)) continue;
+    if (const auto* flag = std::get_if<RecordOption::Flag>(&option.field)) {
+      arguments.Flag(option.names, config.**flag, option.help);
+    } else if (const auto* list = std::get_if<RecordOption::List>(&option.field)) {
+      arguments.List(option.names, option.value_name, config.**list, option.help);
+    } else {
+      const auto set = [&](const std::string& value) { option.Set(value, config); };
+      arguments.Custom(option.names, option.value_name, set, option.help);
+    }
+    if (option.help.empty()) arguments.Hidden();
+  }
+  arguments.AllowConfigFile();
+  return arguments;
+}
+
+// Options, then -- and the command.
+void ParseWithCommand(Arguments& arguments, Words words, const std::string& example,
+                      RecordConfig& config) {
+  arguments.Footer("The command follows --, as in:\n  warpglass " + example);
+  const auto dashes = std::ranges::find(words, "--");
+  if (dashes == words.end() && !words.empty() && !words[0].starts_with('-')) {
+    throw UsageError("the command has to follow --, as in: warpglass {} -- {}",
+                     example.substr(0, example.find(' ')), words[0]);
+  }
+  arguments.Parse({words.begin(), dashes});
+  if (dashes != words.end()) config.command.assign(dashes + 1, words.end());
+}
+
+// With --view and --upload.
+struct TraceFrontEnd final : TerminalFrontEnd {
+  TraceFrontEnd(Arguments& arguments, const RecordConfig& parsed)
+      : config(parsed), view(arguments), upload(arguments) {}
+
+  void OnPlanned(const std::string& path) override {
+    view.Check();
+    upload.Resolve(config, path);
+  }
+  pid_t OnTraceCreated(const std::string& path, const os::File& trace) override {
+    view.Start(path);
+    return upload.Start(trace);
+  }
+  void OnSignal(int signal) override { view.OnSignal(signal); }
+
+  const RecordConfig& config;
+  LiveView view;
+  LiveUpload upload;
+};
+
+int Measure(const RecordConfig& config, analysis::Report (*summarise)(const analysis::Selection&),
+            std::string_view report_options) {
+  TerminalFrontEnd front_end;
+  const record::Outcome outcome = record::Run(config, front_end);
+  if (outcome.measured && !config.quiet) {
+    PrintSummary(summarise(store::Trace::Open(outcome.path)), outcome.path, report_options);
+    if (!outcome.hint.empty()) Tell(outcome.hint);
+  }
+  return outcome.status;
 }
 
 }  // namespace
 
+int Trace(Words words) {
+  Arguments arguments("trace", "Runs a command and records what it does on the GPU.");
+  RecordConfig config{.mode = record::Mode::kTrace};
+  TraceFrontEnd front_end(DeclareOptions(arguments, config), config);
+  ParseWithCommand(arguments, words, "trace -o run.wg -- python train.py", config);
+  const record::Outcome outcome = record::Run(config, front_end);
+  front_end.upload.Finish(outcome.path);
+  front_end.view.Finish();
+  return outcome.status;
+}
+
+int Counters(Words words) {
+  Arguments arguments("counters", "Runs a command and measures exact hardware counters.");
+  RecordConfig config{.mode = record::Mode::kCounters};
+  ParseWithCommand(DeclareOptions(arguments, config), words,
+                   "counters -m dram__bytes_read.sum --kernels 'gemm*:1:10:50' -- ./app", config);
+  return Measure(config, analysis::ExactSummary, " --view counters");
+}
+
+int Inspect(Words words) {
+  Arguments arguments("inspect", "Runs a command and finds the costly lines inside its kernels.");
+  RecordConfig config{.mode = record::Mode::kInspect};
+  ParseWithCommand(DeclareOptions(arguments, config), words,
+                   "inspect --mode memlatency --kernels 'gemm*:1:10:50' -- ./app", config);
+  return Measure(config, analysis::InspectionSummary, " --view source");
+}
+
+int Monitor(Words words) {
+  Arguments arguments("monitor", "Shows and records the GPUs' counters, whoever uses them.");
+  RecordConfig config{.mode = record::Mode::kMonitor};
+  DeclareOptions(arguments, config).Parse(words);
+  MonitorDisplay display;
+  const record::Outcome outcome = record::Run(config, display);
+  if (!outcome.path.empty() && !config.quiet) {
+    PrintSummary(analysis::ShortSummary(display.totals()), outcome.path, " --view samples");
+  }
+  std::_Exit(outcome.status);
+}
+
+// A failure to start goes to the SDK as "!", a message and a NUL.
 int Record(Words words) {
   Arguments arguments("record", "Records the process that started it, for the SDK.");
-  RecordOptions shared(arguments);
-  int64_t pid = 0;
-  int64_t descriptor = -1;
-  arguments.Count("--pid", pid, "The process");
-  arguments.Required();
-  arguments.Count("--fd", descriptor, "A socket to it");
-  arguments.Required();
-
+  RecordConfig config{.mode = record::Mode::kAttach};
   // Found by hand, so that a mistake in the other options can be reported through it.
   const auto given = std::ranges::find(words, "--fd");
   const os::Descriptor link(words.end() - given >= 2 ? static_cast<int>(ParseCount(given[1])) : -1);
   try {
-    arguments.Parse(words);
-    record::BecomeRecorder();
-    // The link is closed when the trace is whole, and not before.
-    record::Job job{.command = os::CommandLineOf(static_cast<pid_t>(pid)),
-                    .target = static_cast<pid_t>(pid),
-                    .link = os::Descriptor(dup(link.number()))};
-    // A program that has set its title has arguments in the first word.
-    const std::vector<std::string> masked = MaskArguments(job.command, ".");
-    const record::Options options =
-        shared.Resolve(masked.empty() ? "trace" : masked[0], pid, false);
-    Recording recording(options, false, shared.quiet());
-    job.start = os::ReadClocks(options.settings.use_tsc);
-    for (const std::string& entry : recording.environment()) Send(link, entry);
-    Send(link, "");
-    _exit(recording.Run(std::move(job)));  // No destructors: NVML's thread may still be running.
+    DeclareOptions(arguments, config).Parse(words);
+    TerminalFrontEnd front_end(static_cast<pid_t>(config.pid));
+    std::_Exit(record::Run(config, front_end).status);
   } catch (const std::exception& error) {
     if (!link) throw;
-    Send(link, std::string("!") + error.what());
+    os::SendIfOpen(link, std::string("!") + error.what() + '\0');
     return 1;
   }
 }

@@ -1,17 +1,17 @@
 #include "cli/commands/serve.h"
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
 
+#include "base/values.h"
 #include "cli/commands/commands.h"
 #include "cli/output.h"
 #include "cli/upload_options.h"
-#include "cli/values.h"
+#include "os/limits.h"
 #include "os/stop_signals.h"
 #include "os/variable.h"
 #include "team/server.h"
@@ -129,10 +129,7 @@ team::Options ParseOptions(Words words) {
 void PrepareProcess(const team::Options& options) {
   // A closed log or a limit on file size is then an error to report.
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
-  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
-  }
+  os::RaiseLimit(RLIMIT_NOFILE);
   // Conversions are as large as traces, and /tmp is often small or in memory.
   setenv("TMPDIR", (std::filesystem::absolute(options.data) / "tmp").c_str(), 1);
 }

@@ -1,9 +1,8 @@
 #include <fmt/core.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
+#include <filesystem>
 #include <optional>
 
 #include "analysis/table/units.h"
@@ -21,8 +20,7 @@ using Stage = team::client::Uploader::Stage;
 
 // The server would refuse it too, but only after taking all of it.
 os::File OpenTraceFile(const std::string& path) {
-  struct stat info{};
-  if (stat(path.c_str(), &info) == 0 && !S_ISREG(info.st_mode)) {
+  if (std::error_code absent; std::filesystem::is_other(path, absent)) {
     throw Error("it is not a regular file, so its upload could not be resumed.");
   }
   os::File file = os::File::OpenForReading(path);
@@ -48,7 +46,7 @@ std::optional<os::File> ImportIfItHoldsCommands(const std::string& path) {
 
 // Gives up once nothing has worked for `patience_ns`.
 void Send(team::client::Uploader& uploader, uint64_t bytes, int64_t patience_ns, bool quiet) {
-  StatusLine status(getpgrp());
+  StatusLine status;
   team::client::Backoff backoff;
   int64_t failing_since_ns = 0;
   uint64_t acknowledged = 0;

@@ -15,9 +15,9 @@ namespace {
 
 // The other end belongs to `trace --view`, which takes the URL and closes it when it is done.
 void ServeWhileHeld(const std::string& url) {
-  const std::string line = url + "\n";
-  if (write(os::kPassedDescriptor, line.data(), line.size()) < 0) return;
-  for (char ignored = 0; read(os::kPassedDescriptor, &ignored, 1) > 0;) {
+  os::File link(os::Descriptor(os::kPassedDescriptor), "the link to `trace --view`");
+  link.Write(url + "\n");
+  for (char ignored = 0; link.Read({&ignored, 1}) > 0;) {
   }
 }
 

@@ -68,15 +68,13 @@ std::vector<std::string> CounterApi::KnownChips() const {
 }
 
 int CounterApi::Invoke(const char* function, void* parameters) const {
-  int (*entry)(void*) = nullptr;
-  return cupti_.Bind(function, entry) ? entry(parameters) : kNotImplemented;
+  return cupti_.Call<int>(kNotImplemented, function, parameters);
 }
 
 void CounterApi::Fail(const char* function, int result) const {
   if (const char* reason = ReasonFor(result)) throw CounterError("{}", reason);
-  int (*describe)(int, const char**) = nullptr;
   const char* name = nullptr;
-  const bool named = cupti_.Bind("cuptiGetResultString", describe) && describe(result, &name) == 0;
+  const bool named = cupti_.Call(-1, "cuptiGetResultString", result, &name) == 0;
   throw CounterError("{} gave {}.", function, named ? name : std::to_string(result));
 }
 

@@ -15,9 +15,7 @@ bool NeedsEndMark(const wire::LaunchTraits& traits) {
 
 void CallTracer::Prepare(const CallKind& kind, const CUpti_CallbackData& call, Lane* lane) {
   if (kind.follow_up == FollowUp::kLaunchGraph && lane != nullptr) AnnounceGraph(*lane, kind, call);
-  if (kind.follow_up != FollowUp::kBeginCapture) return;
-  const std::lock_guard lock(captures_mutex_);
-  ++open_captures_;
+  if (kind.follow_up == FollowUp::kBeginCapture) captures_.OnBegin();
 }
 
 void CallTracer::FollowUpOn(const CallKind& kind, const CUpti_CallbackData& call, Lane* lane,
@@ -33,10 +31,10 @@ void CallTracer::FollowUpOn(const CallKind& kind, const CUpti_CallbackData& call
       }
       return;
     case FollowUp::kBeginCapture: return;
-    case FollowUp::kEndCapture: --open_captures_; return;
+    case FollowUp::kEndCapture: return captures_.OnEnd(CUDA_SUCCESS);
     case FollowUp::kAskIfCaptured:
       if (CUstreamCaptureStatus status{};
-          open_captures_ > 0 && driver_.is_capturing(handles.stream, &status) == CUDA_SUCCESS) {
+          captures_.any() && driver_.is_capturing(handles.stream, &status) == CUDA_SUCCESS) {
         captured = status != CU_STREAM_CAPTURE_STATUS_NONE;
       }
       return;

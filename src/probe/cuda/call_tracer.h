@@ -3,12 +3,12 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <mutex>
 
 #include "nvidia/cupti.h"
 #include "probe/cuda/call_catalog.h"
 #include "probe/cuda/end_marks.h"
 #include "probe/cuda/executable_graphs.h"
+#include "probe/cuda/stream_captures.h"
 #include "probe/guard.h"
 #include "probe/session.h"
 
@@ -39,8 +39,7 @@ class CallTracer {
   // Runs `body` if no stream is known to be in a capture, and lets none begin one meanwhile.
   template <class Body>
   void UnlessCapturing(Body body) {
-    const std::lock_guard lock(captures_mutex_);
-    if (open_captures_ == 0 && session_.settings().api != wire::ApiDetail::kNone) body();
+    if (session_.settings().api != wire::ApiDetail::kNone) captures_.UnlessAny(body);
   }
 
   void OnContextCreated(uint32_t context_id, uint16_t device);
@@ -95,8 +94,7 @@ class CallTracer {
   ExecutableGraphs graphs_;
   EndMarks end_marks_;
   std::atomic<bool> paused_ = false;
-  std::mutex captures_mutex_;
-  std::atomic<int> open_captures_ = 0;  // At least: one that failed may still be counted.
+  StreamCaptures captures_;  // One that has failed stays counted.
   std::atomic<uint32_t> streams_epoch_ = 1;
   std::atomic<bool> faulted_ = false;
   std::array<std::array<CallKind, kMaxCallbackId>, 2> kinds_;   // The runtime's, the driver's.

@@ -9,10 +9,24 @@ namespace wg::probe::cuda {
 // For a rare call. The arguments must have exactly its types.
 template <class... Args>
 CUresult CallDriver(const char* name, Args... args) {
-  CUresult (*function)(Args...) = nullptr;
   const auto driver = os::Library::Load("libcuda.so.1");
-  return driver && driver->Bind(name, function) ? function(args...) : CUDA_ERROR_NOT_FOUND;
+  return driver ? driver->Call(CUDA_ERROR_NOT_FOUND, name, args...) : CUDA_ERROR_NOT_FOUND;
 }
+
+// Makes a context current for a while, on a thread that may have another, or none.
+class InContext {
+ public:
+  explicit InContext(void* context)
+      : pushed_(CallDriver("cuCtxPushCurrent_v2", context) == CUDA_SUCCESS) {}
+  InContext(const InContext&) = delete;
+  InContext& operator=(const InContext&) = delete;
+  ~InContext() {
+    if (void* popped = nullptr; pushed_) CallDriver("cuCtxPopCurrent_v2", &popped);
+  }
+
+ private:
+  bool pushed_;
+};
 
 // What the probe asks of the driver from inside the program's calls. Every driver for CUDA 12 has
 // them all, but for the last two.

@@ -88,7 +88,8 @@ bool ExecutableGraphs::MayLaunchMore(CUgraphNode kernel_node) const {
 }
 
 void ExecutableGraphs::Add(CUgraphExec executable, Contents contents) {
-  cupti_.Call("cuptiGetGraphExecId", executable, &contents.traits.graph);
+  cupti_.library.Call(CUPTI_ERROR_NOT_SUPPORTED, "cuptiGetGraphExecId", executable,
+                      &contents.traits.graph);
   auto shared = std::make_shared<const Contents>(std::move(contents));
   const std::lock_guard lock(mutex_);
   graphs_[executable] = std::move(shared);

@@ -2,7 +2,6 @@
 
 #include "os/clock.h"
 #include "probe/cuda/driver_calls.h"
-#include "probe/cuda/in_context.h"
 
 namespace wg::probe::cuda {
 

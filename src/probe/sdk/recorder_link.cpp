@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "os/clock.h"
 #include "os/detached.h"
+#include "os/local_socket.h"
 
 namespace wg::probe::sdk {
 namespace {
@@ -25,13 +26,9 @@ ino_t InodeOf(const os::Descriptor& descriptor) {
 
 RecorderLink::RecorderLink(const RecorderOptions& options) {
   if (options.executable == nullptr) throw Error("The warpglass executable was not found.");
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    throw Error("cannot open a socket to the recorder: {}.", SystemMessage(errno));
-  }
-  socket_ = os::Descriptor(ends[0]);
+  auto [ours, theirs] = os::SocketPair();
+  socket_ = std::move(ours);
   inode_ = InodeOf(socket_);
-  const os::Descriptor theirs(ends[1]);
 
   std::vector<std::string> command = {
       options.executable,       "record", "--pid",

@@ -11,9 +11,8 @@ namespace {
 bool IsStartedCudaDriver(const std::string& path) {
   if (path.find("/libcuda.so") == std::string::npos) return false;
   const auto library = os::Library::Load(path);
-  int (*count_devices)(int*) = nullptr;
   int count = 0;
-  return library && library->Bind("cuDeviceGetCount", count_devices) && count_devices(&count) == 0;
+  return library && library->Call(-1, "cuDeviceGetCount", &count) == 0;
 }
 
 // The loader opens drivers and layers together, at the first call. Every driver defines this

@@ -10,8 +10,8 @@
 #include "base/error.h"
 #include "os/process_info.h"
 #include "os/thread.h"
-#include "os/thread_probe.h"
 #include "probe/stacks/stack_sender.h"
+#include "probe/stacks/thread_probe.h"
 #include "probe/stacks/unwinder.h"
 #include "probe/thread_state.h"
 
@@ -54,7 +54,7 @@ class CpuSampler {
 
  private:
   struct Thread {
-    std::optional<os::PerfSampler> perf;
+    std::optional<PerfSampler> perf;
     bool named = false;
     bool ours = false;
     uint64_t python_state = 0;
@@ -104,7 +104,7 @@ class CpuSampler {
     thread.ours = static_cast<pid_t>(id) != pid_ && status && status->name.starts_with("warpglass");
     if (thread.ours) return;
     int error = 0;
-    thread.perf = os::PerfSampler::Open(id, interval_ns_, error);
+    thread.perf = PerfSampler::Open(id, interval_ns_, error);
     if (thread.perf || error == ESRCH || std::exchange(told_of_perf_, true)) return;
     session_.Notify(
         wire::Severity::kInfo, "no_perf_events",
@@ -140,10 +140,10 @@ class CpuSampler {
 
   // False if the thread is gone.
   bool Follow(uint32_t id, Thread& thread, bool has_tick, wire::CpuSample& sample) {
-    const int64_t cpu_ns = os::ThreadCpuNs(id);
+    const int64_t cpu_ns = ThreadCpuNs(id);
     if (cpu_ns < 0) return false;
     if (cpu_ns != thread.blocked_at_cpu_ns) {
-      const auto activity = os::ActivityOfThread(id);
+      const auto activity = ActivityOfThread(id);
       if (!activity) return false;
       memory_.Refresh();
       const bool stayed = ReadPython(thread);
@@ -155,7 +155,7 @@ class CpuSampler {
         return true;
       }
       // A system that does not say where a thread waits does not count its time exactly either.
-      const bool is_known = activity->at.pc != 0 && os::ThreadCpuNs(id) == cpu_ns;
+      const bool is_known = activity->at.pc != 0 && ThreadCpuNs(id) == cpu_ns;
       thread.blocked_at_cpu_ns = is_known ? cpu_ns : -1;
       thread.stack = SendStack(thread, is_known ? &activity->at : nullptr, false);
     }
@@ -178,7 +178,7 @@ class CpuSampler {
   }
 
   // `at` is null if the native frames are not known.
-  uint64_t SendStack(const Thread& thread, const os::ThreadRegisters* at, bool from_copy) {
+  uint64_t SendStack(const Thread& thread, const ThreadRegisters* at, bool from_copy) {
     const ModulesHeld held;
     native_.clear();
     if (at != nullptr && reads_native_ && held) {
@@ -199,7 +199,7 @@ class CpuSampler {
   StackSender sender_;
   Unwinder unwinder_;
   Memory memory_{Memory::kChecked};
-  os::PerfSample running_;
+  PerfSample running_;
   std::vector<uint64_t> native_;
   std::map<uint32_t, Thread> threads_;
   std::set<uint32_t> named_;
@@ -218,7 +218,7 @@ void StartCpuSampler(Session& session, const Python* python, bool follows_unload
         "preloaded library. Leave out --no-preload, and keep LD_PRELOAD as it is set.");
   }
   const bool started = os::StartBackgroundThread("warpglass-cpu", [=] {
-    os::LeaveSharedDescriptors();
+    LeaveSharedDescriptors();
     ThreadState* own = ThreadState::Get();
     if (own != nullptr) Guarded([&] { CpuSampler(*own, python, follows_unloading).Run(); });
   });

@@ -55,10 +55,11 @@ void OnMeasurement(ProcessScope& scope, const wire::RecordView& record) {
 }
 
 void DescribeMeasuring(RunScope& run) {
-  const wire::CounterSettings& settings = run.settings.counters;
+  const wire::EnginePlan& settings = run.settings.plan;
   run.diagnostics.Count(kNoTimeline);
   if (run.work == 0 && settings.run + 1 == settings.runs && !run.diagnostics.HasErrors()) {
-    run.diagnostics.Count(settings.what == wire::Measured::kRanges ? kNoRanges : kNoLaunches);
+    run.diagnostics.Count(settings.engine == wire::Engine::kRangeCounters ? kNoRanges
+                                                                          : kNoLaunches);
   }
 }
 

@@ -54,7 +54,8 @@ void ProcessAssembler::OnRecord(Lane& lane, const wire::RecordView& record) {
     case kDeviceClock: return results_.On(record.As<wire::DeviceClock>());
     default:
       if (OnAnnotation(lane, record)) return cost_.OnAnnotation();
-      if (!OnStackRecord(lane, record)) OnDefinition(lane, record);
+      if (OnStackRecord(lane, record) || harvest_.Add(record, lane.series)) return;
+      OnDefinition(lane, record);
   }
 }
 
@@ -208,11 +209,16 @@ void ProcessAssembler::Finish(wire::Ending ending) {
   stacks_.Finish();
   cost_.Finish();
   labels_.Finish(ending);
+  wire::RecordBuffer records;
+  harvest_.WriteTo(records);
+  if (!records.bytes.empty() && scope_.run.save_harvest)
+    scope_.run.save_harvest(scope_.process, records.bytes);
 }
 
 void ProcessAssembler::Abandon(Lane& lane) {
   calls_.Abandon(lane.calls);
   ranges_.Abandon(lane.ranges);
+  lane.series = nullptr;
 }
 
 }  // namespace wg::record

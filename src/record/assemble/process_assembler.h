@@ -10,7 +10,7 @@
 #include "record/feed.h"
 #include "record/stacks/cpu_sample_assembler.h"
 #include "record/stacks/stack_assembler.h"
-#include "wire/record_view.h"
+#include "wire/harvest.h"
 
 namespace wg::record {
 
@@ -31,6 +31,7 @@ class ProcessAssembler {
     LaneNames names;
     CallStack calls;
     RangeStack ranges;
+    wire::Harvest::Series* series = nullptr;
   };
 
   void OnRecord(Lane& lane, const wire::RecordView& record);
@@ -51,6 +52,7 @@ class ProcessAssembler {
   ResultAssembler results_{scope_, correlations_, pending_, conditionals_, cost_, origins_};
   RangeAssembler ranges_{scope_};
   ProcessLabels labels_{scope_};
+  wire::Harvest harvest_;
   std::unordered_map<uint32_t, Lane> lanes_;
   uint64_t dropped_records_ = 0;
 };

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 
-#include "record/assemble/device_registry.h"
 #include "record/assemble/diagnostics.h"
 #include "record/assemble/name_pool.h"
 #include "record/assemble/tick_clock.h"
+#include "record/devices/device_registry.h"
 #include "store/row_sink.h"
 #include "wire/records.h"
 #include "wire/settings.h"
@@ -40,6 +41,7 @@ struct RunScope {
   DeviceRegistry devices;
   NamePool names;
   symbols::HostSymbols* symbols = nullptr;  // Without it, as in a replay, frames are addresses.
+  std::function<void(int64_t process, std::string_view records)> save_harvest;  // For `inspect`.
   bool keeps_last = false;  // The flight recorder, which carries only open rows forward.
   uint64_t calls = 0;
   uint64_t work = 0;  // Kernels, copies, memsets and whole graphs.

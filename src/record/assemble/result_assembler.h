@@ -9,10 +9,10 @@
 #include "record/assemble/conditional_launches.h"
 #include "record/assemble/correlations.h"
 #include "record/assemble/cost_estimate.h"
-#include "record/assemble/device_clocks.h"
 #include "record/assemble/device_launches.h"
-#include "record/assemble/launch_shape.h"
 #include "record/assemble/pending_calls.h"
+#include "record/devices/device_clocks.h"
+#include "record/devices/launch_shape.h"
 #include "record/stacks/origin_assembler.h"
 
 namespace wg::record {

@@ -6,7 +6,7 @@
 
 #include "os/file.h"
 #include "symbols/cubin/nvdisasm.h"
-#include "wire/inspection.h"
+#include "wire/harvest.h"
 
 namespace wg::record {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "record/inspect/charge.h"
 #include "symbols/demangle.h"
-#include "wire/inspection.h"
+#include "wire/harvest.h"
 
 namespace wg::record {
 namespace {

@@ -3,9 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <numeric>
-#include <set>
 
 #include "record/inspect/sm_clocks.h"
 #include "store/scan.h"
@@ -17,41 +15,22 @@ namespace {
 using store::KernelRow;
 using store::kNull;
 
-// After an exec, several processes of the trace have one pid. Their harvests sort by age too.
 std::vector<ProcessHarvest> ReadHarvests(const store::Trace& trace, const std::string& folder,
-                                         wire::Pass pass, InspectionNotes& notes) {
-  std::set<std::string, std::greater<>> paths;
-  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    if (entry.path().filename().string().starts_with(wire::HarvestPrefix(pass))) {
-      paths.insert(entry.path());
-    }
-  }
+                                         wire::Engine engine, InspectionNotes& notes) {
   std::vector<store::ProcessRow> rows = store::ReadAll<store::ProcessRow>(trace);
-  std::ranges::sort(rows, std::greater(), &store::ProcessRow::process);
-  std::map<std::tuple<int64_t, int64_t, std::string>, ProcessHarvest> ordered;
-  for (const std::string& path : paths) {
-    auto harvest = wire::DecodeHarvest(os::ReadSmallFile(path).value_or(""));
-    if (!harvest) {
-      notes.Count({kError, "unreadable_records",
-                   "The samples or counts of a process could not be read, and are left out."});
-      continue;
-    }
-    const auto row =
-        std::ranges::find(rows, static_cast<int64_t>(harvest->pid), &store::ProcessRow::pid);
-    // In a namespace of its own, a process knows itself by another pid.
-    store::ProcessRow found = rows.size() == 1 ? rows[0] : store::ProcessRow{};
-    if (row != rows.end()) found = std::exchange(*row, {});
-    if (found.process == kNull) {
-      notes.Count({kWarning, "process_not_inspected",
-                   "A process has another id in its container than in the trace, so its samples "
-                   "and counts cannot be placed. Run warpglass inside the container."});
-      continue;
-    }
-    ordered[{found.rank, found.process, path}] = {found.process, std::move(*harvest)};
-  }
+  std::ranges::sort(rows, {}, [](const auto& row) { return std::pair(row.rank, row.process); });
   std::vector<ProcessHarvest> harvests;
-  harvests.reserve(ordered.size());
-  for (auto& [order, harvest] : ordered) harvests.push_back(std::move(harvest));
+  for (const store::ProcessRow& row : rows) {
+    const auto saved = os::ReadSmallFile(wire::HarvestPath(folder, engine, row.process));
+    if (!saved) continue;
+    wire::Harvest& harvest = harvests.emplace_back(ProcessHarvest{row.process}).harvest;
+    wire::Harvest::Series* series = nullptr;
+    std::string_view records = *saved;
+    while (const auto record = wire::TakeRecord(records)) harvest.Add(*record, series);
+    if (records.empty()) continue;
+    notes.Count({kError, "unreadable_records",
+                 "Some samples or counts of a process could not be read, and are left out."});
+  }
   return harvests;
 }
 
@@ -116,13 +95,13 @@ int64_t InstructionsOf(const wire::Harvest& harvest, const std::string& symbol) 
 }
 
 // Evenly through the run, and out of step with a program that repeats every 2, 3 or 4 launches.
-wire::LaunchChoice Spread(const std::string& symbol, uint64_t launches, uint64_t most) {
-  if (launches <= most) return {symbol, 1, 1, most};
+wire::LaunchChoice Spread(const std::string& pattern, uint64_t launches, uint64_t most) {
+  if (launches <= most) return {pattern, 1, 1, most};
   uint64_t step = launches / most;
   while (std::gcd(step, uint64_t{6}) != 1) --step;
   const uint64_t span = (most - 1) * step;
   const uint64_t start = (launches - span + 1) / 2;
-  return {symbol, start, step, start + span};
+  return {pattern, start, step, start + span};
 }
 
 }  // namespace
@@ -135,10 +114,10 @@ bool InspectRequest::by_number() const {
 }
 
 PassResult PassResult::Read(const std::string& trace_path, const std::string& folder,
-                            wire::Pass pass, const InspectRequest& request,
+                            wire::Engine engine, const InspectRequest& request,
                             InspectionNotes& notes) {
   PassResult result{store::Trace::Open(trace_path)};
-  result.processes = ReadHarvests(result.trace, folder, pass, notes);
+  result.processes = ReadHarvests(result.trace, folder, engine, notes);
   AddTimes(result.trace, request.by_number(), result.processes);
   return result;
 }
@@ -168,25 +147,13 @@ std::vector<std::string> PassResult::Choose(const InspectRequest& request) const
   return symbols;
 }
 
-wire::InspectPlan PlanSampling(const InspectRequest& request) {
-  wire::InspectPlan plan{.sample_interval_log2 = request.sample_interval_log2,
-                         .counts_memory = request.mode.empty() || request.mode == "memlatency",
-                         .most = request.most_launches};
-  if (request.by_number()) plan.choices = request.choices;
-  return plan;
-}
-
-wire::InspectPlan PlanCounting(const InspectRequest& request, const PassResult* sampled) {
-  wire::InspectPlan plan = PlanSampling(request);
-  plan.pass = wire::Pass::kCount;
-  plan.choices = request.choices;
-  if (sampled == nullptr) {
-    if (plan.choices.empty()) plan.choices = {{"*", 1, 1, plan.most}};
-    return plan;
-  }
+std::vector<wire::LaunchChoice> ChoicesToCount(const InspectRequest& request,
+                                               const PassResult* sampled) {
+  std::vector<wire::LaunchChoice> asked = request.choices, spread;
+  if (asked.empty()) asked = {{"*", 1, 1, request.most_launches}};
+  if (sampled == nullptr) return asked;
   const std::vector<std::string> symbols = sampled->Choose(request);
-  if (request.by_number() && !symbols.empty()) return plan;
-  plan.choices.clear();
+  if (request.by_number() && !symbols.empty()) return asked;
   for (const std::string& symbol : symbols) {
     // The process with the fewest launches has to reach them too.
     uint64_t fewest = UINT64_MAX;
@@ -195,9 +162,12 @@ wire::InspectPlan PlanCounting(const InspectRequest& request, const PassResult* 
       if (launches == process.harvest.kernels.end() || launches->second.count == 0) continue;
       fewest = std::min(fewest, launches->second.count);
     }
-    if (fewest != UINT64_MAX) plan.choices.push_back(Spread(symbol, fewest, plan.most));
+    if (fewest != UINT64_MAX)
+      spread.push_back(Spread(wire::PatternForSymbol(symbol), fewest, request.most_launches));
   }
-  return plan;
+  // A plan holds some 500 choices. With more kernels, the first launches of each have to do.
+  return wire::FormatLaunchChoices(spread).size() < sizeof(wire::EnginePlan::choices) ? spread
+                                                                                      : asked;
 }
 
 }  // namespace wg::record

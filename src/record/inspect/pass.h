@@ -9,7 +9,7 @@
 #include "record/inspect/notes.h"
 #include "record/inspect/request.h"
 #include "store/trace.h"
-#include "wire/inspection.h"
+#include "wire/harvest.h"
 
 namespace wg::record {
 
@@ -30,8 +30,9 @@ struct ProcessHarvest {
 };
 
 struct PassResult {
-  static PassResult Read(const std::string& trace_path, const std::string& folder, wire::Pass pass,
-                         const InspectRequest& request, InspectionNotes& notes);
+  static PassResult Read(const std::string& trace_path, const std::string& folder,
+                         wire::Engine engine, const InspectRequest& request,
+                         InspectionNotes& notes);
 
   // The symbols of the kernels that the request takes, the hottest first.
   std::vector<std::string> Choose(const InspectRequest& request) const;
@@ -40,8 +41,8 @@ struct PassResult {
   std::vector<ProcessHarvest> processes;  // By rank, then by age.
 };
 
-wire::InspectPlan PlanSampling(const InspectRequest& request);
-// `sampled` may be null if the request names kernels. With no choices, there is nothing to count.
-wire::InspectPlan PlanCounting(const InspectRequest& request, const PassResult* sampled);
+// `sampled` is null if the only run is one that counts. Empty if there is nothing to count.
+std::vector<wire::LaunchChoice> ChoicesToCount(const InspectRequest& request,
+                                               const PassResult* sampled);
 
 }  // namespace wg::record

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <cstdint>
 #include <map>
 #include <string>
 #include <utility>
 
+#include "os/process_info.h"
 #include "record/assemble/assembler.h"
 #include "record/collector.h"
 

@@ -1,14 +1,13 @@
 #include "symbols/host/elf_file.h"
 
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <gelf.h>
 
 #include <algorithm>
 #include <filesystem>
 
-#include "os/descriptor.h"
+#include "os/file.h"
 
 namespace wg::symbols {
 
@@ -17,7 +16,7 @@ namespace fs = std::filesystem;
 std::unique_ptr<ElfFile> ElfFile::Open(const std::string& path) {
   std::error_code ignored;
   if (!fs::is_regular_file(path, ignored) || elf_version(EV_CURRENT) == EV_NONE) return nullptr;
-  const os::Descriptor descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const os::Descriptor descriptor = os::TryToOpen(path);
   Elf* elf = descriptor ? elf_begin(descriptor.number(), ELF_C_READ_MMAP, nullptr) : nullptr;
   if (elf == nullptr) return nullptr;
   auto file = std::make_unique<ElfFile>(elf);

@@ -1,10 +1,8 @@
 #include "symbols/host/host_symbols.h"
 
-#include <sys/stat.h>
-
 #include <optional>
 
-#include "os/clock.h"
+#include "os/file.h"
 #include "symbols/demangle.h"
 #include "symbols/host/debug_info.h"
 #include "symbols/host/elf_file.h"
@@ -28,11 +26,10 @@ HostSymbols::~HostSymbols() = default;
 
 std::vector<SourceFrame> HostSymbols::Resolve(const std::string& path, uint64_t address,
                                               bool with_lines) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0) return {SourceFrame{}};
+  const auto status = os::StatusOfFile(path);
+  if (!status) return {SourceFrame{}};
   if (modules_.size() > kMaxModules) modules_.clear();
-  auto& module = modules_[{status.st_dev, status.st_ino,
-                           status.st_mtim.tv_sec * os::kSecondNs + status.st_mtim.tv_nsec}];
+  auto& module = modules_[{status->id.first, status->id.second, status->modified_ns}];
   if (module == nullptr) {
     module = std::make_unique<Module>();
     module->file = ElfFile::Open(path);

@@ -43,8 +43,10 @@ KernelPicker::KernelPicker(Session& session, std::vector<wire::LaunchChoice> cho
 
 KernelPicker::Kernel KernelPicker::Meet(const char* symbol) const {
   Kernel kernel{Demangle(symbol)};
+  const std::string by_hash = wire::PatternForSymbol(symbol);
   for (size_t i = 0; i < choices_.size(); ++i) {
-    if (choices_[i].NamesKernel(kernel.name) || choices_[i].pattern == symbol) {
+    if (choices_[i].NamesKernel(kernel.name) || choices_[i].pattern == symbol ||
+        choices_[i].pattern == by_hash) {
       kernel.choices.push_back(i);
     }
   }

@@ -5,12 +5,12 @@
 #include <cstdlib>
 #include <tuple>
 
+#include "base/rank.h"
 #include "nvidia/counters/metric_names.h"
 #include "os/file.h"
-#include "os/rank.h"
 #include "os/thread.h"
 #include "probe/cuda/counters/kernel_picker.h"
-#include "probe/cuda/in_context.h"
+#include "probe/cuda/driver_calls.h"
 
 namespace wg::probe::cuda {
 namespace {
@@ -145,7 +145,7 @@ void Meter::BeginRange(const Subject& subject) {
 std::string Meter::CarryPath(const Subject& subject, uint32_t run) const {
   const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
   const std::string identity =
-      fmt::format("{} {} {} {} {} {}", os::Rank().value_or(0), visible != nullptr ? visible : "",
+      fmt::format("{} {} {} {} {} {}", Rank().value_or(0), visible != nullptr ? visible : "",
                   ordinal_, part_, subject.launch, subject.name);
   return fmt::format("{}/{:x}.{}", settings().folder.data(), std::hash<std::string>()(identity),
                      run);

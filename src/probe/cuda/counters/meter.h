@@ -42,8 +42,8 @@ class Meter {
   std::shared_timed_mutex lock;
 
  private:
-  const wire::CounterSettings& settings() const { return session_.settings().counters; }
-  bool of_ranges() const { return settings().what == wire::Measured::kRanges; }
+  const wire::EnginePlan& settings() const { return session_.settings().plan; }
+  bool of_ranges() const { return settings().engine == wire::Engine::kRangeCounters; }
   // Null if none of the metrics can be had.
   const nvidia::MetricPlan* PlanFor(const Subject& subject);
   // False if the profiler's context is still busy.

@@ -39,7 +39,7 @@ class PeerWaits {
   void GiveUp(const std::string& subject);
 
   Session& session_;
-  const bool assumed_absent_ = session_.settings().counters.assume_no_peers;
+  const bool assumed_absent_ = session_.settings().plan.assume_no_peers;
   std::atomic<bool> possible_ = false;
   std::mutex mutex_;
   std::set<void*> loaded_;

@@ -253,16 +253,20 @@ CUptiResult Finalize() {
 }
 
 CUptiResult EnableAndDump(CUpti_ActivityKind kind) {
-  return Begin({kind}, [&] { return Real().Call("cuptiActivityEnableAndDump", kind); });
+  return Begin({kind}, [&] {
+    return Real().library.Call(CUPTI_ERROR_NOT_SUPPORTED, "cuptiActivityEnableAndDump", kind);
+  });
 }
 
 // The records of one function may be enabled without their kind.
 template <CUpti_ActivityKind kKind>
 CUptiResult EnableFunction(CUpti_CallbackId id, uint8_t enable) {
   const auto call = [&] {
-    return Real().Call(kKind == CUPTI_ACTIVITY_KIND_DRIVER ? "cuptiActivityEnableDriverApi"
-                                                           : "cuptiActivityEnableRuntimeApi",
-                       id, enable);
+    return Real().library.Call(CUPTI_ERROR_NOT_SUPPORTED,
+                               kKind == CUPTI_ACTIVITY_KIND_DRIVER
+                                   ? "cuptiActivityEnableDriverApi"
+                                   : "cuptiActivityEnableRuntimeApi",
+                               id, enable);
   };
   if (enable != 0) return Begin({kKind, id}, call);
   return lent ? IfLent(call, [&] { claims.erase({kKind, id}); }) : call();
@@ -288,13 +292,17 @@ constexpr std::array<Engine, 7> kEngines{{
 // Most take only the first parameter.
 template <size_t kIndex>
 CUptiResult StartEngine(void* first, void* second, void* third) {
-  return Begin({Claim::kEngine, kIndex + 1},
-               [&] { return Real().Call(kEngines[kIndex].start, first, second, third); });
+  return Begin({Claim::kEngine, kIndex + 1}, [&] {
+    return Real().library.Call(CUPTI_ERROR_NOT_SUPPORTED, kEngines[kIndex].start, first, second,
+                               third);
+  });
 }
 
 template <size_t kIndex>
 CUptiResult StopEngine(void* parameters) {
-  const auto call = [&] { return Real().Call(kEngines[kIndex].stop, parameters); };
+  const auto call = [&] {
+    return Real().library.Call(CUPTI_ERROR_NOT_SUPPORTED, kEngines[kIndex].stop, parameters);
+  };
   return lent ? IfLent(call, [] { claims.extract({Claim::kEngine, kIndex + 1}); }) : call();
 }
 

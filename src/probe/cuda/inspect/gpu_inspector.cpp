@@ -3,7 +3,7 @@
 #include <array>
 #include <chrono>
 
-#include "probe/cuda/in_context.h"
+#include "probe/cuda/driver_calls.h"
 
 namespace wg::probe::cuda {
 namespace {
@@ -15,11 +15,7 @@ constexpr size_t kMetricsWithoutMemory = 3;
 constexpr std::chrono::seconds kLongestWait{2};
 
 // False if a kernel has faulted. The program's own next call will tell it so.
-bool WaitForContext() {
-  int (*synchronize)() = nullptr;
-  const auto driver = os::Library::Load("libcuda.so.1");
-  return driver && driver->Bind("cuCtxSynchronize", synchronize) && synchronize() == 0;
-}
+bool WaitForContext() { return CallDriver("cuCtxSynchronize") == CUDA_SUCCESS; }
 
 }  // namespace
 

@@ -14,9 +14,9 @@ namespace wg::probe::cuda {
 // A failure becomes a diagnostic, and ends the inspection of this GPU.
 class GpuInspector {
  public:
-  GpuInspector(Session& session, const nvidia::CounterApi& api, const wire::InspectPlan& plan,
-               Harvester& harvester, uint32_t device)
-      : session_(session), api_(api), plan_(plan), harvester_(harvester), device_(device) {}
+  GpuInspector(Session& session, const nvidia::CounterApi& api, Harvester& harvester,
+               uint32_t device)
+      : session_(session), api_(api), harvester_(harvester), device_(device) {}
 
   // Whether launches in `context` are inspected. It must be current.
   bool Adopt(void* context);
@@ -38,15 +38,15 @@ class GpuInspector {
  private:
   template <class Body>
   void Attempt(Body body);
-  bool counts() const { return plan_.pass == wire::Pass::kCount; }
+  bool counts() const { return plan_.engine == wire::Engine::kSassMetrics; }
   // Counting needs a sampler to be there, but never starts it: cuptiPCSamplingGetData can crash on
   // samples of code that is being patched.
-  bool on_request() const { return counts() || !plan_.choices.empty(); }
+  bool on_request() const { return counts() || plan_.choices[0] != '\0'; }
   void GatherSamples(const Harvester::Launch* launch, bool last);
 
   Session& session_;
   const nvidia::CounterApi& api_;
-  const wire::InspectPlan& plan_;
+  const wire::EnginePlan& plan_ = session_.settings().plan;
   Harvester& harvester_;
   const uint32_t device_;
   std::atomic<void*> context_ = nullptr;

@@ -1,0 +1,62 @@
+#include "base/settings_file.h"
+
+// The parser asserts things of its input that it goes on to report as errors.
+#define TOML_ASSERT(expression) static_assert(true)
+#include <toml++/toml.h>
+
+#include "base/abridged.h"
+#include "base/error.h"
+
+namespace wg {
+namespace {
+
+std::string AsWritten(const toml::node& value) {
+  if (const auto* flag = value.as_boolean()) return flag->get() ? "true" : "false";
+  if (const auto* whole = value.as_integer()) return std::to_string(whole->get());
+  if (const auto* real = value.as_floating_point()) return fmt::format("{}", real->get());
+  const auto* text = value.as_string();
+  if (text == nullptr)
+    throw UsageError("a value is a text, a number, true, false or a list of them.");
+  if (text->get().find('\0') != std::string::npos) throw UsageError("a text cannot hold a NUL.");
+  return text->get();
+}
+
+// What stands before the = in a line that could not be parsed.
+std::string KeyInLine(std::string_view text, size_t line) {
+  while (line-- > 1) text.remove_prefix(text.find('\n') + 1);
+  text = text.substr(0, std::min(text.find_first_of("=\r\n"), text.size()));
+  return Abridged(text.substr(0, text.find_last_not_of(" \t") + 1), 40);
+}
+
+}  // namespace
+
+void ReadSettings(std::string_view text, const std::string& file, const TakeSetting& take) {
+  if (text.size() > kMaxSettingsBytes)
+    throw UsageError("{} is over {} KiB.", file, kMaxSettingsBytes >> 10);
+  toml::table settings;
+  try {
+    settings = toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    const size_t line = error.source().begin.line;
+    throw UsageError(
+        "{}, line {}, at '{}': {}.\n  The file must be TOML, saved as UTF-8. Text takes quotes, as "
+        "in: name = \"run 1\"",
+        file, line, KeyInLine(text, line), error.description());
+  }
+  for (const auto& [key, value] : settings) {
+    try {
+      std::vector<std::string> values;
+      if (const toml::array* list = value.as_array()) {
+        for (const toml::node& item : *list) values.push_back(AsWritten(item));
+      } else {
+        values.push_back(AsWritten(value));
+      }
+      take(std::string(key.str()), values);
+    } catch (const UsageError& error) {
+      throw UsageError("{}, line {}, at '{}': {}", file, key.source().begin.line, key.str(),
+                       error.what());
+    }
+  }
+}
+
+}  // namespace wg

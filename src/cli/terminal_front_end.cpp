@@ -1,0 +1,72 @@
+#include "cli/terminal_front_end.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <filesystem>
+
+#include "analysis/explain/explain.h"
+#include "analysis/summary/summary.h"
+#include "analysis/table/units.h"
+#include "base/shell_words.h"
+#include "export/render.h"
+
+namespace wg::cli {
+namespace {
+
+constexpr int64_t kLongRunNs = 2 * os::kSecondNs;
+
+std::string Describe(const record::Progress& progress) {
+  const int64_t seconds = progress.elapsed_ns / os::kSecondNs;
+  return fmt::format("warpglass {}:{:02}  {}  {}  {}{}", seconds / 60, seconds % 60,
+                     analysis::Counted(static_cast<int64_t>(progress.work), "GPU event"),
+                     analysis::Counted(static_cast<int64_t>(progress.calls), "call"),
+                     analysis::FormatBytes(static_cast<int64_t>(progress.file_bytes)),
+                     progress.capturing ? "" : "  (capture is off)");
+}
+
+// Within these an explanation takes about a tenth of a second. Beyond them it is left to the user.
+constexpr uint64_t kMostExplainedBytes = 16 << 20;
+constexpr uint64_t kMostExplainedRows = 1'000'000;
+
+void AddExplanation(const std::string& path, analysis::Report& summary) {
+  std::error_code failed;
+  if (!std::filesystem::is_regular_file(path, failed)) return;
+  try {
+    if (std::filesystem::file_size(path) <= kMostExplainedBytes) {
+      const store::Trace trace = store::Trace::Open(path);
+      uint64_t rows = 0;
+      for (const store::TableSchema& table : store::Tables()) rows += trace.RowCount(table.id);
+      if (rows <= kMostExplainedRows) summary.sections.push_back(analysis::BriefExplanation(trace));
+    }
+  } catch (const std::exception& error) {
+    Tell(fmt::format("the run could not be explained: {}", error.what()));
+  }
+}
+
+}  // namespace
+
+void TerminalFrontEnd::OnProgress(const record::Progress& progress) {
+  if (progress.elapsed_ns > kLongRunNs) status_.Show(Describe(progress));
+}
+
+void TerminalFrontEnd::OnTimelineRecorded(const std::string& path) {
+  analysis::Report summary = analysis::ShortSummary(totals_);
+  if (!totals_.devices.empty()) AddExplanation(path, summary);
+  PrintSummary(summary, path);
+  if (!totals_.devices.empty()) {
+    Tell("for causes and fixes: warpglass explain " + QuoteForShell(std::array{path}));
+  }
+}
+
+void PrintSummary(const analysis::Report& summary, const std::string& path,
+                  std::string_view report_options) {
+  std::string text = "\n";
+  exports::WriteText(summary, TextWidth(stderr), [&](std::string_view piece) { text += piece; });
+  // In one write, so that the summaries of several ranks do not mix.
+  std::fwrite(text.data(), 1, text.size(), stderr);
+  Tell(fmt::format("see more with: warpglass report {}{}", QuoteForShell(std::array{path}),
+                   report_options));
+}
+
+}  // namespace wg::cli

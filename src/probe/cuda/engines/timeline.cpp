@@ -1,0 +1,196 @@
+// Calls from CUPTI's callbacks, and GPU work from its activity records.
+#include <fmt/core.h>
+#include <pthread.h>
+
+#include <mutex>
+#include <set>
+
+#include "probe/cuda/activity_collector.h"
+#include "probe/cuda/device_description.h"
+#include "probe/cuda/engines/engine.h"
+#include "probe/guard.h"
+#include "probe/stream_lookup.h"
+
+namespace wg::probe::cuda {
+namespace {
+
+// CUPTI reports its own trouble in this domain. Headers before CUDA 12.3 lack it.
+constexpr auto kStateDomain = static_cast<CUpti_CallbackDomain>(6);
+constexpr CUpti_CallbackId kFatalError = 1;
+constexpr CUpti_CallbackId kLastStateId = 3;
+struct StateData {
+  CUptiResult result;
+  const char* message;
+};
+
+// The first generation of GPUs that decompress in hardware.
+constexpr uint32_t kBlackwell = 10;
+
+// Passes each of CUPTI's callbacks to the part that needs it.
+class Timeline {
+ public:
+  Timeline(Session& session, const nvidia::Driver& driver, const nvidia::Cupti& cupti)
+      : session_(session),
+        driver_(driver),
+        cupti_(cupti),
+        activity_(session, cupti_),
+        calls_(session, cupti_, DriverCalls::Load(), kernels_),
+        collector_(session, cupti_, kernels_, activity_, calls_) {}
+
+  void Start(CUpti_SubscriberHandle subscriber);
+  Backend& collector() { return collector_; }
+  static void OnCallback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
+  static void OnCallbackWithStack(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                  const void* data);
+
+ private:
+  void OnResource(CUpti_CallbackId id, const CUpti_ResourceData& resource);
+  void OnContextCreated(CUcontext context);
+  void OnState(CUpti_CallbackId id, const StateData& state);
+
+  Session& session_;
+  const nvidia::Driver driver_;
+  const nvidia::Cupti cupti_;
+  LoadedKernels kernels_;
+  ActivitySwitch activity_;
+  CallTracer calls_;
+  ActivityCollector collector_;
+  std::mutex devices_mutex_;
+  std::set<uint32_t> described_devices_;
+};
+
+// Null in the child of a fork, where CUDA is unusable and the session is another.
+Timeline* timeline = nullptr;
+
+template <class Body>
+void WithTimeline(Body body) {
+  if (timeline != nullptr) Guarded(body);
+}
+
+void Timeline::Start(CUpti_SubscriberHandle subscriber) {
+  for (const CUpti_CallbackId id :
+       {CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
+        CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING,
+        CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
+        CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED}) {
+    cupti_.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, id);
+  }
+  for (CUpti_CallbackId id = kFatalError; id <= kLastStateId; ++id) {
+    cupti_.EnableCallback(1, subscriber, kStateDomain, id);
+  }
+  calls_.Enable(subscriber);
+  cuda_stream_number = [](void* stream) {
+    uint32_t number = 0;
+    WithTimeline([&] {
+      timeline->cupti_.GetStreamIdEx(nullptr, static_cast<CUstream>(stream), 0, &number);
+    });
+    return number;
+  };
+  collector_.Start();
+}
+
+void Timeline::OnCallback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                          const void* data) {
+  WithTimeline([&] {
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API || domain == CUPTI_CB_DOMAIN_RUNTIME_API) [[likely]] {
+      timeline->calls_.OnCall(domain == CUPTI_CB_DOMAIN_DRIVER_API, id,
+                              *static_cast<const CUpti_CallbackData*>(data));
+    } else if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+      timeline->OnResource(id, *static_cast<const CUpti_ResourceData*>(data));
+    } else if (domain == kStateDomain) {
+      timeline->OnState(id, *static_cast<const StateData*>(data));
+    }
+  });
+}
+
+void Timeline::OnCallbackWithStack(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                   const void* data) {
+  if (timeline != nullptr &&
+      (domain == CUPTI_CB_DOMAIN_DRIVER_API || domain == CUPTI_CB_DOMAIN_RUNTIME_API)) {
+    timeline->calls_.SendStack(domain == CUPTI_CB_DOMAIN_DRIVER_API, id,
+                               *static_cast<const CUpti_CallbackData*>(data));
+  }
+  OnCallback(nullptr, domain, id, data);
+}
+
+void Timeline::OnResource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
+  switch (id) {
+    case CUPTI_CBID_RESOURCE_CU_INIT_FINISHED: return activity_.OnDriverReady();
+    case CUPTI_CBID_RESOURCE_CONTEXT_CREATED: return OnContextCreated(resource.context);
+    case CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING:
+      collector_.OnContext(resource.context, false);
+      Lane::ForgetNames();
+      [[fallthrough]];
+    case CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING: return calls_.OnStreamDestroyed();
+    case CUPTI_CBID_RESOURCE_MODULE_LOADED: {
+      const auto& module =
+          *static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
+      if (module.pCubin != nullptr) kernels_.OnModuleLoaded({module.pCubin, module.cubinSize});
+      return;
+    }
+    case CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING: return Lane::ForgetNames();
+    case CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED:
+    case CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED:
+      return calls_.OnGraphNode(*static_cast<const CUpti_GraphData*>(resource.resourceDescriptor),
+                                id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED);
+    default: return;
+  }
+}
+
+void Timeline::OnContextCreated(CUcontext context) {
+  collector_.OnContext(context, true);
+  CallTracer::Unrecorded([&] {
+    uint32_t context_id = 0;
+    uint32_t ordinal = 0;
+    if (cupti_.GetContextId(context, &context_id) != CUPTI_SUCCESS ||
+        cupti_.GetDeviceId(context, &ordinal) != CUPTI_SUCCESS) {
+      return;
+    }
+    const std::lock_guard lock(devices_mutex_);
+    if (described_devices_.empty() && driver_.DeviceCount() != 1) activity_.AddPeerCopies();
+    if (described_devices_.insert(ordinal).second) {
+      const int device = static_cast<int>(ordinal);
+      DescribeDevice(session_, driver_, device);
+      if (driver_.Get(nvidia::Attribute::kComputeMajor, device) >= kBlackwell) {
+        activity_.AddDecompression();
+      }
+    }
+    calls_.OnContextCreated(context_id, static_cast<uint16_t>(ordinal + 1));
+  });
+}
+
+void Timeline::OnState(CUpti_CallbackId id, const StateData& state) {
+  const std::string said = fmt::format("{} ({})", state.message != nullptr ? state.message : "",
+                                       cupti_.ResultName(state.result));
+  if (id != kFatalError) {
+    session_.Notify(wire::Severity::kWarning, "cupti_warning", "CUPTI reported: " + said);
+    return;
+  }
+  collector_.Stop();
+  session_.Notify(wire::Severity::kError, "cupti_stopped",
+                  "CUPTI stopped, so later CUDA work of this process is missing. It said: " + said);
+}
+
+void StartTimeline(const Cuda& cuda) {
+  timeline = new Timeline(cuda.session, cuda.driver, cuda.cupti);
+  pthread_atfork(nullptr, nullptr, [] { timeline = nullptr; });
+  timeline->Start(cuda.subscriber);
+  cuda.session.Definitions()->Write(
+      wire::StartUp{.start_ticks = cuda.injected_ticks, .end_ticks = cuda.session.Ticks()});
+}
+
+}  // namespace
+
+Engine TimelineEngine(const wire::Settings& settings) {
+  return {settings.stacks ? Timeline::OnCallbackWithStack : Timeline::OnCallback, StartTimeline};
+}
+
+void OnTimelineCallback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+  Timeline::OnCallback(nullptr, domain, id, data);
+}
+
+void FinishTimeline() {
+  if (timeline != nullptr) timeline->collector().Collect(true);
+}
+
+}  // namespace wg::probe::cuda

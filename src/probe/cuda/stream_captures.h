@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <atomic>
+#include <mutex>
+
+namespace wg::probe::cuda {
+
+// Counts the streams that are being captured into a graph: waiting for the GPU would break those.
+class StreamCaptures {
+ public:
+  // Before the call that begins one.
+  void OnBegin() {
+    const std::lock_guard lock(mutex_);
+    ++open_;
+  }
+  void OnBeginFailed() { --open_; }
+  // After the call that ends one. A capture that has failed ends too.
+  void OnEnd(CUresult result) {
+    const bool ended_none =
+        result == CUDA_ERROR_ILLEGAL_STATE || result == CUDA_ERROR_STREAM_CAPTURE_UNMATCHED;
+    if (!ended_none && any()) --open_;
+  }
+
+  bool any() const { return open_ > 0; }
+  // Runs `body` if there is none, and lets none begin meanwhile.
+  template <class Body>
+  void UnlessAny(Body body) {
+    const std::lock_guard lock(mutex_);
+    if (!any()) body();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::atomic<int> open_ = 0;
+};
+
+}  // namespace wg::probe::cuda

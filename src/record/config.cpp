@@ -1,0 +1,185 @@
+#include "record/config.h"
+
+#include <algorithm>
+#include <bit>
+#include <csignal>
+
+#include "base/error.h"
+#include "base/values.h"
+
+namespace wg::record {
+namespace {
+
+using Choice = RecordOption::Choice;
+using Number = RecordOption::Number;
+
+void CheckChoice(const std::string& value, std::string choices) {
+  const bool listed = ("|" + choices + "|").find("|" + value + "|") != std::string::npos;
+  if (listed && value.find('|') == std::string::npos) return;
+  for (size_t bar = 0; (bar = choices.find('|')) != std::string::npos;)
+    choices.replace(bar, 1, ", ");
+  throw UsageError("'{}' is not one of {}.", value, choices);
+}
+
+int64_t ParseNumber(const RecordOption& option, const std::string& text) {
+  return option.value_name == "TIME" ? ParseDurationNs(text) : ParseCount(text);
+}
+
+void Refuse(bool wrong, const char* message) {
+  if (wrong) throw UsageError("{}", message);
+}
+
+}  // namespace
+
+std::span<const RecordOption> RecordOptions() {
+  using C = RecordConfig;
+  constexpr unsigned kTrace = 1, kCounters = 2, kInspect = 4, kMonitor = 8,
+                     kAttach = 16;  // By Mode.
+  constexpr unsigned kTimeline = kTrace | kAttach, kAll = 31;
+  constexpr const char* kLaunches = "NAME[:START:STEP:STOP],...";
+  // clang-format off
+  static const std::vector<RecordOption> kOptions{
+    {kAll, "-o,--output", &C::output, "FILE",
+     "The trace; %h is the host, %p the process, %r the rank"},
+    {kAll, "--force", &C::force, "", "Replace that file if it exists"},
+    {kAll, "--name", &C::name, "NAME", "A name for the run, kept in the trace"},
+    {kAll, "--keep-arguments", &C::keep_arguments, "",
+     "Store command lines whole, secrets and all"},
+    {kAll, "-q,--quiet", &C::quiet, "", "Print no progress and no results"},
+
+    {kTimeline, "--stacks", &C::stacks, "",
+     "Record native and Python call stacks, and sample the CPU"},
+    {kTimeline, "--cpu-interval", Number{&C::cpu_interval_ns}, "TIME",
+     "With it: between CPU samples (default: 1ms; 0 takes none)"},
+    {kTimeline, "--torch", &C::torch, "",
+     "Record PyTorch's operators, shapes and record_function ranges"},
+    {kTimeline, "--api", Choice{&C::api}, "default|all|none", "Which API calls to record"},
+    {kTimeline, "--graphs", Choice{&C::graphs}, "nodes|whole",
+     "Time each node of a CUDA graph, or each launch"},
+    {kTimeline, "--unified-memory", &C::unified_memory, "", "Record migrations and page faults"},
+    {kTimeline, "--delay", Number{&C::delay_ns}, "TIME", "Begin to capture after this long"},
+    {kTimeline, "--duration", Number{&C::duration_ns, "1ms"}, "TIME",
+     "Capture for this long; the command runs on"},
+    {kTimeline, "--capture-range", &C::capture_range, "api|NAME",
+     "Capture between cudaProfilerStart and Stop, or in a range"},
+    {kTimeline, "--capture-skip", Number{&C::capture_skip}, "N",
+     "Pass over the first N of those in each process"},
+    {kTimeline, "--capture-count", Number{&C::capture_count}, "N",
+     "Then capture N of them (default: all)"},
+    {kTimeline, "--last", Number{&C::keep_last_ns, "100ms"}, "TIME",
+     "Keep only this much before the end, in bounded disk"},
+    {kTimeline, "--sample-interval", Number{&C::sample_interval_ns, "10ms"}, "TIME",
+     "Between samples of GPUs and threads (default: 100ms)"},
+    {kTimeline, "--no-samples", &C::no_samples, "", "Take no such samples"},
+    {kTimeline, "--save-feed", &C::save_feed, "FILE"},
+    {kAttach, "--pid", Number{&C::pid}, "N", "The process"},
+    {kAttach, "--fd", Number{&C::link_descriptor}, "N", "A socket to it"},
+
+    {kMonitor, "--pid", Number{&C::pid}, "N", "Watch the GPUs of this process, until it ends"},
+    {kMonitor, "--duration", Number{&C::duration_ns}, "TIME",
+     "Stop after this long, not at Ctrl-C"},
+    {kTrace, "--counters", &C::counters, "", "Also sample the GPUs' hardware counters"},
+    {kTrace | kMonitor, "-m,--metrics", &C::metrics, "METRIC,...",
+     "Sample these counters, not the usual ones"},
+    {kTrace | kMonitor, "--counter-interval", Number{&C::counter_interval_ns, "10us", "100ms"},
+     "TIME", "Between samples of the counters (default: 200us; 10ms for monitor)"},
+    {kTrace, "--toggle-signal", &C::toggle_signal, "USR1|USR2",
+     "This signal to warpglass turns capture on and off"},
+    {kTrace, "--paused", &C::paused, "", "With it: begin with capture off"},
+    {kTrace, "--dump-signal", &C::dump_signal, "USR1|USR2",
+     "With --last: this signal saves what is held"},
+    {kTrace, "--linger", Number{&C::linger_ns}, "TIME",
+     "Wait so long for leftover children to use a GPU (default: 5s)"},
+    {kTrace, "--no-preload", &C::no_preload, "",
+     "Leave LD_PRELOAD alone; _exit then counts as a kill"},
+
+    {kCounters, "-m,--metrics", &C::metrics, "METRIC,...", "See `warpglass metrics`"},
+    {kCounters, "--set", &C::metric_sets, "SET",
+     "basic (the default), memory, compute, occupancy or roofline"},
+    {kCounters, "--kernels", &C::kernels, kLaunches,
+     "Measure these launches (default: the first 3 of each kernel)"},
+    {kCounters, "--ranges", &C::ranges, kLaunches, "Measure these NVTX or SDK ranges, not kernels"},
+    {kCounters, "--max-launches", Number{&C::max_launches, "1"}, "N",
+     "Measure at most N launches or ranges in a process (default: 1000)"},
+    {kCounters, "--rerun", &C::rerun, "",
+     "With --ranges, run the command again for each further pass"},
+
+    {kInspect, "--mode", Choice{&C::inspect_mode}, "bblatency|memlatency|instcount",
+     "Basic blocks, memory instructions or counts (default: all three)"},
+    {kInspect, "--kernels", &C::kernels, kLaunches,
+     "Inspect these kernels or launches (default: the hottest kernels)"},
+    {kInspect, "--top", Number{&C::top, "1"}, "N",
+     "Take the N hottest kernels (default: 10, or all of --kernels)"},
+    {kInspect, "--max-launches", Number{&C::max_launches, "1"}, "N",
+     "Count N launches of a kernel at most (default: 10, or 100 with --kernels)"},
+    {kInspect, "--sample-cycles", Number{&C::sample_cycles, "32", "2147483648"}, "N",
+     "Between samples, a power of two (default: 65536; 4096 with launch numbers)"},
+    {kInspect, "--rerun", &C::rerun, "", "Run the command a second time, to count instructions"},
+    {kInspect, "--once", &C::once, "", "Run the command only once (the default)"},
+    {kInspect, "--no-source", &C::no_source, "", "Keep source text out of the trace"},
+    {kInspect, "--source-dir", &C::source_folders, "DIR", "Look for source files here first"},
+    {kInspect, "--save-raw", &C::save_raw, "DIR"},
+    {kInspect, "--from-raw", &C::from_raw, "DIR"},
+    {kCounters | kInspect, "--assume-no-peers", &C::assume_no_peers, "",
+     "No kernel waits for a peer: measure all in full, and hang if one does"},
+  };
+  // clang-format on
+  return kOptions;
+}
+
+void RecordOption::Set(const std::string& value, RecordConfig& config) const {
+  if (const auto* number = std::get_if<Number>(&field)) {
+    const int64_t parsed = config.*number->field = ParseNumber(*this, value);
+    if (number->least != nullptr && parsed < ParseNumber(*this, number->least)) {
+      throw UsageError("{} is below the least, {}.", value, number->least);
+    }
+    if (number->most != nullptr && parsed > ParseNumber(*this, number->most)) {
+      throw UsageError("{} is above the most, {}.", value, number->most);
+    }
+  } else if (const auto* choice = std::get_if<Choice>(&field)) {
+    CheckChoice(value, value_name);
+    config.*choice->field = value;
+  } else if (const auto* signal = std::get_if<Signal>(&field)) {
+    CheckChoice(value.substr(value.starts_with("SIG") ? 3 : 0), value_name);
+    config.** signal = value.ends_with('1') ? SIGUSR1 : SIGUSR2;
+  } else {
+    config.*std::get<Text>(field) = value;
+  }
+}
+
+void Validate(const RecordConfig& config) {
+  constexpr int64_t kLeastCpuIntervalNs = 100'000;
+  const bool launches = config.mode != Mode::kMonitor && config.mode != Mode::kAttach;
+  Refuse(launches && config.command.empty(),
+         "no command was given.\n  It follows --, as in: warpglass trace -- ./app");
+  Refuse(config.mode == Mode::kAttach && (config.pid == 0 || config.link_descriptor < 0),
+         "--pid and --fd are required.");
+  Refuse(!config.stacks && config.cpu_interval_ns >= 0, "--cpu-interval needs --stacks.");
+  Refuse(config.stacks && config.api == "none",
+         "--stacks cannot go with --api none: a stack belongs to a call.");
+  Refuse(config.cpu_interval_ns > 0 && config.cpu_interval_ns < kLeastCpuIntervalNs,
+         "--cpu-interval is below the least, 100us.");
+  Refuse(config.capture_range.empty() && (config.capture_skip != 0 || config.capture_count != 0),
+         "--capture-skip and --capture-count need --capture-range.");
+  Refuse(
+      !config.capture_range.empty() && config.gate_moves(),
+      "--capture-range cannot go with --delay, --duration or --toggle-signal: either the program "
+      "or Warpglass decides when to capture.\n  Use --capture-skip and --capture-count instead.");
+  Refuse(config.paused && (config.toggle_signal == 0 || config.delay_ns != 0),
+         "--paused needs --toggle-signal, and cannot go with --delay.");
+  Refuse(config.dump_signal != 0 && config.keep_last_ns == 0, "--dump-signal needs --last.");
+  Refuse(config.dump_signal != 0 && config.dump_signal == config.toggle_signal,
+         "--dump-signal and --toggle-signal must differ.");
+  Refuse(config.mode == Mode::kTrace && !config.counters &&
+             (!config.metrics.empty() || config.counter_interval_ns != kAutomatic),
+         "--metrics and --counter-interval need --counters.");
+  Refuse(!config.kernels.empty() && !config.ranges.empty(),
+         "--kernels cannot go with --ranges: the counters serve either single kernels or whole "
+         "ranges.\n  Run the command once for each.");
+  Refuse(config.once && config.rerun, "--once cannot go with --rerun.");
+  Refuse(config.sample_cycles != kAutomatic &&
+             !std::has_single_bit(static_cast<uint64_t>(config.sample_cycles)),
+         "--sample-cycles takes a power of two.");
+}
+
+}  // namespace wg::record

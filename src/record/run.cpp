@@ -1,0 +1,79 @@
+#include "record/run.h"
+
+#include "base/masked_command.h"
+#include "os/process_info.h"
+#include "record/inspect/runs.h"
+#include "record/launch/chips.h"
+#include "record/launch/counter_runs.h"
+#include "record/launch/output_name.h"
+#include "record/launch/recording.h"
+#include "record/monitor.h"
+
+namespace wg::record {
+namespace {
+
+void SetTrigger(const std::string& range, wire::Settings& settings) {
+  if (range == "api" || range == "cudaProfilerApi") {
+    settings.trigger = wire::Trigger::kProfilerApi;
+  } else if (!range.empty()) {
+    constexpr std::string_view kPrefix = "range:";  // For a range that is itself called "api".
+    if (range == kPrefix) throw UsageError("--capture-range takes a name after range:.");
+    settings.trigger = wire::Trigger::kRange;
+    SetText(settings.trigger_range, range.substr(range.starts_with(kPrefix) ? kPrefix.size() : 0),
+            "--capture-range");
+  }
+}
+
+wire::Settings SettingsFor(const RecordConfig& config) {
+  using enum wire::ApiDetail;
+  const int64_t usual_cpu_interval_ns =
+      config.stacks && !config.no_samples ? os::kMillisecondNs : 0;
+  wire::Settings settings{.use_tsc = config.mode != Mode::kMonitor && os::HasStableTsc(),
+                          .api = config.api == "all"    ? kAll
+                                 : config.api == "none" ? kNone
+                                                        : kDefault,
+                          .whole_graphs = config.graphs == "whole",
+                          .unified_memory = config.unified_memory,
+                          .stacks = config.stacks,
+                          .torch = config.torch,
+                          .cpu_interval_ns = OrUsual(config.cpu_interval_ns, usual_cpu_interval_ns),
+                          .gate_moves = config.mode != Mode::kMonitor && config.gate_moves(),
+                          .trigger_skip = static_cast<uint64_t>(config.capture_skip),
+                          .trigger_count = static_cast<uint64_t>(config.capture_count),
+                          .plan = {.assume_no_peers = config.assume_no_peers}};
+  SetTrigger(config.capture_range, settings);
+  return settings;
+}
+
+std::string PathFor(const RecordConfig& config) {
+  const bool attaches = config.mode == Mode::kAttach;
+  const pid_t pid = attaches ? static_cast<pid_t>(config.pid) : os::ProcessId();
+  if (!config.output.empty()) return ExpandOutputName(config.output, pid);
+  if (!config.name.empty()) return NewTraceName(config.name, pid);
+  // A program that has set its title has arguments in the first word.
+  const auto command = attaches ? MaskArguments(os::CommandLineOf(pid), ".") : config.command;
+  return NewTraceName(!command.empty() ? command[0] : attaches ? "trace" : "monitor", pid);
+}
+
+}  // namespace
+
+Outcome Run(const RecordConfig& config, FrontEnd& front_end) {
+  Validate(config);
+  Options options{config, PathFor(config),
+                  config.force ? os::IfExists::kReplace : os::IfExists::kRefuse,
+                  SettingsFor(config)};
+  RefuseToReplaceInput(options);
+  if (config.counters || config.mode == Mode::kMonitor) options.sampling = SamplingFor(config);
+  front_end.OnPlanned(options.path);
+  switch (config.mode) {
+    case Mode::kCounters: return RunCounters(options, front_end);
+    case Mode::kInspect: return RunInspection(options, front_end);
+    case Mode::kMonitor: return Monitor(options, front_end);
+    case Mode::kAttach: return RecordParent(options, front_end);
+    case Mode::kTrace: break;
+  }
+  PrepareToLaunch(options, front_end);
+  return RecordCommand(options, front_end);
+}
+
+}  // namespace wg::record
