@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-namespace wg {
+namespace wg::wildcard {
 
 // Whether the whole of `text` is `pattern`, in which * stands for any text.
 inline bool Matches(std::string_view pattern, std::string_view text) {
@@ -20,4 +20,4 @@ inline bool Matches(std::string_view pattern, std::string_view text) {
   }
 }
 
-}  // namespace wg
+}  // namespace wg::wildcard

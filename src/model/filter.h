@@ -40,6 +40,6 @@ struct Filter {
 // "time, device or stream"
 std::string Describe(FilterKinds kinds);
 
-using wg::Matches;
+using wildcard::Matches;
 
 }  // namespace wg::model

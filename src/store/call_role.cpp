@@ -42,7 +42,7 @@ CallRole RoleOfCall(std::string_view name) {
   };
   // clang-format on
   for (const auto& [pattern, role] : kRules) {
-    if (Matches(pattern, name)) return role;
+    if (wildcard::Matches(pattern, name)) return role;
   }
   return kOther;
 }

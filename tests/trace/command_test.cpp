@@ -115,10 +115,19 @@ TEST(TraceCommand, AConfigFileGivesOptionsAndTheCommandLineWins) {
   EXPECT_EQ(run.All<RunRow>().at(0).name.view, "mine");
 }
 
+TEST(TraceCommand, AHashInAConfigFilesTextIsNoComment) {
+  TempDir folder;
+  WriteFile(folder / "team.toml", "output = \"run#1.wg\" # nightly\n");
+  Warpglass({"trace", "--config", "team.toml", "--", "true"}, {.folder = folder.path()});
+  EXPECT_TRUE(fs::exists(folder / "run#1.wg"));
+}
+
 TEST(TraceCommand, AWrongCallIsRefusedBeforeAnythingRuns) {
   TempDir folder;
   WriteFile(folder / "typo.toml", "api = \"all\"\ndelai = \"1s\"\n");
   WriteFile(folder / "value.toml", "api = \"some\"\n");
+  WriteFile(folder / "flag.toml", "quiet = \"rather\"\n");
+  WriteFile(folder / "list.toml", "name = ['a', 'b']\n");
   const std::vector<std::pair<Command, std::string>> cases{
       {{"--api", "some"}, "not one of default, all, none"},
       {{"--delay", "soon"}, "not a time"},
@@ -129,8 +138,11 @@ TEST(TraceCommand, AWrongCallIsRefusedBeforeAnythingRuns) {
       {{"--paused"}, "needs --toggle-signal"},
       {{"--dump-signal", "USR2"}, "needs --last"},
       {{"--config", "absent.toml"}, "absent.toml"},
-      {{"--config", "typo.toml"}, "delai"},
-      {{"--config", "value.toml"}, "not one of"}};
+      {{"--config", "typo.toml"}, "typo.toml, line 2, at 'delai': there is no such option"},
+      {{"--config", "value.toml"}, "value.toml, line 1, at 'api': --api: 'some' is not one of"},
+      {{"--config", "flag.toml"}, "flag.toml, line 1, at 'quiet'"},
+      {{"--config", "list.toml"}, "list.toml, line 1, at 'name'"},
+      {{"--config", "/dev/zero"}, "is over"}};
   for (const auto& [options, message] : cases) {
     const Outcome outcome = Warpglass(Command{"trace"} + options + Command{"--", "echo", "ran"},
                                       {.folder = folder.path()});

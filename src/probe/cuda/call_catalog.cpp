@@ -83,7 +83,7 @@ CallKind Classify(std::string_view name) {
   if (stem == "ProfilerStop") kind.capture_switch = Switch::kCaptureOff;
   for (const Rule& rule : kRules) {
     for (const std::string_view pattern : rule.stems) {
-      if (!Matches(pattern, stem)) continue;
+      if (!wildcard::Matches(pattern, stem)) continue;
       kind.polls = stem.ends_with("Query");
       kind.by_default = !kind.polls;
       kind.role = rule.role;

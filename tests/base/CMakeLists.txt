@@ -1,0 +1,1 @@
+warpglass_test(base USES wg_base)
