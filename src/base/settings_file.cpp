@@ -4,11 +4,16 @@
 #define TOML_ASSERT(expression) static_assert(true)
 #include <toml++/toml.h>
 
+#include <algorithm>
+
 #include "base/abridged.h"
 #include "base/error.h"
+#include "base/inert.h"
 
 namespace wg {
 namespace {
+
+constexpr int kMostDots = 2000;
 
 std::string AsWritten(const toml::node& value) {
   if (const auto* flag = value.as_boolean()) return flag->get() ? "true" : "false";
@@ -25,7 +30,7 @@ std::string AsWritten(const toml::node& value) {
 std::string KeyInLine(std::string_view text, size_t line) {
   while (line-- > 1) text.remove_prefix(text.find('\n') + 1);
   text = text.substr(0, std::min(text.find_first_of("=\r\n"), text.size()));
-  return Abridged(text.substr(0, text.find_last_not_of(" \t") + 1), 40);
+  return InertLine(Abridged(text.substr(0, text.find_last_not_of(" \t") + 1), 40));
 }
 
 }  // namespace
@@ -33,6 +38,9 @@ std::string KeyInLine(std::string_view text, size_t line) {
 void ReadSettings(std::string_view text, const std::string& file, const TakeSetting& take) {
   if (text.size() > kMaxSettingsBytes)
     throw UsageError("{} is over {} KiB.", file, kMaxSettingsBytes >> 10);
+  // The parser recurses once for each dot in a key, with no limit of its own.
+  if (std::ranges::count(text, '.') > kMostDots)
+    throw UsageError("{} has over {} dots, which no settings need.", file, kMostDots);
   toml::table settings;
   try {
     settings = toml::parse(text);
@@ -53,8 +61,8 @@ void ReadSettings(std::string_view text, const std::string& file, const TakeSett
       }
       take(std::string(key.str()), values);
     } catch (const UsageError& error) {
-      throw UsageError("{}, line {}, at '{}': {}", file, key.source().begin.line, key.str(),
-                       error.what());
+      throw UsageError("{}, line {}, at '{}': {}", file, key.source().begin.line,
+                       InertLine(key.str()), error.what());
     }
   }
 }

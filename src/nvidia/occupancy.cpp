@@ -70,13 +70,15 @@ std::optional<Occupancy> TheoreticalOccupancy(const SmLimits& limits, const Bloc
     return std::nullopt;
   }
   const int warps_per_block = (threads + 31) / 32;
-  const double block_share = 32.0 * warps_per_block / limits.threads_per_sm;
-  const double share = result.activeBlocksPerMultiprocessor * block_share;
+  const auto share_of = [&](double blocks) {
+    return blocks * warps_per_block * 32 / limits.threads_per_sm;
+  };
+  const double share = share_of(result.activeBlocksPerMultiprocessor);
   if (needs.cluster_blocks > 0) {
     // A cluster needs its multiprocessors in one group, whose sizes only the driver knows.
     if (needs.resident_clusters == 0 || limits.sm_count == 0) return std::nullopt;
-    const double of_clusters = static_cast<double>(needs.cluster_blocks) * needs.resident_clusters /
-                               limits.sm_count * block_share;
+    const double of_clusters = share_of(static_cast<double>(needs.cluster_blocks) *
+                                        needs.resident_clusters / limits.sm_count);
     if (of_clusters < share) return Occupancy{of_clusters, "clusters"};
   }
   // Where warps are among the limits, freeing registers or shared memory would gain nothing.

@@ -69,8 +69,9 @@ TEST(SettingsFile, ItsSizeAndDepthAreBounded) {
   EXPECT_THAT(Refusal(std::string(kMaxSettingsBytes + 1, ' ')), HasSubstr("is over"));
   EXPECT_THAT(Refusal("a = " + std::string(kMaxSettingsBytes - 4, '[')), HasSubstr("line 1"));
   std::string dotted = "a";
-  while (dotted.size() < kMaxSettingsBytes - 4) dotted += ".a";
+  for (int dots = 0; dots < 2000; ++dots) dotted += ".a";
   EXPECT_THAT(Refusal(dotted + "=1"), HasSubstr("line 1"));
+  EXPECT_THAT(Refusal(dotted + ".a=1"), HasSubstr("over 2000 dots"));
 }
 
 TEST(SettingsFile, AnyTextSurvivesInQuotes) {

@@ -49,7 +49,7 @@ TEST(ReadBudget, NamesThatCompressToNothingStillOpen) {
   EXPECT_LT(writer.bytes_written(), 1U << 20);
   const Trace trace = Trace::Open(std::move(file));
   EXPECT_EQ(trace.RowCount(TableId::marks), kNames);
-  EXPECT_TRUE(trace.text(kNames).view == LongName(kNames));
+  EXPECT_TRUE(trace.text(trace.text_count() - 1).view == LongName(kNames));
 }
 
 TEST(ReadBudget, MillionsOfOpenRowsStillOpen) {
