@@ -64,7 +64,8 @@ function(warpglass_test name)
     add_dependencies(unit_tests ${name}_test)
   endif()
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                       PROPERTIES LABELS ${arg_LABEL} TIMEOUT 600)
+                       PROPERTIES LABELS ${arg_LABEL} TIMEOUT 600
+                       ENVIRONMENT WARPGLASS_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache)
 endfunction()
 
 # Adds each folder below the current one that has a CMakeLists.txt.

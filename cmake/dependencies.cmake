@@ -8,6 +8,7 @@ find_library(ELF_LIBRARY libelf.a REQUIRED)
 find_library(LZMA_LIBRARY liblzma.a REQUIRED) # libdw refers to this and the next.
 find_library(BZ2_LIBRARY libbz2.a REQUIRED)
 find_path(FMT_INCLUDE_DIR fmt/core.h REQUIRED)
+find_path(CEREAL_INCLUDE_DIR cereal/cereal.hpp REQUIRED)
 find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 find_path(ROBIN_MAP_INCLUDE_DIR tsl/robin_map.h REQUIRED)

@@ -33,7 +33,7 @@ std::optional<Located> FindEvent(const Timeline& timeline, const net::Request& r
   }
   EventQuery query{TimeOf(request, "start_ns"), request.Integer("end_ns", kNull), track};
   if (const auto kind = request.Query("kind")) query.kind = EventKindNamed(*kind);
-  if (const auto name = request.Query("name")) query.name_matches = IsShownAs(*name);
+  if (const auto name = request.Query("name")) query.name_matches = session::IsShownAs(*name);
   return Locate(timeline, query);
 }
 
@@ -44,8 +44,8 @@ void WriteTableOrNull(JsonWriter& json, const std::optional<analysis::Table>& ta
 
 }  // namespace
 
-net::Response GetEvent(const Call& call) {
-  const auto indexed = call.served.Indexed(Stage::kHost);
+net::Response GetEvent(const TraceRequest& call) {
+  const auto indexed = call.session.Indexed(Stage::kHost);
   const Timeline& timeline = indexed->timeline;
   const std::optional<Located> located = FindEvent(timeline, call.request);
   if (!located) throw net::HttpError(404, "there is no such event.");
@@ -73,11 +73,11 @@ net::Response GetEvent(const Call& call) {
   return net::Response::Json(json.End().Take());
 }
 
-net::Response GetSpan(const Call& call) {
+net::Response GetSpan(const TraceRequest& call) {
   const net::Request& request = call.request;
   const int64_t from_ns = TimeOf(request, "from_ns"), to_ns = TimeOf(request, "to_ns");
   if (to_ns <= from_ns) throw net::HttpError(400, "to_ns must be later than from_ns.");
-  const auto indexed = call.served.Indexed(Stage::kGpu);
+  const auto indexed = call.session.Indexed(Stage::kGpu);
   const std::vector<std::string> ids = ListOf(request, "tracks");
   std::vector<const Track*> tracks;
   for (const auto& track : indexed->timeline.tracks()) {
@@ -91,7 +91,7 @@ net::Response GetSpan(const Call& call) {
   return net::Response::Json(json.Take());
 }
 
-net::Response GetSearch(const Call& call) {
+net::Response GetSearch(const TraceRequest& call) {
   const net::Request& request = call.request;
   const std::string text = Required(request, "q");
   const bool exact = request.Integer("exact", 0, 0, 1) == 1;
@@ -101,11 +101,10 @@ net::Response GetSearch(const Call& call) {
     kinds.push_back(EventKindNamed(kind));
     key.append(",").append(kind);
   }
-  const auto indexed = call.served.Indexed(Stage::kHost);
-  const auto matches = indexed->searches.Get(key + ":" + text, [&] {
-    const auto contains = [&](std::string_view name) { return ContainsInAnyCase(name, text); };
-    return Matches(indexed->timeline, exact ? IsShownAs(text) : contains, kinds);
-  });
+  const auto indexed = call.session.Indexed(Stage::kHost);
+  const auto contains = [&](std::string_view name) { return ContainsInAnyCase(name, text); };
+  const auto matches =
+      indexed->Search(key + ":" + text, exact ? session::IsShownAs(text) : contains, kinds);
 
   const auto count = static_cast<int64_t>(matches->size());
   const int64_t from_ns = request.Integer("from_ns", 0, -kFarthestNs, kFarthestNs);

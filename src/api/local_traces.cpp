@@ -52,7 +52,7 @@ LocalTraces::LocalTraces(std::vector<std::string> paths, bool awaited) : paths_(
 }
 
 bool LocalTraces::IsTrace(const std::string& path) {
-  const session::FileStamp stamp = session::FileStamp::Of(path);
+  const os::FileStamp stamp = os::FileStamp::Of(path);
   if (const auto seen = other_files_.find(path); seen != other_files_.end()) {
     if (seen->second == stamp) return false;
   }
@@ -69,8 +69,8 @@ void LocalTraces::Rescan() {
   const auto found = paths_.empty() ? FilesHere() : import::FindFiles(paths_);
   for (Item& item : items_) item.listed = item.path.empty();
   for (const import::FoundFile& file : found) {
-    const session::FileStamp stamp = session::FileStamp::Of(file.path);
-    if (stamp == session::FileStamp{}) continue;
+    const os::FileStamp stamp = os::FileStamp::Of(file.path);
+    if (stamp == os::FileStamp{}) continue;
     if (!places_.contains(file.path)) {
       if (file.in_folder && !IsTrace(file.path)) continue;
       places_[file.path] = items_.size();
@@ -113,9 +113,9 @@ FoundTrace LocalTraces::Find(const net::Request& /*request*/, const std::string&
   if (const auto paths = id == kMergedId ? ListedPaths() : std::vector<std::string>();
       paths.size() > 1) {
     if (std::exchange(merged_paths_, paths) != paths) {
-      merged_ = std::make_shared<session::ServedTrace>(
-          session::ServedTrace::Open([paths](const import::Progress& progress) {
-            return import::OpenPaths(paths, progress);
+      merged_ = std::make_shared<session::Session>(
+          session::Session::Open([paths](const import::Progress& progress) {
+            return session::Snapshot::Of(import::OpenPaths(paths, progress));
           }));
     }
     return {MergedName(paths.size()), merged_};
@@ -126,9 +126,9 @@ FoundTrace LocalTraces::Find(const net::Request& /*request*/, const std::string&
 }
 
 std::string LocalTraces::Adopt(os::File file, const std::string& name, uint64_t bytes) {
-  const auto served = std::make_shared<session::ServedTrace>(session::ServedTrace::Open(
+  const auto served = std::make_shared<session::Session>(session::Session::Open(
       [held = std::make_shared<os::File>(std::move(file))](const import::Progress& progress) {
-        return import::OpenFile(std::move(*held), progress);
+        return session::Snapshot::Of(import::OpenFile(std::move(*held), progress));
       }));
   const std::lock_guard lock(mutex_);
   const std::string id = std::to_string(items_.size() + 1);

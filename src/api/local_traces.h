@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "api/trace_api.h"
-#include "session/served_trace.h"
+#include "session/session.h"
 #include "session/trace_cache.h"
 
 namespace wg::api {
@@ -30,7 +30,7 @@ class LocalTraces : public TraceSource {
   struct Item {
     TraceEntry entry;
     std::string path;                             // Of a file that is followed.
-    std::shared_ptr<session::ServedTrace> fixed;  // Otherwise.
+    std::shared_ptr<session::Session> fixed;  // Otherwise.
     bool listed = true;
   };
 
@@ -39,13 +39,13 @@ class LocalTraces : public TraceSource {
   std::vector<std::string> ListedPaths() const;
 
   std::vector<std::string> paths_;
-  session::TraceCache cache_{3};
+  session::TraceCache cache_{3, session::CacheFolder::OfUser()};
   std::mutex mutex_;
   std::vector<Item> items_;  // An id is a place here, from 1.
   std::map<std::string, size_t> places_;
-  std::map<std::string, session::FileStamp> other_files_;
+  std::map<std::string, os::FileStamp> other_files_;
   std::vector<std::string> merged_paths_;
-  std::shared_ptr<session::ServedTrace> merged_;
+  std::shared_ptr<session::Session> merged_;
 };
 
 }  // namespace wg::api

@@ -1,5 +1,4 @@
 #include "api/routes.h"
-#include "base/json.h"
 
 namespace wg::api {
 namespace {
@@ -16,8 +15,6 @@ std::vector<std::string> Texts(const net::Request& request, std::string_view nam
   std::erase(texts, "");
   return texts;
 }
-
-std::string Quoted(std::string_view text) { return JsonWriter().Value(text).Take(); }
 
 }  // namespace
 
@@ -56,13 +53,6 @@ std::vector<std::string> ListOf(const net::Request& request, std::string_view na
     for (std::string_view rest = list; !rest.empty();) items.emplace_back(net::Cut(rest, ','));
   }
   return items;
-}
-
-std::function<bool(std::string_view)> IsShownAs(std::string shown) {
-  if (shown.find("\\x") == std::string::npos) {
-    return [shown = std::move(shown)](std::string_view text) { return text == shown; };
-  }
-  return [quoted = Quoted(shown)](std::string_view text) { return Quoted(text) == quoted; };
 }
 
 }  // namespace wg::api

@@ -1,44 +1,41 @@
 // The handlers behind trace_api.h, and the parameters that they share.
 #pragma once
 
-#include <functional>
 #include <string>
 #include <string_view>
 
 #include "api/trace_api.h"
 #include "base/json.h"
 #include "model/filter.h"
-#include "session/served_trace.h"
+#include "session/session.h"
 
 namespace wg::api {
 
 // A request about one trace, which it may see.
-struct Call {
+struct TraceRequest {
   net::Request& request;
   const std::string& name;
-  session::ServedTrace& served;
+  wg::session::Session& session;
   TraceSource& source;
 };
 
-net::Response GetState(const Call& call);
-net::Response GetTracks(const Call& call);
-net::Response GetTimeline(const Call& call);
-net::Response GetEvent(const Call& call);
-net::Response GetSpan(const Call& call);
-net::Response GetSearch(const Call& call);
-net::Response GetViews(const Call& call);
-net::Response GetView(const Call& call);
-net::Response GetSummary(const Call& call);
-net::Response GetExplain(const Call& call);
-net::Response GetDiff(const Call& call);
-net::Response GetHistogram(const Call& call);
-net::Response GetSchema(const Call& call);
-net::Response PostSql(const Call& call);
+net::Response GetState(const TraceRequest& call);
+net::Response GetTracks(const TraceRequest& call);
+net::Response GetTimeline(const TraceRequest& call);
+net::Response GetEvent(const TraceRequest& call);
+net::Response GetSpan(const TraceRequest& call);
+net::Response GetSearch(const TraceRequest& call);
+net::Response GetViews(const TraceRequest& call);
+net::Response GetView(const TraceRequest& call);
+net::Response GetSummary(const TraceRequest& call);
+net::Response GetExplain(const TraceRequest& call);
+net::Response GetDiff(const TraceRequest& call);
+net::Response GetHistogram(const TraceRequest& call);
+net::Response GetSchema(const TraceRequest& call);
+net::Response PostSql(const TraceRequest& call);
 
-// The whole of every track, with at most `most_events` of a row before it goes into buckets.
-std::string WholeTimelineJson(const session::IndexedTrace& indexed, int64_t buckets,
-                              size_t most_events);
-std::string TracksJson(const session::IndexedTrace& indexed);
+// What a reader must know of a timeline that is thinned to `most_events`, which may be null.
+std::vector<std::string> TimelineNotes(const analysis::timeline::Timeline& timeline, int64_t most_events);
 // The member `pending`.
 void WritePending(JsonWriter& json, const session::IndexedTrace& indexed);
 
@@ -53,7 +50,5 @@ bool WantsCsv(const net::Request& request);
 std::string Required(const net::Request& request, std::string_view name);
 // Each `name` parameter, cut at its commas.
 std::vector<std::string> ListOf(const net::Request& request, std::string_view name);
-// Whether a text is the one that came to the client as `shown`: JSON spells out a stray byte.
-std::function<bool(std::string_view)> IsShownAs(std::string shown);
 
 }  // namespace wg::api

@@ -8,7 +8,8 @@
 #include "api/table_json.h"
 #include "export/query_table.h"
 #include "export/render.h"
-#include "os/worker.h"
+#include "os/launch/worker.h"
+#include "session/sql_views.h"
 
 namespace wg::api {
 namespace {
@@ -54,8 +55,10 @@ int RunSqlWorker(std::span<const std::string> words) {
   try {
     const int64_t limit = net::WholeNumber("limit", words[1]);
     const std::string query = os::ReadSmallFile("/dev/stdin").value_or("");
-    const store::Trace trace = store::Trace::Open(os::OpenPassedFile());
+    const auto snapshot = session::Snapshot::Of(store::Trace::Open(os::OpenPassedFile()));
+    const store::Trace& trace = snapshot->trace();
     sql::Database database(trace);
+    session::AddViewsToSql(*snapshot, database);
     database.Query(
         fmt::format("SET threads = {}; SET memory_limit = '{} B'; SET temp_directory = ''; "
                     "SET autoload_known_extensions = false; SET enable_external_access = false",
@@ -67,7 +70,8 @@ int RunSqlWorker(std::span<const std::string> words) {
     if (words[0] == "csv") Finish(Csv(std::move(table), limit), kAnswered);
     table.notes = analysis::DiagnosticsOf(trace).Warnings();
     JsonWriter json;
-    WriteTable(json, table, {.limit = limit});
+    const session::Request page{.limit = limit, .count_rows = true};
+    WritePage(json, session::SelectRows(std::move(table), store::kNull, page), 0);
     Finish(json.Take(), kAnswered);
   } catch (const std::bad_alloc&) {
     Finish("the query needs more than its 1 GiB of memory.", kFailed);
@@ -76,14 +80,14 @@ int RunSqlWorker(std::span<const std::string> words) {
   }
 }
 
-net::Response PostSql(const Call& call) {
+net::Response PostSql(const TraceRequest& call) {
   net::Request& request = call.request;
   const bool csv = WantsCsv(request);
   const int64_t limit = request.Integer("limit", csv ? kMaxRows + 1 : kDefaultRows, 0, kMaxRows);
   const std::chrono::milliseconds allowed(
       request.Integer("timeout_ms", kMaxQueryMs, 1, kMaxQueryMs));
   const std::string query = request.ReadAll();
-  const auto opened = call.served.Opened();
+  const auto snapshot = call.session.Current();
 
   if (!free_workers.try_acquire_for(std::chrono::milliseconds(kMaxQueryMs))) {
     throw net::HttpError(503, "too many queries are running.");
@@ -92,7 +96,7 @@ net::Response PostSql(const Call& call) {
       &free_workers, [](std::counting_semaphore<>* workers) { workers->release(); });
   os::WorkerResult result =
       os::RunWorker({std::string(kSqlWorkerCommand), csv ? "csv" : "json", std::to_string(limit)},
-                    query, opened->trace.file(), allowed, kMaxAnswerBytes);
+                    query, snapshot->trace().file(), allowed, kMaxAnswerBytes);
   constexpr std::string_view kCure = "`warpglass sql` has no such limit.";
   if (result.timed_out) throw Error("the query took over {} ms.\n  {}", allowed.count(), kCure);
   if (result.output.size() > kMaxAnswerBytes) {
@@ -110,13 +114,13 @@ net::Response PostSql(const Call& call) {
   return response;
 }
 
-net::Response GetSchema(const Call& call) {
-  const auto opened = call.served.Opened();
+net::Response GetSchema(const TraceRequest& call) {
+  const auto snapshot = call.session.Current();
   JsonWriter json;
   json.BeginObject().Key("tables").BeginArray();
   for (const store::TableSchema& table : store::Tables()) {
     json.BeginObject().Member("name", table.name).Member("meaning", table.doc);
-    json.Member("rows", opened->trace.RowCount(table.id)).Key("columns").BeginArray();
+    json.Member("rows", snapshot->trace().RowCount(table.id)).Key("columns").BeginArray();
     for (const store::ColumnSchema& column : table.columns) {
       json.BeginObject().Member("name", column.name).Member("meaning", column.doc);
       json.Member("type", column.kind == store::CellKind::kText   ? "VARCHAR"

@@ -2,7 +2,6 @@
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 
-#include "analysis/table/units.h"
 #include "analysis/views/views.h"
 #include "api/page.h"
 #include "api/routes.h"
@@ -10,45 +9,26 @@
 namespace wg::api {
 namespace {
 
-namespace timeline = analysis::timeline;
-
-constexpr size_t kMaxEvents = 200'000;
-constexpr int64_t kThinnedBuckets = 4'000;
-constexpr int kViewRows = 2'000;
+constexpr int64_t kMostEvents = 200'000;
+constexpr const char* kViewQuery = "limit=2000";
 
 class OneTrace : public TraceSource {
  public:
-  OneTrace(store::Trace trace, const std::string& name)
-      : entry_{"1", name, trace.file_bytes()}, trace_(std::move(trace)) {}
+  OneTrace(const session::Snapshot::Pointer& snapshot, const std::string& name)
+      : entry_{"1", name, snapshot->trace().file_bytes()},
+        session_(std::make_shared<session::Session>(
+            [snapshot](const import::Progress&) { return snapshot; })) {}
 
   std::vector<TraceEntry> List(const net::Request& /*request*/) override { return {entry_}; }
   FoundTrace Find(const net::Request& /*request*/, const std::string& /*id*/) override {
-    return {entry_.name, served_};
+    return {entry_.name, session_};
   }
-  session::ServedTrace& served() { return *served_; }
+  auto Indexed() { return session_->Indexed(analysis::timeline::Stage::kIdle); }
 
  private:
   TraceEntry entry_;
-  store::Trace trace_;
-  std::shared_ptr<session::ServedTrace> served_ = std::make_shared<session::ServedTrace>(
-      session::ServedTrace::Open([this](const import::Progress&) { return std::move(trace_); }));
+  std::shared_ptr<session::Session> session_;
 };
-
-// The most that a row may have, such that all rows together have kMaxEvents, and a full row counts
-// for that many. Nothing if no row needs thinning.
-std::optional<size_t> RowLimit(const timeline::Timeline& index) {
-  std::vector<size_t> sizes;
-  for (const auto& track : index.tracks()) {
-    if (track->rows.empty()) sizes.push_back(track->events());
-    for (const timeline::Lane& row : track->rows) sizes.push_back(row.size());
-  }
-  std::ranges::sort(sizes);
-  size_t left = kMaxEvents;
-  for (size_t i = 0; i < sizes.size(); left -= sizes[i++]) {
-    if (const size_t share = left / (sizes.size() - i); sizes[i] > share) return share;
-  }
-  return std::nullopt;
-}
 
 std::string PolicyHash(std::string_view text) {
   std::array<uint8_t, SHA256_DIGEST_LENGTH> digest{};
@@ -60,41 +40,29 @@ std::string PolicyHash(std::string_view text) {
 
 }  // namespace
 
-std::vector<std::string> WriteStandalonePage(store::Trace trace, const std::string& name,
-                                             const net::Sink& sink) {
+std::vector<std::string> WriteStandalonePage(const session::Snapshot::Pointer& snapshot,
+                                             const std::string& name, const net::Sink& sink) {
   const std::string script = PageFile("app.js"), style = PageFile("app.css");
-  OneTrace source(std::move(trace), name);
-  const auto whole = source.served().Indexed(timeline::Stage::kIdle);
-  session::IndexedTrace shown{whole->opened, whole->timeline, whole->stages, whole->revision};
-  const std::optional<size_t> row_limit = RowLimit(shown.timeline);
-  const int64_t buckets = std::clamp(static_cast<int64_t>(row_limit.value_or(kThinnedBuckets)),
-                                     int64_t{100}, kThinnedBuckets);
-  if (row_limit) {
-    shown.timeline.notes.push_back(fmt::format(
-        "the timeline is thinned, as it has over {} events: a row with over {} shows only how busy "
-        "it was, and its long events. `warpglass view` shows them all.",
-        analysis::FormatCount(kMaxEvents),
-        analysis::FormatCount(static_cast<int64_t>(*row_limit))));
-  }
+  OneTrace source(snapshot, name);
+  const auto whole = source.Indexed();
+  net::Router router;
+  AddTraceRoutes(router, source);
 
   JsonWriter data;
   data.BeginObject().Key("api/session").BeginObject().Member("mode", "export");
   data.Member("version", WARPGLASS_VERSION).End();
-  data.Key("api/traces/1/tracks").Raw(TracksJson(shown));
-  data.Key("api/traces/1/timeline");
-  data.Raw(WholeTimelineJson(shown, buckets, row_limit.value_or(kMaxEvents)));
-  net::Router router;
-  AddTraceRoutes(router, source);
-  const auto add = [&](const std::string& path, const std::string& query = {}) {
+  const auto add = [&](const std::string& below, std::string_view query = {}) {
+    const std::string path = "api/traces" + below;
     net::Request request = net::Request::For("GET", fmt::format("/{}?{}", path, query));
     data.Key(path).Raw(
         net::Answer([&](net::Request& it) { return router.Dispatch(it); }, request).body);
   };
-  for (const char* below : {"", "/1", "/1/summary", "/1/explain", "/1/views"}) {
-    add(std::string("api/traces") + below);
-  }
+  for (const char* below : {"/1/tracks", "/1/timeline"}) {
+ add(below, fmt::format("events={}&buckets=4000&exact=1", kMostEvents));
+}
+  for (const char* below : {"", "/1", "/1/summary", "/1/explain", "/1/views"}) add(below);
   for (const analysis::View& view : analysis::Views()) {
-    add(fmt::format("api/traces/1/views/{}", view.name), fmt::format("limit={}", kViewRows));
+    add(fmt::format("/1/views/{}", view.name), kViewQuery);
   }
 
   sink(fmt::format(R"(<!doctype html>
@@ -116,7 +84,7 @@ std::vector<std::string> WriteStandalonePage(store::Trace trace, const std::stri
                    PolicyHash(script), PolicyHash(style), style));
   sink(data.End().Take());
   sink(fmt::format("</script>\n<script>{}</script>\n</body>\n</html>\n", script));
-  return shown.timeline.notes;
+  return TimelineNotes(whole->timeline, kMostEvents);
 }
 
 }  // namespace wg::api

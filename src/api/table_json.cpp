@@ -11,8 +11,6 @@ using analysis::Table;
 using analysis::Unit;
 
 constexpr int64_t kLargestExact = int64_t{1} << 53;
-// A table that makes its rows is read this far past the page, to count them.
-constexpr int64_t kMostCounted = 200'000;
 constexpr size_t kMostBytes = 256 << 20;
 
 constexpr std::array kUnits{"plain",           "name",        "prose", "count", "real",
@@ -30,6 +28,13 @@ Unit UnitOf(const analysis::Column& column, int64_t origin_ns) {
   return column.unit == Unit::kPlain && is_time && origin_ns != 0 ? Unit::kTime : column.unit;
 }
 
+// Which of some table's rows are written.
+struct Page {
+  int64_t offset;
+  int64_t limit;
+  int64_t total;
+};
+
 void WriteTableAt(JsonWriter& json, const Table& table, const Page& page, int64_t origin_ns) {
   std::vector<Unit> units;
   json.BeginObject().Key("columns").BeginArray();
@@ -39,25 +44,16 @@ void WriteTableAt(JsonWriter& json, const Table& table, const Page& page, int64_
     json.Member("priority", kPriorities.at(static_cast<size_t>(column.priority))).End();
   }
   json.End().Key("rows").BeginArray();
-  int64_t seen = 0;
-  int64_t total = table.size() > 0 && page.total == analysis::kNull
-                      ? static_cast<int64_t>(table.size())
-                      : page.total;
-  bool stopped = false;
+  int64_t left = page.limit;
   table.ForEachRow([&](analysis::Row row) {
-    const int64_t place = seen++ - page.offset;
-    if (place >= page.limit) {
-      stopped = total != analysis::kNull || place - page.limit >= kMostCounted;
-    } else if (place >= 0) {
-      json.BeginArray();
-      for (size_t i = 0; i < row.size(); ++i) WriteCell(json, row[i], units[i], origin_ns);
-      json.End();
-      if (json.size() > kMostBytes) throw Error("the answer is over 256 MiB.\n  Lower the limit.");
-    }
-    return !stopped;
+    if (left-- == 0) return false;
+    json.BeginArray();
+    for (size_t i = 0; i < row.size(); ++i) WriteCell(json, row[i], units[i], origin_ns);
+    json.End();
+    if (json.size() > kMostBytes) throw Error("the answer is over 256 MiB.\n  Lower the limit.");
+    return true;
   });
-  if (!stopped && total == analysis::kNull) total = seen;
-  json.End().Member("offset", page.offset).Member("total", total);
+  json.End().Member("offset", page.offset).Member("total", page.total);
   json.Array("notes", table.notes).End();
 }
 
@@ -82,8 +78,13 @@ void WriteCell(JsonWriter& json, const analysis::Value& value, Unit unit, int64_
   }
 }
 
-void WriteTable(JsonWriter& json, const Table& table, const Page& page) {
-  WriteTableAt(json, table, page, table.origin_ns);
+void WriteTable(JsonWriter& json, const Table& table) {
+  WriteTableAt(json, table, {0, model::kNever, std::ssize(table)}, table.origin_ns);
+}
+
+void WritePage(JsonWriter& json, const session::Answer& answer, int64_t offset) {
+  const auto& table = std::get<Table>(answer.content);
+  WriteTableAt(json, table, {offset, model::kNever, answer.total_rows}, table.origin_ns);
 }
 
 void WriteReport(JsonWriter& json, const analysis::Report& report, int64_t origin_ns,
@@ -92,7 +93,7 @@ void WriteReport(JsonWriter& json, const analysis::Report& report, int64_t origi
   for (const analysis::Section& section : report.sections) {
     json.BeginObject().Member("key", section.key).Member("title", section.title);
     json.Member("shape", kShapes.at(static_cast<size_t>(section.shape))).Key("table");
-    WriteTableAt(json, section.table, {.limit = limit}, origin_ns);
+    WriteTableAt(json, section.table, {0, limit, std::ssize(section.table)}, origin_ns);
     json.End();
   }
   json.End().Array("notes", report.notes).End();

@@ -6,23 +6,19 @@
 
 #include "analysis/table/report.h"
 #include "base/json.h"
-#include "model/numbers.h"
+#include "session/request.h"
 
 namespace wg::api {
-
-struct Page {
-  int64_t offset = 0;
-  int64_t limit = model::kNever;
-  // Known from elsewhere. Otherwise the rows are counted, if that is quick.
-  int64_t total = analysis::kNull;
-};
 
 std::string_view NameOf(analysis::Unit unit);
 
 // A time counts from `origin_ns`.
 void WriteCell(JsonWriter& json, const analysis::Value& value, analysis::Unit unit,
                int64_t origin_ns);
-void WriteTable(JsonWriter& json, const analysis::Table& table, const Page& page = {});
+// All of a table that knows its size.
+void WriteTable(JsonWriter& json, const analysis::Table& table);
+// The answer to a request for the rows from `offset` on, and for their count.
+void WritePage(JsonWriter& json, const session::Answer& answer, int64_t offset);
 // Each table has at most `limit` rows.
 void WriteReport(JsonWriter& json, const analysis::Report& report, int64_t origin_ns,
                  int64_t limit = model::kNever);

@@ -14,7 +14,7 @@ constexpr int64_t kLiveNs = 10 * os::kSecondNs;
 struct TraceRoute {
   const char* method;
   const char* below;
-  net::Response (*handle)(const Call&);
+  net::Response (*handle)(const TraceRequest&);
 };
 
 constexpr TraceRoute kRoutes[] = {
@@ -47,7 +47,7 @@ int64_t WallOriginNs(const Timeline& timeline) {
 
 void WriteReady(JsonWriter& json, const session::IndexedTrace& indexed) {
   const store::Trace& trace = indexed.timeline.trace();
-  const bool fresh = os::WallNs() - indexed.opened->stamp.modified_ns < kLiveNs;
+  const bool fresh = os::WallNs() - indexed.snapshot->stamp().modified_ns < kLiveNs;
   json.Member("revision", indexed.revision).Member("live", !trace.complete() && fresh);
   json.Member("complete", trace.complete()).Member("bytes", trace.file_bytes());
   WritePending(json, indexed);
@@ -58,6 +58,14 @@ void WriteReady(JsonWriter& json, const session::IndexedTrace& indexed) {
   json.Key("rows").BeginObject();
   for (const auto& table : store::Tables()) json.Member(table.name, trace.RowCount(table.id));
   json.End();
+}
+
+net::Response Handle(const TraceRoute& route, const TraceRequest& call) {
+  try {
+    return route.handle(call);
+  } catch (const analysis::timeline::BrokenIndex&) {
+    return route.handle(call);  // The session builds the index again.
+  }
 }
 
 net::Response ListTraces(TraceSource& source, const net::Request& request) {
@@ -73,12 +81,12 @@ net::Response ListTraces(TraceSource& source, const net::Request& request) {
 }  // namespace
 
 void WritePending(JsonWriter& json, const session::IndexedTrace& indexed) {
-  json.Array("pending", std::span(analysis::timeline::kStageNames).subspan(indexed.stages));
+  json.Array("pending", std::span(analysis::timeline::kStageNames).subspan(indexed.timeline.ready_stages()));
 }
 
-net::Response GetState(const Call& call) {
-  const session::ServedTrace::Status status =
-      call.served.StatusAfter(std::chrono::milliseconds(300));
+net::Response GetState(const TraceRequest& call) {
+  const session::Session::Status status =
+      call.session.StatusAfter(std::chrono::milliseconds(300));
   const bool failed = !status.error.empty();
   JsonWriter json;
   json.BeginObject().Member("id", call.request.Part("trace")).Member("name", call.name);
@@ -87,7 +95,11 @@ net::Response GetState(const Call& call) {
                           : status.progress < 0 ? store::kNullReal
                                                 : status.progress);
   failed ? json.Member("error", status.error) : json.Key("error").Null();
-  if (status.indexed) WriteReady(json, *status.indexed);
+  if (status.indexed) {
+    WriteReady(json, *status.indexed);
+    const bool known = status.indexed->timeline.pending() && status.progress >= 0;
+    json.Member("pending_progress", known ? status.progress : store::kNullReal);
+  }
   return net::Response::Json(json.End().Take());
 }
 
@@ -98,7 +110,7 @@ void AddTraceRoutes(net::Router& router, TraceSource& source) {
     router.Add({route.method, std::string("/api/traces/{trace}") + route.below,
                 [&source, &route](net::Request& request) {
                   const FoundTrace found = source.Find(request, request.Part("trace"));
-                  return route.handle({request, found.name, *found.trace, source});
+                  return Handle(route, {request, found.name, *found.trace, source});
                 }});
   }
 }

@@ -9,7 +9,7 @@
 #include "net/router.h"
 
 namespace wg::session {
-class ServedTrace;
+class Session;
 }
 
 namespace wg::api {
@@ -23,7 +23,7 @@ struct TraceEntry {
 
 struct FoundTrace {
   std::string name;
-  std::shared_ptr<session::ServedTrace> trace;
+  std::shared_ptr<session::Session> trace;
 };
 
 // Decides what a request may see. Each route asks it before doing anything else, from any thread.

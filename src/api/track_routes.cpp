@@ -1,6 +1,7 @@
 // The list of tracks, and what a viewport shows of them.
 #include <set>
 
+#include "analysis/table/units.h"
 #include "analysis/timeline/layout.h"
 #include "api/routes.h"
 #include "api/viewport_json.h"
@@ -23,12 +24,11 @@ void WriteTrack(JsonWriter& json, const Track& track, const Caption& caption) {
   json.Member("kind", NameOf(key.kind)).Member("name", caption.name);
   json.Member("detail", caption.detail).Member("events", track.events());
   if (key.kind == TrackKind::kSeries) {
-    const Series::Figures figures = track.series.FiguresOf(-1, model::kNever);
     json.Member("source", track.source).Member("unit", track.unit);
-    json.Member("min", figures.min).Member("max", figures.max);
+    json.Member("min", track.series.whole.min).Member("max", track.series.whole.max);
   } else {
-    json.Member("rows", track.rows.size()).Member("hidden", track.hidden);
-    json.Member("busy_ns", track.collapsed().busy_ns());
+    json.Member("rows", track.rows.size()).Member("hidden", track.hidden.size);
+    json.Member("busy_ns", track.collapsed().whole.busy_ns);
   }
   const bool in_stream = key.kind == TrackKind::kStream || key.kind == TrackKind::kGpuRanges;
   json.Member("device", key.device).Member("process", key.process);
@@ -70,9 +70,45 @@ void WriteCaptureOff(JsonWriter& json, const Timeline& timeline) {
   json.End();
 }
 
+// The parameter `events`, or null.
+int64_t MostEvents(const net::Request& request) {
+  return request.Integer("events", kNull, 1, kMaxBucketsInAll);
+}
+
+// The most that a row may have, such that all rows together have `events`, and a full row counts for
+// that many. Nothing if no row needs thinning.
+std::optional<size_t> RowLimit(const Timeline& timeline, int64_t events) {
+  if (events == kNull) return std::nullopt;
+  std::vector<size_t> sizes;
+  for (const auto& track : timeline.tracks()) {
+    if (track->rows.empty()) sizes.push_back(track->events());
+    for (const Lane& row : track->rows) sizes.push_back(row.size);
+  }
+  std::ranges::sort(sizes);
+  size_t left = events;
+  for (size_t i = 0; i < sizes.size(); left -= sizes[i++]) {
+    if (const size_t share = left / (sizes.size() - i); sizes[i] > share) return share;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-std::string TracksJson(const session::IndexedTrace& indexed) {
+std::vector<std::string> TimelineNotes(const Timeline& timeline, int64_t most_events) {
+  std::vector<std::string> notes = timeline.notes;
+  if (const auto row_limit = RowLimit(timeline, most_events)) {
+    notes.push_back(fmt::format(
+        "the timeline is thinned, as it has over {} events: a row with over {} shows only how busy "
+        "it was, and its long events. `warpglass view` shows them all.",
+        analysis::FormatCount(most_events),
+        analysis::FormatCount(static_cast<int64_t>(*row_limit))));
+  }
+  return notes;
+}
+
+net::Response GetTracks(const TraceRequest& call) {
+  const auto held = call.session.Indexed(Stage::kGpu);
+  const session::IndexedTrace& indexed = *held;
   const Timeline& timeline = indexed.timeline;
   const Layout layout(timeline);
   JsonWriter json;
@@ -92,21 +128,18 @@ std::string TracksJson(const session::IndexedTrace& indexed) {
   json.End();
   WriteLosses(json, timeline);
   WriteCaptureOff(json, timeline);
-  return json.Array("notes", timeline.notes).End().Take();
+  const auto notes = TimelineNotes(timeline, MostEvents(call.request));
+  return net::Response::Json(json.Array("notes", notes).End().Take());
 }
 
-net::Response GetTracks(const Call& call) {
-  return net::Response::Json(TracksJson(*call.served.Indexed(Stage::kGpu)));
-}
-
-net::Response GetTimeline(const Call& call) {
+net::Response GetTimeline(const TraceRequest& call) {
   const net::Request& request = call.request;
-  const auto indexed = call.served.Indexed(Stage::kGpu);
+  const auto indexed = call.session.Indexed(Stage::kGpu);
   const Timeline& timeline = indexed->timeline;
   const int64_t from_ns = request.Integer("from_ns", 0, -kFarthestNs, kFarthestNs);
   const int64_t to_ns = request.Integer("to_ns", std::min(timeline.duration_ns() + 1, kFarthestNs),
                                         -kFarthestNs, kFarthestNs);
-  const int64_t buckets = request.Integer("buckets", 1'000, 1, kMaxBuckets);
+  int64_t buckets = request.Integer("buckets", 1'000, 1, kMaxBuckets);
   if (to_ns <= from_ns) throw net::HttpError(400, "to_ns must be later than from_ns.");
 
   std::vector<ShownTrack> shown;
@@ -121,18 +154,17 @@ net::Response GetTimeline(const Call& call) {
   if (!request.Query("tracks")) {
     for (const auto& track : timeline.tracks()) add(track.get());
   }
-  const Viewport viewport(from_ns, to_ns, std::min(buckets, to_ns - from_ns));
-  return net::Response::Json(
-      ViewportJson(*indexed, shown, viewport, {static_cast<size_t>(buckets), kMaxBucketsInAll}));
-}
-
-std::string WholeTimelineJson(const session::IndexedTrace& indexed, int64_t buckets,
-                              size_t most_events) {
-  const int64_t length_ns = indexed.timeline.duration_ns() + 1;
-  std::vector<ShownTrack> shown;
-  for (const auto& track : indexed.timeline.tracks()) shown.push_back({track.get()});
-  return ViewportJson(indexed, shown, {0, length_ns, std::min(buckets, length_ns)},
-                      {most_events, model::kNever});
+  ViewportLimits limits{static_cast<size_t>(buckets), kMaxBucketsInAll};
+  if (const int64_t events = MostEvents(request); events != kNull) {
+    constexpr size_t kFewestBuckets = 100;
+    limits.events_in_row = RowLimit(timeline, events).value_or(events);
+    buckets = std::min<int64_t>(buckets, std::max(limits.events_in_row, kFewestBuckets));
+    // What is then in the answer grows with the trace's rows, and not with the request.
+    limits.buckets_in_all = model::kNever;
+  }
+  Viewport viewport(from_ns, to_ns, std::min(buckets, to_ns - from_ns));
+  if (request.Integer("exact", 0, 0, 1) == 1) viewport.most_exact_events = SIZE_MAX;
+  return net::Response::Json(ViewportJson(*indexed, shown, viewport, limits));
 }
 
 }  // namespace wg::api

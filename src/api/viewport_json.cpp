@@ -44,7 +44,8 @@ struct DrawnRow {
     exact.Array("start_ns", view.events, [](const Event& event) { return event.start_ns; });
     exact.Array("end_ns", view.events, [](const Event& event) { return event.end_ns; });
     if (view.buckets.empty()) return;
-    buckets.BeginObject().Array("busy", view.buckets, [&](const Bucket& bucket) {
+    buckets.BeginObject().Member("blurred", view.blurred);
+    buckets.Array("busy", view.buckets, [&](const Bucket& bucket) {
       const int64_t i = &bucket - view.buckets.data();
       return Thousandths(bucket.busy_ns, viewport.edges_ns[i + 1] - viewport.edges_ns[i]);
     });
@@ -52,21 +53,18 @@ struct DrawnRow {
   }
 
   void DrawSeries(const Viewport& viewport, size_t most_events) {
-    const auto points = track->series.Within(viewport.from_ns, viewport.to_ns);
-    size = std::min<size_t>(points.size(), viewport.buckets);
-    if (points.size() <= most_events) {
+    const SeriesView series = ViewOf(track->series, viewport, most_events);
+    size = std::max(series.events.size(), series.buckets.size());
+    if (series.buckets.empty()) {
       exact.BeginObject();
-      exact.Array("time_ns", points, [](const Series::Point& point) { return point.time_ns; });
-      exact.Array("value", points, [](const Series::Point& point) { return point.value; });
+      exact.Array("time_ns", series.events, [](const Event& point) { return point.start_ns; });
+      exact.Array("value", series.events, ValueOf);
       return;
     }
-    std::vector<Series::Figures> all(viewport.buckets);
-    for (int64_t i = 0; i < viewport.buckets; ++i) {
-      all[i] = track->series.FiguresOf(viewport.edges_ns[i], viewport.edges_ns[i + 1]);
-    }
-    buckets.BeginObject().Array("min", all, [](const auto& figures) { return figures.min; });
-    buckets.Array("max", all, [](const auto& figures) { return figures.max; });
-    buckets.Array("mean", all, [](const auto& figures) { return figures.mean(); });
+    buckets.BeginObject().Member("blurred", series.blurred);
+    buckets.Array("min", series.buckets, [](const auto& figures) { return figures.min; });
+    buckets.Array("max", series.buckets, [](const auto& figures) { return figures.max; });
+    buckets.Array("mean", series.buckets, [](const auto& figures) { return figures.mean(); });
   }
 
   const Track* track;
@@ -112,7 +110,7 @@ class ViewportWriter {
     order.reserve(rows.size());
     for (DrawnRow& row : rows) order.push_back(&row);
     std::ranges::sort(order, std::greater(), [](const DrawnRow* row) {
-      return row->lane == nullptr ? SIZE_MAX : row->lane->size();
+      return row->lane == nullptr ? SIZE_MAX : row->lane->size;
     });
     ForEachInParallel(order.size(),
                       [&](size_t i) { order[i]->Draw(viewport_, limits_.events_in_row); });

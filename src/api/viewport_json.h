@@ -6,7 +6,7 @@
 #include <string>
 
 #include "analysis/timeline/viewport.h"
-#include "session/served_trace.h"
+#include "session/session.h"
 
 namespace wg::api {
 

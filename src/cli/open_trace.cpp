@@ -1,10 +1,11 @@
 #include "cli/open_trace.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <chrono>
 #include <cstdio>
+
+#include "os/terminal.h"
 
 namespace wg::cli {
 namespace {
@@ -28,7 +29,7 @@ class ProgressLine {
       if (letter < ' ' || letter > '~') letter = '?';
     }
     const std::string done = fraction < 0 ? "..." : fmt::format(": {:.0f}%", 100 * fraction);
-    fmt::print(stderr, "\r\x1b[Kwarpglass: importing {}{}", name, done);
+    fmt::print(stderr, "\r\x1b[Kwarpglass: reading {}{}", name, done);
   }
 
  private:
@@ -40,12 +41,13 @@ class ProgressLine {
 
 }  // namespace
 
-store::Trace OpenTraces(const std::vector<std::string>& paths, import::OpenOptions options) {
+session::Snapshot::Pointer OpenTraces(const std::vector<std::string>& paths,
+                                      import::OpenOptions options) {
   options.outputs.emplace_back("/dev/stdout");
-  if (isatty(STDERR_FILENO) == 0) return import::OpenPaths(paths, {}, options);
   ProgressLine line;
-  return import::OpenPaths(
-      paths, [&](const std::string& name, double fraction) { line.Show(name, fraction); }, options);
+  import::Progress progress;
+  if (os::TerminalOf(stderr)) progress = std::bind_front(&ProgressLine::Show, &line);
+  return session::Snapshot::OfPaths(paths, session::CacheFolder::OfUser(), progress, options);
 }
 
 }  // namespace wg::cli

@@ -82,6 +82,10 @@ void Output::Render(const Content& content) const {
 void Output::Write(const analysis::Table& table) const { Render(table); }
 void Output::Write(const analysis::Report& report) const { Render(report); }
 
+void Output::Write(const session::Answer& answer) const {
+  std::visit([this](const auto& content) { Render(content); }, answer.content);
+}
+
 size_t TextWidth(std::FILE* stream) {
   constexpr long kWidest = 100'000;
   const char* columns = std::getenv("COLUMNS");

@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "analysis/table/report.h"
 #include "cli/arguments.h"
+#include "session/request.h"
 
 namespace wg::cli {
 
@@ -27,6 +27,7 @@ class Output {
   // file then stays as it was.
   void Write(const analysis::Table& table) const;
   void Write(const analysis::Report& report) const;
+  void Write(const session::Answer& answer) const;
 
  private:
   template <class Content>

@@ -6,11 +6,11 @@
 #include "base/values.h"
 #include "cli/output.h"
 #include "net/message.h"
-#include "os/detached.h"
 #include "os/file.h"
-#include "os/local_socket.h"
+#include "os/launch/detached.h"
+#include "os/launch/stop_signals.h"
 #include "os/process_info.h"
-#include "os/stop_signals.h"
+#include "os/sockets/local_socket.h"
 #include "os/variable.h"
 
 namespace wg::cli {

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "net/message.h"
-#include "os/tcp.h"
+#include "os/sockets/tcp.h"
 
 namespace wg::net {
 

@@ -14,7 +14,7 @@
 #include <memory>
 #include <string>
 
-#include "os/tcp.h"
+#include "os/sockets/tcp.h"
 
 namespace wg::net {
 

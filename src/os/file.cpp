@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <glob.h>
+#include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -62,6 +64,20 @@ File File::CreateTemporary(std::string label) {
   unlink(path.c_str());
   return {std::move(descriptor), std::move(label)};
 }
+
+File File::CreateInMemory(std::string label) {
+  Descriptor descriptor(memfd_create("warpglass", MFD_CLOEXEC));
+  if (!descriptor) throw Error("cannot create {}: {}.", label, SystemMessage(errno));
+  return {std::move(descriptor), std::move(label)};
+}
+
+File File::OpenForAppending(const std::string& path) {
+  Descriptor descriptor(open(path.c_str(), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
+  if (!descriptor) throw Error("cannot open {}: {}.", path, SystemMessage(errno));
+  return {std::move(descriptor), path};
+}
+
+bool File::TryLock() { return flock(descriptor(), LOCK_EX | LOCK_NB) == 0; }
 
 File File::Duplicate() const {
   Descriptor copy(fcntl(descriptor(), F_DUPFD_CLOEXEC, 0));

@@ -30,8 +30,14 @@ class File {
   static File Create(const std::string& path, IfExists if_exists);
   // A file in $TMPDIR with no name, which vanishes when closed. `label` stands for it in messages.
   static File CreateTemporary(std::string label);
+  // Likewise, but in memory.
+  static File CreateInMemory(std::string label);
+  // For reading too. It is created if it is missing.
+  static File OpenForAppending(const std::string& path);
 
   File Duplicate() const;
+  // False if another opening of the file has the lock, which lasts until that one is closed.
+  bool TryLock();
   uint64_t Size() const;
   // These return fewer bytes than asked for only at the end of the file. Read also works on pipes.
   size_t ReadAt(uint64_t offset, std::span<char> into) const;

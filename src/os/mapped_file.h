@@ -18,10 +18,4 @@ inline std::shared_ptr<const char> MapForReading(const File& file, uint64_t offs
   return {static_cast<const char*>(start), [start, bytes](const char*) { munmap(start, bytes); }};
 }
 
-// Spares the first readers of those pages their faults, from Linux 5.14 on.
-inline void MapPagesNow(const char* start, size_t bytes) {
-  constexpr int kPopulateRead = 22;  // Older headers lack MADV_POPULATE_READ.
-  madvise(const_cast<char*>(start), bytes, kPopulateRead);
-}
-
 }  // namespace wg::os

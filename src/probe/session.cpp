@@ -9,7 +9,7 @@
 
 #include "base/rank.h"
 #include "os/library.h"
-#include "os/local_socket.h"
+#include "os/sockets/local_socket.h"
 #include "probe/reachable.h"
 #include "probe/shim/shim.h"
 #include "probe/stacks/stacks.h"

@@ -6,9 +6,9 @@
 #include <span>
 #include <string>
 
-#include "os/local_socket.h"
 #include "os/process_info.h"
 #include "os/shared_memory.h"
+#include "os/sockets/local_socket.h"
 #include "record/assemble/diagnostics.h"
 #include "record/feed.h"
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "os/launch/launcher.h"
-#include "os/local_socket.h"
+#include "os/sockets/local_socket.h"
 #include "record/options.h"
 #include "record/run.h"
 #include "record/trace_output.h"

@@ -1,31 +1,29 @@
 #pragma once
 
-#include <cstddef>
-#include <list>
 #include <memory>
-#include <mutex>
 #include <string>
-#include <utility>
+
+#include "session/session.h"
 
 namespace wg::session {
-
-class ServedTrace;
 
 // Keeps the traces that were last used open, with their indexes. Any thread may call it.
 class TraceCache {
  public:
-  explicit TraceCache(size_t most = 4) : most_(most) {}
+  TraceCache(size_t most, CacheFolder folder) : sessions_(most), folder_(std::move(folder)) {}
 
-  // Returns at once: the file, of any supported kind, opens in the background. If it grows or is
-  // replaced, the trace follows it.
-  std::shared_ptr<ServedTrace> Get(const std::string& path);
-  // For a file that was deleted.
-  void Forget(const std::string& path);
+  // Returns at once: the file opens in the background.
+  std::shared_ptr<Session> Get(const std::string& path) { return sessions_.Get(path, path, folder_); }
+
+  // For a file that was deleted. What was derived from it is deleted too.
+  void Forget(const std::string& path) {
+    sessions_.Forget(path);
+    if (const auto entry = folder_.EntryFor(path)) entry->RemoveAll();
+  }
 
  private:
-  size_t most_;
-  std::mutex mutex_;
-  std::list<std::pair<std::string, std::shared_ptr<ServedTrace>>> traces_;  // The latest first.
+  RecentlyUsed<Session> sessions_;
+  CacheFolder folder_;
 };
 
 }  // namespace wg::session

@@ -42,6 +42,11 @@ class Database {
   // The trace must outlive it. Throws an Error if DuckDB is missing.
   explicit Database(const store::Trace& trace);
 
+  // A table function of the caller's, beside the trace's tables.
+  void AddFunction(const std::string& name, const duckdb::TableFunction& function) {
+    duckdb::Register(connection_.get(), name, function);
+  }
+
   // Runs one or more statements, and returns the last one's rows. Throws an Error with DuckDB's
   // message. A statement can do whatever the user can, such as reading and writing files.
   Rows Query(const std::string& script) { return Run(script, false); }

@@ -131,6 +131,10 @@ void Register(Connection* connection, const std::string& name, const TableFuncti
   const Functions& api = Api();
   const Owned<Function> made(api.create_table_function());
   api.table_function_set_name(made.get(), name.c_str());
+  if (function.takes_text) {
+    const Owned<Type> text(api.create_logical_type(TypeId::kVarchar));
+    api.table_function_add_parameter(made.get(), text.get());
+  }
   api.table_function_set_extra_info(made.get(), function.context, nullptr);
   api.table_function_set_bind(made.get(), function.bind);
   api.table_function_set_init(made.get(), function.start);
@@ -142,6 +146,23 @@ void Register(Connection* connection, const std::string& name, const TableFuncti
   if (api.register_table_function(connection, made.get()) != State::kSuccess) {
     throw Error("DuckDB refused the table function {}.", name);
   }
+}
+
+std::string TextArgument(BindInfo* info) {
+  const Owned<Argument> argument(Api().bind_get_parameter(info, 0));
+  if (Api().is_null_value(argument.get())) return "";
+  return std::unique_ptr<char, Destructor>(Api().get_varchar(argument.get()), Api().free).get();
+}
+
+std::vector<size_t> WantedColumns(InitInfo* info, size_t count) {
+  std::vector<size_t> columns;
+  for (uint64_t i = 0; i < Api().init_get_column_count(info); ++i) {
+    const uint64_t column = Api().init_get_column_index(info, i);
+    // Past the end is a placeholder, for a query that only counts rows.
+    if (column >= count) break;
+    columns.push_back(column);
+  }
+  return columns;
 }
 
 }  // namespace wg::sql::duckdb

@@ -4,9 +4,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace wg::sql::duckdb {
 
@@ -23,6 +25,7 @@ struct Function;
 struct BindInfo;
 struct InitInfo;
 struct CallInfo;
+struct Argument;
 
 enum class State : int32_t { kSuccess, kError };
 
@@ -94,11 +97,16 @@ using Destructor = void (*)(void*);
   X(uint64_t*, vector_get_validity, (Vector*)) \
   X(void, vector_ensure_validity_writable, (Vector*)) \
   X(void, vector_reference_vector, (Vector*, Vector*)) \
+  X(void, vector_assign_string_element_len, (Vector*, uint64_t, const char*, uint64_t)) \
+  X(char*, get_varchar, (Argument*)) \
+  X(bool, is_null_value, (Argument*)) \
+  X(void, destroy_value, (Argument**)) \
   X(Type*, create_logical_type, (TypeId)) \
   X(void, destroy_logical_type, (Type**)) \
   X(Function*, create_table_function, ()) \
   X(void, destroy_table_function, (Function**)) \
   X(void, table_function_set_name, (Function*, const char*)) \
+  X(void, table_function_add_parameter, (Function*, Type*)) \
   X(void, table_function_set_extra_info, (Function*, void*, Destructor)) \
   X(void, table_function_set_bind, (Function*, void (*)(BindInfo*))) \
   X(void, table_function_set_init, (Function*, void (*)(InitInfo*))) \
@@ -107,16 +115,20 @@ using Destructor = void (*)(void*);
   X(void, table_function_supports_projection_pushdown, (Function*, bool)) \
   X(State, register_table_function, (Connection*, Function*)) \
   X(void*, bind_get_extra_info, (BindInfo*)) \
+  X(Argument*, bind_get_parameter, (BindInfo*, uint64_t)) \
+  X(void, bind_set_bind_data, (BindInfo*, void*, Destructor)) \
   X(void, bind_add_result_column, (BindInfo*, const char*, Type*)) \
   X(void, bind_set_cardinality, (BindInfo*, uint64_t, bool)) \
   X(void, bind_set_error, (BindInfo*, const char*)) \
   X(void*, init_get_extra_info, (InitInfo*)) \
+  X(void*, init_get_bind_data, (InitInfo*)) \
   X(uint64_t, init_get_column_count, (InitInfo*)) \
   X(uint64_t, init_get_column_index, (InitInfo*, uint64_t)) \
   X(void, init_set_init_data, (InitInfo*, void*, Destructor)) \
   X(void, init_set_max_threads, (InitInfo*, uint64_t)) \
   X(void, init_set_error, (InitInfo*, const char*)) \
   X(void*, function_get_extra_info, (CallInfo*)) \
+  X(void*, function_get_bind_data, (CallInfo*)) \
   X(void*, function_get_init_data, (CallInfo*)) \
   X(void*, function_get_local_init_data, (CallInfo*)) \
   X(void, function_set_error, (CallInfo*, const char*))
@@ -141,6 +153,7 @@ struct Destroy {
   void operator()(Chunk* it) const { Api().destroy_data_chunk(&it); }
   void operator()(Type* it) const { Api().destroy_logical_type(&it); }
   void operator()(Function* it) const { Api().destroy_table_function(&it); }
+  void operator()(Argument* it) const { Api().destroy_value(&it); }
   void operator()(Result* it) const {
     Api().destroy_result(it);
     delete it;
@@ -181,8 +194,31 @@ struct TableFunction {
   void (*start)(InitInfo*);
   void (*start_thread)(InitInfo*);  // Optional.
   void (*produce)(CallInfo*, Chunk*);
+  bool takes_text = false;  // As its one argument.
 };
 // The function is asked for only the columns that a query uses.
 void Register(Connection* connection, const std::string& name, const TableFunction& function);
+
+// The rest is for a table function's callbacks.
+
+// No exception may pass through DuckDB, whose C++ runtime is not ours.
+template <class Info, class Work>
+void Guarded(Info* info, void (*set_error)(Info*, const char*), Work work) {
+  try {
+    work();
+  } catch (const std::exception& error) {
+    set_error(info, error.what());
+  }
+}
+
+template <class Object>
+void Delete(void* object) {
+  delete static_cast<Object*>(object);
+}
+
+// Empty for NULL.
+std::string TextArgument(BindInfo* info);
+// Which of the function's `count` columns the query uses, in the order of the output.
+std::vector<size_t> WantedColumns(InitInfo* info, size_t count);
 
 }  // namespace wg::sql::duckdb

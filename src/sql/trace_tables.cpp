@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
-#include <exception>
 #include <span>
 
 #include "sql/text.h"
@@ -15,6 +14,7 @@ namespace wg::sql {
 namespace {
 
 using duckdb::Api;
+using duckdb::Guarded;
 using store::CellKind;
 using Source = TraceTables::Source;
 
@@ -31,19 +31,9 @@ struct Cursor {
   size_t row = 0;
 };
 
-// No exception may pass through DuckDB, whose C++ runtime is not ours.
-template <class Info, class Work>
-void Guarded(Info* info, void (*set_error)(Info*, const char*), Work work) {
-  try {
-    work();
-  } catch (const std::exception& error) {
-    set_error(info, error.what());
-  }
-}
-
 template <class State>
 void Attach(duckdb::InitInfo* info, std::unique_ptr<State> state) {
-  Api().init_set_init_data(info, state.release(), [](void* it) { delete static_cast<State*>(it); });
+  Api().init_set_init_data(info, state.release(), duckdb::Delete<State>);
 }
 
 duckdb::TypeId TypeOf(CellKind kind) {
@@ -66,13 +56,8 @@ void Start(duckdb::InitInfo* info) {
   Guarded(info, Api().init_set_error, [&] {
     const auto& source = *static_cast<const Source*>(Api().init_get_extra_info(info));
     auto scan = std::make_unique<Scan>();
-    for (uint64_t i = 0; i < Api().init_get_column_count(info); ++i) {
-      const uint64_t column = Api().init_get_column_index(info, i);
-      // Past the end is a placeholder, for a query that only counts rows.
-      if (column >= source.schema.columns.size()) break;
-      scan->columns.push_back(column);
-      scan->column_set |= store::ColumnSet{1} << column;
-    }
+    scan->columns = duckdb::WantedColumns(info, source.schema.columns.size());
+    for (const size_t column : scan->columns) scan->column_set |= store::ColumnSet{1} << column;
     Attach(info, std::move(scan));
     const size_t chunks = source.trace.chunks(source.schema.id).size();
     Api().init_set_max_threads(info, std::max<size_t>(chunks, 1));

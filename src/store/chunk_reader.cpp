@@ -17,7 +17,7 @@ bool Has(ColumnSet columns, size_t index) { return ((columns >> index) & 1) != 0
 void DropAmended(const Chunk& chunk, std::vector<int64_t>& values) {
   size_t kept = 0;
   for (size_t row = 0; row < values.size(); ++row) {
-    if (!chunk.amended[row]) values[kept++] = values[row];
+    if (!chunk.keyed->amended[row]) values[kept++] = values[row];
   }
 }
 
@@ -96,6 +96,9 @@ void ChunkReader::LoadColumns(const Chunk& chunk, ColumnSet columns) {
   payload_.resize(chunk.payload_bytes);
   if (trace_.file_.ReadAt(chunk.offset + sizeof(ChunkHeader), payload_) < payload_.size()) {
     throw Malformed("the file shrank while it was being read");
+  }
+  if (chunk.unchecked_checksum && chunk.unchecked_checksum != Checksum(payload_)) {
+    throw Malformed("it fails its checksum");
   }
   ByteReader in(payload_);
   blocks_.resize(table.column_count);

@@ -1,18 +1,27 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "os/file.h"
+#include "store/format.h"
 #include "store/schema.h"
 
 namespace wg::store {
 
 class TextPool;
+
+// By stored row: whether a later row replaces it, and whether it was written as open.
+struct KeyedRows {
+  std::vector<bool> amended;
+  std::vector<bool> open;
+};
 
 // Where some rows of one table lie in the file.
 struct Chunk {
@@ -24,8 +33,8 @@ struct Chunk {
   // Every time in the chunk, in any column, lies within these. With no times, min_ns > max_ns.
   int64_t min_ns = 0;
   int64_t max_ns = 0;
-  std::vector<bool> amended;  // By stored row; empty in a chunk without keys.
-  std::vector<bool> open;     // Likewise.
+  std::optional<uint32_t> unchecked_checksum;  // Its payload's, if opening did not read that.
+  std::shared_ptr<KeyedRows> keyed;            // Null in a chunk without keys.
 };
 
 // A .wg file as it was when opened. Only its texts and a list of chunks are in memory; scan.h reads
@@ -34,7 +43,10 @@ class Trace {
  public:
   // Checks every checksum. Throws an Error for a damaged file or one of another kind. A file that
   // was cut short opens with its whole chunks.
-  static Trace Open(os::File file);
+  // `known` are the headers of its first chunks, from an earlier opening: the rows of those are
+  // checked when they are read instead. `progress` is told the share of the file that is done.
+  static Trace Open(os::File file, std::span<const ChunkHeader> known = {},
+                    const std::function<void(double)>& progress = {});
   static Trace Open(const std::string& path) { return Open(os::File::OpenForReading(path)); }
   // Whether a file that begins with `start` is meant to be a trace.
   static bool Recognises(std::string_view start);
@@ -61,6 +73,9 @@ class Trace {
   const std::string& name() const { return file_.name(); }
   const os::File& file() const { return file_; }
   uint64_t file_bytes() const { return file_bytes_; }
+  // Of every whole chunk, in file order, and where the last of them ends.
+  std::span<const ChunkHeader> headers() const { return headers_; }
+  uint64_t whole_bytes() const { return whole_bytes_; }
 
  private:
   friend class ChunkReader;
@@ -79,7 +94,9 @@ class Trace {
 
   os::File file_;
   uint64_t file_bytes_ = 0;
+  uint64_t whole_bytes_ = 0;
   bool complete_ = false;
+  std::vector<ChunkHeader> headers_;
   std::vector<StoredTable> tables_;
   std::unique_ptr<TextPool> text_pool_;
   std::vector<std::string_view> texts_{{}};

@@ -26,12 +26,17 @@ std::span<char> BytesOf(Header& header) {
 
 class TraceLoader {
  public:
-  explicit TraceLoader(Trace& trace) : trace_(trace) {}
+  TraceLoader(Trace& trace, std::span<const ChunkHeader> known) : trace_(trace), known_(known) {}
 
-  void Load() {
+  void Load(const std::function<void(double)>& progress) {
     if (!CheckFileHeader()) return;
+    trace_.headers_.reserve(known_.size());
     try {
-      while (!trace_.complete_ && LoadChunk()) ++sequence_;
+      for (; !trace_.complete_ && LoadChunk(); ++sequence_) {
+        if (progress)
+          progress(static_cast<double>(offset_) / static_cast<double>(trace_.file_bytes_));
+      }
+      trace_.whole_bytes_ = offset_;
       if (trace_.complete_ && offset_ < trace_.file_bytes_) {
         throw Malformed("more bytes follow the end of the trace");
       }
@@ -68,8 +73,9 @@ class TraceLoader {
 
   // False where the file was cut.
   bool LoadChunk() {
-    ChunkHeader header{};
-    if (!Holds(sizeof(header)) || !Read(offset_, BytesOf(header))) return false;
+    const bool is_known = sequence_ < known_.size();
+    ChunkHeader header = is_known ? known_[sequence_] : ChunkHeader{};
+    if (!Holds(sizeof(header)) || (!is_known && !Read(offset_, BytesOf(header)))) return false;
     if (header.checksum != HeaderChecksum(header)) {
       if (OnlyZerosFollow()) return false;
       throw Malformed("its header fails its checksum");
@@ -79,18 +85,22 @@ class TraceLoader {
       throw Malformed("it is larger than the format allows");
     }
     if (!Holds(sizeof(header) + header.payload_bytes)) return false;
-    payload_.resize(header.payload_bytes);
-    if (!Read(offset_ + sizeof(header), payload_)) return false;
-    if (header.payload_checksum != Checksum(payload_)) throw Malformed("it fails its checksum");
+    const bool unread = is_known && header.kind == ChunkKind::kRows;
+    if (!unread) {
+      payload_.resize(header.payload_bytes);
+      if (!Read(offset_ + sizeof(header), payload_)) return false;
+      if (header.payload_checksum != Checksum(payload_)) throw Malformed("it fails its checksum");
+    }
 
     switch (header.kind) {
       case ChunkKind::kSchema: LoadSchema(); break;
       case ChunkKind::kTexts: LoadTexts(header.rows); break;
       case ChunkKind::kRows:
-      case ChunkKind::kKeyedRows: ListRows(header); break;
+      case ChunkKind::kKeyedRows: ListRows(header, unread); break;
       case ChunkKind::kEnd: trace_.complete_ = true; break;
       default: break;  // Padding, or from a later version.
     }
+    trace_.headers_.push_back(header);
     offset_ += sizeof(header) + header.payload_bytes;
     return true;
   }
@@ -163,7 +173,7 @@ class TraceLoader {
     }
   }
 
-  void ListRows(const ChunkHeader& header) {
+  void ListRows(const ChunkHeader& header, bool unread) {
     if (header.table >= table_ids_.size()) throw Malformed("its table was never declared");
     if (header.min_ns < -kMaxTimeNs || header.max_ns > kMaxTimeNs) {
       throw Malformed("its times are out of range");
@@ -177,6 +187,7 @@ class TraceLoader {
                                     .rows = header.rows,
                                     .min_ns = header.min_ns,
                                     .max_ns = header.max_ns});
+    if (unread) Table(*table).chunks.back().unchecked_checksum = header.payload_checksum;
     if (header.kind == ChunkKind::kKeyedRows) ApplyAmendments(*table);
   }
 
@@ -191,18 +202,19 @@ class TraceLoader {
     std::vector<int64_t> keys(chunk.stored_rows);
     decoder_.Decode(block, {}, keys);
 
-    chunk.amended.resize(keys.size());
-    chunk.open.resize(keys.size());
+    const std::vector<bool> none(keys.size());
+    chunk.keyed = std::make_shared<KeyedRows>(none, none);
     for (uint32_t row = 0; row < keys.size(); ++row) {
       const int64_t key = keys[row] >> 1;
       if (const auto earlier = open_rows_.find(key); earlier != open_rows_.end()) {
         Chunk& holder = Table(earlier->second.table).chunks[earlier->second.chunk];
-        holder.amended[earlier->second.row] = true;
+        holder.keyed->amended[earlier->second.row] = true;
         --holder.rows;
         open_rows_.erase(earlier);
       }
-      chunk.open[row] = (keys[row] & 1) != 0;
-      if (chunk.open[row]) open_rows_[key] = {table, static_cast<uint32_t>(chunks.size() - 1), row};
+      if ((keys[row] & 1) == 0) continue;
+      chunk.keyed->open[row] = true;
+      open_rows_[key] = {table, static_cast<uint32_t>(chunks.size() - 1), row};
     }
     if (open_rows_.size() > MostOpenRows(trace_.file_bytes_)) {
       throw Malformed("too many rows are open at once");
@@ -216,6 +228,7 @@ class TraceLoader {
   };
 
   Trace& trace_;
+  std::span<const ChunkHeader> known_;
   uint64_t offset_ = sizeof(FileHeader);
   uint32_t sequence_ = 0;
   uint64_t text_bytes_ = 0;
@@ -227,9 +240,10 @@ class TraceLoader {
   ColumnDecoder decoder_;
 };
 
-Trace Trace::Open(os::File file) {
+Trace Trace::Open(os::File file, std::span<const ChunkHeader> known,
+                  const std::function<void(double)>& progress) {
   Trace trace(std::move(file));
-  TraceLoader(trace).Load();
+  TraceLoader(trace, known).Load(progress);
   return trace;
 }
 

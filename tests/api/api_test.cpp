@@ -111,7 +111,7 @@ TEST_F(Api, TimesAreExactAndCountFromTheStart) {
   EXPECT_EQ(near["names"][0]["name"], "secret_add");
   json far = Get("/timeline?tracks=stream.0.0.7&from_ns=0&to_ns=2000&buckets=2");
   EXPECT_EQ(far["tracks"][0]["rows"][0]["buckets"],
-            json::parse(R"({"busy": [145, 245], "count": [10, 10], "name": [0, 0]})"));
+            json::parse(R"({"blurred": false, "busy": [145, 245], "count": [10, 10], "name": [0, 0]})"));
   EXPECT_EQ(Get("/views/launches?offset=2&limit=1")["rows"][0][1], 201);
   EXPECT_THAT(Get("/event?start_ns=201")["fields"].dump(),
               HasSubstr(R"("name":"grid_x","unit":"plain","value":4096)"));

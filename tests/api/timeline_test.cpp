@@ -9,6 +9,8 @@
 #include "analysis/timeline/details.h"
 #include "analysis/timeline/search.h"
 #include "analysis/timeline/statistics.h"
+#include "analysis/timeline/viewport.h"
+#include "support/timelines.h"
 #include "support/trace_builder.h"
 
 namespace wg::analysis::timeline {
@@ -17,7 +19,10 @@ namespace {
 using store::CallRow;
 using store::KernelRow;
 using store::RangeRow;
+using test::EventsOf;
+using test::NewPieceFile;
 using test::TraceBuilder;
+using test::WholeTimeline;
 using testing::ElementsAre;
 
 using Random = std::mt19937_64;
@@ -59,12 +64,6 @@ std::vector<Span> SpansOf(const std::vector<Event>& events) {
   spans.reserve(events.size());
   for (const Event& event : events) spans.emplace_back(event.start_ns, event.end_ns);
   return spans;
-}
-
-std::vector<Event> EventsOf(const Lane& lane) {
-  std::vector<Event> events(lane.size());
-  for (size_t i = 0; i < lane.size(); ++i) events[i] = lane[i];
-  return events;
 }
 
 void ExpectViewOf(const std::vector<Event>& events, const Lane& lane, const Viewport& viewport) {
@@ -175,7 +174,7 @@ void ExpectBusy(Random& random, const Timeline& timeline, const Track& track,
   for (const auto& [start_ns, end_ns, name] : events) spans.emplace_back(start_ns, end_ns);
   for (int i = 0; i < 5; ++i) {
     const Viewport at = AnyViewport(random, timeline.duration_ns());
-    ASSERT_EQ(track.collapsed().BusyWithin(at.from_ns, at.to_ns),
+    ASSERT_EQ(BusyWithin(track.collapsed(), at.from_ns, at.to_ns),
               Covered(spans, at.from_ns, at.to_ns));
   }
 }
@@ -186,12 +185,8 @@ TEST(Timeline, AgreesWithBruteForce) {
     Random random(seed);
     RandomTrace made(random);
     const store::Trace trace = made.builder.Build();
-    Timeline timeline(trace);
-    // With no memory, the events go through the temporary file.
-    const BuildOptions options{.memory_bytes = seed % 2 == 0 ? 0 : size_t{1} << 20,
-                               .batch_rows = 1 + random() % 100,
-                               .explained_together = 50 + random() % 900};
-    timeline.AddAllStages(options);
+    const Timeline timeline =
+        WholeTimeline(trace, {NewPieceFile()}, {.batch_rows = 1 + random() % 100});
     std::map<int64_t, std::vector<Named>> by_device;
     std::vector<int64_t> match_starts;
     for (const auto& [key, events] : made.tracks) {
@@ -208,8 +203,8 @@ TEST(Timeline, AgreesWithBruteForce) {
       ExpectBusy(random, timeline, busy, events);
       const Track* idle = timeline.Find({TrackKind::kIdle, device});
       const Lane& lane = busy.collapsed();
-      ASSERT_EQ(lane.busy_ns() + (idle != nullptr ? idle->collapsed().busy_ns() : 0),
-                lane[lane.size() - 1].end_ns - lane[0].start_ns);
+      ASSERT_EQ(lane.whole.busy_ns + (idle != nullptr ? idle->collapsed().whole.busy_ns : 0),
+                lane.whole.end_ns - lane.whole.start_ns);
     }
 
     const Matches matches(timeline, [](auto name) { return ContainsInAnyCase(name, "Bb"); }, {});
@@ -224,8 +219,7 @@ TEST(Timeline, AgreesWithBruteForce) {
 
 TEST(Timeline, LongLanesAgreeWithBruteForce) {
   Random random(1);
-  Arena arena(300'000);  // It moves to its file on the way.
-  Lane lane;
+  Lane::Builder builder(NewPieceFile());
   std::vector<Event> events(70'000);
   int64_t time_ns = 0;
   for (Event& event : events) {
@@ -233,24 +227,22 @@ TEST(Timeline, LongLanesAgreeWithBruteForce) {
     time_ns += AnySize(random, bits);
     event = {time_ns, time_ns + AnySize(random, bits), random() % 100'000};
     time_ns = event.end_ns;
-    lane.Add(event, arena);
+    builder.Add(event);
   }
-  lane.Finish(arena);
-  arena.Flush();
+  const Lane lane = builder.Finish();
   for (int i = 0; i < 40; ++i) ExpectViewOf(events, lane, AnyViewport(random, time_ns));
 }
 
 TEST(Timeline, TheFirstOfEquallyLongEventsNamesItsBucket) {
   Random random(3);
   for (const int64_t rarity : {3, 100, 3'000}) {
-    Arena arena(1 << 20);
-    Lane lane;
+    Lane::Builder builder(NewPieceFile());
     std::vector<Event> events(40'000);
     for (int64_t i = 0; i < std::ssize(events); ++i) {
       events[i] = {10 * i, 10 * i + (Below(random, rarity) == 0 ? 9 : 5), static_cast<uint64_t>(i)};
-      lane.Add(events[i], arena);
+      builder.Add(events[i]);
     }
-    lane.Finish(arena);
+    const Lane lane = builder.Finish();
     for (const int64_t buckets : {1, 2, 3, 7, 20, 150}) {
       ExpectViewOf(events, lane, {Below(random, 50'000), 400'001 - Below(random, 50'000), buckets});
     }
@@ -259,21 +251,21 @@ TEST(Timeline, TheFirstOfEquallyLongEventsNamesItsBucket) {
 
 TEST(Timeline, SeriesAgreeWithBruteForce) {
   Random random(2);
-  std::vector<Series::Point> points(500);
+  SeriesBuilder builder(NewPieceFile());
   std::vector<double> values;  // For each nanosecond.
-  for (Series::Point& point : points) {
-    point = {std::ssize(values),
-             Below(random, 9) == 0 ? store::kNullReal : static_cast<double>(Below(random, 999))};
-    values.insert(values.end(), 1 + Below(random, 5), point.value);
+  for (int i = 0; i < 1'500; ++i) {
+    const double value =
+        Below(random, 9) == 0 ? store::kNullReal : static_cast<double>(Below(random, 999));
+    builder.Add(std::ssize(values), value);
+    values.insert(values.end(), 1 + Below(random, 5), value);
   }
-  std::ranges::shuffle(points, random);
-  const Series series(points, std::ssize(values));
+  const Series series = builder.Finish(std::ssize(values));
   for (int i = 0; i < 200; ++i) {
     const int64_t from_ns = Below(random, std::ssize(values));
     const int64_t to_ns = from_ns + 1 + Below(random, std::ssize(values) - from_ns);
     std::vector<double> known(values.begin() + from_ns, values.begin() + to_ns);
     std::erase_if(known, [](double value) { return std::isnan(value); });
-    const Series::Figures figures = series.FiguresOf(from_ns, to_ns);
+    const SeriesSummary figures = ViewOf(series, {from_ns, to_ns, 1}, 0).buckets.at(0);
     ASSERT_EQ(std::isnan(figures.mean()), known.empty());
     if (known.empty()) continue;
     ASSERT_EQ(figures.min, std::ranges::min(known));
@@ -285,11 +277,10 @@ TEST(Timeline, SeriesAgreeWithBruteForce) {
 
 TEST(Timeline, OverlappingKernelsAreBothDrawnAndCountOnce) {
   const store::Trace trace = TraceBuilder().Kernel("a", 0, 10).Kernel("b", 8, 20).Build();
-  Timeline timeline(trace);
-  timeline.AddAllStages();
+  const Timeline timeline = WholeTimeline(trace);
   const Track* stream = timeline.Find("stream.0.0.7");
   ASSERT_EQ(stream->rows.size(), 2);
-  EXPECT_EQ(stream->collapsed().busy_ns(), 20);
+  EXPECT_EQ(stream->collapsed().whole.busy_ns, 20);
 
   const Report span = SpanStatistics(timeline, std::span(&stream, 1), 5, 18);
   const Row longest = span.sections[0].table.row(0);
@@ -303,8 +294,7 @@ TEST(Timeline, SaysWhatItHadNoRowFor) {
   TraceBuilder builder;
   for (int i = 0; i < 300; ++i) builder.Kernel("k", i, 1000);
   const store::Trace trace = builder.Build();
-  Timeline timeline(trace);
-  timeline.AddStage(Stage::kGpu);
+  const Timeline timeline = WholeTimeline(trace);
   EXPECT_THAT(timeline.notes, ElementsAre(testing::HasSubstr("44 events")));
 }
 
@@ -330,8 +320,7 @@ TEST(Timeline, TiesWorkToItsCallAndProjectsRanges) {
                           .correlation = i});
   }
   const store::Trace trace = builder.Build();
-  Timeline timeline(trace);
-  timeline.AddAllStages();
+  const Timeline timeline = WholeTimeline(trace);
   const Track& projected = *timeline.Find("gpu_ranges.0.0.7");
   EXPECT_THAT(SpansOf(EventsOf(projected.rows.at(0))), ElementsAre(Span{100, 350}));
   EXPECT_THAT(SpansOf(EventsOf(projected.rows.at(1))), ElementsAre(Span{100, 250}));
@@ -352,14 +341,13 @@ TEST(Timeline, ProjectsARangeOntoWorkThatAnotherThreadLaunchedForIt) {
   builder.Add(KernelRow{"for it", 10, 100, 150, 0, 7, 0, 2, "launch", 1, kNull, kNull, 1});
   builder.Add(KernelRow{"not for it", 20, 200, 250, 0, 7, 0, 2});
   const store::Trace trace = builder.Build();
-  Timeline timeline(trace);
-  timeline.AddAllStages();
+  const Timeline timeline = WholeTimeline(trace);
   ASSERT_NE(timeline.Find("gpu_ranges.0.0.7"), nullptr);
   EXPECT_THAT(SpansOf(EventsOf(timeline.Find("gpu_ranges.0.0.7")->rows.at(0))),
               ElementsAre(Span{100, 150}));
 }
 
-TEST(Timeline, IdleCausesAreTheSameWhenFoundInStretches) {
+TEST(Timeline, GapsAreNamedByTheirCauses) {
   TraceBuilder builder;
   for (int64_t i = 0; i < 200; ++i) {
     const int64_t at_ns = i * 1'000'000;
@@ -374,20 +362,67 @@ TEST(Timeline, IdleCausesAreTheSameWhenFoundInStretches) {
     if (i % 7 == 0) builder.EndChunks();
   }
   const store::Trace trace = builder.Build();
-  const auto gaps = [&](const BuildOptions& options) {
-    Timeline timeline(trace);
-    timeline.AddAllStages(options);
-    const Track& idle = *timeline.Find("idle.0._._");
-    EXPECT_EQ(idle.collapsed().busy_ns(), 199 * (1'000'000 - 44'000));
-    std::vector<Named> found;
-    for (const Event& gap : EventsOf(idle.rows.at(0))) {
-      found.emplace_back(gap.start_ns, gap.end_ns, timeline.EventName(idle, gap.label));
+  const Timeline timeline = WholeTimeline(trace);
+  const Track& idle = *timeline.Find("idle.0._._");
+  EXPECT_EQ(idle.collapsed().whole.busy_ns, 199 * (1'000'000 - 44'000));
+  std::vector<Named> found;
+  for (const Event& gap : EventsOf(idle.rows.at(0))) {
+    found.emplace_back(gap.start_ns, gap.end_ns, timeline.EventName(idle, gap.label));
+  }
+  EXPECT_THAT(found, testing::Contains(Named{60'000, 900'000, "allocation"}));
+}
+
+TEST(Timeline, ALaneCanBeCutAnywhereAndBuiltOn) {
+  Random random(4);
+  const auto pieces = NewPieceFile();
+  Lane lane;
+  std::vector<Event> events;
+  for (int round = 0; round < 30; ++round) {
+    // Often at the edge of a block, a node or a page.
+    size_t kept = Below(random, std::ssize(events) + 1);
+    kept -= kept % (size_t{1} << 2 * Below(random, 8));
+    events.resize(kept);
+    Lane::Builder builder(pieces, lane, kept);
+    for (int64_t left = round % 3 == 0 ? 0 : AnySize(random, 17); left > 0; --left) {
+      const int64_t start_ns = (events.empty() ? 0 : events.back().end_ns) + Below(random, 9);
+      builder.Add(events.emplace_back(start_ns, start_ns + Below(random, 99), random() % 9));
     }
-    return found;
-  };
-  const std::vector<Named> whole = gaps({});
-  EXPECT_THAT(whole, testing::Contains(Named{60'000, 900'000, "allocation"}));
-  EXPECT_EQ(gaps({.explained_together = 60}), whole);
+    lane = builder.Finish();
+    ASSERT_EQ(SpansOf(EventsOf(lane)), SpansOf(events));
+    ExpectViewOf(events, lane, {0, lane.whole.end_ns + 9, 7});
+  }
+}
+
+TEST(Timeline, BlurringMovesEventsByUnderHalfABucketAndKeepsTheirSums) {
+  Random random(5);
+  Lane::Builder builder(NewPieceFile());
+  for (int64_t time_ns = 0, i = 0; i < 600'000; ++i) {
+    time_ns += i % 200'000 == 0 ? 1'000'000 : Below(random, 5);
+    const int64_t end_ns = time_ns + (i == 123'456 ? 500'000 : Below(random, 5));
+    builder.Add({std::exchange(time_ns, end_ns), end_ns, random() % 9});
+  }
+  const Lane lane = builder.Finish();
+  Viewport viewport(-5, lane.whole.end_ns - 777, 2'000);
+  const LaneView blurred = ViewOf(lane, viewport, 0);
+  viewport.most_exact_events = SIZE_MAX;
+  const LaneView exact = ViewOf(lane, viewport, 0);
+  EXPECT_TRUE(blurred.blurred);
+  EXPECT_FALSE(exact.blurred);
+  ASSERT_EQ(exact.events.size(), 1);
+  EXPECT_EQ(SpansOf(blurred.events), SpansOf(exact.events));
+
+  Lane::Reader reader(lane);
+  Bucket sum, exact_sum;
+  for (int64_t i = 0; i < viewport.buckets; ++i) {
+    const int64_t edge_ns = viewport.edges_ns[i + 1];
+    ASSERT_LE(blurred.buckets[i].busy_ns, edge_ns - viewport.edges_ns[i]);
+    sum = {sum.busy_ns + blurred.buckets[i].busy_ns, sum.starts + blurred.buckets[i].starts};
+    exact_sum = {exact_sum.busy_ns + exact.buckets[i].busy_ns,
+                 exact_sum.starts + exact.buckets[i].starts};
+    ASSERT_GE(sum.starts, reader.CountBefore(edge_ns - viewport.blur_ns));
+    ASSERT_LE(sum.starts, reader.CountBefore(edge_ns + viewport.blur_ns));
+  }
+  EXPECT_EQ(sum, exact_sum);
 }
 
 TEST(Timeline, MemoryRisesAndFalls) {
@@ -399,11 +434,10 @@ TEST(Timeline, MemoryRisesAndFalls) {
   add("free", 20, kNull, 1);
   add("allocate", 10, 50, 2);
   const store::Trace trace = builder.Build();
-  Timeline timeline(trace);
-  timeline.AddAllStages();
+  const Timeline timeline = WholeTimeline(trace);
   std::vector<double> bytes;
-  for (const auto& point : timeline.tracks().at(0)->series.Within(0, 99)) {
-    bytes.push_back(point.value);
+  for (const auto& point : EventsOf(timeline.tracks().at(0)->series)) {
+    bytes.push_back(ValueOf(point));
   }
   EXPECT_THAT(bytes, ElementsAre(100, 150, 50));
 }

@@ -23,7 +23,7 @@ TEST(CuptiLayouts, WereCheckedAgainstTheHeadersOfCuda12And13) {
 
 #include "nvidia/activity_layouts.h"
 #include "nvidia/cupti_search.h"
-#include "os/local_socket.h"
+#include "os/sockets/local_socket.h"
 #include "os/thread.h"
 #include "probe/cuda/activity_buffers.h"
 #include "probe/cuda/activity_switch.h"

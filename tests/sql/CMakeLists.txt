@@ -1,2 +1,2 @@
 # Through the executable: conda-forge's DuckDB does not load beside the system's shared libstdc++.
-warpglass_test(sql USES wg_sql NEEDS warpglass LABEL cli)
+warpglass_test(sql USES wg_sql wg_analysis NEEDS warpglass LABEL cli)

@@ -5,7 +5,7 @@ function(warpglass_web_test name)
   add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/vitest.sh ${ARGN})
   set_tests_properties(${name} PROPERTIES LABELS web TIMEOUT 900 SKIP_RETURN_CODE 77
                        SKIP_REGULAR_EXPRESSION "Tests +[0-9]+ skipped" RESOURCE_LOCK chromium
-                       ENVIRONMENT "NO_COLOR=1;WARPGLASS_BUILD_DIR=${PROJECT_BINARY_DIR}")
+                       ENVIRONMENT "NO_COLOR=1;WARPGLASS_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache;WARPGLASS_BUILD_DIR=${PROJECT_BINARY_DIR}")
 endfunction()
 
 warpglass_web_test(web_unit unit)

@@ -85,10 +85,9 @@ std::vector<Located> RangesAt(const Timeline& timeline, const Moment& moment) {
   moment.ForEachThread([&](int64_t thread) {
     const Track* track = timeline.Find({TrackKind::kRanges, kNull, moment.process, thread});
     for (size_t i = 0; track != nullptr && i < track->rows.size(); ++i) {
-      const size_t begun = track->rows[i].CountBefore(time_ns + 1);
-      if (begun > 0 && track->rows[i][begun - 1].end_ns > time_ns) {
-        ranges.push_back({track, i, track->rows[i][begun - 1]});
-      }
+      Lane::Reader row(track->rows[i]);
+      const size_t begun = row.CountBefore(time_ns + 1);
+      if (begun > 0 && row[begun - 1].end_ns > time_ns) ranges.push_back({track, i, row[begun - 1]});
     }
   });
   std::ranges::stable_sort(ranges, Precedes, &Located::event);

@@ -1,25 +1,25 @@
 // When each device was busy, and why it was not.
-#include <fmt/core.h>
-
 #include <tuple>
 
 #include "analysis/timeline/stages.h"
-#include "base/error.h"
 #include "model/job/idle_intervals.h"
+#include "model/work.h"
 
 namespace wg::analysis::timeline {
 namespace {
 
+using store::TableId;
+
 // Takes the gaps from a device's busy lane, and their causes from intervals that come in order.
 class GapFiller {
  public:
-  GapFiller(const Track& busy, const std::shared_ptr<Arena>& arena)
-      : busy_(busy.collapsed()), filler_({TrackKind::kIdle, busy.key.device}, arena) {}
-
-  // Of the last work to begin before that time.
-  int64_t LastStartBefore(int64_t time_ns) const {
-    const size_t count = busy_.CountBefore(time_ns);
-    return count == 0 || count == busy_.size() ? time_ns : busy_[count - 1].start_ns;
+  // It keeps the gaps of `earlier` that were ended by work that starts before `from_ns`.
+  GapFiller(const StageInput& input, const Track& busy, const Track& earlier, int64_t from_ns)
+      : busy_(busy.collapsed()),
+        next_(std::max<size_t>(busy_.CountBefore(from_ns), 1)),
+        before_(busy_[next_ - 1]),
+        filler_(earlier, input.ResumeFrom(before_.start_ns)) {
+    for (const Track::Gap& gap : earlier.gaps) LabelOf(gap.cause, gap.where);
   }
 
   void Explain(int64_t start_ns, int64_t end_ns, std::string_view cause, std::string_view where) {
@@ -27,26 +27,28 @@ class GapFiller {
     FillUpTo(end_ns, cause, where);
   }
 
-  void Finish(std::vector<Track>& tracks) {
+  Track Finish() {
     FillUpTo(kNever, kUnknown, "");
-    if (places_.empty()) return;
-    Track& track = tracks.emplace_back(filler_.Finish());
+    Track track = filler_.Finish();
     track.gaps.resize(places_.size());
     for (const auto& [gap, place] : places_) {
       track.gaps[place] = {std::get<0>(gap), std::get<1>(gap)};
     }
+    return track;
   }
 
  private:
   static constexpr std::string_view kUnknown = "unknown";
 
   void FillUpTo(int64_t time_ns, std::string_view cause, std::string_view where) {
-    for (; next_ < busy_.size() && filled_ns_ < time_ns; ++next_) {
-      const int64_t start_ns = std::max(filled_ns_, busy_[next_ - 1].end_ns);
-      const int64_t end_ns = busy_[next_].start_ns;
-      filled_ns_ = std::min(end_ns, time_ns);
+    while (next_ < busy_.size() && filled_ns_ < time_ns) {
+      const Event after = busy_[next_];
+      const int64_t start_ns = std::max(filled_ns_, before_.end_ns);
+      filled_ns_ = std::min(after.start_ns, time_ns);
       if (start_ns < filled_ns_) filler_.Add({start_ns, filled_ns_, LabelOf(cause, where)});
-      if (end_ns > time_ns) break;
+      if (after.start_ns > time_ns) break;
+      before_ = after;
+      ++next_;
     }
   }
 
@@ -58,89 +60,66 @@ class GapFiller {
     return Label(EventKind::kIdle, found->second);
   }
 
-  const Lane& busy_;
+  Lane::Reader busy_;
+  size_t next_;   // The work that ends the present gap,
+  Event before_;  // and the work before that gap.
   TrackFiller filler_;
-  size_t next_ = 1;  // The work that ends the present gap.
   int64_t filled_ns_ = 0;
   std::map<std::tuple<std::string, std::string>, uint64_t, std::less<>> places_;
 };
 
-// Times that cut the trace into stretches of about so many events.
-std::vector<int64_t> Cuts(const Timeline& timeline, uint64_t events) {
-  std::vector<const store::Chunk*> chunks;
-  for (const EventTable& table : EventTables()) {
-    for (const store::Chunk& chunk : timeline.trace().chunks(table.table)) {
-      if (chunk.min_ns <= chunk.max_ns) chunks.push_back(&chunk);
-    }
+// The earlier track with that key, or else an empty one.
+Track EarlierTrack(const StageInput& input, const TrackKey& key) {
+  for (const auto& track : input.earlier.tracks) {
+    if (track->key == key) return *track;
   }
-  std::ranges::sort(chunks, {}, &store::Chunk::max_ns);
-  std::vector<int64_t> cuts{0};
-  uint64_t rows = 0;
-  for (const store::Chunk* chunk : chunks) {
-    const int64_t end_ns = chunk->max_ns - timeline.origin_ns();
-    rows += chunk->rows;
-    if (rows < events || end_ns == cuts.back()) continue;
-    cuts.push_back(end_ns);
-    rows = 0;
-  }
-  if (cuts.back() < timeline.duration_ns()) cuts.push_back(timeline.duration_ns());
-  return cuts;
+  return {key};
 }
 
 }  // namespace
 
-std::vector<Track> BusyTracks(const Timeline& timeline, const BuildOptions& options) {
+std::vector<Track> BusyTracks(const StageInput& input) {
   std::map<int64_t, std::vector<const Lane*>> streams;
-  for (const auto& track : timeline.tracks()) {
+  for (const auto& track : input.timeline.tracks()) {
     if (track->key.kind != TrackKind::kStream || track->key.device == kNull) continue;
     streams[track->key.device].push_back(&track->collapsed());
   }
-  const auto arena = std::make_shared<Arena>(options.memory_bytes);
+  const int64_t from_ns = input.ChangedFrom(kWorkTables);
   std::vector<Track> tracks;
   for (const auto& [device, lanes] : streams) {
-    options.check();
-    tracks.push_back({.key = {TrackKind::kBusy, device}, .arena = arena});
-    tracks.back().rows.push_back(Union(lanes, *arena, Label(EventKind::kBusy, 0)));
+    input.options.progress(Ratio(std::ssize(tracks), std::ssize(streams)));
+    Track& track = tracks.emplace_back(EarlierTrack(input, {TrackKind::kBusy, device}));
+    track.rows.resize(1);
+    track.rows[0] = Union(lanes, track.rows[0], from_ns, input.timeline.index().pieces,
+                          Label(EventKind::kBusy, 0));
   }
   return tracks;
 }
 
-// Finding causes holds every event in memory, so a long trace is taken a stretch at a time. Each
-// reaches back into the one before, for the gap that spans the cut and the calls behind its work.
-std::vector<Track> IdleTracks(Timeline& timeline, const BuildOptions& options) {
-  const auto arena = std::make_shared<Arena>(options.memory_bytes);
+std::vector<Track> IdleTracks(const StageInput& input) {
+  constexpr std::array kCauses{TableId::api_calls, TableId::syncs,   TableId::ranges,
+                               TableId::overheads, TableId::windows, TableId::unobserved};
+  const int64_t from_ns = std::min(input.ChangedFrom(kWorkTables), input.ChangedFrom(kCauses));
+  const Timeline& timeline = input.timeline;
   std::map<int64_t, GapFiller> devices;
   for (const auto& track : timeline.tracks()) {
-    if (track->key.kind == TrackKind::kBusy) devices.try_emplace(track->key.device, *track, arena);
+    if (track->key.kind != TrackKind::kBusy) continue;
+    const Track earlier = EarlierTrack(input, {TrackKind::kIdle, track->key.device});
+    devices.try_emplace(track->key.device, input, *track, earlier, from_ns);
   }
   if (devices.empty()) return {};
-  const auto explain = [&](const IdleInterval& gap) {
-    options.check();
+  const Selection rest(timeline.trace(), {.from_ns = from_ns > 0 ? from_ns : kNull});
+  ForEachIdleInterval(rest, [&](const IdleInterval& gap) {
+    const int64_t end_ns = gap.end_ns - timeline.origin_ns();
+    input.ReportProgress(from_ns, end_ns);
     if (const auto device = devices.find(gap.device); device != devices.end()) {
-      device->second.Explain(gap.start_ns - timeline.origin_ns(), gap.end_ns - timeline.origin_ns(),
-                             gap.cause, gap.where);
+      device->second.Explain(gap.start_ns - timeline.origin_ns(), end_ns, gap.cause, gap.where);
     }
     return true;
-  };
-  const std::vector<int64_t> cuts = Cuts(timeline, options.explained_together);
-  try {
-    for (size_t i = 0; i + 1 < cuts.size(); ++i) {
-      Filter stretch{.to_ns = i + 2 < cuts.size() ? cuts[i + 1] : kNull};
-      if (i > 0) {
-        int64_t from_ns = cuts[i];
-        for (const auto& [number, device] : devices) {
-          from_ns = std::min(from_ns, device.LastStartBefore(cuts[i]));
-        }
-        stretch.from_ns = std::max(from_ns, cuts[i - 1]) - (cuts[i] - cuts[i - 1]) / 8;
-      }
-      ForEachIdleInterval({timeline.trace(), stretch}, explain);
-    }
-  } catch (const Error& error) {
-    timeline.notes.push_back(fmt::format("some idle gaps have no cause: {}", error.what()));
-  }
-  options.check();
+  });
   std::vector<Track> tracks;
-  for (auto& [number, device] : devices) device.Finish(tracks);
+  tracks.reserve(devices.size());
+  for (auto& [number, device] : devices) tracks.push_back(device.Finish());
   return tracks;
 }
 

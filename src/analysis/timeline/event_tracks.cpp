@@ -82,8 +82,9 @@ void SortEvents(std::vector<Event>& events) {
 
 class Decoder {
  public:
-  Decoder(const Timeline& timeline, Buffers& buffers)
-      : timeline_(timeline), buffers_(buffers), reader_(timeline.trace()) {}
+  // It leaves out the events that start before `from_ns`.
+  Decoder(const Timeline& timeline, int64_t from_ns, Buffers& buffers)
+      : timeline_(timeline), from_ns_(from_ns), buffers_(buffers), reader_(timeline.trace()) {}
 
   std::vector<Run> Decode(Chunks chunks) {
     places_.clear();
@@ -115,7 +116,7 @@ class Decoder {
                   *kinds = column(kind_column);
     const bool may_stay_open = table.kind == EventKind::kCall || table.kind == EventKind::kRange;
     const int64_t origin_ns = timeline_.origin_ns();
-    const int64_t last_ns = origin_ns + timeline_.duration_ns();
+    const int64_t first_ns = origin_ns + from_ns_, last_ns = origin_ns + timeline_.duration_ns();
 
     std::vector<Event>* events = nullptr;
     TrackKey key{table.track};
@@ -124,7 +125,7 @@ class Decoder {
     for (size_t i = 0, size = reader_.size(); i < size; ++i) {
       const bool open = may_stay_open && ends[i] == kNull;
       const int64_t start_ns = starts[i], end_ns = open ? last_ns : ends[i];
-      if (start_ns == kNull || end_ns < start_ns) continue;
+      if (start_ns < first_ns || end_ns < start_ns) continue;  // Null is less than any time.
       if (events == nullptr || key.within != withins[i] || key.process != processes[i] ||
           key.device != devices[i]) {
         key = {table.track, devices[i], processes[i], withins[i]};
@@ -160,6 +161,7 @@ class Decoder {
   }
 
   const Timeline& timeline_;
+  int64_t from_ns_;
   Buffers& buffers_;
   store::ChunkReader reader_;
   std::vector<int64_t> nulls_;
@@ -169,7 +171,7 @@ class Decoder {
 
 class Merger {
  public:
-  Merger(const TrackKey& key, std::shared_ptr<Arena> arena) : filler(key, std::move(arena)) {}
+  explicit Merger(TrackFiller& filler) : filler_(filler) {}
 
   void Add(Run run) {
     heap_.push_back(std::move(run));
@@ -185,7 +187,7 @@ class Merger {
           std::min(time_ns, heap_.size() > 1 ? Head(heap_.front()).start_ns : kNever);
       const Event *event = &Head(run), *const end = run.events.data() + run.events.size();
       do {
-        filler.Add(*event++);
+        filler_.Add(*event++);
       } while (event != end && event->start_ns < limit_ns);
       run.next = event - run.events.data();
       if (event == end) {
@@ -197,12 +199,11 @@ class Merger {
     }
   }
 
-  TrackFiller filler;
-
  private:
   static const Event& Head(const Run& run) { return run.events[run.next]; }
   static bool Later(const Run& left, const Run& right) { return Precedes(Head(right), Head(left)); }
 
+  TrackFiller& filler_;
   std::vector<Run> heap_;
 };
 
@@ -224,34 +225,39 @@ std::vector<Chunks> Batches(Chunks chunks, uint64_t batch_rows) {
 
 std::span<const EventTable> EventTables() { return kEventTables; }
 
-std::vector<Track> EventTracks(const Timeline& timeline, bool on_device,
-                               const BuildOptions& options) {
-  std::vector<const store::Chunk*> chunks;
+std::vector<Track> EventTracks(const StageInput& input, bool on_device) {
+  const Timeline& timeline = input.timeline;
+  std::vector<TableId> tables;
   for (const EventTable& table : kEventTables) {
-    if (table.device.empty() == on_device) continue;
-    for (const store::Chunk& chunk : timeline.trace().chunks(table.table)) {
-      if (chunk.rows > 0 && chunk.min_ns <= chunk.max_ns) chunks.push_back(&chunk);
+    if (table.device.empty() != on_device) tables.push_back(table.table);
+  }
+  const int64_t from_ns = input.ChangedFrom(tables);
+  std::vector<const store::Chunk*> chunks;
+  for (const TableId table : tables) {
+    for (const store::Chunk& chunk : timeline.trace().chunks(table)) {
+      const bool reaches = chunk.max_ns >= std::max(chunk.min_ns, timeline.origin_ns() + from_ns);
+      if (chunk.rows > 0 && reaches) chunks.push_back(&chunk);
     }
   }
   std::ranges::stable_sort(chunks, {}, &store::Chunk::min_ns);
-  const std::vector<Chunks> batches = Batches(chunks, options.batch_rows);
+  const std::vector<Chunks> batches = Batches(chunks, input.options.batch_rows);
 
   Buffers buffers;
   std::deque<Decoder> decoders;
   const size_t ahead = std::clamp<size_t>(std::thread::hardware_concurrency() + 1, 2, 8);
-  while (decoders.size() < ahead) decoders.emplace_back(timeline, buffers);
+  while (decoders.size() < ahead) decoders.emplace_back(timeline, from_ns, buffers);
   std::deque<std::future<std::vector<Run>>> decoding;
-  const auto arena = std::make_shared<Arena>(options.memory_bytes);
+  TrackFillers fillers(input, from_ns);
   std::map<TrackKey, Merger> mergers;
   std::vector<Merger*> waiting;
   for (size_t done = 0, started = 0; done < batches.size(); decoding.pop_front()) {
-    options.check();
+    input.ReportProgress(from_ns, batches[done][0]->min_ns - timeline.origin_ns());
     for (; started < std::min(done + ahead, batches.size()); ++started) {
       decoding.push_back(
           std::async(&Decoder::Decode, &decoders[started % ahead], batches[started]));
     }
     for (Run& run : decoding.front().get()) {
-      Merger& merger = mergers.try_emplace(run.key, run.key, arena).first->second;
+      Merger& merger = mergers.try_emplace(run.key, fillers[run.key]).first->second;
       if (merger.empty()) waiting.push_back(&merger);
       merger.Add(std::move(run));
     }
@@ -260,10 +266,7 @@ std::vector<Track> EventTracks(const Timeline& timeline, bool on_device,
     for (Merger* merger : waiting) merger->FillUpTo(settled_ns, buffers);
     std::erase_if(waiting, [](const Merger* merger) { return merger->empty(); });
   }
-  std::vector<Track> tracks;
-  tracks.reserve(mergers.size());
-  for (auto& [key, merger] : mergers) tracks.push_back(merger.filler.Finish());
-  return tracks;
+  return fillers.Finish();
 }
 
 }  // namespace wg::analysis::timeline

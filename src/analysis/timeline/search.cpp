@@ -9,10 +9,9 @@ namespace {
 constexpr unsigned Bit(EventKind kind) { return 1U << static_cast<int>(kind); }
 constexpr unsigned kUnderivedKinds = Bit(EventKind::kGpuRange) - 1;
 
-// A track with derived events has no others.
-bool IsDerived(const Track& track) {
-  return KindOf(track.rows[0].LabelAt(0)) >= EventKind::kGpuRange;
-}
+// A track with derived events has no others, so any label tells.
+EventKind SomeKindOf(const Track& track) { return KindOf(track.rows[0].whole.longest_label); }
+bool IsDerived(const Track& track) { return SomeKindOf(track) >= EventKind::kGpuRange; }
 
 }  // namespace
 
@@ -31,58 +30,69 @@ Matches::Matches(const Timeline& timeline,
   }
   for (const auto& track : timeline.tracks()) {
     if (track->rows.empty()) continue;
-    if (IsDerived(*track) && (kinds_ & Bit(KindOf(track->rows[0].LabelAt(0)))) == 0) continue;
+    if (IsDerived(*track) && (kinds_ & Bit(SomeKindOf(*track))) == 0) continue;
     for (const Track::Gap& gap : track->gaps) {
       names_[track.get()].push_back(name_matches(gap.cause) ? 1 : 0);
     }
     const std::vector<uint8_t>& names = names_[track->gaps.empty() ? nullptr : track.get()];
     for (size_t number = 0; number < track->rows.size(); ++number) {
-      const Lane& lane = track->rows[number];
+      Lane::Reader lane(track->rows[number]);
       Row row{track.get(), number, &names};
       size_t count = 0;
-      for (size_t i = 0; i < lane.size(); ++i) {
-        if (i % Lane::kBlockEvents == 0) row.before_block.push_back(count);
-        count += IsMatch(row, lane.LabelAt(i)) ? 1 : 0;
+      for (size_t first = 0; first <= lane.size(); first += kGroupEvents) {
+        row.before_group.push_back(count);
+        lane.ForEach({first, std::min(first + kGroupEvents, lane.size())},
+                     [&](const Event& event) { count += IsMatch(row, event.label) ? 1 : 0; });
       }
-      row.before_block.push_back(count);
       if (count > 0) rows_.push_back(std::move(row));
       size_ += count;
     }
   }
 }
 
-size_t Matches::CountBefore(const Row& row, int64_t time_ns) const {
-  const Lane& lane = row.track->rows[row.row];
-  const size_t last = lane.CountBefore(time_ns), block = last / Lane::kBlockEvents;
-  size_t count = row.before_block[block];
-  for (size_t i = block * Lane::kBlockEvents; i < last; ++i) {
-    count += IsMatch(row, lane.LabelAt(i)) ? 1 : 0;
-  }
+std::vector<Lane::Reader> Matches::Readers() const {
+  std::vector<Lane::Reader> lanes;
+  lanes.reserve(rows_.size());
+  for (const Row& row : rows_) lanes.emplace_back(row.track->rows[row.row]);
+  return lanes;
+}
+
+size_t Matches::CountBefore(const Row& row, Lane::Reader& lane, int64_t time_ns) const {
+  const size_t last = lane.CountBefore(time_ns), group = last / kGroupEvents;
+  size_t count = row.before_group[group];
+  lane.ForEach({group * kGroupEvents, last},
+               [&](const Event& event) { count += IsMatch(row, event.label) ? 1 : 0; });
+  return count;
+}
+
+size_t Matches::CountBefore(std::span<Lane::Reader> lanes, int64_t time_ns) const {
+  size_t count = 0;
+  for (size_t i = 0; i < rows_.size(); ++i) count += CountBefore(rows_[i], lanes[i], time_ns);
   return count;
 }
 
 size_t Matches::CountBefore(int64_t time_ns) const {
-  size_t count = 0;
-  for (const Row& row : rows_) count += CountBefore(row, time_ns);
-  return count;
+  std::vector<Lane::Reader> lanes = Readers();
+  return CountBefore(lanes, time_ns);
 }
 
 Located Matches::operator[](size_t index) const {
+  std::vector<Lane::Reader> lanes = Readers();
   int64_t start_ns = 0;  // The latest time before which there are no more than `index`.
   for (int64_t high = duration_ns_; start_ns < high;) {
     const int64_t middle = high - (high - start_ns) / 2;
-    if (CountBefore(middle) <= index) {
+    if (CountBefore(lanes, middle) <= index) {
       start_ns = middle;
     } else {
       high = middle - 1;
     }
   }
-  size_t ties = index - CountBefore(start_ns);
+  size_t ties = index - CountBefore(lanes, start_ns);
   for (const Row& row : rows_) {
-    const Lane& lane = row.track->rows[row.row];
+    Lane::Reader& lane = lanes[&row - rows_.data()];
     for (size_t i = lane.CountBefore(start_ns); i < lane.size() && lane[i].start_ns == start_ns;
          ++i) {
-      if (IsMatch(row, lane.LabelAt(i)) && ties-- == 0) return {row.track, row.row, lane[i]};
+      if (IsMatch(row, lane[i].label) && ties-- == 0) return {row.track, row.row, lane[i]};
     }
   }
   throw std::out_of_range("there is no such match");
@@ -100,7 +110,7 @@ std::optional<Located> Locate(const Timeline& timeline, const EventQuery& query)
       continue;
     }
     for (size_t row = 0; row < track->rows.size(); ++row) {
-      const Lane& lane = track->rows[row];
+      Lane::Reader lane(track->rows[row]);
       for (size_t i = lane.CountBefore(query.start_ns); i < lane.size(); ++i) {
         const Event event = lane[i];
         if (event.start_ns != query.start_ns) break;
@@ -117,7 +127,7 @@ std::optional<Located> Locate(const Timeline& timeline, const EventQuery& query)
 
 std::optional<Located> Nearest(const Track& track, size_t row, int64_t time_ns) {
   if (row >= track.rows.size()) return std::nullopt;
-  const Lane& lane = track.rows[row];
+  Lane::Reader lane(track.rows[row]);
   const size_t next = lane.CountBefore(time_ns);
   const bool earlier = next == lane.size() || (next > 0 && time_ns - lane[next - 1].end_ns <
                                                                lane[next].start_ns - time_ns);

@@ -30,13 +30,16 @@ class Matches {
     const Track* track;
     size_t row;
     const std::vector<uint8_t>* names;
-    std::vector<size_t> before_block;
+    std::vector<size_t> before_group;  // The matches before each kGroupEvents of the row's events.
   };
+  static constexpr size_t kGroupEvents = 1024;
 
   bool IsMatch(const Row& row, uint64_t label) const {
     return (kinds_ >> static_cast<int>(KindOf(label)) & (*row.names)[NameId(label)]) != 0;
   }
-  size_t CountBefore(const Row& row, int64_t time_ns) const;
+  size_t CountBefore(const Row& row, Lane::Reader& lane, int64_t time_ns) const;
+  size_t CountBefore(std::span<Lane::Reader> lanes, int64_t time_ns) const;
+  std::vector<Lane::Reader> Readers() const;
 
   int64_t duration_ns_;
   unsigned kinds_ = 0;  // A bit for each.

@@ -1,59 +1,50 @@
 #include "analysis/timeline/series.h"
 
+#include <cmath>
+
 namespace wg::analysis::timeline {
-namespace {
 
-constexpr size_t kBlockPoints = 64;
-
-}  // namespace
-
-void Series::Figures::Add(const Figures& other) {
-  min = std::fmin(min, other.min);
-  max = std::fmax(max, other.max);
-  integral += other.integral;
-  covered_ns += other.covered_ns;
-}
-
-Series::Series(std::vector<Point> points, int64_t end_ns)
-    : points_(std::move(points)), end_ns_(end_ns), blocks_(points_.size() / kBlockPoints) {
-  if (!std::ranges::is_sorted(points_, {}, &Point::time_ns)) {
-    std::ranges::stable_sort(points_, {}, &Point::time_ns);
+SeriesSummary SeriesSummary::Of(std::span<const Event> points) {
+  SeriesSummary summary{points.front().start_ns, points.back().end_ns};
+  for (const Event& point : points) {
+    const double value = ValueOf(point), ns = static_cast<double>(point.duration_ns());
+    if (std::isnan(value)) continue;
+    summary.Append({point.start_ns, summary.end_ns, value, value, value * ns, ns});
   }
-  for (size_t i = 0; i < blocks_.size() * kBlockPoints; ++i) {
-    blocks_[i / kBlockPoints].Add(OfPoint(i, -kNever, kNever));
+  return summary;
+}
+
+void SeriesSummary::Append(const SeriesSummary& later) {
+  end_ns = later.end_ns;
+  // A comparison with NaN is false, so a figure that is still missing takes the other's.
+  if (later.min < min || std::isnan(min)) min = later.min;
+  if (later.max > max || std::isnan(max)) max = later.max;
+  integral += later.integral;
+  covered_ns += later.covered_ns;
+}
+
+SeriesBuilder::SeriesBuilder(std::shared_ptr<PieceFile> pieces, const Series& earlier,
+                             int64_t from_ns)
+    : builder_(pieces) {
+  Series::Reader reader(earlier);
+  if (const size_t kept = reader.CountBefore(from_ns); kept > 0) {
+    last_ = reader[kept - 1];
+    builder_ = Series::Builder(std::move(pieces), earlier, kept - 1);
   }
 }
 
-std::span<const Series::Point> Series::Within(int64_t from_ns, int64_t to_ns) const {
-  if (from_ns > end_ns_) return {};
-  auto first = std::ranges::upper_bound(points_, from_ns, {}, &Point::time_ns);
-  if (first != points_.begin()) --first;
-  return {first, std::ranges::lower_bound(first, points_.end(), to_ns, {}, &Point::time_ns)};
+void SeriesBuilder::EndLastPoint(int64_t end_ns) {
+  if (last_) builder_.Add({last_->start_ns, end_ns, last_->label});
 }
 
-Series::Figures Series::OfPoint(size_t place, int64_t from_ns, int64_t to_ns) const {
-  const auto [time_ns, value] = points_[place];
-  if (std::isnan(value)) return {};
-  const int64_t until_ns = place + 1 < points_.size() ? points_[place + 1].time_ns : end_ns_;
-  const auto ns = static_cast<double>(std::min(until_ns, to_ns) - std::max(time_ns, from_ns));
-  return {value, value, value * ns, ns};
+void SeriesBuilder::Add(int64_t time_ns, double value) {
+  EndLastPoint(time_ns);
+  last_ = {time_ns, time_ns, std::bit_cast<uint64_t>(value)};
 }
 
-Series::Figures Series::FiguresOf(int64_t from_ns, int64_t to_ns) const {
-  Figures figures;
-  const std::span<const Point> points = Within(from_ns, to_ns);
-  if (points.empty()) return figures;
-  const size_t first = points.data() - points_.data(), last = first + points.size();
-  for (size_t i = first; i < last;) {
-    // The first and the last point stand for only a part of their time.
-    if (i > first && i % kBlockPoints == 0 && i + kBlockPoints < last) {
-      figures.Add(blocks_[i / kBlockPoints]);
-      i += kBlockPoints;
-    } else {
-      figures.Add(OfPoint(i++, from_ns, to_ns));
-    }
-  }
-  return figures;
+Series SeriesBuilder::Finish(int64_t end_ns) {
+  EndLastPoint(end_ns);
+  return builder_.Finish();
 }
 
 }  // namespace wg::analysis::timeline

@@ -1,47 +1,49 @@
-// Values over time. Each stands until the next, and a NaN is a break.
+// Values over time. Each is an event that lasts until the next, and a NaN is a break.
 #pragma once
 
-#include <cmath>
+#include <bit>
 #include <cstdint>
+#include <optional>
 #include <span>
-#include <vector>
 
-#include "analysis/timeline/viewport.h"
+#include "analysis/timeline/event_tree.h"
+#include "store/cell.h"
 
 namespace wg::analysis::timeline {
 
-class Series {
+inline double ValueOf(const Event& point) { return std::bit_cast<double>(point.label); }
+
+// The figures are NaN where there is no value.
+struct SeriesSummary {
+  static SeriesSummary Of(std::span<const Event> points);
+  void Append(const SeriesSummary& later);
+  double mean() const { return covered_ns > 0 ? integral / covered_ns : min; }
+
+  int64_t start_ns = 0;
+  int64_t end_ns = 0;
+  double min = store::kNullReal;
+  double max = store::kNullReal;
+  double integral = 0;
+  double covered_ns = 0;
+};
+using Series = EventTree<SeriesSummary>;
+
+class SeriesBuilder {
  public:
-  struct Point {
-    int64_t time_ns;
-    double value;
-  };
-  // Of some stretch of time. All are NaN if it has no value.
-  struct Figures {
-    double min = store::kNullReal;
-    double max = store::kNullReal;
-    double integral = 0;
-    double covered_ns = 0;
+  // It keeps the points of `earlier` that come before `from_ns`.
+  explicit SeriesBuilder(std::shared_ptr<PieceFile> pieces, const Series& earlier = {},
+                         int64_t from_ns = 0);
 
-    double mean() const { return covered_ns > 0 ? integral / covered_ns : min; }
-    void Add(const Figures& other);
-  };
-
-  Series() = default;
-  // The points may be in any order. The last one stands until `end_ns`.
-  Series(std::vector<Point> points, int64_t end_ns);
-
-  size_t size() const { return points_.size(); }
-  // Those in the span, after the one that stands at its start.
-  std::span<const Point> Within(int64_t from_ns, int64_t to_ns) const;
-  Figures FiguresOf(int64_t from_ns, int64_t to_ns) const;
+  // In order of time.
+  void Add(int64_t time_ns, double value);
+  // The last point stands until `end_ns`.
+  Series Finish(int64_t end_ns);
 
  private:
-  Figures OfPoint(size_t place, int64_t from_ns, int64_t to_ns) const;
+  void EndLastPoint(int64_t end_ns);
 
-  std::vector<Point> points_;
-  int64_t end_ns_ = 0;
-  std::vector<Figures> blocks_;
+  Series::Builder builder_;
+  std::optional<Event> last_;  // Its end is not yet known.
 };
 
 }  // namespace wg::analysis::timeline

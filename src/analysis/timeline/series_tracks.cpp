@@ -1,3 +1,6 @@
+// Sampled values, and the memory that is allocated, as series.
+#include <deque>
+
 #include "analysis/timeline/stages.h"
 #include "base/key_map.h"
 #include "model/live_blocks.h"
@@ -7,86 +10,123 @@
 namespace wg::analysis::timeline {
 namespace {
 
-// Series in the order of their first points.
+using store::AllocationRow;
+using store::SampleRow;
+
+// A stage's series: those that it had, and then new ones in the order of their first points.
 class SeriesSet {
  public:
-  explicit SeriesSet(const Timeline& timeline) : timeline_(timeline) {}
-
-  // `describe` makes the track of a new series.
-  template <class Describe>
-  size_t PlaceOf(const Key<6>& key, Describe describe) {
-    const auto [found, is_new] = places_.try_emplace(key, tracks_.size());
-    if (is_new) {
-      tracks_.push_back(describe());
-      points_.emplace_back();
+  SeriesSet(const StageInput& input, int64_t from_ns) : input_(input), from_ns_(from_ns) {
+    for (const auto& track : input.earlier.tracks) {
+      if (track->key.kind == TrackKind::kSeries) PlaceOf(*track);
     }
-    return found->second;
   }
+
+  // `key` tells series apart cheaply. `describe` makes the track of one that is new to it.
+  template <class Describe>
+  size_t PlaceOf(const Key<7>& key, Describe describe) {
+    const auto found = by_key_.find(key);
+    return found != by_key_.end() ? found->second : by_key_[key] = PlaceOf(describe());
+  }
+
+  // In order of time, which is on the trace's clock.
   void Add(size_t place, int64_t time_ns, double value) {
-    points_[place].push_back({time_ns - timeline_.origin_ns(), value});
-  }
-  void Change(size_t place, int64_t time_ns, double by) {
-    Add(place, time_ns, (points_[place].empty() ? 0 : points_[place].back().value) + by);
+    time_ns -= input_.timeline.origin_ns();
+    if (time_ns < from_ns_) return;
+    input_.options.progress(1);  // The threads' tracks are nearly all of this stage.
+    builders_[place].Add(time_ns, value);
   }
 
   std::vector<Track> Finish() {
     for (size_t i = 0; i < tracks_.size(); ++i) {
-      tracks_[i].series = Series(std::move(points_[i]), timeline_.duration_ns());
+      tracks_[i].series = builders_[i].Finish(input_.timeline.duration_ns());
     }
     return std::move(tracks_);
   }
 
  private:
-  const Timeline& timeline_;
-  KeyMap<6, size_t> places_;
+  size_t PlaceOf(const Track& track) {
+    const auto [found, is_new] = by_id_.try_emplace(track.Id(), tracks_.size());
+    if (is_new) {
+      tracks_.push_back(track);
+      builders_.emplace_back(input_.timeline.index().pieces, track.series, from_ns_);
+    }
+    return found->second;
+  }
+
+  const StageInput& input_;
+  int64_t from_ns_;
+  KeyMap<7, size_t> by_key_;
+  std::map<std::string, size_t> by_id_;
   std::vector<Track> tracks_;
-  std::vector<std::vector<Series::Point>> points_;
+  std::deque<SeriesBuilder> builders_;
 };
 
-}  // namespace
-
-std::vector<Track> SampleTracks(const Timeline& timeline, const BuildOptions& options) {
-  SeriesSet set(timeline);
-  store::Scan<store::SampleRow>(timeline.trace(), store::kAllColumns, [&](const auto& row) {
-    options.check();
-    if (row.time_ns == kNull) return;
-    const size_t place = set.PlaceOf(
-        {row.device, row.process, row.thread, row.name.id, row.source.id, row.unit.id}, [&] {
-          return Track{.key = {TrackKind::kSeries, row.device, row.process, row.thread},
-                       .name = std::string(row.name.view),
-                       .source = std::string(row.source.view),
-                       .unit = std::string(row.unit.view)};
-        });
-    set.Add(place, row.time_ns, row.value);
+void AddSamples(const store::Trace& trace, int64_t from_ns, SeriesSet& set) {
+  struct Point {
+    int64_t time_ns;
+    size_t series;
+    double value;
+  };
+  const auto load = [&](store::ChunkReader& reader, const store::Chunk& chunk, auto& points) {
+    store::ScanChunk<SampleRow>(reader, chunk, store::kAllColumns, [&](const SampleRow& row) {
+      if (row.time_ns == kNull) return;
+      const size_t series = set.PlaceOf(
+          {0, row.device, row.process, row.thread, row.name.id, row.source.id, row.unit.id}, [&] {
+            return Track{.key = {TrackKind::kSeries, row.device, row.process, row.thread},
+                         .name = std::string(row.name.view),
+                         .source = std::string(row.source.view),
+                         .unit = std::string(row.unit.view)};
+          });
+      points.push_back({row.time_ns, series, row.value});
+    });
+  };
+  std::vector<const store::Chunk*> chunks;
+  for (const store::Chunk& chunk : trace.chunks(SampleRow::kTable)) {
+    if (chunk.max_ns >= from_ns) chunks.push_back(&chunk);
+  }
+  TimeOrder<Point>(trace, std::move(chunks), load).ForEach([&](const Point& point) {
+    set.Add(point.series, point.time_ns, point.value);
   });
-  return set.Finish();
 }
 
-std::vector<Track> MemoryTracks(const Timeline& timeline, const BuildOptions& options) {
-  using store::AllocationRow;
-  SeriesSet set(timeline);
+// What is live depends on all that came before, so this always reads from the first allocation.
+void AddMemory(const store::Trace& trace, SeriesSet& set) {
   LiveBlocks<size_t> live;
+  std::map<size_t, double> live_bytes;  // By series.
   const auto add = [&](const Timed<AllocationRow>& timed) {
-    options.check();
     const AllocationRow& row = timed.row;
     if (row.time_ns == kNull) return;
     live.End(row, [&](size_t series, int64_t bytes) {
-      set.Change(series, row.time_ns, -static_cast<double>(bytes));
+      set.Add(series, row.time_ns, live_bytes[series] -= static_cast<double>(bytes));
     });
     if (row.operation == "free" || row.bytes <= 0) return;
     const int64_t device = row.memory == "pinned" ? kNull : row.device;
-    const size_t place = set.PlaceOf({device, row.process, row.memory.id}, [&] {
+    const size_t series = set.PlaceOf({1, device, row.process, row.memory.id}, [&] {
       return Track{
           .key = {TrackKind::kSeries, device, row.process},
           .name = std::string(row.memory.empty() ? "allocated" : row.memory.view) + " memory",
           .source = "memory",
           .unit = "bytes"};
     });
-    set.Change(place, row.time_ns, static_cast<double>(row.bytes));
-    live.Begin(row, place, row.bytes);
+    set.Add(series, row.time_ns, live_bytes[series] += static_cast<double>(row.bytes));
+    live.Begin(row, series, row.bytes);
   };
-  RowsInOrder<AllocationRow>(timeline.trace(), store::kAllColumns, &AllocationRow::time_ns)
-      .ForEach(add);
+  RowsInOrder<AllocationRow>(trace, store::kAllColumns, &AllocationRow::time_ns).ForEach(add);
+}
+
+}  // namespace
+
+std::vector<Track> SeriesTracks(const StageInput& input) {
+  const store::Trace& trace = input.timeline.trace();
+  const int64_t from_ns = input.ChangedFrom(std::array{SampleRow::kTable, AllocationRow::kTable});
+  const int64_t on_clock_ns = input.timeline.origin_ns() + from_ns;
+  SeriesSet set(input, from_ns);
+  AddSamples(trace, on_clock_ns, set);
+  if (std::ranges::any_of(trace.chunks(AllocationRow::kTable),
+                          [&](const store::Chunk& chunk) { return chunk.max_ns >= on_clock_ns; })) {
+    AddMemory(trace, set);
+  }
   return set.Finish();
 }
 

@@ -26,14 +26,13 @@ struct Tally {
 
 KeyMap<1, Tally> TallyByLabel(const Track& track, int64_t from_ns, int64_t to_ns) {
   KeyMap<1, Tally> tallies;
-  for (const Lane& lane : track.rows) {
-    const Places places = lane.Within(from_ns, to_ns);
-    for (size_t i = places.first; i < places.last; ++i) {
-      const Event event = lane[i];
+  for (const Lane& row : track.rows) {
+    Lane::Reader lane(row);
+    lane.ForEach(lane.Within(from_ns, to_ns), [&](const Event& event) {
       const int64_t ns = event.duration_ns();
       tallies[{static_cast<int64_t>(event.label)}].Add(
           {1, std::min(event.end_ns, to_ns) - std::max(event.start_ns, from_ns), ns, {ns, ns}});
-    }
+    });
   }
   return tallies;
 }
@@ -72,7 +71,7 @@ Report SpanStatistics(const Timeline& timeline, std::span<const Track* const> tr
       tallies[{timeline.EventName(*track, label[0]), KindOf(label[0])}].Add(tally);
       count += tally.count;
     }
-    const int64_t busy_ns = track->collapsed().BusyWithin(from_ns, to_ns);
+    const int64_t busy_ns = BusyWithin(track->collapsed(), from_ns, to_ns);
     by_track.Add({track->Id(), layout.OfGroup(*track).name + ": " + layout.OfTrack(*track).name,
                   count, busy_ns, Ratio(busy_ns, to_ns - from_ns)});
   }

@@ -1,5 +1,6 @@
 // The index behind the dashboard's timeline. It is built in stages, so that the first can be shown
-// while the others follow.
+// while the others follow. When its trace grows, each stage is cut back to the earliest time that
+// the new rows touch, and built on from there.
 #pragma once
 
 #include <array>
@@ -21,10 +22,9 @@ inline constexpr std::array<std::string_view, 5> kStageNames{"gpu", "busy", "hos
                                                              "idle"};
 
 struct BuildOptions {
-  size_t memory_bytes = 128 << 20;  // For the packed events of each stage; see arena.h.
-  uint64_t batch_rows = 65'536;     // Small chunks are decoded together, up to so many rows.
-  uint64_t explained_together = 3'000'000;  // Events held at once to find why a GPU was idle.
-  std::function<void()> check = [] {};      // Called often. It may throw to stop the work.
+  uint64_t batch_rows = 65'536;  // Small chunks are decoded together, up to so many rows.
+  // Told often how far a stage has come, from 0 to 1. It may throw to stop the work.
+  std::function<void(double)> progress = [](double) {};
 };
 
 // An event, and where it is drawn.
@@ -34,20 +34,41 @@ struct Located {
   Event event;
 };
 
+using Tracks = std::vector<std::shared_ptr<const Track>>;
+
+struct BuiltStage {
+  // The trace's size and duration when it was built. Both are 0 if it never was.
+  uint64_t trace_bytes = 0;
+  int64_t duration_ns = 0;
+  Tracks tracks;
+};
+
+// All of an index but its trace, which is what is kept of it between two openings.
+struct Index {
+  std::shared_ptr<PieceFile> pieces;
+  int64_t origin_ns = 0;
+  std::array<BuiltStage, kStageNames.size()> stages;
+};
+
 // Cheap to copy: copies share their tracks. The trace must outlive it.
 class Timeline {
  public:
-  explicit Timeline(const store::Trace& trace);
+  // `earlier` is empty but for its file, or else the index of this trace or of its first bytes.
+  Timeline(const store::Trace& trace, Index earlier);
 
-  void AddStage(Stage stage, const BuildOptions& options = {});
-  void AddAllStages(const BuildOptions& options = {});
+  // How many stages cover the whole trace. Only their tracks are listed.
+  size_t ready_stages() const { return ready_stages_; }
+  bool pending() const { return ready_stages_ < kStageNames.size(); }
+  // If it fails other than by a BrokenIndex, that stage has no tracks, and a note says why.
+  void BuildNextStage(const BuildOptions& options = {});
 
   const store::Trace& trace() const { return *trace_; }
-  int64_t origin_ns() const { return origin_ns_; }
+  const Index& index() const { return index_; }
+  int64_t origin_ns() const { return index_.origin_ns; }
   int64_t duration_ns() const { return duration_ns_; }
 
   // In the order in which they are shown: devices, then processes.
-  const std::vector<std::shared_ptr<const Track>>& tracks() const { return tracks_; }
+  const Tracks& tracks() const { return tracks_; }
   // Null if there is none.
   const Track* Find(std::string_view id) const;
   const Track* Find(const TrackKey& key) const { return Find(Track{key}.Id()); }
@@ -58,10 +79,13 @@ class Timeline {
   std::vector<std::string> notes;
 
  private:
+  void ListNextStage();
+
   const store::Trace* trace_;
-  int64_t origin_ns_ = 0;
+  Index index_;
   int64_t duration_ns_ = 0;
-  std::vector<std::shared_ptr<const Track>> tracks_;
+  size_t ready_stages_ = 0;
+  Tracks tracks_;
   std::map<std::string, const Track*, std::less<>> by_id_;
 };
 

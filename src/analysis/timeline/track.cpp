@@ -30,8 +30,8 @@ EventKind EventKindNamed(std::string_view name) {
 }
 
 size_t Track::events() const {
-  size_t count = series.size();
-  for (const Lane& row : rows) count += row.size();
+  size_t count = series.size;
+  for (const Lane& row : rows) count += row.size;
   return count;
 }
 
@@ -44,68 +44,48 @@ std::string Track::Id() const {
   return fmt::format("{}.{:08x}", id, store::Checksum(source + '\n' + unit + '\n' + name));
 }
 
-bool TrackFiller::AddRow() {
-  if (ends_.size() == kMaxRows) {
-    ++track_.hidden;
-    return false;
+TrackFiller::TrackFiller(const Track& earlier, const Resumption& resumption)
+    : track_{.key = earlier.key, .merged = earlier.merged},
+      resumption_(resumption),
+      hidden_(resumption.pieces, earlier.hidden,
+              Lane::Reader(earlier.hidden).CountBefore(resumption.from_ns)),
+      crossed_(earlier.merged.size > 0) {
+  for (const Lane& lane : earlier.rows) {
+    Lane::Reader reader(lane);
+    const size_t kept = reader.CountBefore(resumption.from_ns);
+    if (kept == 0) break;  // The rows below it began later still.
+    // Nothing follows an open event in its row, so only the last one can be open.
+    const Event last = reader[kept - 1];
+    const bool open = IsOpen(last.label);
+    rows_.emplace_back(resumption.pieces, lane, open ? kept - 1 : kept);
+    ends_.push_back(open ? resumption.end_ns : last.end_ns);
+    crossed_ |= ends_.back() > ends_[0];
+    if (!open) continue;
+    rows_.back().Add({last.start_ns, resumption.end_ns, last.label});
+    kept_open_.push_back(last.label);
   }
-  ends_.emplace_back();
-  track_.rows.emplace_back();
+}
+
+bool TrackFiller::ClaimKeptOpen(uint64_t label) {
+  const auto found = std::ranges::find(kept_open_, label);
+  if (found == kept_open_.end()) return false;
+  kept_open_.erase(found);
   return true;
+}
+
+void TrackFiller::AddRow() {
+  ends_.emplace_back();
+  rows_.emplace_back(resumption_.pieces);
 }
 
 Track TrackFiller::Finish() {
   std::vector<const Lane*> lanes;
-  for (Lane& row : track_.rows) {
-    row.Finish(*track_.arena);
-    lanes.push_back(&row);
-  }
-  track_.arena->Flush();
-  if (crossed_) track_.merged = Union(lanes, *track_.arena);
+  track_.rows.reserve(rows_.size());
+  for (Lane::Builder& row : rows_) lanes.push_back(&track_.rows.emplace_back(row.Finish()));
+  rows_.clear();
+  track_.hidden = hidden_.Finish();
+  if (crossed_) track_.merged = Union(lanes, track_.merged, resumption_.from_ns, resumption_.pieces);
   return std::move(track_);
-}
-
-Lane Union(std::span<const Lane* const> lanes, Arena& arena, std::optional<uint64_t> label) {
-  struct Cursor {
-    Event event;
-    const Lane* lane;
-    size_t place;
-  };
-  constexpr auto kLater = [](const Cursor& left, const Cursor& right) {
-    return Precedes(right.event, left.event);
-  };
-  std::vector<Cursor> heap;
-  for (const Lane* lane : lanes) {
-    if (lane->size() > 0) heap.push_back({(*lane)[0], lane, 0});
-  }
-  std::ranges::make_heap(heap, kLater);
-  Lane merged;
-  Event stretch{-1, -1, 0};
-  while (!heap.empty()) {
-    std::ranges::pop_heap(heap, kLater);
-    Cursor cursor = heap.back();
-    heap.pop_back();
-    // One lane mostly has a long turn, which need not go through the heap.
-    do {
-      if (cursor.event.start_ns < stretch.end_ns) {
-        stretch.end_ns = std::max(stretch.end_ns, cursor.event.end_ns);
-      } else {
-        if (stretch.start_ns >= 0) merged.Add(stretch, arena);
-        stretch = cursor.event;
-        stretch.label = label.value_or(stretch.label);
-      }
-      if (++cursor.place == cursor.lane->size()) break;
-      cursor.event = (*cursor.lane)[cursor.place];
-    } while (heap.empty() || !kLater(cursor, heap.front()));
-    if (cursor.place < cursor.lane->size()) {
-      heap.push_back(cursor);
-      std::ranges::push_heap(heap, kLater);
-    }
-  }
-  if (stretch.start_ns >= 0) merged.Add(stretch, arena);
-  merged.Finish(arena);
-  arena.Flush();
-  return merged;
 }
 
 }  // namespace wg::analysis::timeline

@@ -4,12 +4,11 @@
 #include <compare>
 #include <cstdint>
 #include <memory>
-#include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "analysis/model_names.h"
 #include "analysis/timeline/lane.h"
 #include "analysis/timeline/series.h"
 
@@ -56,19 +55,25 @@ struct Track {
   };
 
   // Busy whenever any row is. Not for a series.
-  const Lane& collapsed() const { return merged ? *merged : rows.front(); }
+  const Lane& collapsed() const { return merged.size > 0 ? merged : rows.front(); }
   size_t events() const;
   std::string Id() const;
 
   TrackKey key;
-  std::shared_ptr<Arena> arena;
   std::vector<Lane> rows;
-  std::optional<Lane> merged;  // Only where the first row does not cover the others.
-  int64_t hidden = 0;          // Events for which there was no row.
+  Lane merged;  // Only where the first row does not cover the others.
+  Lane hidden;  // The starts of the events for which there was no row.
   std::vector<Gap> gaps;
 
   Series series;
   std::string name, source, unit;  // Of a series.
+};
+
+// Where an index is taken up again after its trace grew. With no earlier index, it is the start.
+struct Resumption {
+  std::shared_ptr<PieceFile> pieces;
+  int64_t from_ns = 0;  // Events that start before this are kept. The others are added anew.
+  int64_t end_ns = 0;   // The trace's end, to which the kept events that are open now reach.
 };
 
 // Gives each event the first row that is free, which for nested events is their depth.
@@ -76,36 +81,35 @@ class TrackFiller {
  public:
   static constexpr size_t kMaxRows = 256;
 
-  TrackFiller(const TrackKey& key, std::shared_ptr<Arena> arena)
-      : track_{.key = key, .arena = std::move(arena)} {}
+  // For a new track, `earlier` has only its key.
+  TrackFiller(const Track& earlier, const Resumption& resumption);
 
   // In order of their starts, and the longer first.
   void Add(const Event& event) {
     size_t row = 0;
     while (row < ends_.size() && ends_[row] > event.start_ns) ++row;
-    if (row == ends_.size() && !AddRow()) return;
+    if (row == kMaxRows) return hidden_.Add({event.start_ns, event.start_ns, 0});
+    if (row == ends_.size()) AddRow();
     crossed_ |= row > 0 && event.end_ns > ends_[0];
     ends_[row] = event.end_ns;
-    track_.rows[row].Add(event, *track_.arena);
+    rows_[row].Add(event);
   }
 
-  // There must have been an event.
+  // True once for each kept event that is open and has this label.
+  bool ClaimKeptOpen(uint64_t label);
+  // The track has no rows if it has no event.
   Track Finish();
 
  private:
-  bool AddRow();
+  void AddRow();
 
   Track track_;
-  std::vector<int64_t> ends_;
-  bool crossed_ = false;
+  Resumption resumption_;
+  std::vector<Lane::Builder> rows_;
+  std::vector<int64_t> ends_;  // Of each row's last event.
+  Lane::Builder hidden_;
+  std::vector<uint64_t> kept_open_;
+  bool crossed_;  // Whether the first row fails to cover another.
 };
-
-constexpr bool Precedes(const Event& left, const Event& right) {
-  return left.start_ns < right.start_ns ||
-         (left.start_ns == right.start_ns && left.end_ns > right.end_ns);
-}
-
-// The stretches that any of the lanes cover. Each has `label`, or else that of its first event.
-Lane Union(std::span<const Lane* const> lanes, Arena& arena, std::optional<uint64_t> label = {});
 
 }  // namespace wg::analysis::timeline

@@ -1,63 +1,118 @@
 #include "analysis/timeline/viewport.h"
 
-#include <array>
+#include <cmath>
 
 namespace wg::analysis::timeline {
 namespace {
 
-// Up to here, reading each event is faster than searching for each bucket's edges.
-constexpr size_t kWalkedPerBucket = 8;
-
-void FillByWalking(const Lane& lane, Places in_view, const Viewport& viewport, LaneView& view) {
-  const std::vector<int64_t>& edges_ns = viewport.edges_ns;
-  size_t i = 0;
-  int64_t longest_ns = -1;  // In bucket i.
-  for (size_t place = in_view.first; place < in_view.last; ++place) {
-    const Event event = lane[place];
-    if (event.duration_ns() >= viewport.long_ns) view.events.push_back(event);
-    for (; edges_ns[i + 1] <= event.start_ns; ++i) longest_ns = -1;
-    view.buckets[i].starts += event.start_ns >= viewport.from_ns ? 1 : 0;
-    for (;; ++i, longest_ns = -1) {
-      Bucket& bucket = view.buckets[i];
-      bucket.busy_ns +=
-          std::min(event.end_ns, edges_ns[i + 1]) - std::max(event.start_ns, edges_ns[i]);
-      bucket.longest = event.duration_ns() > longest_ns ? event.label : bucket.longest;
-      longest_ns = std::max(longest_ns, event.duration_ns());
-      if (event.end_ns <= edges_ns[i + 1] || i + 1 == view.buckets.size()) break;
-    }
-  }
+// The part of a node before some time, and the rest, as if its events were evenly spread.
+std::pair<LaneSummary, LaneSummary> Split(const LaneSummary& node, int64_t time_ns, double share) {
+  std::pair parts{node, node};
+  const auto even_ns = static_cast<int64_t>(static_cast<double>(node.busy_ns) * share);
+  // Rounding must not make either part busier than it is long.
+  parts.first.busy_ns =
+      std::clamp(even_ns, node.busy_ns - (node.end_ns - time_ns), time_ns - node.start_ns);
+  parts.second.busy_ns -= parts.first.busy_ns;
+  return parts;
 }
 
-void FillBySearching(const Lane& lane, Places in_view, const Viewport& viewport, LaneView& view) {
-  size_t unlisted = in_view.first;
-  const auto list_if_long = [&](size_t place) {
-    if (place < unlisted) return;
-    unlisted = place + 1;
-    if (lane[place].duration_ns() >= viewport.long_ns) view.events.push_back(lane[place]);
-  };
-  int64_t start_ns = viewport.from_ns;
-  size_t before = lane.CountBefore(start_ns);
-  int64_t busy_before_ns = lane.BusyBefore(start_ns, before);
-  if (in_view.first < before) list_if_long(in_view.first);
-  std::array<size_t, Lane::kBatch> counts{};
-  for (size_t i = 0; i < view.buckets.size(); ++i) {
-    if (i % counts.size() == 0) {
-      const size_t size = std::min(counts.size(), view.buckets.size() - i);
-      lane.CountBefore(std::span(viewport.edges_ns).subspan(i + 1, size), {counts.data(), size});
+std::pair<SeriesSummary, SeriesSummary> Split(const SeriesSummary& node, int64_t /*time_ns*/,
+                                              double share) {
+  std::pair parts{node, node};
+  parts.second.integral -= parts.first.integral *= share;
+  parts.second.covered_ns -= parts.first.covered_ns *= share;
+  return parts;
+}
+
+// What falls into a bucket of an event that reaches out of it.
+LaneSummary PartOf(const LaneSummary& /*kind*/, const Event& event, const Event& clipped) {
+  return {clipped.start_ns, clipped.end_ns, clipped.duration_ns(), event.duration_ns(),
+          event.label};
+}
+
+SeriesSummary PartOf(const SeriesSummary& /*kind*/, const Event& /*event*/, const Event& clipped) {
+  return SeriesSummary::Of({&clipped, 1});
+}
+
+// Sums up a tree's events bucket by bucket, as Reader::Walk offers them.
+template <class Summary>
+class BucketSums {
+ public:
+  BucketSums(const Viewport& viewport, size_t in_view)
+      : sums(viewport.buckets),
+        starts(viewport.buckets),
+        viewport_(viewport),
+        blur_ns_(in_view > viewport.most_exact_events ? viewport.blur_ns : 0) {}
+
+  bool TakeWhole(const Summary& node, size_t count) {
+    if (node.start_ns < viewport_.from_ns || node.end_ns >= viewport_.to_ns) return false;
+    const int64_t edge_ns = MoveTo(node.start_ns), length_ns = node.end_ns - node.start_ns;
+    if (node.end_ns < edge_ns) {
+      Add(node, count);
+      return true;
     }
-    const int64_t end_ns = viewport.edges_ns[i + 1];
-    const bool reached_into = before > 0 && lane[before - 1].end_ns > start_ns;
-    const Places touching{before - (reached_into ? 1 : 0), counts[i % counts.size()]};
-    if (touching.size() > 0) {
-      const int64_t busy_ns = lane.BusyBefore(end_ns, touching.last);
-      view.buckets[i] = {busy_ns - busy_before_ns, static_cast<int64_t>(touching.last - before),
-                         lane.LongestLabel(touching)};
-      list_if_long(touching.last - 1);  // A long event is the last to start in its bucket.
-      busy_before_ns = busy_ns;
-    }
-    before = touching.last;
-    start_ns = end_ns;
+    if (length_ns > blur_ns_ || node.end_ns == edge_ns) return false;
+    const double share = Ratio(edge_ns - node.start_ns, length_ns);
+    const auto early = static_cast<size_t>(std::llround(static_cast<double>(count) * share));
+    const auto [before, after] = Split(node, edge_ns, share);
+    Add(before, early);
+    ++at_;
+    Add(after, count - early);
+    return blurred = true;
   }
+
+  void TakeEvents(std::span<const Event> events) {
+    while (!events.empty()) {
+      const int64_t edge_ns = MoveTo(events.front().start_ns);
+      size_t inside = 0;
+      if (events.front().start_ns >= viewport_.from_ns) {
+        inside = std::ranges::lower_bound(events, edge_ns, {}, &Event::end_ns) - events.begin();
+      }
+      inside > 0 ? Add(Summary::Of(events.first(inside)), inside) : AddAcrossEdges(events.front());
+      events = events.subspan(std::max<size_t>(inside, 1));
+    }
+  }
+
+  std::vector<Summary> sums;
+  std::vector<int64_t> starts;
+  std::vector<Event> long_events;
+  bool blurred = false;
+
+ private:
+  // Goes on to the bucket that holds that time, and gives its end.
+  int64_t MoveTo(int64_t time_ns) {
+    while (viewport_.edges_ns[at_ + 1] <= time_ns) ++at_;
+    return viewport_.edges_ns[at_ + 1];
+  }
+
+  void Add(const Summary& part, size_t count) {
+    sums[at_].Append(part);
+    starts[at_] += static_cast<int64_t>(count);
+  }
+
+  void AddAcrossEdges(const Event& event) {
+    if (event.duration_ns() >= viewport_.long_ns) long_events.push_back(event);
+    for (;; ++at_) {
+      const Event clipped{std::max(event.start_ns, viewport_.edges_ns[at_]),
+                          std::min(event.end_ns, viewport_.edges_ns[at_ + 1]), event.label};
+      Add(PartOf(sums[at_], event, clipped), clipped.start_ns == event.start_ns ? 1 : 0);
+      if (clipped.end_ns == event.end_ns || at_ + 1 == sums.size()) return;
+    }
+  }
+
+  const Viewport& viewport_;
+  int64_t blur_ns_;
+  size_t at_ = 0;
+};
+
+template <class Summary>
+BucketSums<Summary> SumUp(typename EventTree<Summary>::Reader& reader, Places in_view,
+                          const Viewport& viewport) {
+  BucketSums<Summary> buckets(viewport, in_view.size());
+  reader.Walk(
+      in_view, [&](const Summary& node, size_t count) { return buckets.TakeWhole(node, count); },
+      [&](std::span<const Event> events) { buckets.TakeEvents(events); });
+  return buckets;
 }
 
 }  // namespace
@@ -67,7 +122,8 @@ Viewport::Viewport(int64_t from, int64_t to, int64_t count)
       to_ns(to),
       buckets(count),
       long_ns(Clamped((WideSum{to - from} * 2 + count - 1) / count)),
-      edges_ns(count + 1) {
+      edges_ns(count + 1),
+      blur_ns((to - from) / std::max<int64_t>(count, 2'000) / 2) {
   for (int64_t i = 0; i <= count; ++i) {
     edges_ns[i] = from + static_cast<int64_t>(WideSum{to - from} * i / count);
   }
@@ -75,18 +131,33 @@ Viewport::Viewport(int64_t from, int64_t to, int64_t count)
 
 LaneView ViewOf(const Lane& lane, const Viewport& viewport, size_t most_events) {
   LaneView view;
-  const Places in_view = lane.Within(viewport.from_ns, viewport.to_ns);
+  Lane::Reader reader(lane);
+  const Places in_view = reader.Within(viewport.from_ns, viewport.to_ns);
   if (in_view.size() <= most_events) {
-    for (size_t i = in_view.first; i < in_view.last; ++i) view.events.push_back(lane[i]);
+    reader.ForEach(in_view, [&](const Event& event) { view.events.push_back(event); });
     return view;
   }
-  view.buckets.resize(viewport.buckets);
-  if (in_view.size() <= kWalkedPerBucket * view.buckets.size()) {
-    FillByWalking(lane, in_view, viewport, view);
-  } else {
-    FillBySearching(lane, in_view, viewport, view);
+  auto found = SumUp<LaneSummary>(reader, in_view, viewport);
+  view = {std::move(found.long_events), std::vector<Bucket>(viewport.buckets), found.blurred};
+  for (size_t i = 0; i < view.buckets.size(); ++i) {
+    const LaneSummary& sum = found.sums[i];
+    if (sum.longest_ns >= 0) view.buckets[i] = {sum.busy_ns, found.starts[i], sum.longest_label};
   }
   return view;
+}
+
+SeriesView ViewOf(const Series& series, const Viewport& viewport, size_t most_events) {
+  SeriesView view;
+  if (viewport.from_ns > series.whole.end_ns) return view;
+  Series::Reader reader(series);
+  const Places in_view{std::max<size_t>(reader.CountBefore(viewport.from_ns + 1), 1) - 1,
+                       reader.CountBefore(viewport.to_ns)};
+  if (in_view.size() <= most_events) {
+    reader.ForEach(in_view, [&](const Event& point) { view.events.push_back(point); });
+    return view;
+  }
+  auto found = SumUp<SeriesSummary>(reader, in_view, viewport);
+  return {{}, std::move(found.sums), found.blurred};
 }
 
 }  // namespace wg::analysis::timeline

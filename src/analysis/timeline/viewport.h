@@ -1,11 +1,12 @@
-// What a stretch of a lane looks like at some width. docs/api.md defines each figure.
+// What a stretch of a lane or a series looks like at some width. docs/api.md defines each figure.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
+#include "analysis/model_names.h"
 #include "analysis/timeline/lane.h"
-#include "model/numbers.h"
+#include "analysis/timeline/series.h"
 
 namespace wg::analysis::timeline {
 
@@ -18,6 +19,12 @@ struct Viewport {
   int64_t buckets;
   int64_t long_ns;                // Two buckets, rounded up.
   std::vector<int64_t> edges_ns;  // Where each bucket starts, and then `to_ns`.
+
+  // An exact bucket takes a read at each of its edges, and in a long row those lie far apart in the
+  // file. So with more events of a row in view than this, the ones within `blur_ns` of an edge are
+  // shared between its two buckets in proportion to time. Sums over the buckets stay exact.
+  size_t most_exact_events = 500'000;
+  int64_t blur_ns;  // Half a bucket, or less if there are under 2,000.
 };
 
 struct Bucket {
@@ -30,11 +37,17 @@ struct Bucket {
   bool operator==(const Bucket&) const = default;
 };
 
-struct LaneView {
-  std::vector<Event> events;    // All in view; or with buckets, those two buckets long or more.
-  std::vector<Bucket> buckets;  // None if at most `most_events` are in view.
+template <class Figures>
+struct RowView {
+  std::vector<Event> events;     // All in view; or with buckets, a lane's that are two buckets long.
+  std::vector<Figures> buckets;  // None if at most `most_events` are in view.
+  bool blurred = false;          // Some events were shared between buckets.
 };
+using LaneView = RowView<Bucket>;
+using SeriesView = RowView<SeriesSummary>;
 
 LaneView ViewOf(const Lane& lane, const Viewport& viewport, size_t most_events);
+// Its events begin with the point that stands at the viewport's start.
+SeriesView ViewOf(const Series& series, const Viewport& viewport, size_t most_events);
 
 }  // namespace wg::analysis::timeline

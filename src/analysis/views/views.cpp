@@ -12,42 +12,9 @@ constexpr FilterKinds kOnHost = kByTime | kByProcess | kByRange;
 constexpr FilterKinds kOnDevice = kByTime | kByProcess | kByDevice;
 constexpr FilterKinds kOfCode = kByProcess | kByKernel;
 
-// clang-format off
-constexpr View kViews[] = {
-  {"kernels", KernelsView, kByAnything, "kernel: calls, total, mean, median and spread"},
-  {"launches", LaunchesView, kByAnything, "launch: times, grid, block, occupancy"},
-  {"api", ApiView, kOnHost, "runtime, driver or OpenCL function"},
-  {"copies", CopiesView, kByAnything & ~kByKernel, "kind of copy, with its bandwidth"},
-  {"memory", MemoryView, kOnDevice, "kind of memory: allocations, peak, not freed"},
-  {"migrations", MigrationsView, kOnDevice, "kind of unified-memory migration or fault"},
-  {"devices", DevicesView, kByAnything, "device: work and busy time"},
-  {"streams", StreamsView, kByAnything, "stream: work and busy time"},
-  {"processes", ProcessesView, kByAnything, "process: rank, work and ending"},
-  {"ranges", RangesView, kByAnything, "named range: host time and GPU time"},
-  {"kernels-by-range", KernelsByRangeView, kByAnything, "kernel within a range"},
-  {"stacks", StacksView, kByAnything, "host call path: the GPU time that it launched"},
-  {"cpu", CpuView, kOnHost, "host call path of a thread: time running or blocked"},
-  {"marks", MarksView, kOnHost, "named instant"},
-  {"latency", LatencyView, kByAnything, "kernel: the time from its launch to its start"},
-  {"queues", QueuesView, kByAnything, "stream: how much work waited in it"},
-  {"overlap", OverlapView, kByAnything, "device: communication and copies behind compute"},
-  {"idle", IdleView, kOnDevice, "cause and place of a device's idle time"},
-  {"gaps", GapsView, kOnDevice, "idle interval, with its cause and place"},
-  {"steps", StepsView, kByTime | kByProcess, "step of the program's loop; why it was slow"},
-  {"samples", SamplesView, kOnDevice, "sampled series, such as power or CPU use"},
-  {"counters", CountersView, kByAnything, "hardware counter of a kernel"},
-  {"counters-by-range", CountersByRangeView, kByAnything, "hardware counter of a named range"},
-  {"roofline", RooflineView, kByAnything, "kernel: what bounds it, by its counters"},
-  {"inspections", InspectionsView, kOfCode, "inspected kernel: cycles, instructions, top line"},
-  {"lines", LinesView, kOfCode, "source line of an inspected kernel, by cost"},
-  {"source", SourceView, kOfCode, "such line in order, with its text"},
-  {"blocks", BlocksView, kOfCode, "basic block: cycles, executions, divergence"},
-  {"instructions", InstructionsView, kOfCode, "machine instruction: waits, sectors, conflicts"},
-  {"instruction-mix", InstructionMixView, kOfCode, "kind of instruction in an inspected kernel"},
-  {"stalls", StallsView, kOfCode, "reason for which its warps waited"},
-  {"diagnostics", DiagnosticsView, kByProcess, "thing that was dropped, refused or corrected"},
-};
-// clang-format on
+#define WG_VIEW_ENTRY(name, make, filters, rows) {name, make, filters, rows},
+constexpr View kViews[] = {WG_VIEWS(WG_VIEW_ENTRY)};
+#undef WG_VIEW_ENTRY
 
 }  // namespace
 

@@ -10,38 +10,47 @@
 
 namespace wg::analysis {
 
-Table KernelsView(const Selection& selection);
-Table LaunchesView(const Selection& selection);
-Table ApiView(const Selection& selection);
-Table CopiesView(const Selection& selection);
-Table MemoryView(const Selection& selection);
-Table MigrationsView(const Selection& selection);
-Table DevicesView(const Selection& selection);
-Table StreamsView(const Selection& selection);
-Table ProcessesView(const Selection& selection);
-Table RangesView(const Selection& selection);
-Table KernelsByRangeView(const Selection& selection);
-Table StacksView(const Selection& selection);
-Table CpuView(const Selection& selection);
-Table MarksView(const Selection& selection);
-Table LatencyView(const Selection& selection);
-Table QueuesView(const Selection& selection);
-Table OverlapView(const Selection& selection);
-Table IdleView(const Selection& selection);
-Table GapsView(const Selection& selection);
-Table StepsView(const Selection& selection);
-Table SamplesView(const Selection& selection);
-Table CountersView(const Selection& selection);
-Table CountersByRangeView(const Selection& selection);
-Table RooflineView(const Selection& selection);
-Table InspectionsView(const Selection& selection);
-Table LinesView(const Selection& selection);
-Table BlocksView(const Selection& selection);
-Table InstructionsView(const Selection& selection);
-Table InstructionMixView(const Selection& selection);
-Table StallsView(const Selection& selection);
-Table SourceView(const Selection& selection);
-Table DiagnosticsView(const Selection& selection);
+// A view's name, its function, the filters that mean something for it, and what it has a row for.
+// A line here is all that the terminal, the dashboard's API, the exported page and SQL need.
+// clang-format off
+#define WG_VIEWS(X) \
+  X("kernels", KernelsView, kByAnything, "kernel: calls, total, mean, median and spread") \
+  X("launches", LaunchesView, kByAnything, "launch: times, grid, block, occupancy") \
+  X("api", ApiView, kOnHost, "runtime, driver or OpenCL function") \
+  X("copies", CopiesView, kByAnything & ~kByKernel, "kind of copy, with its bandwidth") \
+  X("memory", MemoryView, kOnDevice, "kind of memory: allocations, peak, not freed") \
+  X("migrations", MigrationsView, kOnDevice, "kind of unified-memory migration or fault") \
+  X("devices", DevicesView, kByAnything, "device: work and busy time") \
+  X("streams", StreamsView, kByAnything, "stream: work and busy time") \
+  X("processes", ProcessesView, kByAnything, "process: rank, work and ending") \
+  X("ranges", RangesView, kByAnything, "named range: host time and GPU time") \
+  X("kernels-by-range", KernelsByRangeView, kByAnything, "kernel within a range") \
+  X("stacks", StacksView, kByAnything, "host call path: the GPU time that it launched") \
+  X("cpu", CpuView, kOnHost, "host call path of a thread: time running or blocked") \
+  X("marks", MarksView, kOnHost, "named instant") \
+  X("latency", LatencyView, kByAnything, "kernel: the time from its launch to its start") \
+  X("queues", QueuesView, kByAnything, "stream: how much work waited in it") \
+  X("overlap", OverlapView, kByAnything, "device: communication and copies behind compute") \
+  X("idle", IdleView, kOnDevice, "cause and place of a device's idle time") \
+  X("gaps", GapsView, kOnDevice, "idle interval, with its cause and place") \
+  X("steps", StepsView, kByTime | kByProcess, "step of the program's loop; why it was slow") \
+  X("samples", SamplesView, kOnDevice, "sampled series, such as power or CPU use") \
+  X("counters", CountersView, kByAnything, "hardware counter of a kernel") \
+  X("counters-by-range", CountersByRangeView, kByAnything, "hardware counter of a named range") \
+  X("roofline", RooflineView, kByAnything, "kernel: what bounds it, by its counters") \
+  X("inspections", InspectionsView, kOfCode, "inspected kernel: cycles, instructions, top line") \
+  X("lines", LinesView, kOfCode, "source line of an inspected kernel, by cost") \
+  X("source", SourceView, kOfCode, "such line in order, with its text") \
+  X("blocks", BlocksView, kOfCode, "basic block: cycles, executions, divergence") \
+  X("instructions", InstructionsView, kOfCode, "machine instruction: waits, sectors, conflicts") \
+  X("instruction-mix", InstructionMixView, kOfCode, "kind of instruction in an inspected kernel") \
+  X("stalls", StallsView, kOfCode, "reason for which its warps waited") \
+  X("diagnostics", DiagnosticsView, kByProcess, "thing that was dropped, refused or corrected")
+// clang-format on
+
+#define WG_DECLARE_VIEW(name, make, filters, rows) Table make(const Selection& selection);
+WG_VIEWS(WG_DECLARE_VIEW)
+#undef WG_DECLARE_VIEW
 
 struct View {
   std::string_view name;

@@ -1,10 +1,7 @@
-#include "analysis/diff/diff.h"
-
 #include <array>
 #include <charconv>
 #include <cmath>
 
-#include "analysis/table/arrange.h"
 #include "base/error.h"
 #include "cli/commands/commands.h"
 #include "cli/filter_options.h"
@@ -29,9 +26,7 @@ double ParsePercent(std::string_view text) {
 
 int Diff(Words words) {
   std::array<std::string, 2> files;
-  analysis::DiffOptions options;
-  model::Filter filter;
-  int64_t limit = model::kNever;
+  session::Request request{session::Subject::kDiff};
   Arguments arguments("diff", "Compare two traces by kernel, copy, API call and range.");
   arguments.Text("BEFORE", "", files[0], "A trace from any supported tool, or a folder of them");
   arguments.Required();
@@ -39,25 +34,25 @@ int Diff(Words words) {
   arguments.Required();
   arguments.Custom(
       "--fail-above", "PERCENT",
-      [&](const std::string& value) { options.fail_above = ParsePercent(value); },
+      [&](const std::string& value) { request.diff.fail_above = ParsePercent(value); },
       "Exit with 1 if GPU time, or a launch of a kernel with 1% of it, rose by more");
   arguments.Custom(
       "--noise", "PERCENT",
-      [&](const std::string& value) { options.run_noise = ParsePercent(value); },
+      [&](const std::string& value) { request.diff.run_noise = ParsePercent(value); },
       "How much runs of the same code differ (standard deviation); else estimated");
   Output output(arguments);
-  arguments.Count("--limit", limit, "Show the first N rows of each table");
-  DeclareFilter(arguments, filter);
+  arguments.Count("--limit", request.limit, "Show the first N rows of each table");
+  DeclareFilter(arguments, request.filter);
   arguments.Parse(words);
-  CheckFilter(filter);
+  CheckFilter(request.filter);
   output.RefuseToReplace(files);
 
-  const store::Trace before = OpenTraces({files[0]}, {.outputs = {output.path()}});
-  const store::Trace after = OpenTraces({files[1]}, {.outputs = {output.path()}});
-  analysis::Diff diff = analysis::Compare({before, filter}, {after, filter}, options);
-  output.Write(analysis::Limit(std::move(diff.report), limit));
-  if (diff.failed) Tell(diff.verdict);
-  return diff.failed ? 1 : 0;
+  request.before = OpenTraces({files[0]}, {.outputs = {output.path()}});
+  const session::Answer answer = OpenTraces({files[1]}, {.outputs = {output.path()}})->Query(request);
+  output.Write(answer);
+  if (answer.failure.empty()) return 0;
+  Tell(answer.failure);
+  return 1;
 }
 
 }  // namespace wg::cli

@@ -8,24 +8,21 @@
 namespace wg::cli {
 
 int Explain(Words words) {
-  std::vector<std::string> files, questions;
-  model::Filter filter;
+  std::vector<std::string> files;
+  session::Request request{session::Subject::kExplain};
   Arguments arguments("explain", "Say why a run was slow, and which fixes would save most.");
   arguments.List("FILE", "", files, "Traces from any supported tool, or folders of them");
   arguments.Required();
-  arguments.List("--what-if", "KERNEL=Nx", questions,
+  arguments.List("--what-if", "KERNEL=Nx", request.what_ifs,
                  "Predict the run with these kernels N times as fast; * is any text");
   Output output(arguments);
-  DeclareFilter(arguments, filter, analysis::kExplainFilters);
+  DeclareFilter(arguments, request.filter, analysis::kExplainFilters);
   arguments.Parse(words);
-  CheckFilter(filter);
-  std::vector<analysis::WhatIf> what_ifs;
-  what_ifs.reserve(questions.size());
-  for (const std::string& question : questions) what_ifs.push_back(analysis::ParseWhatIf(question));
+  CheckFilter(request.filter);
+  request.Check();
   output.RefuseToReplace(files);
 
-  const store::Trace trace = OpenTraces(files, {.outputs = {output.path()}});
-  output.Write(analysis::Explain({trace, filter}, what_ifs));
+  output.Write(OpenTraces(files, {.outputs = {output.path()}})->Query(request));
   return 0;
 }
 

@@ -18,24 +18,26 @@ namespace wg::cli {
 namespace {
 
 // No export holds the diagnostics where its reader would come across them.
-store::Trace OpenAndWarn(const ExportOutput& output, std::vector<std::string> files) {
-  store::Trace trace = OpenTraces(output.inputs, {.outputs = std::move(files)});
-  for (const std::string& warning : analysis::DiagnosticsOf(trace).Warnings()) Tell(warning);
-  return trace;
+session::Snapshot::Pointer OpenAndWarn(const ExportOutput& output, std::vector<std::string> files) {
+  auto snapshot = OpenTraces(output.inputs, {.outputs = std::move(files)});
+  for (const std::string& warning : analysis::DiagnosticsOf(snapshot->trace()).Warnings()) {
+Tell(warning);
+}
+  return snapshot;
 }
 
 void ExportPerfetto(const ExportOutput& output) {
   output.CheckFile();
-  const store::Trace trace = OpenAndWarn(output, {output.path});
+  const auto snapshot = OpenAndWarn(output, {output.path});
   output.WriteFile([&](const exports::Sink& sink) {
-    for (const std::string& note : exports::WritePerfetto(trace, sink)) Tell(note);
+    for (const std::string& note : exports::WritePerfetto(snapshot->trace(), sink)) Tell(note);
   });
 }
 
 void ExportChrome(const ExportOutput& output) {
   output.CheckFile();
-  const store::Trace trace = OpenAndWarn(output, {output.path});
-  output.WriteFile([&](const exports::Sink& sink) { exports::WriteChromeJson(trace, sink); });
+  const auto snapshot = OpenAndWarn(output, {output.path});
+  output.WriteFile([&](const exports::Sink& sink) { exports::WriteChromeJson(snapshot->trace(), sink); });
 }
 
 void ExportParquet(const ExportOutput& output) {
@@ -45,17 +47,17 @@ void ExportParquet(const ExportOutput& output) {
   }
   output.CheckFolder(files);
   sql::duckdb::Api();  // Its absence should not come out only after a long import.
-  const store::Trace trace = OpenAndWarn(output, files);
-  output.WriteFolder([&](const std::string& folder) { exports::WriteParquet(trace, folder); });
+  const auto snapshot = OpenAndWarn(output, files);
+  output.WriteFolder([&](const std::string& folder) { exports::WriteParquet(snapshot->trace(), folder); });
 }
 
 void ExportHtml(const ExportOutput& output) {
   output.CheckFile();
   api::PageFile("app.js");  // Its absence should not come out only after a long import.
-  store::Trace trace = OpenTraces(output.inputs, {.outputs = {output.path}});
-  const std::string name = std::filesystem::path(trace.name()).filename();
+  const auto snapshot = OpenTraces(output.inputs, {.outputs = {output.path}});
+  const std::string name = std::filesystem::path(snapshot->trace().name()).filename();
   output.WriteFile([&](const exports::Sink& sink) {
-    for (const auto& note : api::WriteStandalonePage(std::move(trace), name, sink)) Tell(note);
+    for (const auto& note : api::WriteStandalonePage(snapshot, name, sink)) Tell(note);
   });
 }
 

@@ -75,8 +75,9 @@ int Import(Words words) {
   arguments.Parse(words);
 
   const bool among_inputs = CheckOutput(path, inputs, force);
-  const store::Trace trace =
+  const auto snapshot =
       OpenTraces(inputs, {keep_arguments ? import::Masking::kNone : import::Masking::kAll, {path}});
+  const store::Trace& trace = snapshot->trace();
   if (among_inputs && IsOriginal(path, trace)) RefuseInput(path);
   os::WriteWholeFile(path, force ? os::IfExists::kReplace : os::IfExists::kRefuse,
                      [&](os::File& file) { file.WriteAllOf(trace.file(), trace.file_bytes()); });

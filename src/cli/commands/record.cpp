@@ -10,7 +10,7 @@
 #include "cli/monitor_display.h"
 #include "cli/upload_options.h"
 #include "cli/view_options.h"
-#include "os/local_socket.h"
+#include "os/sockets/local_socket.h"
 
 namespace wg::cli {
 namespace {

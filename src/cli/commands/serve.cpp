@@ -11,8 +11,8 @@
 #include "cli/commands/commands.h"
 #include "cli/output.h"
 #include "cli/upload_options.h"
+#include "os/launch/stop_signals.h"
 #include "os/limits.h"
-#include "os/stop_signals.h"
 #include "os/variable.h"
 #include "team/server.h"
 

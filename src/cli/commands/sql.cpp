@@ -4,7 +4,7 @@
 #include "cli/open_trace.h"
 #include "cli/output.h"
 #include "export/query_table.h"
-#include "sql/database.h"
+#include "session/sql_views.h"
 
 namespace wg::cli {
 namespace {
@@ -28,7 +28,7 @@ int Sql(Words words) {
   arguments.List("ARGUMENTS", "FILE... QUERY", paths,
                  "One or more traces or folders, then the query");
   const Output output(arguments);
-  arguments.Footer(TableList() + "\n`DESCRIBE kernels` lists a table's columns. For example:\n" +
+  arguments.Footer(TableList() + "\n`DESCRIBE kernels` lists a table's columns, and `FROM view('steps')` reads any\nview of `report`. For example:\n" +
                    "  warpglass sql run.wg 'SELECT name, count(*) FROM kernels GROUP BY name'");
   arguments.Parse(words);
   if (paths.size() < 2) {
@@ -40,11 +40,12 @@ int Sql(Words words) {
   output.RefuseToReplace(paths);
   sql::duckdb::Api();  // Its absence should not come out only after a long import.
 
-  const store::Trace trace = OpenTraces(paths, {.outputs = {output.path()}});
-  sql::Database database(trace);
+  const auto snapshot = OpenTraces(paths, {.outputs = {output.path()}});
+  sql::Database database(snapshot->trace());
+  session::AddViewsToSql(*snapshot, database);
   sql::Rows rows = database.Query(query);
   analysis::Table table = exports::AsTable(rows);
-  table.notes = analysis::DiagnosticsOf(trace).Warnings();
+  table.notes = analysis::DiagnosticsOf(snapshot->trace()).Warnings();
   output.Write(table);
   return 0;
 }

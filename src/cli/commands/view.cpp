@@ -7,8 +7,8 @@
 #include "cli/commands/commands.h"
 #include "cli/output.h"
 #include "cli/view_options.h"
-#include "os/detached.h"
-#include "os/stop_signals.h"
+#include "os/launch/detached.h"
+#include "os/launch/stop_signals.h"
 
 namespace wg::cli {
 namespace {

@@ -12,7 +12,7 @@ void RangeSweep::Run(const Selection& of_ranges, const Selection& of_work, int64
   store::ChunkReader reader(of_ranges.trace());
   auto chunks = of_ranges.Chunks(store::TableId::ranges);
   std::erase_if(chunks, [&](const store::Chunk* chunk) {
-    return chunk->max_ns < from_ns && (chunk->open.empty() || !HasNullTimes(reader, *chunk));
+    return chunk->max_ns < from_ns && (!chunk->keyed || !HasNullTimes(reader, *chunk));
   });
   TimeOrder<HostRange> ranges(of_ranges.trace(), chunks, std::bind_front(LoadRanges, of_ranges));
 

@@ -16,7 +16,7 @@
 
 #include "os/launch/signal_relay.h"
 #include "os/limits.h"
-#include "os/local_socket.h"
+#include "os/sockets/local_socket.h"
 
 namespace wg::os {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "base/error.h"
 #include "os/clock.h"
-#include "os/detached.h"
-#include "os/local_socket.h"
+#include "os/launch/detached.h"
+#include "os/sockets/local_socket.h"
 
 namespace wg::probe::sdk {
 namespace {

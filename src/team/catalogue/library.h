@@ -34,7 +34,7 @@ class Library final : public api::TraceSource {
   DataFolder& folder_;
   Database& database_;
   const Options& options_;
-  session::TraceCache cache_{8};
+  session::TraceCache cache_{8, session::CacheFolder(folder_.CachePath())};
   std::unique_ptr<Archive> archive_;
 };
 

@@ -8,7 +8,7 @@
 #include <memory>
 #include <string>
 
-#include "os/side_process.h"
+#include "os/launch/side_process.h"
 #include "team/client/uploader.h"
 
 namespace wg::team::client {

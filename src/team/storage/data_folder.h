@@ -3,6 +3,7 @@
 //   traces/ID.sent    a trace, byte for byte as it was uploaded
 //   traces/ID.wg      the same converted, if it came in another format
 //                     (alone, if the upload held a command line)
+//   cache/            what was derived from traces, which can be deleted at any time
 //   tmp/              scratch files
 #pragma once
 
@@ -27,6 +28,7 @@ class DataFolder {
   Database& database() { return database_; }
   const std::string& path() const { return path_; }
   std::string ScratchPath() const { return path_ + "/tmp"; }
+  std::string CachePath() const { return path_ + "/cache"; }
   std::string SentPath(const std::string& id) const { return path_ + "/traces/" + id + ".sent"; }
   std::string ConvertedPath(const std::string& id) const { return path_ + "/traces/" + id + ".wg"; }
   // For a row of `traces`: the file that its `bytes` and `checksum` describe, and its .wg file.

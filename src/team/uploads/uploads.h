@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "os/tcp.h"
+#include "os/sockets/tcp.h"
 #include "store/trace.h"
 #include "team/locks.h"
 #include "team/options.h"

@@ -98,6 +98,8 @@ export interface RowEvents {
 }
 
 export interface RowBuckets {
+  /** Events near an edge were shared between its two buckets. */
+  blurred: boolean;
   /** In thousandths. */
   busy: number[];
   count: number[];
@@ -114,10 +116,17 @@ export interface EventsData {
   rows: EventRow[];
 }
 
+export interface SeriesBuckets {
+  blurred: boolean;
+  min: (number | null)[];
+  max: (number | null)[];
+  mean: (number | null)[];
+}
+
 export interface SeriesData {
   id: string;
   points: { time_ns: number[]; value: (number | null)[] } | null;
-  buckets: Record<'min' | 'max' | 'mean', (number | null)[]> | null;
+  buckets: SeriesBuckets | null;
 }
 
 export interface Viewport {

@@ -67,6 +67,8 @@ export interface Trace extends TraceStatus {
   live: boolean;
   complete: boolean;
   pending: string[];
+  /** How far the first of them has come. */
+  pending_progress: number | null;
   bytes: number;
   duration_ns: number;
   origin_ns: string;

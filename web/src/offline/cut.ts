@@ -52,7 +52,7 @@ class Tally {
     const busy = this.covered.map((ns, at) =>
       Math.min(1000, Math.ceil((1000 * ns) / (edgeOf(this.grid, at + 1) - edgeOf(this.grid, at)))),
     );
-    return { busy, count: this.count, name: this.name };
+    return { blurred: false, busy, count: this.count, name: this.name };
   }
 }
 

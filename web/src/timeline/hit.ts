@@ -16,6 +16,7 @@ export type Hit =
       ns: number;
       busy: number;
       count: number;
+      blurred: boolean;
       longest: EventName;
     }
   | { type: 'reading'; track: Track; reading: Reading }
@@ -58,9 +59,10 @@ function hitInTrack(scene: Scene, time: number, pixelNs: number, y: number): Hit
     const at = bucketAt(data, near);
     const longest = data.names[row.buckets.name[at] ?? -1];
     const [busy = 0, count = 0] = [row.buckets.busy[at], row.buckets.count[at]];
+    const { blurred } = row.buckets;
     if (longest)
       offer(
-        { type: 'crowd', ...place, time: near, ns, busy: busy / 1000, count, longest },
+        { type: 'crowd', ...place, time: near, ns, busy: busy / 1000, count, blurred, longest },
         Math.abs(near - time),
       );
   }

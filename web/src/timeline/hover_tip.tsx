@@ -45,7 +45,8 @@ function Words({ hit }: { hit: Hit }) {
           {hit.count > 1 && (
             <span class="faint">
               {' '}
-              in {counted(hit.count, 'event')}, of which this is the longest
+              in {hit.blurred && 'about '}
+              {counted(hit.count, 'event')}, of which this is the longest
             </span>
           )}
         </>

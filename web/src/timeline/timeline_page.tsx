@@ -123,10 +123,10 @@ function Timeline({ tracks }: { tracks: Tracks }) {
 
 export function TimelinePage() {
   useTitle('Timeline');
-  const { live } = useTrace();
+  const { live, pending_progress } = useTrace();
   const load = useAnswer('tracks', {}, 'revision');
   return (
-    <Loaded load={load} label="Indexing the GPUs’ tracks">
+    <Loaded load={load} label="Indexing the GPUs’ tracks" share={pending_progress}>
       {(tracks) => {
         if (tracks.tracks.length > 0) return <Timeline tracks={tracks} />;
         if (live || tracks.pending.length > 0)

@@ -1,4 +1,5 @@
 import type { TraceEvent } from '../api/timeline_types';
+import type { Trace } from '../api/types';
 import { useParam } from '../app/router';
 import { useTrace } from '../trace/context';
 import { idleCause, idleCauses, workColors } from '../ui/colors';
@@ -9,6 +10,19 @@ import type { Layout } from './lanes';
 import { Search } from './search';
 import { zoomed } from './span';
 import { toggleIn } from './url_state';
+
+const STAGES: Partial<Record<string, string>> = {
+  gpu: 'streams',
+  busy: 'busy time',
+  host: 'threads',
+  gpu_ranges: 'ranges on the GPU',
+  idle: 'idle causes',
+};
+
+function indexingNote({ pending, pending_progress }: Trace): string {
+  const done = pending_progress === null ? '' : `: ${Math.floor(100 * pending_progress)}%`;
+  return `Indexing ${STAGES[pending[0] ?? ''] ?? 'more tracks'}${done}`;
+}
 
 function Legend() {
   const entry = (color: string, label: string, meaning?: string) => (
@@ -56,9 +70,7 @@ export function Toolbar({
   return (
     <div class="timeline-tools">
       <Search camera={camera} onFound={onFound} />
-      {trace.pending.length > 0 && !trace.live && (
-        <Badge tone="info">More tracks are being indexed</Badge>
-      )}
+      {trace.pending.length > 0 && !trace.live && <Badge tone="info">{indexingNote(trace)}</Badge>}
       <span>
         {groups.some((lane) => lane.track) && (
           <Button look="quiet" title="From the first GPU work to the last (F)" onClick={onFitWork}>

@@ -56,6 +56,7 @@ export function Loading({ label = 'Loading', share }: { label?: string; share?: 
 export function Loaded<Value>(props: {
   load: Load<Value | null>;
   label?: string;
+  share?: number | null;
   children: (value: Value) => ComponentChildren;
 }) {
   const { value, error, reload } = props.load;
@@ -67,7 +68,7 @@ export function Loaded<Value>(props: {
     );
   }
   if (error) return <ErrorState error={error} retry={reload} />;
-  if (value == null) return <Loading label={props.label} />;
+  if (value == null) return <Loading label={props.label} share={props.share} />;
   return <>{props.children(value)}</>;
 }
 

@@ -8,8 +8,8 @@ import { differences, type Sample } from './shapes';
 import { tourExport, tourOpening, tourServe, tourView, writeManyMarks } from './tours';
 
 const SQL = 'POST api/traces/{}/sql';
-// These lists have items only while a trace is being indexed, which a request may miss.
-const FLEETING = /^\w+\.pending\[\] is string in no answer$/;
+// These have a value only while a trace is being indexed, which a request may miss.
+const FLEETING = /^\w+\.pending(\[\] is string|_progress is number) in no answer$/;
 const [viewed, served, exported]: [Sample[], Sample[], Sample[]] = [[], [], []];
 let hasSql = true;
 

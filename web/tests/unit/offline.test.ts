@@ -76,7 +76,7 @@ test('search wraps around, and a histogram counts each launch once', () => {
 test('a thinned file refuses statistics that would be wrong', () => {
   const archive = archiveOf({
     ...randomRow(seeded(1), 5),
-    buckets: { busy: [], count: [], name: [] },
+    buckets: { blurred: false, busy: [], count: [], name: [] },
   });
   expect(() => archive.answer(`${TRACE}/span`, { from_ns: 0, to_ns: 100 })).toThrow(/thinned/);
   expect(() => archive.answer(`${TRACE}/histogram`, { name: 'add' })).toThrow(/thinned/);

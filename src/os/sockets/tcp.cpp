@@ -1,4 +1,4 @@
-#include "os/tcp.h"
+#include "os/sockets/tcp.h"
 
 #include <netdb.h>
 #include <netinet/in.h>

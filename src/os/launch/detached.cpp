@@ -1,4 +1,4 @@
-#include "os/detached.h"
+#include "os/launch/detached.h"
 
 #include <fcntl.h>
 #include <sched.h>

@@ -1,4 +1,4 @@
-#include "os/local_socket.h"
+#include "os/sockets/local_socket.h"
 
 #include <poll.h>
 #include <sys/random.h>

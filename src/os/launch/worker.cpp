@@ -1,4 +1,4 @@
-#include "os/worker.h"
+#include "os/launch/worker.h"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -10,9 +10,9 @@
 #include <csignal>
 
 #include "base/error.h"
-#include "os/detached.h"
+#include "os/launch/detached.h"
 #include "os/memory.h"
-#include "os/tcp.h"
+#include "os/sockets/tcp.h"
 
 namespace wg::os {
 namespace {

@@ -1,4 +1,4 @@
-#include "os/side_process.h"
+#include "os/launch/side_process.h"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -1,0 +1,68 @@
+#include "session/stored_table.h"
+
+#include <bit>
+
+#include "store/bytes.h"
+
+namespace wg::session {
+namespace {
+
+using analysis::Value;
+
+enum CellTag : uint8_t { kNullCell, kFlagCell, kIntegerCell, kRealCell, kTextCell };
+
+Value ReadCell(store::ByteReader& in) {
+  switch (in.Varint()) {
+    case kFlagCell: return in.Varint() != 0;
+    case kIntegerCell: return in.Signed();
+    case kRealCell: return std::bit_cast<double>(in.Varint());
+    case kTextCell: return in.Bytes();
+    default: return {};
+  }
+}
+
+}  // namespace
+
+StoredTable StoredTable::Like(const analysis::Table& table) {
+  return {table.columns(), table.origin_ns, table.notes};
+}
+
+void StoredTable::Add(analysis::Row row) {
+  ++rows;
+  for (const Value& value : row) {
+    if (const auto* flag = value.As<bool>()) {
+      store::PutVarint(*flag ? 1 : 0, cells += kFlagCell);
+    } else if (const auto* integer = value.As<int64_t>()) {
+      store::PutSigned(*integer, cells += kIntegerCell);
+    } else if (const auto* real = value.As<double>()) {
+      store::PutVarint(std::bit_cast<uint64_t>(*real), cells += kRealCell);
+    } else if (const auto* text = value.As<std::string_view>()) {
+      store::PutBytes(*text, cells += kTextCell);
+    } else {
+      cells += kNullCell;
+    }
+  }
+}
+
+analysis::Table Restored(const std::shared_ptr<const StoredTable>& stored, bool hold_rows) {
+  const auto produce = [stored](const analysis::RowVisitor& visit) {
+    std::vector<Value> row(stored->columns.size());
+    for (store::ByteReader in(stored->cells); !in.done();) {
+      for (Value& value : row) value = ReadCell(in);
+      if (!visit(row)) return;
+    }
+  };
+  analysis::Table table =
+      hold_rows ? analysis::Table(stored->columns) : analysis::Table(stored->columns, produce);
+  if (hold_rows) {
+    produce([&](analysis::Row row) {
+      table.Add(row);
+      return true;
+    });
+  }
+  table.origin_ns = stored->origin_ns;
+  table.notes = stored->notes;
+  return table;
+}
+
+}  // namespace wg::session

@@ -1,0 +1,1 @@
+warpglass_test(session USES wg_session)
