@@ -8,6 +8,7 @@ sql`, and the time that this takes for `SELECT 1` is taken off its figures.
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -116,6 +117,7 @@ def main(
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the inputs for another run")
     parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[1] / "build")
     options = parser.parse_args()
+    os.environ["WARPGLASS_CACHE_GIB"] = "0"  # Or later rounds would only read a kept result.
     with tempfile.TemporaryDirectory() as temporary:
         folder = options.keep or Path(temporary)
         folder.mkdir(parents=True, exist_ok=True)

@@ -5,8 +5,8 @@
 #include <thread>
 
 #include "os/clock.h"
-#include "os/local_socket.h"
 #include "os/shared_memory.h"
+#include "os/sockets/local_socket.h"
 #include "wire/ring_reader.h"
 
 namespace wg::bench {
