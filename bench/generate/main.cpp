@@ -6,6 +6,7 @@
 #include "cli/arguments.h"
 #include "generate/job.h"
 #include "generate/kineto_json.h"
+#include "generate/stretch.h"
 #include "store/writer.h"
 
 namespace wg::generate {
@@ -18,6 +19,7 @@ void Run(cli::Words words) {
   int64_t megabytes = 0;
   int64_t seed = 1;
   JobOptions job;
+  StretchOptions stretch;
   cli::Arguments arguments("generate_trace", "Writes the trace of a made-up training job.");
   arguments.Text("-o,--output", "FILE", path, "The file to write; it is replaced.");
   arguments.Required();
@@ -29,7 +31,15 @@ void Run(cli::Words words) {
   arguments.Text("--slow-kernel", "TEXT", job.slow_kernel,
                  "Slow the kernels with TEXT in their name.");
   arguments.Count("--slow-percent", job.slow_percent, "By how much.");
+  arguments.List("--stretch", "AXIS", stretch.axes, "No job, but launches that grow along this.");
+  arguments.Count("--launches", stretch.launches, "With --stretch: how many.");
+  arguments.Count("--open", stretch.open, "With --stretch: how many ranges are open at once.");
   arguments.Parse(words);
+  if (!stretch.axes.empty()) {
+    store::Writer writer(os::File::Create(path, os::IfExists::kReplace));
+    GenerateStretched(stretch, writer);
+    return writer.Finish();
+  }
   if ((events == 0) == (megabytes == 0)) throw UsageError("give either --events or --megabytes.");
   if (job.ranks < 1 || job.ranks > 4096) throw UsageError("--ranks must be from 1 to 4096.");
   job.seed = seed;
