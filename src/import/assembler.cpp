@@ -111,7 +111,13 @@ template void Assembler::Add(const OverheadRow&);
 
 void Assembler::AddCall(const CallRow& call, const CallDetails* details) {
   CallRow kept = call;
-  if (impl_->Admit(kept)) impl_->staged.calls.Add({kept, impl_->Keep(details)});
+  if (!impl_->Admit(kept)) return;
+  impl_->staged.backward.Note(kept);
+  impl_->staged.calls.Add({kept, impl_->Keep(details)});
+}
+
+int64_t Assembler::AddCapture(int64_t thread, int64_t time_ns) {
+  return impl_->staged.origins.AddCapture(thread, time_ns);
 }
 
 void Assembler::AddFinished(TableId table, const void* row) {

@@ -30,6 +30,8 @@ class Assembler {
   template <class Row>
   void Add(const Row& row);
   void AddCall(const store::CallRow& call, const CallDetails* details = nullptr);
+  // Returns the `origin` for the work of a graph's node that this thread captured at this time.
+  int64_t AddCapture(int64_t thread, int64_t time_ns);
   // A row that Warpglass itself exported, which needs nothing done.
   void AddFinished(store::TableId table, const void* row);
 

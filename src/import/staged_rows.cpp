@@ -92,15 +92,20 @@ class StagedWriter {
   };
 
   void WriteCalls() {
+    if (staged_.backward.FindAutogradThreads(roster_)) {
+      staged_.calls.ForEach([&](const StagedCall& call) { staged_.backward.Compare(call.row); });
+    }
     std::map<std::pair<int64_t, int64_t>, std::vector<OpenCall>> stacks;
     staged_.calls.ForEach([&](const StagedCall& staged) {
       CallRow call = staged.row;
       call.depth = Nest(call, stacks[{call.process, call.thread}]);
       const JoinKey key = staged_.KeyOf(call);
+      const int64_t caller = staged_.backward.CallerOf(call, notes_);
       call.process = ProcessOf(call.process);
       const CallRole role = RoleOf(call.name.view);
       call.role = WordFor(role);
       sink_.Add(call);
+      staged_.origins.Add(call, caller);
       const JoinedCall joined{key,         call.start_ns,  call.end_ns,   call.process,
                               call.thread, call.name.view, staged.details};
       if (call.correlation != kNull) calls_.Add(joined);
@@ -125,6 +130,7 @@ class StagedWriter {
   void WriteCaused(StagedRows::CausedSpool<Row>& spool) {
     if (spool.empty()) return;
     CallFinder finder(calls_);
+    std::vector<Row> replay;
     spool.ForEach([&](const Caused<Row>& caused) {
       Row row = caused.row;
       const JoinedCall* call = finder.Find(caused.key, caused.time_ns());
@@ -132,7 +138,36 @@ class StagedWriter {
       if (call != nullptr) row.thread = call->thread;
       if (WorkRow<Row> && call != nullptr && finder.ambiguous()) notes_.Count(kAmbiguousCall);
       Complete(row, caused.key, call);
+      if constexpr (WorkRow<Row>) WriteOrHold(row, replay);
     });
+    if constexpr (WorkRow<Row>) WriteReplay(replay);
+  }
+
+  // The work of a graph launch is held until all of it is known, to match it with a capture.
+  template <WorkRow Row>
+  void WriteOrHold(const Row& work, std::vector<Row>& replay) {
+    const auto launch_of = [](const Row& row) {
+      return std::tuple(row.process, row.correlation, row.call_start_ns);
+    };
+    if (!replay.empty() && launch_of(replay[0]) != launch_of(work)) WriteReplay(replay);
+    if (staged_.origins.MayBeReplay(work)) {
+      replay.push_back(work);
+    } else {
+      WriteWork(work);
+    }
+  }
+
+  template <WorkRow Row>
+  void WriteReplay(std::vector<Row>& replay) {
+    if (!replay.empty()) staged_.origins.TieReplay(std::span(replay), notes_);
+    for (const Row& work : replay) WriteWork(work);
+    replay.clear();
+  }
+
+  void WriteWork(WorkRow auto work) {
+    work.origin =
+        staged_.origins.Settle(work.origin, work.process, work.thread, work.call_start_ns, sink_);
+    sink_.Add(work);
   }
 
   template <WorkRow Row>
@@ -159,7 +194,6 @@ class StagedWriter {
     }
     roster_.UseTime(work.start_ns);
     roster_.UseTime(work.end_ns);
-    sink_.Add(work);
   }
 
   template <class Row>

@@ -4,8 +4,10 @@
 #include <tuple>
 #include <type_traits>
 
+#include "import/backward_passes.h"
 #include "import/call_join.h"
 #include "import/notes.h"
+#include "import/origin_finder.h"
 #include "import/roster.h"
 #include "store/spool.h"
 
@@ -63,6 +65,7 @@ struct StagedRows {
 
   template <class Row>
   void Add(const Row& row) {
+    if constexpr (std::is_same_v<Row, store::RangeRow>) backward.Note(row);
     if constexpr (requires { row.correlation; }) {
       std::get<CausedSpool<Row>>(caused).Add({KeyOf(row), row});
     } else {
@@ -71,6 +74,8 @@ struct StagedRows {
   }
 
   bool join_within_processes = false;
+  BackwardPasses backward;
+  OriginFinder origins;
   store::Spool<StagedCall, ByNesting> calls;
   std::tuple<CausedSpool<store::KernelRow>, CausedSpool<store::CopyRow>,
              CausedSpool<store::MemsetRow>, CausedSpool<store::GraphRow>,

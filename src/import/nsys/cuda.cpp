@@ -39,7 +39,8 @@ Row Work(Report& report, Record& row) {
           .stream = row.Int("streamId"),
           .process = process,
           .correlation = row.Int("correlationId"),
-          .graph = PositiveOrNull(graph)};
+          .graph = PositiveOrNull(graph),
+          .origin = report.graph_nodes.OriginOf(process, row.Int("graphNodeId"))};
 }
 
 void ReadCalls(Report& report, const std::string& table) {

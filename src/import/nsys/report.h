@@ -8,6 +8,7 @@
 
 #include "import/assembler.h"
 #include "import/nsys/database.h"
+#include "import/nsys/graph_nodes.h"
 
 namespace wg::import::nsys {
 
@@ -33,6 +34,7 @@ class Report {
 
   Database& database;
   Assembler& assembler;
+  GraphNodes graph_nodes{database, assembler};
 
  private:
   void ReadRun();
