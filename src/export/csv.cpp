@@ -42,12 +42,14 @@ void WriteCsv(const analysis::Report& report, const Sink& sink) {
     for (const analysis::Section& section : report.sections) {
       if (section.key.empty()) continue;
       const analysis::Table& table = section.table;
-      for (size_t row = 0; row < table.size(); ++row) {
-        for (size_t i = 0; i < table.columns().size(); ++i) {
-          const Value line[] = {section.key, row, table.columns()[i].name, table.row(row)[i]};
-          if (!visit(line)) return;
+      size_t number = 0;
+      table.ForEachRow([&](Row row) {
+        for (size_t i = 0; i < row.size(); ++i) {
+          analysis::Give({section.key, number, table.columns()[i].name, row[i]}, visit);
         }
-      }
+        ++number;
+        return true;
+      });
     }
   };
   WriteCsv(analysis::Table({{"section"}, {"row"}, {"column"}, {"value"}}, produce), sink);

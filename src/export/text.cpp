@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "analysis/table/units.h"
 #include "export/render.h"
@@ -26,25 +27,31 @@ void AppendDropped(const std::vector<std::string>& headings, size_t width, std::
   AppendParagraph("(no room for " + list + "; --format csv has all)", {.width = width}, out);
 }
 
-}  // namespace
-
-void WriteText(const Table& table, size_t width, const Sink& sink) {
+// Visits the first `rows` rows in tables that hold them. There is at least one.
+void ForEachPage(const Table& table, size_t rows, const std::function<void(const Table&)>& visit) {
   Table page(table.columns());
-  bool is_first = true;
-  const auto write_page = [&] {
-    std::string out = is_first ? "" : "\n";
-    is_first = false;
+  const auto end_page = [&] {
     page.origin_ns = table.origin_ns;
-    AppendDropped(AppendRows(page, {.width = width}, out), width, out);
-    sink(out);
-    page = Table(table.columns());
+    visit(std::exchange(page, Table(table.columns())));
   };
   table.ForEachRow([&](analysis::Row row) {
-    if (page.size() == kPageRows) write_page();
+    if (rows-- == 0) return false;
+    if (page.size() == kPageRows) end_page();
     page.Add(row);
     return true;
   });
-  write_page();
+  end_page();
+}
+
+}  // namespace
+
+void WriteText(const Table& table, size_t width, const Sink& sink) {
+  const char* separator = "";
+  ForEachPage(table, Section::kAllRows, [&](const Table& page) {
+    std::string out = std::exchange(separator, "\n");
+    AppendDropped(AppendRows(page, {.width = width}, out), width, out);
+    sink(out);
+  });
 }
 
 void WriteText(const analysis::Report& report, size_t width, const Sink& sink) {
@@ -58,9 +65,11 @@ void WriteText(const analysis::Report& report, size_t width, const Sink& sink) {
     if (!section.title.empty()) AppendParagraph(section.title, {.width = width}, out);
     const TextLayout layout{.width = width,
                             .indent = section.title.empty() ? 0U : 2U,
-                            .header = section.shape == Section::Shape::kTable,
-                            .max_rows = section.text_rows};
-    std::ranges::move(AppendRows(section.table, layout, out), std::back_inserter(dropped));
+                            .header = section.shape == Section::Shape::kTable};
+    ForEachPage(section.table, section.text_rows, [&](const Table& page) {
+      DrainIfFull(out, sink);
+      std::ranges::move(AppendRows(page, layout, out), std::back_inserter(dropped));
+    });
     if (section.table.size() > section.text_rows) {
       const auto rest = static_cast<int64_t>(section.table.size() - section.text_rows);
       AppendParagraph(fmt::format("and {} more{}{}", analysis::FormatCount(rest),

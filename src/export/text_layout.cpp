@@ -141,7 +141,7 @@ size_t InnerWidth(const TextLayout& layout) {
 
 std::vector<std::string> AppendRows(const Table& table, const TextLayout& layout,
                                     std::string& out) {
-  const size_t rows = std::min(table.size(), layout.max_rows);
+  const size_t rows = table.size();
   std::vector<TextColumn> columns;
   for (size_t i = 0; i < table.columns().size(); ++i) {
     if (table.columns()[i].priority == Priority::kDataOnly) continue;

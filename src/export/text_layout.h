@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <limits>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,7 +14,6 @@ struct TextLayout {
   size_t width = 0;  // Or kAnyWidth.
   size_t indent = 0;
   bool header = true;  // Without one, a null is blank rather than a dash.
-  size_t max_rows = std::numeric_limits<size_t>::max();
 };
 
 // The rows that `table` holds. Returns the headings of the columns for which there was no room.

@@ -5,10 +5,12 @@
 #include <map>
 #include <mutex>
 #include <numeric>
+#include <optional>
 
 #include "base/error.h"
 #include "model/columns.h"
 #include "model/null_times.h"
+#include "model/ranges/backward_callers.h"
 #include "model/ranges/range_index.h"
 #include "store/scan.h"
 
@@ -73,14 +75,22 @@ TimeSpan Extent(const store::Trace& trace, bool of_all_rows) {
 }
 
 struct Selection::Resolved {
+  // Views of GPU work do not need them.
+  const BackwardCallers& Callers(const store::Trace& trace) const {
+    const std::lock_guard lock(mutex);
+    if (!callers) callers.emplace(trace);
+    return *callers;
+  }
+
   Filter filter;
   int64_t origin_ns = 0;
   std::vector<int64_t> processes;
   std::vector<bool> kernel_names;
   RangeIndex ranges;
   Origins origins;
-  // Whether a chunk that ends before the window may have a row that lasts into it.
   mutable std::mutex mutex;
+  mutable std::optional<BackwardCallers> callers;
+  // Whether a chunk that ends before the window may have a row that lasts into it.
   mutable std::map<const store::Chunk*, bool> stays_open;
 };
 
@@ -179,13 +189,18 @@ void Selection::Load(store::ChunkReader& reader, const store::Chunk& chunk,
       return start < wanted.end_ns && (start >= wanted.start_ns || end > wanted.start_ns);
     });
   }
-  if (Has(kByRange) && !starts.empty() && !threads.empty() && !processes.empty()) {
-    const auto times = calls.empty() ? starts : calls;
+  if (Has(kByRange) && !calls.empty()) {
     keep([&, origins = column("origin")](uint32_t i) {
-      const auto [launch, capture] = resolved_->origins.Of({processes[i], threads[i], times[i]},
-                                                           origins.empty() ? kNull : origins[i]);
+      const auto [launch, capture] =
+          resolved_->origins.Of({processes[i], threads[i], calls[i]}, origins[i]);
       return resolved_->ranges.AnyOpenAt(launch) ||
              (capture.time_ns != kNull && resolved_->ranges.AnyOpenAt(capture));
+    });
+  } else if (Has(kByRange) && !starts.empty() && !threads.empty() && !processes.empty()) {
+    const BackwardCallers& callers = resolved_->Callers(*trace_);
+    keep([&](uint32_t i) {
+      const int64_t caller = callers.Of(processes[i], threads[i], starts[i]);
+      return resolved_->ranges.AnyOpenAt({processes[i], threads[i], starts[i], caller});
     });
   }
   reader.Keep(rows);

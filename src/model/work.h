@@ -37,6 +37,11 @@ struct WorkSum {
     ++(duration_ns == kNull ? untimed : calls);
     AddTo(total_ns, duration_ns);
   }
+  void Merge(const WorkSum& other) {
+    calls += other.calls;
+    untimed += other.untimed;
+    AddTo(total_ns, other.total_ns);
+  }
 
   int64_t calls = 0;
   int64_t untimed = 0;

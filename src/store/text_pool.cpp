@@ -14,19 +14,24 @@ size_t TextPool::Hash::operator()(std::string_view text) const {
 }
 
 TextPool::Entry TextPool::Intern(std::string_view text, uint32_t id_if_new) {
-  if (const auto found = ids_.find(text); found != ids_.end()) {
-    return {found->first, found->second, false};
+  if (const auto found = index_.find(text); found != index_.end()) {
+    return {kept_[*found].text(), kept_[*found].id, false};
   }
   auto* copy = static_cast<char*>(arena_.allocate(text.size() + 1, 1));
   std::ranges::copy(text, copy);
-  const std::string_view kept(copy, text.size());
-  ids_.emplace(kept, id_if_new);
+  kept_.push_back({copy, static_cast<uint32_t>(text.size()), id_if_new});
+  index_.insert(kept_.size() - 1);
   bytes_ += text.size() + kTextBookkeepingBytes;
-  return {kept, id_if_new, true};
+  return {kept_.back().text(), id_if_new, true};
+}
+
+void TextPool::Seal() {
+  index_ = Index(0, Hash{&kept_}, Equal{&kept_});
+  kept_ = std::vector<Kept>();
 }
 
 void TextPool::Clear() {
-  ids_.clear();
+  Seal();
   arena_.release();
   bytes_ = 0;
 }

@@ -37,6 +37,7 @@ class TraceLoader {
           progress(static_cast<double>(offset_) / static_cast<double>(trace_.file_bytes_));
       }
       trace_.whole_bytes_ = offset_;
+      if (trace_.complete_) trace_.text_pool_->Seal();
       if (trace_.complete_ && offset_ < trace_.file_bytes_) {
         throw Malformed("more bytes follow the end of the trace");
       }

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
+#include <numeric>
 
-#include "analysis/totals/durations.h"
-#include "base/key_map.h"
 #include "model/columns.h"
 #include "model/time_order.h"
 
@@ -17,48 +15,129 @@ namespace {
 constexpr int64_t kMostBatches = 20;
 constexpr double kTrim = 0.1;
 
-// One name's calls in one trace.
-struct Series {
-  uint32_t name = 0;
-  Change::Side side;
-  std::vector<double> batch_means;
-  int64_t seen = 0;
+// Calls `visit(name, start_ns, duration_ns)` for each selected row. The duration may be null.
+void ScanDurations(const Selection& selection, store::ChunkReader& reader,
+                   const store::Chunk& chunk, const auto& visit) {
+  selection.Load(reader, chunk, ColumnsNamed(chunk.table, {"name", "start_ns", "end_ns"}));
+  const auto column = [&](std::string_view name) { return Loaded(reader, chunk.table, name); };
+  const auto names = column("name"), starts = column("start_ns"), ends = column("end_ns");
+  for (size_t i = 0; i < names.size(); ++i) visit(names[i], starts[i], Elapsed(starts[i], ends[i]));
+}
 
-  // Spreads the calls evenly over the batches.
-  void Add(int64_t ns) {
-    const int64_t batches = std::ssize(batch_means);
-    const int64_t batch = seen++ * batches / side.calls;
-    const auto first_of = [&](int64_t index) {
-      return (index * side.calls + batches - 1) / batches;
-    };
-    batch_means[batch] += Ratio(ns, first_of(batch + 1) - first_of(batch));
-  }
-};
-
-struct Call {
-  int64_t time_ns;
-  int64_t duration_ns;
-  Series* series;
-};
-
-void FillBatches(const Selection& selection, std::span<const store::TableId> tables,
-                 const KeyMap<1, Series*>& by_name) {
-  std::vector<const store::Chunk*> chunks;
-  for (const auto table : tables)
-    std::ranges::copy(selection.Chunks(table), std::back_inserter(chunks));
-  const auto load = [&](store::ChunkReader& reader, const store::Chunk& chunk, auto& calls) {
-    selection.Load(reader, chunk, ColumnsNamed(chunk.table, {"name", "start_ns", "end_ns"}));
-    const auto column = [&](std::string_view name) { return Loaded(reader, chunk.table, name); };
-    const auto names = column("name"), starts = column("start_ns"), ends = column("end_ns");
-    for (size_t i = 0; i < names.size(); ++i) {
-      const auto found = by_name.find({names[i]});
-      const int64_t ns = Elapsed(starts[i], ends[i]);
-      if (found != by_name.end() && ns != kNull) calls.push_back({starts[i], ns, found->second});
+// The calls of one trace. There may be millions of names, so all is kept in flat arrays.
+class TraceSide {
+ public:
+  TraceSide(const Selection& selection, std::span<const store::TableId> tables)
+      : selection_(selection), sums_(selection.trace().text_count()) {
+    for (const auto table : tables) {
+      std::ranges::copy(selection.Chunks(table), std::back_inserter(chunks_));
     }
+    store::ChunkReader reader(selection.trace());
+    for (const store::Chunk* chunk : chunks_) {
+      ScanDurations(selection, reader, *chunk, [&](int64_t name, int64_t /*start_ns*/, int64_t ns) {
+        if (ns == kNull) return void(++untimed);
+        if (sums_[name].calls++ == 0) names_.push_back(name);
+        AddTo(sums_[name].total_ns, ns);
+      });
+    }
+    std::ranges::stable_sort(names_, {}, [&](uint32_t name) { return TextOf(name); });
+    changes_.resize(sums_.size());
+  }
+
+  // The names are taken in alphabetical order, each for the change with the place `change`.
+  size_t names_left() const { return names_.size() - taken_; }
+  std::string_view next_name() const { return TextOf(names_[taken_]); }
+  Change::Side Take(size_t change) {
+    const uint32_t name = names_[taken_++];
+    const Change::Side side = sums_[name];
+    changes_[name] = change;
+    if (names_left() == 0) sums_ = std::vector<Change::Side>();
+    return side;
+  }
+
+  // Spreads each name's calls evenly over its batches, and returns their means. Those of a change
+  // are from its entry in `first_batches` to the next.
+  std::vector<double> BatchMeans(std::span<const Change> list, Change::Side Change::* side,
+                                 std::span<const uint32_t> first_batches) const {
+    struct Call {
+      int64_t time_ns;
+      int64_t duration_ns;
+      uint32_t change;
+    };
+    const auto load = [&](store::ChunkReader& reader, const store::Chunk& chunk, auto& calls) {
+      ScanDurations(selection_, reader, chunk, [&](int64_t name, int64_t start_ns, int64_t ns) {
+        if (ns != kNull) calls.push_back({start_ns, ns, changes_[name]});
+      });
+    };
+    std::vector<double> means(first_batches.back());
+    std::vector<int64_t> seen(list.size());
+    TimeOrder<Call>(selection_.trace(), chunks_, load).ForEach([&](const Call& call) {
+      const int64_t batches = first_batches[call.change + 1] - first_batches[call.change];
+      if (batches == 0) return;
+      const int64_t calls = (list[call.change].*side).calls;
+      const int64_t batch = seen[call.change]++ * batches / calls;
+      const auto first_of = [&](int64_t index) { return (index * calls + batches - 1) / batches; };
+      means[first_batches[call.change] + batch] +=
+          Ratio(call.duration_ns, first_of(batch + 1) - first_of(batch));
+    });
+    return means;
+  }
+
+  int64_t untimed = 0;
+
+ private:
+  std::string_view TextOf(uint32_t name) const { return selection_.trace().text(name).view; }
+
+  const Selection& selection_;
+  std::vector<const store::Chunk*> chunks_;
+  std::vector<Change::Side> sums_;  // By text id, until all are taken.
+  std::vector<uint32_t> changes_;   // By text id.
+  std::vector<uint32_t> names_;
+  size_t taken_ = 0;
+};
+
+std::vector<Change> PairByName(TraceSide& before, TraceSide& after) {
+  std::vector<Change> list;
+  list.reserve(before.names_left() + after.names_left());
+  while (before.names_left() + after.names_left() > 0) {
+    const int order = before.names_left() == 0  ? 1
+                      : after.names_left() == 0 ? -1
+                                                : before.next_name().compare(after.next_name());
+    Change change{(order <= 0 ? before : after).next_name()};
+    if (order <= 0) change.before = before.Take(list.size());
+    if (order >= 0) change.after = after.Take(list.size());
+    list.push_back(std::move(change));
+  }
+  return list;
+}
+
+void AddEstimates(std::span<const double> before, std::span<const double> after,
+                  const NoiseModel& model, Change& change) {
+  const double ratio = Ratio(change.after.total_ns, change.after.calls) /
+                       Ratio(change.before.total_ns, change.before.calls);
+  const double calls_in_batch =
+      Ratio(std::min(change.before.calls, change.after.calls), std::ssize(before));
+  const auto estimate = [&](double trim) {
+    return EstimateFromBatches(ratio, before, after, calls_in_batch, trim, model);
   };
-  TimeOrder<Call>(selection.trace(), std::move(chunks), load).ForEach([](const Call& call) {
-    call.series->Add(call.duration_ns);
-  });
+  change.estimate = estimate(0);
+  if (kTrim * static_cast<double>(before.size()) < 1) return;
+  change.trimmed = std::make_unique<Estimate>(estimate(kTrim));
+}
+
+// As a stable sort would, but with no second copy of the list.
+void PutLargestFirst(std::vector<Change>& list) {
+  std::vector<uint32_t> sources(list.size());
+  std::iota(sources.begin(), sources.end(), 0);
+  std::ranges::stable_sort(sources, std::greater(),
+                           [&](uint32_t i) { return std::abs(list[i].change_ns()); });
+  for (uint32_t start = 0; start < list.size(); ++start) {
+    uint32_t place = start;
+    for (; sources[place] != start; place = std::exchange(sources[place], place)) {
+      std::swap(list[place], list[sources[place]]);
+    }
+    sources[place] = place;
+  }
 }
 
 }  // namespace
@@ -85,54 +164,32 @@ std::string Change::Verdict() const {
 
 Changes CompareTables(const Selection& before, const Selection& after,
                       std::span<const store::TableId> tables, const NoiseModel& model) {
-  const std::array selections = {&before, &after};
-  Changes changes;
-  std::map<std::string_view, std::array<Series, 2>> pairs;
-  for (const size_t side : {0, 1}) {
-    for (const store::TableId table : tables) {
-      for (const DurationStats& stats : MeasureDurations(*selections[side], {table})) {
-        (side == 0 ? changes.untimed_before : changes.untimed_after) += stats.missing;
-        if (stats.count == 0) continue;
-        Series& series = pairs[stats.name.view][side];
-        series.name = stats.name.id;
-        series.side.calls += stats.count;
-        AddTo(series.side.total_ns, stats.total_ns);
-      }
-    }
+  TraceSide first(before, tables), second(after, tables);
+  Changes changes{.list = PairByName(first, second),
+                  .untimed_before = first.untimed,
+                  .untimed_after = second.untimed};
+  std::vector<uint32_t> first_batches = {0};
+  for (const Change& change : changes.list) {
+    const bool took_time = change.before.total_ns > 0 && change.after.total_ns > 0;
+    const int64_t batches = std::min({kMostBatches, change.before.calls, change.after.calls});
+    first_batches.push_back(first_batches.back() + (took_time ? batches : 0));
   }
+  const auto before_means = first.BatchMeans(changes.list, &Change::before, first_batches);
+  const auto after_means = second.BatchMeans(changes.list, &Change::after, first_batches);
 
-  for (const size_t side : {0, 1}) {
-    KeyMap<1, Series*> by_name;
-    for (auto& [name, pair] : pairs) {
-      if (pair[0].side.total_ns == 0 || pair[1].side.total_ns == 0) continue;
-      pair[side].batch_means.resize(
-          std::min({kMostBatches, pair[0].side.calls, pair[1].side.calls}));
-      by_name[{pair[side].name}] = &pair[side];
-    }
-    FillBatches(*selections[side], tables, by_name);
-  }
-
-  std::vector<Estimate> estimates;
-  for (const auto& [name, pair] : pairs) {
-    Change& change = changes.list.emplace_back(Change{name, pair[0].side, pair[1].side});
-    if (pair[0].batch_means.empty()) continue;
-    const double ratio = Ratio(change.after.total_ns, change.after.calls) /
-                         Ratio(change.before.total_ns, change.before.calls);
-    const double calls_in_batch =
-        Ratio(std::min(change.before.calls, change.after.calls), std::ssize(pair[0].batch_means));
-    const auto estimate = [&](double trim) {
-      return EstimateFromBatches(ratio, pair[0].batch_means, pair[1].batch_means, calls_in_batch,
-                                 trim, model);
-    };
-    change.estimate = estimate(0);
-    change.typical = estimates.emplace_back(estimate(kTrim));
+  std::vector<const Estimate*> estimates;
+  for (size_t i = 0; i < changes.list.size(); ++i) {
+    const size_t start = first_batches[i], count = first_batches[i + 1] - start;
+    if (count == 0) continue;
+    AddEstimates(std::span(before_means).subspan(start, count),
+                 std::span(after_means).subspan(start, count), model, changes.list[i]);
+    estimates.push_back(&changes.list[i].typical());
   }
   changes.run_noise = RunNoise(estimates, model);
   for (Change& change : changes.list) {
     if (change.estimate) change.estimate->run_noise = changes.run_noise.whole;
   }
-  std::ranges::stable_sort(changes.list, std::greater(),
-                           [](const Change& change) { return std::abs(change.change_ns()); });
+  PutLargestFirst(changes.list);
   return changes;
 }
 

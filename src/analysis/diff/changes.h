@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -26,8 +27,10 @@ struct Change {
   Side before;
   Side after;
   std::optional<Estimate> estimate;  // Of the time a call. None unless both sides took time.
-  std::optional<Estimate> typical;   // Likewise, without the few batches that a stall distorts.
+  // Likewise, without the few batches that a stall distorts. None if there are too few to drop any.
+  std::unique_ptr<Estimate> trimmed;
 
+  const Estimate& typical() const { return trimmed ? *trimmed : *estimate; }
   int64_t change_ns() const { return after.total_ns - before.total_ns; }
   // The part of that which the calls added or removed would take at the old speed, and the rest.
   int64_t by_calls_ns() const;

@@ -50,33 +50,38 @@ Section Totals(const Change& gpu_time, const Change& kernel_time) {
   return {"totals", "", std::move(table)};
 }
 
-Section ByName(const char* key, const char* title, const Changes& changes) {
-  Table table({{"name", Unit::kName},
-               {"change_ns", Unit::kDurationChange, Priority::kEssential},
-               {"verdict", Unit::kPlain, Priority::kEssential},
-               {"calls"},
-               {"per_call", Unit::kShareChange},
-               {"interval", Unit::kPlain, Priority::kUnlessEmpty},
-               {"by_calls_ns", Unit::kDurationChange, Priority::kDetail},
-               {"by_speed_ns", Unit::kDurationChange, Priority::kDetail},
-               {"before_ns", Unit::kDuration, Priority::kDetail},
-               {"after_ns", Unit::kDuration, Priority::kDetail},
-               {"before_calls", Unit::kCount, Priority::kDataOnly},
-               {"after_calls", Unit::kCount, Priority::kDataOnly},
-               {"before_mean_ns", Unit::kDuration, Priority::kDataOnly},
-               {"after_mean_ns", Unit::kDuration, Priority::kDataOnly},
-               {"low", Unit::kShareChange, Priority::kDataOnly},
-               {"high", Unit::kShareChange, Priority::kDataOnly}});
-  for (const Change& change : changes.list) {
+using SharedChanges = std::shared_ptr<const Changes>;
+
+Section ByName(const char* key, const char* title, const SharedChanges& changes) {
+  std::vector<Column> columns({{"name", Unit::kName},
+                               {"change_ns", Unit::kDurationChange, Priority::kEssential},
+                               {"verdict", Unit::kPlain, Priority::kEssential},
+                               {"calls"},
+                               {"per_call", Unit::kShareChange},
+                               {"interval", Unit::kPlain, Priority::kUnlessEmpty},
+                               {"by_calls_ns", Unit::kDurationChange, Priority::kDetail},
+                               {"by_speed_ns", Unit::kDurationChange, Priority::kDetail},
+                               {"before_ns", Unit::kDuration, Priority::kDetail},
+                               {"after_ns", Unit::kDuration, Priority::kDetail},
+                               {"before_calls", Unit::kCount, Priority::kDataOnly},
+                               {"after_calls", Unit::kCount, Priority::kDataOnly},
+                               {"before_mean_ns", Unit::kDuration, Priority::kDataOnly},
+                               {"after_mean_ns", Unit::kDuration, Priority::kDataOnly},
+                               {"low", Unit::kShareChange, Priority::kDataOnly},
+                               {"high", Unit::kShareChange, Priority::kDataOnly}});
+  const auto make_row = [changes](size_t index, const RowVisitor& visit) {
+    const Change& change = changes->list[index];
     const Change::Side &before = change.before, &after = change.after;
     const Interval interval(change);
     std::string calls = FormatCount(before.calls);
     if (after.calls != before.calls) calls += " → " + FormatCount(after.calls);
-    table.Add({change.name, change.change_ns(), change.Verdict(), calls, interval.middle,
-               store::Text(interval.text), change.by_calls_ns(), change.by_speed_ns(),
-               before.total_ns, after.total_ns, before.calls, after.calls, before.mean_ns(),
-               after.mean_ns(), interval.low, interval.high});
-  }
+    return Give({change.name, change.change_ns(), change.Verdict(), calls, interval.middle,
+                 store::Text(interval.text), change.by_calls_ns(), change.by_speed_ns(),
+                 before.total_ns, after.total_ns, before.calls, after.calls, before.mean_ns(),
+                 after.mean_ns(), interval.low, interval.high},
+                visit);
+  };
+  Table table = Table::Indexed(std::move(columns), changes->list.size(), make_row);
   return {key, title, std::move(table), Section::Shape::kTable, kTextRows, "--limit N"};
 }
 
@@ -137,11 +142,12 @@ void AddNotes(const Selection& selection, int64_t untimed, Report& report) {
 Diff Compare(const Selection& before, const Selection& after, const DiffOptions& options) {
   const auto compare = [&](const std::vector<TableId>& tables, NoiseModel model) {
     if (options.run_noise) model.least_run = model.most_run = *options.run_noise;
-    return CompareTables(before, after, tables, model);
+    return std::make_shared<const Changes>(CompareTables(before, after, tables, model));
   };
-  const Changes kernels = compare({TableId::kernels, TableId::graphs}, kDeviceNoise);
-  const Changes copies = compare({TableId::copies, TableId::memsets}, kDeviceNoise);
-  Change gpu_time = Total(std::array{&kernels, &copies}), kernel_time = Total(std::array{&kernels});
+  const SharedChanges kernels = compare({TableId::kernels, TableId::graphs}, kDeviceNoise);
+  const SharedChanges copies = compare({TableId::copies, TableId::memsets}, kDeviceNoise);
+  Change gpu_time = Total(std::array{kernels.get(), copies.get()});
+  Change kernel_time = Total(std::array{kernels.get()});
   gpu_time.name = "GPU time";
   kernel_time.name = "Kernel time";
 
@@ -157,15 +163,16 @@ Diff Compare(const Selection& before, const Selection& after, const DiffOptions&
   report.sections.push_back(ByName("api", "API calls", compare({TableId::api_calls}, kHostNoise)));
   report.sections.push_back(
       ByName("ranges", "Ranges, on the host", compare({TableId::ranges}, kHostNoise)));
-  report.sections.push_back(
-      Record("noise", {{"kernels", kernels.run_noise.whole}, {"copies", copies.run_noise.whole}}));
+  report.sections.push_back(Record(
+      "noise", {{"kernels", kernels->run_noise.whole}, {"copies", copies->run_noise.whole}}));
   if (options.fail_above) {
     std::string unfit = WhyUnfit(before, gpu_time.before);
     if (unfit.empty()) unfit = WhyUnfit(after, gpu_time.after);
-    AddGate(unfit, FindExcesses(gpu_time, kernels, *options.fail_above), *options.fail_above, diff);
+    AddGate(unfit, FindExcesses(gpu_time, *kernels, *options.fail_above), *options.fail_above,
+            diff);
   }
-  AddNotes(before, kernels.untimed_before + copies.untimed_before, report);
-  AddNotes(after, kernels.untimed_after + copies.untimed_after, report);
+  AddNotes(before, kernels->untimed_before + copies->untimed_before, report);
+  AddNotes(after, kernels->untimed_after + copies->untimed_after, report);
   return diff;
 }
 

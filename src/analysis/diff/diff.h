@@ -22,6 +22,7 @@ struct Diff {
   std::string verdict;
 };
 
+// The traces must outlive the result.
 Diff Compare(const Selection& before, const Selection& after, const DiffOptions& options = {});
 
 }  // namespace wg::analysis

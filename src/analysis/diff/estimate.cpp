@@ -31,7 +31,8 @@ double StudentQuantile(double z, double freedom) {
 }
 
 double Margin(const Estimate& estimate, double tail) {
-  const double z = NormalQuantile(tail);
+  static const double kUsualQuantile = NormalQuantile(kUsualTail);
+  const double z = tail == kUsualTail ? kUsualQuantile : NormalQuantile(tail);
   return std::hypot(StudentQuantile(z, estimate.freedom) * estimate.error, z * estimate.run_noise);
 }
 
@@ -70,15 +71,15 @@ Estimate EstimateFromBatches(double ratio, std::span<const double> before,
           std::sqrt(squares / freedom / kept), freedom};
 }
 
-RunNoise::RunNoise(std::span<const Estimate> estimates, const NoiseModel& model)
+RunNoise::RunNoise(std::span<const Estimate* const> estimates, const NoiseModel& model)
     : whole(model.least_run), shared(model.least_run), own(model.least_run) {
   constexpr size_t kFewestNames = 5;
   constexpr double kDeviationsPerMad = 1.4826;
   std::vector<double> shifts, errors;
-  for (const Estimate& estimate : estimates) {
-    if (estimate.error > model.least_run) continue;
-    shifts.push_back(std::log(estimate.ratio));
-    errors.push_back(estimate.error);
+  for (const Estimate* estimate : estimates) {
+    if (estimate->error > model.least_run) continue;
+    shifts.push_back(std::log(estimate->ratio));
+    errors.push_back(estimate->error);
   }
   if (shifts.size() < kFewestNames) return;
   // Medians, so that the few names that really changed do not count as noise.

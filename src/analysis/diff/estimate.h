@@ -13,6 +13,9 @@ struct NoiseModel {
   double most_run;
 };
 
+// Of a 95% interval.
+inline constexpr double kUsualTail = 0.025;
+
 struct Estimate {
   double ratio = 1;    // After over before.
   double error = 0;    // The relative standard error that shows within the two runs,
@@ -20,8 +23,8 @@ struct Estimate {
   double run_noise = 0;
 
   // Relative changes. The truth lies beyond each with the probability `tail`.
-  double Low(double tail = 0.025) const;
-  double High(double tail = 0.025) const;
+  double Low(double tail = kUsualTail) const;
+  double High(double tail = kUsualTail) const;
 };
 
 // From the means of equally many consecutive batches of calls in each run. Batches are compared in
@@ -35,7 +38,7 @@ Estimate EstimateFromBatches(double ratio, std::span<const double> before,
 // together, and each a little by itself.
 struct RunNoise {
   RunNoise() = default;
-  RunNoise(std::span<const Estimate> estimates, const NoiseModel& model);
+  RunNoise(std::span<const Estimate* const> estimates, const NoiseModel& model);
 
   // The change in a name beyond the shift that all have in common, which is known more closely.
   Estimate AgainstTheRest(Estimate estimate) const;

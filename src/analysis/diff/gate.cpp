@@ -24,7 +24,7 @@ std::vector<Excess> FindExcesses(const Change& gpu_time, const Changes& kernels,
                             ? kTotalFalseAlarms
                             : kKernelFalseAlarms / 2 / static_cast<double>(tested.size());
     const bool stands_out =
-        change->typical && kernels.run_noise.AgainstTheRest(*change->typical).Low(tail) > 0;
+        change != &gpu_time && kernels.run_noise.AgainstTheRest(change->typical()).Low(tail) > 0;
     excesses.push_back({change, stands_out || change->estimate->Low(tail) > 0});
   }
   return excesses;

@@ -120,17 +120,6 @@ Table Windows(const Selection& selection) {
   return Arrange(std::move(table), {"start_ns"});
 }
 
-// The same rows, with the details left to the view itself.
-Table WithoutDetails(const Table& table) {
-  std::vector<Column> columns = table.columns();
-  for (Column& column : columns) {
-    if (column.priority == Priority::kDetail) column.priority = Priority::kDataOnly;
-  }
-  Table plain(std::move(columns));
-  for (size_t i = 0; i < table.size(); ++i) plain.Add(table.row(i));
-  return plain;
-}
-
 }  // namespace
 
 Report Summary(const Selection& selection) {
@@ -139,11 +128,12 @@ Report Summary(const Selection& selection) {
   auto by_process = std::async(ProcessesView, selection);
   const RunTotals totals = TotalsOf(selection);
   Report report;
-  const auto add = [&](const char* key, const char* title, const Table& table) -> Section& {
+  const auto add = [&](const char* key, const char* title, Table table) -> Section& {
+    table.HideDetails();
     std::ranges::copy(table.notes, std::back_inserter(report.notes));
     return report.sections.emplace_back(Section{.key = key,
                                                 .title = title,
-                                                .table = WithoutDetails(table),
+                                                .table = std::move(table),
                                                 .text_rows = kTopRows,
                                                 .more = fmt::format("--view {}", key)});
   };

@@ -22,7 +22,7 @@ struct Section {
 
   std::string key;    // Its name in JSON and CSV. Without one it is for text alone.
   std::string title;  // Text shows it above the rows, and leaves out a section with no rows.
-  Table table;        // Holds its rows.
+  Table table;        // Of a known size.
   Shape shape = Shape::kTable;
   size_t text_rows = kAllRows;  // Text counts the rest.
   std::string more;             // How to see the rest.

@@ -96,6 +96,10 @@ using Row = std::span<const Value>;
 // Returns whether it wants more rows. A row's texts need to live only for the call.
 using RowVisitor = std::function<bool(Row)>;
 
+inline bool Give(std::initializer_list<Value> row, const RowVisitor& visit) {
+  return visit(Row(row.begin(), row.size()));
+}
+
 class Table {
  public:
   // A table that holds the rows given to Add.
@@ -103,6 +107,19 @@ class Table {
   // A table that holds none: `produce` makes them each time that they are read. The renderers read
   // a table once.
   Table(std::vector<Column> columns, std::function<void(const RowVisitor&)> produce);
+  // A table of `size` rows that `make_row` can make in any order. It returns what the visitor does.
+  // Held rows take several times the memory of the figures behind them, so only a few are held.
+  using RowMaker = std::function<bool(size_t index, const RowVisitor&)>;
+  static Table Indexed(std::vector<Column> columns, size_t size, RowMaker make_row);
+  // The same with a row for each item, which `make_row(item, visit)` makes.
+  template <class Item, class MakeRow>
+  static Table OfItems(std::vector<Column> columns, std::vector<Item> items, MakeRow make_row) {
+    const auto kept = std::make_shared<const std::vector<Item>>(std::move(items));
+    return Indexed(std::move(columns), kept->size(),
+                   [kept, make_row = std::move(make_row)](size_t index, const RowVisitor& visit) {
+                     return make_row((*kept)[index], visit);
+                   });
+  }
   Table(Table&&) noexcept;
   Table& operator=(Table&&) noexcept;
   ~Table();
@@ -114,11 +131,15 @@ class Table {
   const std::vector<Column>& columns() const { return columns_; }
   void ForEachRow(const RowVisitor& visit) const;
 
-  // The rows that it holds.
-  size_t size() const { return columns_.empty() ? 0 : cells_.size() / columns_.size(); }
-  Row row(size_t index) const {
-    return Row(cells_).subspan(index * columns_.size(), columns_.size());
-  }
+  // 0 for a table with `produce`, whose number of rows is not known.
+  size_t size() const { return size_; }
+  // For an index below size(). Returns what the visitor does.
+  bool VisitRow(size_t index, const RowVisitor& visit) const;
+  // Only for a table that was filled by Add.
+  Row row(size_t index) const;
+
+  // Makes text leave out the columns of Priority::kDetail.
+  void HideDetails();
 
   int64_t origin_ns = 0;
   // What a reader must know to take the rows rightly. They are shown apart from the rows.
@@ -127,6 +148,8 @@ class Table {
  private:
   std::vector<Column> columns_;
   std::function<void(const RowVisitor&)> produce_;
+  RowMaker make_row_;
+  size_t size_ = 0;
   std::vector<Value> cells_;
   std::unique_ptr<store::TextPool> texts_;
 };

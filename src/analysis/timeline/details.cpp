@@ -4,7 +4,7 @@
 #include "analysis/timeline/stages.h"
 #include "model/call_stacks.h"
 #include "model/columns.h"
-#include "model/ranges/origins.h"
+#include "model/ranges/backward_callers.h"
 
 namespace wg::analysis::timeline {
 namespace {
@@ -99,6 +99,16 @@ WorkMoments MomentsOf(const Timeline& timeline, const StoredRow& work) {
   return Origins(timeline.trace()).Of(launch, work["origin"]);
 }
 
+Moment MomentOfCall(const Timeline& timeline, const StoredRow& call) {
+  constexpr int64_t kNearNs = 1'000'000'000;
+  Moment moment{call["process"], call["thread"], call["start_ns"]};
+  const int64_t time_ns = moment.time_ns - timeline.origin_ns();
+  const Filter near{.from_ns = time_ns - kNearNs, .to_ns = Clamped(WideSum{time_ns} + kNearNs)};
+  moment.caller =
+      BackwardCallers({timeline.trace(), near}).Of(moment.process, moment.thread, moment.time_ns);
+  return moment;
+}
+
 void RelateCall(const Timeline& timeline, const StoredRow& work, Details& details) {
   const Track* calls = timeline.Find({TrackKind::kCalls, kNull, work["process"], work["thread"]});
   if (calls == nullptr || work["call_start_ns"] == kNull) return;
@@ -187,7 +197,7 @@ Details DetailsOf(const Timeline& timeline, const Located& located) {
   details.stack = StackOf(timeline.trace(), *row);
   if (kind == EventKind::kCall) {
     RelateWork(timeline, *row, details);
-    details.ranges = RangesAt(timeline, {(*row)["process"], (*row)["thread"], (*row)["start_ns"]});
+    details.ranges = RangesAt(timeline, MomentOfCall(timeline, *row));
   } else if (located.track->key.kind == TrackKind::kStream) {
     RelateCall(timeline, *row, details);
     const auto [launch, capture] = MomentsOf(timeline, *row);

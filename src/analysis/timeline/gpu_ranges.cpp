@@ -1,5 +1,6 @@
 // Projects each range onto the streams: from the start of the first work that was launched inside
 // it to the end of the last. One that is still open reaches to the end of the trace.
+#include <map>
 #include <tuple>
 
 #include "analysis/timeline/stages.h"
@@ -44,9 +45,9 @@ class Projector : public RangeSweep {
              one.range.name == range.name;
     });
     if (found == open.end()) return;
-    for (Projection& projection : found->streams) {
-      if (range.end_ns == kNever) projection.span.end_ns = kNever;
-      projections.Add(projection);
+    for (auto [stream, span] : found->streams) {
+      if (range.end_ns == kNever) span.end_ns = kNever;
+      projections.Add({span, stream[0], stream[1], range});
     }
     open.erase(found);
   }
@@ -61,24 +62,17 @@ class Projector : public RangeSweep {
  private:
   struct OpenRange {
     HostRange range;
-    std::vector<Projection> streams;
+    std::map<Key<2>, TimeSpan> streams;  // By device and stream.
   };
 
   void ExtendAll(int64_t thread, const Work& work) {
     const auto found = open_.find({work.process, thread});
     if (found == open_.end()) return;
-    for (OpenRange& open : found.value()) Extend(open, work);
-  }
-
-  static void Extend(OpenRange& open, const Work& work) {
-    auto stream = std::ranges::find_if(open.streams, [&](const Projection& one) {
-      return one.stream == work.stream && one.device == work.device;
-    });
-    if (stream == open.streams.end()) {
-      stream = open.streams.insert(stream, {{}, work.device, work.stream, open.range});
+    for (OpenRange& open : found.value()) {
+      TimeSpan& span = open.streams[{work.device, work.stream}];
+      span.Include(work.start_ns);
+      span.Include(work.end_ns);
     }
-    stream->span.Include(work.start_ns);
-    stream->span.Include(work.end_ns);
   }
 
   std::vector<bool> names_;

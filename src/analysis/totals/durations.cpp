@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <atomic>
 #include <future>
+#include <mutex>
 #include <thread>
 #include <tuple>
 
 #include "analysis/totals/duration_tally.h"
 #include "base/key_map.h"
 #include "model/columns.h"
+#include "store/spool.h"
 
 namespace wg::analysis {
 namespace {
@@ -18,6 +20,8 @@ namespace {
 constexpr size_t kMaxThreads = 32;
 // In a map with this much room few names collide, and a lookup is one predictable step.
 constexpr size_t kRoomyMap = 2048;
+// A tally is large, so each thread keeps only this many. The rows of further names are sorted.
+constexpr size_t kMostTallies = 16'000;
 
 // The groups and durations of one chunk's rows. A group is the ids of the name and the qualifier.
 class DurationReader {
@@ -85,24 +89,51 @@ std::vector<State> ScanInParallel(const Selection& selection, const DurationQuer
 }
 
 struct Group {
+  void Add(int64_t duration_ns) {
+    if (duration_ns < 0) {
+      ++missing;
+    } else {
+      tally.Add(duration_ns);
+    }
+  }
+
   DurationTally tally;
   int64_t missing = 0;
 };
 using Groups = KeyMap<1, Group>;
 
-Groups TallyGroups(const Selection& selection, const DurationQuery& query) {
+// The rows for which a thread had no tally.
+struct Overflow {
+  struct Row {
+    int64_t group;
+    int64_t duration_ns;
+  };
+  struct ByGroup {
+    int64_t operator()(const Row& row) const { return row.group; }
+  };
+
+  store::Spool<Row, ByGroup> rows;
+  size_t count = 0;
+};
+
+Groups TallyGroups(const Selection& selection, const DurationQuery& query, Overflow& overflow) {
+  std::mutex mutex;
   auto states =
-      ScanInParallel<Groups>(selection, query, [](Groups& groups, const DurationReader& rows) {
+      ScanInParallel<Groups>(selection, query, [&](Groups& groups, const DurationReader& rows) {
         if (groups.empty()) groups.reserve(kRoomyMap);
+        std::vector<Overflow::Row> rest;
         for (size_t i = 0; i < rows.groups.size(); ++i) {
-          const auto found = groups.find({rows.groups[i]});
-          Group& group = found != groups.end() ? found.value() : groups[{rows.groups[i]}];
-          if (rows.durations_ns[i] < 0) {
-            ++group.missing;
+          if (const auto found = groups.find({rows.groups[i]}); found != groups.end()) {
+            found.value().Add(rows.durations_ns[i]);
+          } else if (groups.size() < kMostTallies) {
+            groups[{rows.groups[i]}].Add(rows.durations_ns[i]);
           } else {
-            group.tally.Add(rows.durations_ns[i]);
+            rest.push_back({rows.groups[i], rows.durations_ns[i]});
           }
         }
+        const std::lock_guard lock(mutex);
+        for (const Overflow::Row& row : rest) overflow.rows.Add(row);
+        overflow.count += rest.size();
       });
   for (; states.size() > 1; states.pop_back()) {
     for (const auto& [key, group] : states.back()) {
@@ -157,27 +188,41 @@ void SettleMedians(const Selection& selection, const DurationQuery& query,
 
 std::vector<DurationStats> MeasureDurations(const Selection& selection,
                                             const DurationQuery& query) {
-  Groups groups = TallyGroups(selection, query);
+  Overflow overflow;
+  Groups groups = TallyGroups(selection, query, overflow);
   std::vector<DurationStats> result;
+  result.reserve(std::min(groups.size() + overflow.count, selection.trace().text_count()));
   KeyMap<1, OpenMedian> open;
   open.reserve(kRoomyMap);
-  for (auto group = groups.begin(); group != groups.end(); ++group) {
-    const auto ids = static_cast<uint64_t>(group.key()[0]);
-    DurationTally& tally = group.value().tally;
+  const auto finish = [&](const Key<1>& key, Group& group) {
+    const auto ids = static_cast<uint64_t>(key[0]);
+    DurationTally& tally = group.tally;
     DurationStats& stats = result.emplace_back(
         DurationStats{.name = selection.trace().text(static_cast<uint32_t>(ids)),
                       .qualifier = selection.trace().text(ids >> 32),
                       .count = tally.count(),
-                      .missing = group.value().missing});
-    if (tally.count() == 0) continue;
+                      .missing = group.missing});
+    if (tally.count() == 0) return;
     stats.total_ns = tally.total_ns();
     stats.min_ns = tally.min_ns();
     stats.max_ns = tally.max_ns();
     stats.stddev_ns = tally.stddev_ns();
     const DurationTally::MedianPlace place = tally.FindMedian();
     stats.median_ns = place.low_ns;
-    if (place.low_ns < place.high_ns) open[group.key()] = {place, std::ssize(result) - 1};
+    if (place.low_ns < place.high_ns) open[key] = {place, std::ssize(result) - 1};
+  };
+  for (decltype(overflow.rows)::Reader rows(overflow.rows); rows.Peek() != nullptr;) {
+    const Key<1> key{rows.Peek()->group};
+    const auto known = groups.find(key);
+    Group own;
+    Group& group = known != groups.end() ? known.value() : own;
+    for (; rows.Peek() != nullptr && rows.Peek()->group == key[0]; rows.Pop()) {
+      group.Add(rows.Peek()->duration_ns);
+    }
+    if (known == groups.end()) finish(key, own);
   }
+  for (auto group = groups.begin(); group != groups.end(); ++group)
+    finish(group.key(), group.value());
   if (!open.empty()) SettleMedians(selection, query, open, result);
 
   std::ranges::sort(result, [](const DurationStats& left, const DurationStats& right) {

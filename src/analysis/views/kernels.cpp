@@ -28,26 +28,29 @@ KeyMap<1, int64_t> WaitsForPredecessors(const Selection& selection) {
 }  // namespace
 
 Table KernelsView(const Selection& selection) {
-  Table table({{"name", Unit::kName},
-               {"calls", Unit::kCount, Priority::kEssential},
-               {"total_ns", Unit::kDuration, Priority::kEssential},
-               {"mean_ns", Unit::kDuration},
-               {"median_ns", Unit::kDuration, Priority::kDetail},
-               {"min_ns", Unit::kDuration, Priority::kDetail},
-               {"max_ns", Unit::kDuration, Priority::kDetail},
-               {"stddev_ns", Unit::kDuration, Priority::kDetail},
-               {"untimed", Unit::kCount, Priority::kUnlessZero},
-               {"share", Unit::kShare},
-               {"waited_ns", Unit::kDuration, Priority::kUnlessZero}});
-  KeyMap<1, int64_t> waits = WaitsForPredecessors(selection);
-  const auto kernels = MeasureDurations(selection, {store::TableId::kernels});
+  std::vector<Column> columns({{"name", Unit::kName},
+                               {"calls", Unit::kCount, Priority::kEssential},
+                               {"total_ns", Unit::kDuration, Priority::kEssential},
+                               {"mean_ns", Unit::kDuration},
+                               {"median_ns", Unit::kDuration, Priority::kDetail},
+                               {"min_ns", Unit::kDuration, Priority::kDetail},
+                               {"max_ns", Unit::kDuration, Priority::kDetail},
+                               {"stddev_ns", Unit::kDuration, Priority::kDetail},
+                               {"untimed", Unit::kCount, Priority::kUnlessZero},
+                               {"share", Unit::kShare},
+                               {"waited_ns", Unit::kDuration, Priority::kUnlessZero}});
+  auto kernels = MeasureDurations(selection, {store::TableId::kernels});
   int64_t all_ns = kNull;
   for (const DurationStats& kernel : kernels) AddTo(all_ns, kernel.total_ns);
-  for (const DurationStats& kernel : kernels) {
-    table.Add({kernel.name, kernel.count, kernel.total_ns, kernel.mean_ns(), kernel.median_ns,
-               kernel.min_ns, kernel.max_ns, kernel.stddev_ns, kernel.missing,
-               Ratio(kernel.total_ns, all_ns), waits[{kernel.name.id}]});
-  }
+  const auto make_row = [all_ns, waits = WaitsForPredecessors(selection)](
+                            const DurationStats& kernel, const RowVisitor& visit) {
+    const auto waited = waits.find({kernel.name.id});
+    return Give({kernel.name, kernel.count, kernel.total_ns, kernel.mean_ns(), kernel.median_ns,
+                 kernel.min_ns, kernel.max_ns, kernel.stddev_ns, kernel.missing,
+                 Ratio(kernel.total_ns, all_ns), waited == waits.end() ? 0 : waited->second},
+                visit);
+  };
+  Table table = Table::OfItems(std::move(columns), std::move(kernels), make_row);
   if (selection.trace().RowCount(store::TableId::graphs) > 0) {
     table.notes.emplace_back("graphs were timed whole, so the kernels in them are not listed.");
   }

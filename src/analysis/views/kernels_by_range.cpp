@@ -1,59 +1,107 @@
-#include <map>
-#include <set>
+// A kernel has a row under every range that holds it, so there may be far more rows than launches.
+// The ranges' totals give their order. Rows are then made for a batch of ranges at a time, and only
+// as far as they are read.
+#include <memory>
 #include <tuple>
 
+#include "analysis/totals/range_kernels.h"
+#include "analysis/totals/range_totals.h"
 #include "analysis/views/views.h"
-#include "model/ranges/name_sweep.h"
 
 namespace wg::analysis {
 namespace {
 
-class KernelsByName : public NameSweep {
- public:
-  KeyMap<2, WorkSum> sums;  // By the names of range and kernel.
+constexpr int64_t kFirstBatchRows = 250'000;
+// Each batch reads the whole trace, so they grow quickly.
+constexpr int64_t kBatchGrowth = 16;
 
- private:
-  void Enter(size_t series, uint32_t name) override { names_[series].insert(name); }
-  void Leave(size_t series, uint32_t name) override { names_[series].erase(name); }
-  void Add(size_t series, const Work& work) override {
-    if (work.table != store::TableId::kernels) return;
-    for (const uint32_t range : names_[series]) sums[{range, work.name}].Add(work.duration_ns());
+class KernelsByRange {
+ public:
+  explicit KernelsByRange(const Selection& selection)
+      : of_work_(selection),
+        // A kernel in the window may have been launched in a range that closed before it.
+        of_ranges_(selection.Without(kByTime)),
+        totals_(SumByRange(of_ranges_, of_work_, TimeOf::kKernels)) {
+    for (uint32_t name = 0; name < selection.trace().text_count(); ++name) {
+      if (totals_.Of(name).kernels > 0) ranges_.push_back(name);
+    }
+    if (totals_.Of(NameSweep::kNoRange).kernels > 0) ranges_.push_back(NameSweep::kNoRange);
+    std::ranges::sort(ranges_, {}, [&](uint32_t name) {
+      return std::tuple(-totals_.Of(name).ns, TextOf(name).view);
+    });
+    after_first_batch_ = ranges_;
+    VisitBatch(after_first_batch_, kFirstBatchRows, [&](const KernelInRange& row) {
+      first_batch_.push_back(row);
+      return true;
+    });
   }
 
-  std::map<size_t, std::set<uint32_t>> names_;  // By series.
+  const std::vector<KernelInRange>& first_batch() const { return first_batch_; }
+  bool has_more_batches() const { return !after_first_batch_.empty(); }
+
+  void ForEachRow(const RowVisitor& visit) const {
+    const auto show = [&](const KernelInRange& row) { return Show(row, visit); };
+    if (!std::ranges::all_of(first_batch_, show)) return;
+    std::span<const uint32_t> rest = after_first_batch_;
+    for (int64_t rows = kFirstBatchRows * kBatchGrowth; !rest.empty(); rows *= kBatchGrowth) {
+      if (!VisitBatch(rest, rows, show)) return;
+    }
+  }
+
+  bool Show(const KernelInRange& row, const RowVisitor& visit) const {
+    const WorkSum& sum = row.sum;
+    return Give({TextOf(row.range), TextOf(row.kernel), sum.calls, sum.total_ns,
+                 Mean(sum.total_ns, sum.calls),
+                 Ratio(sum.total_ns, Clamped(totals_.Of(row.range).ns)), sum.untimed},
+                visit);
+  }
+
+ private:
+  // Takes ranges off the front of `rest` until they may have that many rows.
+  bool VisitBatch(std::span<const uint32_t>& rest, int64_t rows,
+                  const std::function<bool(const KernelInRange&)>& visit) const {
+    size_t count = 0;
+    for (; count < rest.size() && rows > 0; ++count) {
+      rows -= std::min(totals_.Of(rest[count]).kernels, totals_.kernel_names);
+    }
+    const auto batch = std::exchange(rest, rest.subspan(count)).first(count);
+    return ForEachRangesKernels(of_ranges_, of_work_, batch, [&](std::span<KernelInRange> sums) {
+      std::ranges::sort(sums, {}, [&](const KernelInRange& row) {
+        return std::tuple(-OrElse(row.sum.total_ns, 0), TextOf(row.kernel).view);
+      });
+      return std::ranges::all_of(sums, std::cref(visit));
+    });
+  }
+
+  store::Text TextOf(uint32_t name) const {
+    return name == NameSweep::kNoRange ? store::Text() : of_work_.trace().text(name);
+  }
+
+  Selection of_work_, of_ranges_;
+  RangeTotals totals_;
+  std::vector<uint32_t> ranges_;  // Those that hold a kernel, in the order of the rows.
+  std::vector<KernelInRange> first_batch_;
+  std::span<const uint32_t> after_first_batch_;
 };
 
 }  // namespace
 
 Table KernelsByRangeView(const Selection& selection) {
-  // A kernel in the window may have been launched in a range that closed before it.
-  KernelsByName kernels;
-  kernels.Run(selection.Without(kByTime), selection);
-
-  KeyMap<1, int64_t> range_ns;
-  for (const auto& [key, sum] : kernels.sums) AddTo(range_ns[{key[0]}], sum.total_ns);
-  const auto text = [&](int64_t id) {
-    return id == KernelsByName::kNoRange ? store::Text() : selection.trace().text(id);
-  };
-  std::vector<std::pair<Key<2>, WorkSum>> rows(kernels.sums.begin(), kernels.sums.end());
-  std::ranges::sort(rows, {}, [&](const auto& row) {
-    const auto& [key, sum] = row;
-    return std::tuple(-range_ns.at({key[0]}), text(key[0]).view, -OrElse(sum.total_ns, 0),
-                      text(key[1]).view);
-  });
-
-  Table table({{"range", Unit::kName},
-               {"name", Unit::kName, Priority::kEssential},
-               {"calls", Unit::kCount, Priority::kEssential},
-               {"total_ns", Unit::kDuration, Priority::kEssential},
-               {"mean_ns", Unit::kDuration},
-               {"share", Unit::kShare},
-               {"untimed", Unit::kCount, Priority::kUnlessZero}});
-  for (const auto& [key, sum] : rows) {
-    table.Add({text(key[0]), text(key[1]), sum.calls, sum.total_ns, Mean(sum.total_ns, sum.calls),
-               Ratio(sum.total_ns, range_ns.at({key[0]})), sum.untimed});
+  std::vector<Column> columns = {{"range", Unit::kName},
+                                 {"name", Unit::kName, Priority::kEssential},
+                                 {"calls", Unit::kCount, Priority::kEssential},
+                                 {"total_ns", Unit::kDuration, Priority::kEssential},
+                                 {"mean_ns", Unit::kDuration},
+                                 {"share", Unit::kShare},
+                                 {"untimed", Unit::kCount, Priority::kUnlessZero}};
+  const auto rows = std::make_shared<const KernelsByRange>(selection);
+  if (rows->has_more_batches()) {
+    return {std::move(columns), [rows](const RowVisitor& visit) { rows->ForEachRow(visit); }};
   }
-  return table;
+  return Table::Indexed(std::move(columns), rows->first_batch().size(),
+                        [rows](size_t index, const RowVisitor& visit) {
+                          return rows->Show(rows->first_batch()[index], visit);
+                        });
 }
 
 }  // namespace wg::analysis

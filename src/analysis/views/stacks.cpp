@@ -17,9 +17,9 @@ namespace {
 struct Path {
   auto operator<=>(const Path&) const = default;
 
-  void Extend(std::string label) {
-    std::ranges::replace(label, ';', ':');
+  void Extend(std::string_view label) {
     folded.append(folded.empty() ? "" : ";").append(label);
+    std::replace(folded.end() - std::ssize(label), folded.end(), ';', ':');
   }
 
   std::string folded;
@@ -48,9 +48,69 @@ Path PathOf(const CallStacks& stacks, int64_t process, int64_t stack) {
   return path;
 }
 
-// By process, stack and name.
-KeyMap<3, WorkSum> SumWork(const Selection& selection) {
-  KeyMap<3, WorkSum> sums;
+// The work of one name on one path. Both are given by their numbers.
+struct PathRow {
+  uint32_t path;
+  uint32_t name;
+  WorkSum sum;
+};
+
+class PathRows {
+ public:
+  void Add(uint32_t path, uint32_t name, int64_t duration_ns) {
+    const auto [place, is_new] = places_.try_emplace({int64_t{path} << 32 | name}, rows_.size());
+    if (is_new) rows_.push_back({path, name});
+    rows_[place->second].sum.Add(duration_ns);
+  }
+
+  // `comes_first(a, b)` orders two different paths, and `path_of(number)` gives the Path.
+  Table AsTable(std::vector<Column> columns, const store::Trace& trace, const auto& comes_first,
+                auto path_of) && {
+    places_ = KeyMap<1, uint32_t>();
+    // Merging reads the paths in the order in which they are stored, which is much faster.
+    std::ranges::stable_sort(rows_, [&](const PathRow& a, const PathRow& b) {
+      const int64_t a_ns = OrElse(a.sum.total_ns, 0), b_ns = OrElse(b.sum.total_ns, 0);
+      if (a_ns != b_ns) return a_ns > b_ns;
+      if (a.path != b.path) return comes_first(a.path, b.path);
+      return trace.text(a.name).view < trace.text(b.name).view;
+    });
+    int64_t all_ns = kNull;
+    for (const PathRow& row : rows_) AddTo(all_ns, row.sum.total_ns);
+    const auto make_row = [&trace, all_ns, path_of](const PathRow& row, const RowVisitor& visit) {
+      using store::Text;
+      const Path& path = path_of(row.path);
+      const WorkSum& sum = row.sum;
+      return Give({Text(path.where), trace.text(row.name), sum.calls, sum.total_ns,
+                   Mean(sum.total_ns, sum.calls), Ratio(sum.total_ns, all_ns), sum.untimed,
+                   Text(path.callers), Text(path.file), path.line, Text(path.folded)},
+                  visit);
+    };
+    return Table::OfItems(std::move(columns), std::move(rows_), make_row);
+  }
+
+ private:
+  std::vector<PathRow> rows_;
+  KeyMap<1, uint32_t> places_;
+};
+
+Table TableByStack(std::vector<Column> columns, const Selection& selection,
+                   const CallStacks& stacks) {
+  struct Paths {
+    std::map<Path, uint32_t> numbers;
+    std::vector<const Path*> by_number;
+  };
+  const auto paths = std::make_shared<Paths>();
+  KeyMap<2, uint32_t> by_stack;
+  const auto number_of = [&](int64_t process, int64_t stack) {
+    if (const auto known = by_stack.find({process, stack}); known != by_stack.end()) {
+      return known->second;
+    }
+    const auto [path, is_new] =
+        paths->numbers.try_emplace(PathOf(stacks, process, stack), paths->by_number.size());
+    if (is_new) paths->by_number.push_back(&path->first);
+    return by_stack[{process, stack}] = path->second;
+  };
+  PathRows rows;
   store::ChunkReader reader(selection.trace());
   for (const store::TableId table : kWorkTables) {
     for (const store::Chunk* chunk : selection.Chunks(table)) {
@@ -58,45 +118,50 @@ KeyMap<3, WorkSum> SumWork(const Selection& selection) {
                      ColumnsNamed(table, {"name", "start_ns", "end_ns", "process", "stack"}));
       const auto column = [&](std::string_view name) { return Loaded(reader, table, name); };
       const auto names = column("name"), starts = column("start_ns"), ends = column("end_ns"),
-                 processes = column("process"), stacks = column("stack");
+                 processes = column("process"), numbers = column("stack");
       for (size_t i = 0; i < reader.size(); ++i) {
-        sums[{processes[i], stacks[i], names[i]}].Add(Elapsed(starts[i], ends[i]));
+        rows.Add(number_of(processes[i], numbers[i]), names[i], Elapsed(starts[i], ends[i]));
       }
     }
   }
-  return sums;
+  const auto path_of = [paths](uint32_t number) -> const Path& {
+    return *paths->by_number[number];
+  };
+  return std::move(rows).AsTable(
+      std::move(columns), selection.trace(),
+      [&](uint32_t a, uint32_t b) { return path_of(a) < path_of(b); }, path_of);
 }
 
-using Rows = std::map<std::pair<Path, std::string_view>, WorkSum>;
-
-Rows RowsByStack(const Selection& selection, const CallStacks& stacks) {
-  Rows rows;
-  for (const auto& [key, sum] : SumWork(selection)) {
-    WorkSum& row = rows[{PathOf(stacks, key[0], key[1]), selection.trace().text(key[2]).view}];
-    row.calls += sum.calls;
-    row.untimed += sum.untimed;
-    AddTo(row.total_ns, sum.total_ns);
-  }
-  return rows;
+// Orders two paths as their names would be if joined by semicolons, without joining them.
+bool ReadsBefore(const store::Trace& trace, std::span<const uint32_t> a,
+                 std::span<const uint32_t> b) {
+  const auto [in_a, in_b] = std::ranges::mismatch(a, b);
+  if (in_a == a.end() || in_b == b.end()) return in_b != b.end();
+  const std::string_view name_a = trace.text(*in_a).view, name_b = trace.text(*in_b).view;
+  const size_t shared = std::ranges::mismatch(name_a, name_b).in1 - name_a.begin();
+  // The next byte, and whether it is a part of the name.
+  const auto next = [&](std::string_view name, bool is_last) -> std::pair<int, bool> {
+    if (shared < name.size()) return {static_cast<uint8_t>(name[shared]), true};
+    return {is_last ? -1 : ';', false};
+  };
+  return next(name_a, in_a + 1 == a.end()) < next(name_b, in_b + 1 == b.end());
 }
 
-Rows RowsByRanges(const Selection& selection) {
+Table TableByRanges(std::vector<Column> columns, const Selection& selection) {
   const store::Trace& trace = selection.trace();
-  Rows rows;
-  std::map<std::vector<uint32_t>, WorkSum*> sums;  // By the ranges' names and then the work's.
-  std::vector<uint32_t> key;
-  ForEachRangePath(selection, [&](const Work& work, std::span<const uint32_t> ranges) {
-    key.assign(ranges.begin(), ranges.end());
-    key.push_back(work.name);
-    WorkSum*& sum = sums[key];
-    if (sum == nullptr) {
-      Path path;
-      for (const uint32_t range : ranges) path.Extend(path.where = trace.text(range).view);
-      sum = &rows[{std::move(path), trace.text(work.name).view}];
-    }
-    sum->Add(work.duration_ns());
-  });
-  return rows;
+  PathRows rows;
+  const auto paths = std::make_shared<const RangePaths>(
+      selection,
+      [&](const Work& work, uint32_t path) { rows.Add(path, work.name, work.duration_ns()); });
+  return std::move(rows).AsTable(
+      std::move(columns), trace,
+      [&](uint32_t a, uint32_t b) { return ReadsBefore(trace, (*paths)[a], (*paths)[b]); },
+      [paths, &trace](uint32_t number) {
+        Path path;
+        for (const uint32_t range : (*paths)[number])
+          path.Extend(path.where = trace.text(range).view);
+        return path;
+      });
 }
 
 // Pointers to the entries of `map`, in the order of `key_of(entry)`.
@@ -112,37 +177,25 @@ auto Ordered(const Map& map, KeyOf key_of) {
 }  // namespace
 
 Table StacksView(const Selection& selection) {
-  Table table({{"where", Unit::kName, Priority::kEssential},
-               {"name", Unit::kName, Priority::kEssential},
-               {"calls", Unit::kCount, Priority::kEssential},
-               {"total_ns", Unit::kDuration, Priority::kEssential},
-               {"mean_ns", Unit::kDuration},
-               {"share", Unit::kShare},
-               {"untimed", Unit::kCount, Priority::kUnlessZero},
-               {"callers", Unit::kName, Priority::kDetail},
-               {"file", Unit::kPlain, Priority::kDataOnly},
-               {"line", Unit::kPlain, Priority::kDataOnly},
-               {"stack", Unit::kPlain, Priority::kDataOnly}});
+  std::vector<Column> columns({{"where", Unit::kName, Priority::kEssential},
+                               {"name", Unit::kName, Priority::kEssential},
+                               {"calls", Unit::kCount, Priority::kEssential},
+                               {"total_ns", Unit::kDuration, Priority::kEssential},
+                               {"mean_ns", Unit::kDuration},
+                               {"share", Unit::kShare},
+                               {"untimed", Unit::kCount, Priority::kUnlessZero},
+                               {"callers", Unit::kName, Priority::kDetail},
+                               {"file", Unit::kPlain, Priority::kDataOnly},
+                               {"line", Unit::kPlain, Priority::kDataOnly},
+                               {"stack", Unit::kPlain, Priority::kDataOnly}});
   const CallStacks stacks(selection.trace());
-  if (stacks.empty()) {
-    const bool has_ranges = selection.trace().RowCount(store::TableId::ranges) > 0;
-    table.notes.push_back(std::string("this trace has no stacks") +
-                          (has_ranges ? ", so these paths are the ranges open at each call" : "") +
-                          ". Record stacks with `warpglass trace --stacks`.");
-    if (!has_ranges) return table;
-  }
-  const Rows rows = stacks.empty() ? RowsByRanges(selection) : RowsByStack(selection, stacks);
-  int64_t all_ns = kNull;
-  for (const auto& [key, sum] : rows) AddTo(all_ns, sum.total_ns);
-  using store::Text;
-  for (const auto* row :
-       Ordered(rows, [](const auto& each) { return -OrElse(each.second.total_ns, 0); })) {
-    const auto& [path, name] = row->first;
-    const WorkSum& sum = row->second;
-    table.Add({Text(path.where), Text(name), sum.calls, sum.total_ns, Mean(sum.total_ns, sum.calls),
-               Ratio(sum.total_ns, all_ns), sum.untimed, Text(path.callers), Text(path.file),
-               path.line, Text(path.folded)});
-  }
+  if (!stacks.empty()) return TableByStack(std::move(columns), selection, stacks);
+  const bool has_ranges = selection.trace().RowCount(store::TableId::ranges) > 0;
+  Table table =
+      has_ranges ? TableByRanges(std::move(columns), selection) : Table(std::move(columns));
+  table.notes.push_back(std::string("this trace has no stacks") +
+                        (has_ranges ? ", so these paths are the ranges open at each call" : "") +
+                        ". Record stacks with `warpglass trace --stacks`.");
   return table;
 }
 
