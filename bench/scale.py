@@ -8,6 +8,7 @@ time is the least of the rounds.
 
 import argparse
 import json
+import os
 import re
 import subprocess
 import sys
@@ -117,6 +118,7 @@ def parse() -> argparse.Namespace:
 
 def main() -> None:
     options = parse()
+    os.environ["WARPGLASS_CACHE_GIB"] = "0"  # Or a command would only read a kept result.
     sizes = [(options.launches, options.open)]
     sizes.append((10 * options.launches, options.open * (10 if options.grow_open else 1)))
     print(f"{options.launches:,} launches, and ten times as many")

@@ -21,7 +21,7 @@ class KeptResults {
 
   // The answer for `key`, from `make` unless it was kept. A table that makes its rows is kept once
   // someone has read it to its end, so this must outlive it. `hold_rows` is for those who will read
-  // all of a table: one that held its rows then holds them again.
+  // all of a table: one whose size was known then has a known size again.
   Answer Get(const std::string& key, bool hold_rows, const std::function<Answer()>& make);
 
   // A result that took less is not written to the cache folder.

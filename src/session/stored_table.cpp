@@ -21,6 +21,21 @@ Value ReadCell(store::ByteReader& in) {
   }
 }
 
+analysis::Table IndexedRows(const std::shared_ptr<const StoredTable>& stored) {
+  std::vector<store::ByteReader> rows;
+  for (store::ByteReader in(stored->cells); !in.done();) {
+    rows.push_back(in);
+    for (size_t i = 0; i < stored->columns.size(); ++i) ReadCell(in);
+  }
+  return analysis::Table::OfItems(
+      stored->columns, std::move(rows),
+      [stored](store::ByteReader in, const analysis::RowVisitor& visit) {
+        std::vector<Value> row(stored->columns.size());
+        for (Value& value : row) value = ReadCell(in);
+        return visit(row);
+      });
+}
+
 }  // namespace
 
 StoredTable StoredTable::Like(const analysis::Table& table) {
@@ -53,13 +68,7 @@ analysis::Table Restored(const std::shared_ptr<const StoredTable>& stored, bool 
     }
   };
   analysis::Table table =
-      hold_rows ? analysis::Table(stored->columns) : analysis::Table(stored->columns, produce);
-  if (hold_rows) {
-    produce([&](analysis::Row row) {
-      table.Add(row);
-      return true;
-    });
-  }
+      hold_rows ? IndexedRows(stored) : analysis::Table(stored->columns, produce);
   table.origin_ns = stored->origin_ns;
   table.notes = stored->notes;
   return table;

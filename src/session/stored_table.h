@@ -22,7 +22,7 @@ struct StoredTable {
   std::string cells;
 };
 
-// A table that decodes its rows as they are read, or else holds them.
+// A table that decodes its rows as they are read, or else one of a known size that can be sorted.
 analysis::Table Restored(const std::shared_ptr<const StoredTable>& stored, bool hold_rows);
 
 }  // namespace wg::session
