@@ -5,7 +5,7 @@
 #include "analysis/timeline/layout.h"
 #include "api/routes.h"
 #include "api/viewport_json.h"
-#include "model/unobserved.h"
+#include "model/observed_time.h"
 #include "store/scan.h"
 
 namespace wg::api {

@@ -30,11 +30,12 @@ int64_t AdviceContext::PointAtKernel(std::string_view name, Advice& advice) cons
   advice.kernel = name;
   advice.on_host = false;
   int64_t total_ns = kNull, longest_ns = -1;
+  double launches = 0;
   for (const Process& process : model.processes) {
     for (const Task& task : process.tasks) {
       if (!task.computes() || !chosen[task.name]) continue;
-      AddTo(advice.count, 1);
-      AddTo(total_ns, task.duration_ns());
+      launches += process.weight;
+      AddTo(total_ns, process.Weighted(task.duration_ns()));
       if (task.duration_ns() <= longest_ns) continue;
       longest_ns = task.duration_ns();
       advice.instance = {task.start_ns, task.end_ns};
@@ -43,6 +44,7 @@ int64_t AdviceContext::PointAtKernel(std::string_view name, Advice& advice) cons
       if (task.call != kNone) advice.place = model.places[process.calls[task.call].place];
     }
   }
+  if (launches > 0) advice.count = std::llround(launches);
   return total_ns;
 }
 

@@ -1,5 +1,6 @@
 // A piece of advice is one file in advice/ and one line in the list below. It looks for its pattern
 // in the model, and replays the model with the fix made to learn what that is worth.
+// The model may be a sample. Savings are then scaled already; scale other sums by Process::weight.
 #pragma once
 
 #include <array>
@@ -46,7 +47,10 @@ struct AdviceContext {
 
   const Model& model;
   Replayed baseline;
-  TimeSpan steady;   // The steps after warm-up, or all of time.
+  TimeSpan steady;  // The steps after warm-up, or all of time.
+  // How much was observed of the GPU phase, and of its steady part.
+  int64_t span_ns;
+  int64_t steady_ns;
   int64_t least_ns;  // A smaller saving is not reported.
   int64_t idle_ns;   // No device was idle for longer, so the host can save no more.
 };

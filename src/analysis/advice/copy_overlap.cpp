@@ -38,7 +38,7 @@ int64_t SlackNs(const Model& model, const FlaggedCalls& copies) {
     loops[copy.process].Include(copy.span.start_ns);
     loops[copy.process].Include(copy.span.end_ns);
   }
-  int64_t slack_ns = 0;
+  std::map<int64_t, int64_t> slack_ns;  // By process, of which a sample has several pieces.
   for (const auto& [index, loop] : loops) {
     const Process& process = model.processes[index];
     KeyMap<2, int64_t> engines;
@@ -49,9 +49,12 @@ int64_t SlackNs(const Model& model, const FlaggedCalls& copies) {
     }
     int64_t busiest_ns = 0;
     for (const auto& [engine, busy_ns] : engines) busiest_ns = std::max(busiest_ns, busy_ns);
-    slack_ns = std::max(slack_ns, loop.length_ns() - busiest_ns);
+    const int64_t observed_ns = loop.length_ns() - process.unobserved->Within(loop);
+    AddTo(slack_ns[process.number], process.Weighted(observed_ns - busiest_ns));
   }
-  return slack_ns;
+  int64_t most_ns = 0;
+  for (const auto& [process, time_ns] : slack_ns) most_ns = std::max(most_ns, time_ns);
+  return most_ns;
 }
 
 }  // namespace
@@ -72,7 +75,7 @@ void AdviseOnCopyOverlap(const AdviceContext& context, std::vector<Advice>& all)
   }
   copies.KeepLoops();
   // The best pipeline still leaves some copies exposed, and a small gain would not repay the work.
-  const int64_t least_ns = std::max(context.least_ns, Overlap(model.span, context.steady) / 20);
+  const int64_t least_ns = std::max(context.least_ns, context.steady_ns / 20);
   if (copies.total_ns() < least_ns) return;
 
   // If most of the gain comes from dropping the waits, that part is other advice.

@@ -23,28 +23,36 @@ void FlaggedCalls::Add(size_t process, const NotableCall& notable) {
 void FlaggedCalls::KeepLoops() {
   struct Rounds {
     int count = 0;
-    uint32_t kernels_before = kNone;
+    Key<2> last{kNull, kNull};  // The process's index, and the kernels before.
   };
   KeyMap<2, Rounds> rounds;
+  const auto rounds_at = [&](const FlaggedCall& flagged) -> Rounds& {
+    return rounds[{model_.processes[flagged.process].number, flagged.place}];
+  };
   for (const FlaggedCall& flagged : all_) {
-    Rounds& place = rounds[{flagged.process, flagged.place}];
-    const uint32_t kernels = flagged.notable.kernels_before;
-    if (std::exchange(place.kernels_before, kernels) != kernels) ++place.count;
+    Rounds& place = rounds_at(flagged);
+    const Key<2> round{flagged.process, flagged.notable.kernels_before};
+    if (std::exchange(place.last, round) != round) ++place.count;
   }
-  std::erase_if(all_, [&](const FlaggedCall& flagged) {
-    return rounds[{flagged.process, flagged.place}].count < kFewestRounds;
-  });
+  std::erase_if(
+      all_, [&](const FlaggedCall& flagged) { return rounds_at(flagged).count < kFewestRounds; });
+}
+
+int64_t FlaggedCalls::count() const {
+  double count = 0;
+  for (const FlaggedCall& flagged : all_) count += model_.processes[flagged.process].weight;
+  return all_.empty() ? 0 : std::max<int64_t>(std::llround(count), 1);
 }
 
 int64_t FlaggedCalls::total_ns() const {
   int64_t total_ns = 0;
-  for (const FlaggedCall& flagged : all_) AddTo(total_ns, flagged.span.length_ns());
+  for (const FlaggedCall& flagged : all_) AddTo(total_ns, CostOf(flagged));
   return total_ns;
 }
 
 std::vector<std::pair<int64_t, PlaceId>> FlaggedCalls::ByPlace() const {
   std::map<PlaceId, int64_t> times;
-  for (const FlaggedCall& flagged : all_) AddTo(times[flagged.place], flagged.span.length_ns());
+  for (const FlaggedCall& flagged : all_) AddTo(times[flagged.place], CostOf(flagged));
   std::vector<std::pair<int64_t, PlaceId>> places;
   places.reserve(times.size());
   for (const auto& [place, time_ns] : times) places.emplace_back(time_ns, place);

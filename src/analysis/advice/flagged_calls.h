@@ -29,7 +29,8 @@ class FlaggedCalls {
   void KeepLoops();
 
   const std::vector<FlaggedCall>& all() const { return all_; }
-  int64_t count() const { return std::ssize(all_); }
+  // These two are for the whole job, if the model is a sample.
+  int64_t count() const;
   int64_t total_ns() const;
   const ApiCall& CallOf(const FlaggedCall& flagged) const {
     return model_.processes[flagged.process].calls[flagged.notable.call];
@@ -45,6 +46,9 @@ class FlaggedCalls {
   std::string Elsewhere() const;
 
  private:
+  int64_t CostOf(const FlaggedCall& flagged) const {
+    return model_.processes[flagged.process].Weighted(flagged.span.length_ns());
+  }
   // Costliest first.
   std::vector<std::pair<int64_t, PlaceId>> ByPlace() const;
 

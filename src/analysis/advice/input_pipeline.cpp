@@ -28,7 +28,7 @@ void AdviseOnInputPipeline(const AdviceContext& context, std::vector<Advice>& al
   FlaggedCalls gaps = LongGaps(context, true);
   gaps.KeepLoops();
   // Even a good pipeline is late now and then.
-  const int64_t least_ns = Overlap(context.model.span, context.steady) / 20;
+  const int64_t least_ns = context.steady_ns / 20;
   if (gaps.total_ns() <= least_ns) return;
   const int64_t saving_ns = context.Saving(Prefetch(context.model, gaps));
   if (saving_ns < least_ns) return;

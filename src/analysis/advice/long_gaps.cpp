@@ -29,7 +29,7 @@ FlaggedCalls LongGaps(const AdviceContext& context, bool of_input) {
       const TimeSpan gap{call.start_ns - process.GapBefore(call), call.start_ns};
       if (gap.length_ns() <= process.typical.long_gap_ns || notable->kernels_before == 0 ||
           !process.threads[call.thread].uses_gpu || Overlap(gap, context.steady) == 0 ||
-          process.unobserved.Within(gap) > 0) {
+          process.unobserved->Within(gap) > 0) {
         continue;
       }
       upload = std::find_if(std::max(upload, notable), end, uploads);

@@ -104,7 +104,8 @@ void AdviseOnSyncs(const AdviceContext& context, std::vector<Advice>& all) {
   const FlaggedCalls bare = FindWaits(context.model, false, none);
   const FlaggedCalls both = FindWaits(context.model, true, reads);
   const int64_t bare_ns = SavingOf(context, bare, none);
-  const int64_t both_ns = both.count() > bare.count() ? SavingOf(context, both, reads) : 0;
+  const int64_t both_ns =
+      both.all().size() > bare.all().size() ? SavingOf(context, both, reads) : 0;
   // Reading less often changes the program more, so it has to be clearly better.
   if (both_ns >= context.least_ns &&
       (both_ns > bare_ns + bare_ns / 2 || bare_ns < context.least_ns)) {

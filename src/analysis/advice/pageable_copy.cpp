@@ -77,12 +77,13 @@ void AdviseOnPageableCopies(const AdviceContext& context, std::vector<Advice>& a
     }
   }
   // Uploads at the start, as of a model's weights, matter only in a run that does little else.
-  if (copies.total_ns() < model.span.length_ns() / 4) copies.KeepLoops();
+  if (copies.total_ns() < context.span_ns / 4) copies.KeepLoops();
   if (copies.count() == 0) return;
 
   const Rate rate = PinnedRate(model);
   double bytes = 0;
-  for (const auto& copy : copies.all()) bytes += copies.TaskOf(copy).size;
+  for (const auto& copy : copies.all())
+    bytes += copies.TaskOf(copy).size * model.processes[copy.process].weight;
   Advice& advice =
       all.emplace_back(copies.Draft("pageable_copy", context.Saving(Pin(model, copies, rate))));
   advice.title = "Pin the host memory of the copies";

@@ -39,7 +39,7 @@ struct Widen {
 
 struct SmallGridKernel {
   int64_t total_ns = 0;
-  int64_t launches = 0;
+  double launches = 0;
   const Process* process = nullptr;
   const Task* longest = nullptr;
 };
@@ -73,7 +73,7 @@ Advice ToAdvice(const AdviceContext& context, const SmCounts& sms, const SmallGr
           .on_host = false,
           .title = fmt::format("Give {} more blocks", BriefName(model.Text(task.name))),
           .evidence = fmt::format("{} took {} with grids such as {}, on a device with {}.",
-                                  Counted(kernel.launches, "launch", "launches"),
+                                  Counted(std::llround(kernel.launches), "launch", "launches"),
                                   FormatDuration(kernel.total_ns),
                                   Counted(static_cast<int64_t>(task.size), "block"),
                                   Counted(sms.at(device), "multiprocessor")),
@@ -84,7 +84,7 @@ Advice ToAdvice(const AdviceContext& context, const SmCounts& sms, const SmallGr
                           "then scales, up to eightfold.",
           .saving_ns = serial ? kNull : context.Saving(Widen{model, sms, task.name}),
           .place = model.places[process.calls[task.call].place],
-          .count = kernel.launches,
+          .count = std::llround(kernel.launches),
           .instance = {task.start_ns, task.end_ns},
           .device = device,
           .process = process.number,
@@ -101,11 +101,11 @@ void AdviseOnSmallGrids(const AdviceContext& context, std::vector<Advice>& all) 
   });
   std::map<uint32_t, SmallGridKernel> by_name;
   for (const Process& process : model.processes) {
-    for (const Task& task : std::span(process.tasks).first(process.called_tasks)) {
+    for (const Task& task : process.called()) {
       if (ShareUsed(sms, process, task) == 1) continue;
       SmallGridKernel& kernel = by_name[task.name];
-      AddTo(kernel.total_ns, task.duration_ns());
-      ++kernel.launches;
+      AddTo(kernel.total_ns, process.Weighted(task.duration_ns()));
+      kernel.launches += process.weight;
       if (kernel.longest != nullptr && kernel.longest->duration_ns() >= task.duration_ns())
         continue;
       kernel.process = &process;

@@ -8,7 +8,7 @@ namespace wg::analysis::explain {
 namespace {
 
 constexpr uint32_t kShortestRun = 4;
-constexpr int64_t kFewestLaunches = 20;
+constexpr double kFewestLaunches = 20;
 constexpr int64_t kTinyNs = 10'000;
 constexpr int64_t kPromptNs = 200'000;
 // Between the nodes of a graph that is not traced, as measured on an H200.
@@ -53,10 +53,10 @@ std::vector<Run> FindRuns(const Process& process) {
 }
 
 struct Totals {
-  int64_t launches = 0;
-  WideSum host_ns = 0;
-  WideSum device_ns = 0;
-  std::vector<int64_t> by_place;
+  double launches = 0;
+  double host_ns = 0;
+  double device_ns = 0;
+  std::vector<double> by_place;
   // The longest run.
   uint32_t calls = 0;
   const Process* process = nullptr;
@@ -80,10 +80,11 @@ class UseGraphs {
     if (!inside_) return;
     const Run& run = runs_[next_];
     const bool first = index == run.first_call;
-    totals_.host_ns += plan.own_ns + (first ? 0 : plan.gap_ns);
+    totals_.host_ns +=
+        process_->weight * static_cast<double>(plan.own_ns + (first ? 0 : plan.gap_ns));
     plan = first ? CallPlan{plan.gap_ns, process_->typical.launch_ns} : CallPlan{0, 0};
     if (call.place >= totals_.by_place.size()) totals_.by_place.resize(call.place + 1);
-    ++totals_.by_place[call.place];
+    totals_.by_place[call.place] += process_->weight;
     if (run.end_call - run.first_call > totals_.calls) {
       totals_.calls = run.end_call - run.first_call;
       totals_.process = process_;
@@ -94,8 +95,8 @@ class UseGraphs {
   void EditTask(uint32_t index, const Task& task, TaskPlan& plan) {
     next_task_ = index + 1;
     if (!inside_) return;
-    ++totals_.launches;
-    totals_.device_ns += plan.duration_ns;
+    totals_.launches += process_->weight;
+    totals_.device_ns += process_->weight * static_cast<double>(plan.duration_ns);
     if (task.kind != TaskKind::kKernel) return;
     plan.turnaround_ns = std::min(plan.turnaround_ns, kNodeTurnaroundNs);
   }
@@ -139,14 +140,14 @@ void AdviseOnTinyLaunches(const AdviceContext& context, std::vector<Advice>& all
        .title = "Replace the many small launches with a graph",
        .evidence =
            fmt::format("{} ran for {} each on average, and the host needed {} to issue each.",
-                       Counted(totals.launches, "launch", "launches"),
-                       FormatDuration(Clamped(totals.device_ns / totals.launches)),
-                       FormatDuration(Clamped(totals.host_ns / totals.launches))),
+                       Counted(std::llround(totals.launches), "launch", "launches"),
+                       FormatDuration(static_cast<int64_t>(totals.device_ns / totals.launches)),
+                       FormatDuration(static_cast<int64_t>(totals.host_ns / totals.launches))),
        .fix = "Capture the loop's body in a CUDA graph and launch that, or fuse the kernels. In "
               "PyTorch, use torch.cuda.graph or torch.compile(mode=\"reduce-overhead\").",
        .saving_ns = saving_ns,
        .place = model.places[static_cast<PlaceId>(place)],
-       .count = totals.launches,
+       .count = std::llround(totals.launches),
        .instance = {first.start_ns, process.calls[totals.run.end_call - 1].end_ns},
        .device = process.streams[task->stream].device,
        .process = process.number,

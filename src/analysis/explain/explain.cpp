@@ -37,7 +37,8 @@ std::string SavingInWords(const Findings& findings, int64_t saving_ns) {
   const double of_run = Ratio(saving_ns, findings.baseline_ns());
   const std::string span =
       of_span > 1.1 * of_run ? Percent(std::min(of_span, 1.0)) + " of the GPU phase, " : "";
-  return fmt::format("{}: {}{} of the run", FormatDuration(saving_ns), span, Percent(of_run));
+  return fmt::format("{}: {}{} of the {}", FormatDuration(saving_ns), span, Percent(of_run),
+                     findings.unobserved.total_ns() > 0 ? "observed time" : "run");
 }
 
 Section Prose(std::string title, const std::string& text) {
@@ -52,16 +53,33 @@ Section VerdictRecord(const Findings& findings, const Verdict& verdict) {
   const std::string from = loop == nullptr ? "" : loop->range.empty() ? "kernels" : loop->range;
   return Record("verdict", {{"bound", verdict.bound},
                             {"text", verdict.text},
-                            {"run_ns", findings.model.run.length_ns()},
-                            {"span_ns", findings.model.span.length_ns()},
+                            {"run_ns", findings.run.length_ns()},
+                            {"span_ns", findings.span.length_ns()},
                             {"busy_share", verdict.busy_share},
                             {"profiler_ns", findings.profiler_ns()},
                             {"baseline_ns", findings.baseline_ns()},
-                            {"replayed_span_ns", findings.replayed.span.length_ns()},
+                            {"replayed_span_ns", findings.SpanOf(findings.replayed)},
                             {"replay_error", findings.replay_error()},
                             {"steps", loop != nullptr ? loop->steps.size() : 0},
-                            {"step_ns", loop != nullptr ? loop->typical_ns() : kNull},
+                            {"step_ns", loop != nullptr ? loop->typical_ns : kNull},
                             {"steps_from", store::Text(from)}});
+}
+
+// What the figures rest on, if that is not the whole run.
+void AddBasis(const Findings& findings, Report& report) {
+  if (findings.unobserved.total_ns() > 0) {
+    report.sections.push_back(
+        Record("observed", {{"observed_ns", findings.observed_ns()},
+                            {"unobserved_ns", findings.unobserved.total_ns()}}));
+  }
+  if (const auto& sample = findings.sample) {
+    const int64_t events = findings.job.events().total();
+    report.sections.push_back(
+        Record("sample", {{"pieces", sample->model.pieces.size()},
+                          {"steps", sample->steps > 0 ? sample->steps : kNull},
+                          {"events", sample->events},
+                          {"share", Ratio(sample->events, events)}}));
+  }
 }
 
 void AddAdvice(const Findings& findings, Report& report) {
@@ -84,7 +102,7 @@ void AddAdvice(const Findings& findings, Report& report) {
                {"process"},
                {"thread"},
                {"kernel", Unit::kName}});
-  table.origin_ns = findings.model.selection.origin_ns();
+  table.origin_ns = findings.model().selection.origin_ns();
   for (const Advice& advice : findings.advice) {
     const size_t rank = table.size() + 1;
     table.Add({rank, advice.kind, advice.title, advice.saving_ns,
@@ -104,28 +122,29 @@ void AddAdvice(const Findings& findings, Report& report) {
   report.sections.push_back({"advice", "", std::move(table), Section::Shape::kData});
 }
 
+std::vector<KernelChoice> ChooseKernels(const store::Trace& trace,
+                                        std::span<const WhatIf> what_ifs) {
+  std::vector<KernelChoice> choices;
+  for (const WhatIf& what_if : what_ifs) {
+    const std::string pattern = fmt::format("*{}*", what_if.kernel);
+    std::vector<bool>& names = choices.emplace_back().names;
+    for (uint32_t text = 0; text < trace.text_count(); ++text) {
+      names.push_back(Matches(pattern, trace.text(text).view));
+    }
+  }
+  return choices;
+}
+
 void AddWhatIfs(const Findings& findings, std::span<const WhatIf> what_ifs, Report& report) {
-  const Model& model = findings.model;
   Table table({{"kernel", Unit::kName},
                {"speedup", Unit::kReal},
                {"launches", Unit::kCount},
                {"kernel_ns", Unit::kDuration},
                {"saving_ns", Unit::kDuration},
                {"saving_share", Unit::kShare}});
-  for (const WhatIf& what_if : what_ifs) {
-    std::vector<bool> chosen(model.selection.trace().text_count());
-    const std::string pattern = fmt::format("*{}*", what_if.kernel);
-    for (uint32_t text = 0; text < chosen.size(); ++text) {
-      chosen[text] = Matches(pattern, model.Text(text));
-    }
-    int64_t launches = 0, kernel_ns = 0;
-    for (const Process& process : model.processes) {
-      for (const Task& task : process.tasks) {
-        if (!task.computes() || !chosen[task.name]) continue;
-        ++launches;
-        AddTo(kernel_ns, task.duration_ns());
-      }
-    }
+  for (size_t i = 0; i < what_ifs.size(); ++i) {
+    const WhatIf& what_if = what_ifs[i];
+    const auto& [chosen, launches, kernel_ns] = findings.choices[i];
     if (launches == 0) {
       throw Error(
           "no timed kernel has '{}' in its name.\n  `warpglass report --view kernels` "
@@ -153,7 +172,7 @@ void AddWhatIfs(const Findings& findings, std::span<const WhatIf> what_ifs, Repo
 // The mean over the devices, each of which has its own time before and after its work.
 Table TimeParts(const Findings& findings) {
   Table table({{"part"}, {"total_ns", Unit::kDuration}, {"share", Unit::kShare}});
-  const TimeSpan run = findings.model.run;
+  const TimeSpan run = findings.run;
   const auto devices = std::ssize(findings.idle.spans);
   if (devices == 0) return table;
   WideSum before_ns = 0, after_ns = 0;
@@ -163,21 +182,23 @@ Table TimeParts(const Findings& findings) {
   }
   std::array<WideSum, kCauseNames.size()> causes{};
   for (const auto& [key, sum] : findings.idle.sums) causes[key[1]] += sum.total_ns;
-  for (const auto& [device, time_ns] : findings.idle.unobserved_ns) {
-    causes[static_cast<size_t>(Cause::kUnobserved)] += time_ns;
-  }
+  causes[static_cast<size_t>(Cause::kUnobserved)] =
+      WideSum{findings.unobserved.total_ns()} * devices;
   std::vector<std::pair<std::string_view, int64_t>> parts;
   for (size_t i = 0; i < causes.size(); ++i) {
     if (causes[i] > 0) parts.emplace_back(kCauseNames[i], Clamped(causes[i] / devices));
   }
   std::ranges::stable_sort(parts, std::greater(), [](const auto& part) { return part.second; });
-  parts.emplace(parts.begin(), "before", Clamped(before_ns / devices));
-  parts.emplace_back("after", Clamped(after_ns / devices));
+  parts.emplace(parts.begin(), "before",
+                Clamped(before_ns / devices) - findings.unobserved.before_ns);
+  parts.emplace_back("after", Clamped(after_ns / devices) - findings.unobserved.after_ns);
   int64_t busy_ns = run.length_ns();
   for (const auto& part : parts) busy_ns -= part.second;
   parts.emplace(parts.begin() + 1, "busy", busy_ns);
-  for (const auto& [name, time_ns] : parts)
-    table.Add({name, time_ns, Ratio(time_ns, run.length_ns())});
+  for (const auto& [name, time_ns] : parts) {
+    const bool observed = name != NameOf(Cause::kUnobserved);
+    table.Add({name, time_ns, Ratio(observed ? time_ns : kNull, findings.observed_ns())});
+  }
   return table;
 }
 
@@ -191,7 +212,7 @@ Table OutsideParts(const Findings& findings) {
     for (const Idle& piece : *pieces) sums[{piece.cause, piece.place}] += piece.duration_ns();
     for (const auto& [key, time_ns] : sums) {
       table.Add({pieces == &findings.before ? "before" : "after", NameOf(key.first),
-                 store::Text(findings.model.places[key.second].text), time_ns});
+                 store::Text(findings.model().places[key.second].text), time_ns});
     }
   }
   return Arrange(std::move(table), {"total_ns"});
@@ -215,16 +236,18 @@ WhatIf ParseWhatIf(std::string_view text) {
   return what_if;
 }
 
-Report Explain(const Selection& selection, std::span<const WhatIf> what_ifs) {
+Report Explain(const Selection& selection, std::span<const WhatIf> what_ifs,
+               const ModelLimits& limits) {
   if (const FilterKinds useless = selection.kinds() & ~kExplainFilters; useless != 0) {
     throw UsageError("an explanation cannot be filtered by {}.\n  It can by {}.", Describe(useless),
                      Describe(kExplainFilters));
   }
-  const Findings findings(selection);
+  const Findings findings(selection, limits, ChooseKernels(selection.trace(), what_ifs));
   const Verdict verdict = VerdictOf(findings);
   Report report{.notes = DiagnosticsOf(selection).Warnings()};
   report.sections.push_back(VerdictRecord(findings, verdict));
   report.sections.push_back(Prose("", verdict.text));
+  AddBasis(findings, report);
   AddWhatIfs(findings, what_ifs, report);
   AddAdvice(findings, report);
   const auto add = [&](const char* key, std::string title, Table table, const char* more) {
@@ -232,8 +255,7 @@ Report Explain(const Selection& selection, std::span<const WhatIf> what_ifs) {
         {key, std::move(title), std::move(table), Section::Shape::kTable, kTextRows, more});
   };
   report.sections.push_back({"time", "Where the run's time went", TimeParts(findings)});
-  add("idle", "Why the GPU was idle",
-      Arrange(IdleTable(findings.model, findings.idle), {"total_ns"}),
+  add("idle", "Why the GPU was idle", Arrange(IdleTable(findings.job, findings.idle), {"total_ns"}),
       "warpglass report --view idle");
   add("outside", "Before the first GPU work and after the last", OutsideParts(findings),
       "--format json");
@@ -241,11 +263,11 @@ Report Explain(const Selection& selection, std::span<const WhatIf> what_ifs) {
   add("slow_steps",
       loop == nullptr ? ""
                       : fmt::format("Slow steps, against a typical one of {}",
-                                    FormatDuration(loop->typical_ns())),
-      SlowStepsTable(findings.model, findings.steps, kMostSlowSteps),
+                                    FormatDuration(loop->typical_ns)),
+      SlowStepsTable(findings.job, findings.steps, kMostSlowSteps),
       "warpglass report --view steps");
   const auto lacks_line = [](const Advice& advice) { return advice.place.line == kNull; };
-  if (std::ranges::any_of(findings.advice, lacks_line) && !findings.model.places.has_stacks() &&
+  if (std::ranges::any_of(findings.advice, lacks_line) && !findings.model().places.has_stacks() &&
       !findings.baseline.span.empty()) {
     report.notes.emplace_back("for source lines, record with `warpglass trace --stacks`.");
   }
@@ -254,9 +276,9 @@ Report Explain(const Selection& selection, std::span<const WhatIf> what_ifs) {
 
 Section BriefExplanation(const Selection& selection) {
   constexpr size_t kFixes = 3;
-  const Findings findings(selection);
+  const Findings findings(selection, {});
   SummaryLines lines;
-  if (findings.model.processes.empty()) return lines.Finish();
+  if (findings.idle.spans.empty()) return lines.Finish();
   lines.Add("Verdict", VerdictOf(findings).headline);
   for (size_t i = 0; i < std::min(findings.advice.size(), kFixes); ++i) {
     const Advice& advice = findings.advice[i];

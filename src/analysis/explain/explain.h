@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "analysis/table/report.h"
+#include "model/job/limits.h"
 #include "model/selection.h"
 
 namespace wg::analysis {
@@ -23,7 +24,8 @@ struct WhatIf {
 WhatIf ParseWhatIf(std::string_view text);
 
 // Throws a UsageError for a filter beyond kExplainFilters, and an Error if no kernel fits a WhatIf.
-Report Explain(const Selection& selection, std::span<const WhatIf> what_ifs = {});
+Report Explain(const Selection& selection, std::span<const WhatIf> what_ifs = {},
+               const ModelLimits& limits = {});
 
 // The verdict and the best three fixes, for the text that follows a recording.
 Section BriefExplanation(const Selection& selection);

@@ -1,37 +1,77 @@
-// All that is worked out about a run, before any of it is put into words.
+// All that is worked out about a run, before any of it is put into words. Steps, idle time and
+// kernel times are exact at any size. Only the replays of a large job run on a sample.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <future>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "analysis/advice/advice.h"
 #include "model/job/idle_totals.h"
-#include "model/job/steps.h"
+#include "model/job/sample.h"
 
 namespace wg::analysis::explain {
 
-struct Findings {
-  explicit Findings(const Selection& selection);
+// The kernels that a what-if is about.
+struct KernelChoice {
+  std::vector<bool> names;  // By text id.
+  int64_t launches = 0;
+  int64_t kernel_ns = 0;
+};
 
+class Findings : IdleObserver {
+ public:
+  Findings(const Selection& selection, const ModelLimits& limits,
+           std::vector<KernelChoice> kernel_choices = {});
+
+  // The one that is replayed.
+  const Model& model() const { return sample ? sample->model : *job.whole(); }
   AdviceContext ContextForAdvice() const;
-  // Of the run, and of its stretch from the first task to the last, without the profiler's cost.
+
+  // Of the run, and of the GPU phase from the first task to the last.
+  int64_t observed_ns() const { return Elapsed(unobserved.total_ns(), run.length_ns()); }
+  int64_t observed_span_ns() const { return Elapsed(unobserved.span_ns, span.length_ns()); }
+  // The same without the profiler's cost: what savings are shares of.
   int64_t baseline_ns() const;
-  int64_t baseline_span_ns() const { return baseline.span.length_ns(); }
+  int64_t baseline_span_ns() const { return Elapsed(unobserved.span_ns, SpanOf(baseline)); }
   int64_t profiler_ns() const;
+  // The length of the GPU phase in a replay.
+  int64_t SpanOf(const Replayed& replay) const;
   // How far the unchanged replay's span is from the recorded one, as a share of that.
   double replay_error() const;
 
-  Model model;
+  Job job;
+  TimeSpan run, span;
   Replayed recorded, replayed, baseline;
-  std::future<void> replaying;  // Sets those three, while the steps are found.
+  std::future<void> replaying;  // Sets those three for a whole job, while the steps are found.
   Steps steps;
   const Steps::Loop* loop = nullptr;  // If the verdict is about its steady steps.
   IdleTotals idle;
   std::vector<Idle> before, after;
+  std::vector<double> steady_kernel_ns;  // By name.
+  std::vector<KernelChoice> choices;
+
+  // Means over the devices.
+  struct Unobserved {
+    int64_t before_ns = 0, between_ns = 0, after_ns = 0;  // A device's own work.
+    int64_t span_ns = 0, warm_up_ns = 0, steady_ns = 0;   // Within these.
+
+    int64_t total_ns() const { return before_ns + between_ns + after_ns; }
+  } unobserved;
+
+  std::optional<Sample> sample;
   std::vector<Advice> advice;
+
+ private:
+  void OnModel(const Model& stretch) override;
+  bool OnIdle(int64_t device, const Idle& piece) override;
+  void MeasureUnobserved();
+  void ReplayWithNoChange();
+
+  bool has_first_task_ = false;
+  WideSum unobserved_before_steady_ns_ = 0;
 };
 
 struct Verdict {

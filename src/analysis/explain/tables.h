@@ -1,4 +1,4 @@
-// The tables that `explain` shares with the idle and steps views.
+// The tables of the idle, gaps and steps views, and the forms of them that `explain` shows.
 #pragma once
 
 #include "analysis/table/table.h"
@@ -7,8 +7,12 @@
 
 namespace wg::analysis {
 
-Table IdleTable(const Model& model, const IdleTotals& totals);
+Table IdleTable(const Selection& selection, const ModelLimits& limits);
+Table GapsTable(const Selection& selection, const ModelLimits& limits);
+Table StepsTable(const Selection& selection, const ModelLimits& limits);
+
+Table IdleTable(const Job& job, const IdleTotals& totals);
 // The slow steps that lost most time, in that order.
-Table SlowStepsTable(const Model& model, const Steps& steps, size_t most);
+Table SlowStepsTable(const Job& job, const Steps& steps, size_t most);
 
 }  // namespace wg::analysis

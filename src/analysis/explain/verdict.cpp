@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "analysis/explain/findings.h"
 #include "analysis/explain/words.h"
@@ -43,19 +44,11 @@ class TimeByCause {
 };
 
 std::string Heaviest(const Findings& findings) {
-  std::vector<double> times(findings.model.selection.trace().text_count());
-  double total = 0;
-  for (const Process& process : findings.model.processes) {
-    for (const Task& task : process.tasks) {
-      if (!task.computes()) continue;
-      const auto time = static_cast<double>(Overlap(task, findings.idle.steady));
-      times[task.name] += time;
-      total += time;
-    }
-  }
+  const std::vector<double>& times = findings.steady_kernel_ns;
+  const double total = std::accumulate(times.begin(), times.end(), 0.0);
   if (total == 0) return "";
   const auto most = std::ranges::max_element(times);
-  const std::string_view name = findings.model.Text(static_cast<uint32_t>(most - times.begin()));
+  const std::string_view name = findings.job.Text(static_cast<uint32_t>(most - times.begin()));
   return fmt::format(" The heaviest kernel, {}, takes {} of all kernel time{}.", BriefName(name),
                      Percent(*most / total),
                      IsCommunication(name) ? ", which includes its waiting for other ranks" : "");
@@ -64,12 +57,12 @@ std::string Heaviest(const Findings& findings) {
 std::string Scope(const Findings& findings) {
   const Steps::Loop* loop = findings.loop;
   if (loop == nullptr) {
-    return fmt::format("in the {} from the first GPU work to the last",
-                       FormatDuration(findings.model.span.length_ns()));
+    return fmt::format("in the {}{} from the first GPU work to the last",
+                       FormatDuration(findings.observed_span_ns()),
+                       findings.unobserved.span_ns > 0 ? " observed" : "");
   }
-  return fmt::format("across {} of about {}{}",
-                     Counted(static_cast<int64_t>(loop->steps.size() - loop->warm_up), "step"),
-                     FormatDuration(loop->typical_ns()), loop->warm_up > 0 ? " after warm-up" : "");
+  return fmt::format("across {} of about {}{}", Counted(loop->steady_steps, "step"),
+                     FormatDuration(loop->typical_ns), loop->warm_up > 0 ? " after warm-up" : "");
 }
 
 struct Diagnosis {
@@ -79,7 +72,7 @@ struct Diagnosis {
 };
 
 Diagnosis Diagnose(const Findings& findings, const TimeByCause& idle, Cause cause) {
-  const std::string where = idle.Where(findings.model, cause);
+  const std::string where = idle.Where(findings.model(), cause);
   switch (cause) {
     case Cause::kLaunch:
       return {"launch", "launch-bound",
@@ -111,8 +104,11 @@ Diagnosis Diagnose(const Findings& findings, const TimeByCause& idle, Cause caus
 
 std::string Outside(const Findings& findings, const std::vector<Idle>& pieces, const char* when) {
   TimeByCause blamed;
-  for (const Idle& piece : pieces) blamed.Add(piece.cause, piece.place, piece.duration_ns());
-  if (blamed.total < 0.05 * static_cast<double>(findings.model.run.length_ns())) return "";
+  for (const Idle& piece : pieces) {
+    if (piece.cause != Cause::kUnobserved)
+      blamed.Add(piece.cause, piece.place, piece.duration_ns());
+  }
+  if (blamed.total < 0.05 * static_cast<double>(findings.observed_ns())) return "";
   const Cause cause = blamed.Largest();
   // The driver's own start and end look like the program's, since they are in no recorded call.
   const std::string_view what = cause == Cause::kHost ? "outside GPU calls" : InWords(cause);
@@ -121,23 +117,40 @@ std::string Outside(const Findings& findings, const std::vector<Idle>& pieces, c
 }
 
 std::string RestOfRun(const Findings& findings) {
-  const Model& model = findings.model;
   std::vector<std::string> parts = {
       Outside(findings, findings.before, "before the first GPU work")};
   if (findings.loop != nullptr) {
-    const int64_t warm_up_ns = findings.idle.steady.start_ns - model.span.start_ns;
-    if (warm_up_ns > model.run.length_ns() / 20) {
+    const int64_t warm_up_ns =
+        findings.idle.steady.start_ns - findings.span.start_ns - findings.unobserved.warm_up_ns;
+    if (warm_up_ns > findings.observed_ns() / 20) {
       parts.push_back(FormatDuration(warm_up_ns) + " went to setting up and warming up on the GPU");
     }
   }
   parts.push_back(Outside(findings, findings.after, "after the last GPU work"));
   std::erase(parts, "");
+  std::string text = fmt::format(" Of the whole {}, ", FormatDuration(findings.run.length_ns()));
+  if (findings.unobserved.total_ns() > 0) {
+    text += fmt::format("{} was observed, and all shares are of that.",
+                        FormatDuration(findings.observed_ns()));
+    if (parts.empty()) return text;
+    text += " In it, ";
+  }
   if (parts.empty()) return "";
-  std::string text = fmt::format(" Of the whole {}, ", FormatDuration(model.run.length_ns()));
   for (size_t i = 0; i < parts.size(); ++i) {
     text.append(i == 0 ? "" : i + 1 < parts.size() ? ", " : " and ").append(parts[i]);
   }
   return text + ".";
+}
+
+std::string SampleInWords(const Findings& findings) {
+  if (!findings.sample) return "";
+  const Sample& sample = *findings.sample;
+  return fmt::format(
+      " Savings and their evidence are scaled up from a sample: {}{}, with {} of the events. The "
+      "other figures cover the whole run.",
+      sample.steps > 0 ? Counted(sample.steps, "step") + " in " : "",
+      Counted(std::ssize(sample.model.pieces), "evenly spread piece"),
+      Percent(Ratio(sample.events, findings.job.events().total())));
 }
 
 std::string Caveats(const Findings& findings) {
@@ -145,13 +158,13 @@ std::string Caveats(const Findings& findings) {
     return " The trace does not hold the calls that launched this work, so no saving can be "
            "predicted.";
   }
-  if (findings.model.selection.trace().RowCount(store::TableId::inspections) > 0) {
+  if (findings.model().selection.trace().RowCount(store::TableId::inspections) > 0) {
     return " Inspection slowed this run, so judge its timeline by a plain `warpglass trace`.";
   }
   std::string text;
   if (findings.advice.empty()) text = " None of the known fixes would gain as much as 2%.";
-  const int64_t added_ns = findings.replayed.span.length_ns() - findings.baseline_span_ns();
-  if (added_ns > findings.replayed.span.length_ns() / 20) {
+  const int64_t added_ns = findings.SpanOf(findings.replayed) - findings.SpanOf(findings.baseline);
+  if (added_ns > (findings.SpanOf(findings.replayed) - findings.unobserved.span_ns) / 20) {
     text +=
         fmt::format(" Profiling added about {} to the GPU phase; the predictions leave that out.",
                     FormatDuration(added_ns));
@@ -167,8 +180,7 @@ std::string Caveats(const Findings& findings) {
 }  // namespace
 
 Verdict VerdictOf(const Findings& findings) {
-  const Model& model = findings.model;
-  if (model.processes.empty()) {
+  if (findings.idle.spans.empty()) {
     const std::string text =
         findings.advice.empty()
             ? "The trace holds no timed GPU work, so there is no run to explain."
@@ -211,12 +223,12 @@ Verdict VerdictOf(const Findings& findings) {
         fmt::format("{} idle {} of {}, {} {}", subject, Percent(idle.total / span), time,
                     idle.Of(cause) > idle.total / 2 ? "mostly" : "above all", diagnosis.reason);
   }
-  const bool brief = model.span.length_ns() < model.run.length_ns() / 2;
+  const bool brief = findings.observed_span_ns() < findings.observed_ns() / 2;
   verdict.headline =
       fmt::format("{} is {}: {}, {}.", brief ? "While it uses the GPU, this run" : "This run",
                   label, Scope(findings), detail);
   verdict.text = verdict.headline + (verdict.bound == "gpu" ? Heaviest(findings) : "") +
-                 RestOfRun(findings) + Caveats(findings);
+                 RestOfRun(findings) + Caveats(findings) + SampleInWords(findings);
   return verdict;
 }
 

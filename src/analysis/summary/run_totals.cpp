@@ -3,6 +3,7 @@
 #include <future>
 
 #include "model/columns.h"
+#include "model/job/costs.h"
 
 namespace wg::analysis {
 namespace {
@@ -94,6 +95,7 @@ void RunTotals::Take(const store::WindowRow& row) {
 }
 
 void RunTotals::Take(const store::UnobservedRow& row) {
+  has_unobserved_rows = true;
   if (Elapsed(row.start_ns, row.end_ns) != kNull) unobserved.Add(row.start_ns, row.end_ns);
 }
 
@@ -120,9 +122,22 @@ void RunTotals::Take(const store::CopyRow& row) {
   found->second.Add(row.bytes, Elapsed(row.start_ns, row.end_ns), CopiesIn(row.batched));
 }
 
+bool RunTotals::may_be_partly_observed() const {
+  return windows > 0 || has_unobserved_rows ||
+         std::ranges::any_of(devices, [](const auto& device) { return device.second.untimed > 0; });
+}
+
+void RunTotals::Measure(const Selection& selection) {
+  const ObservedTime observed(selection);
+  devices = ActivityByDevice(selection, observed);
+  unobserved_ns = MeanUnobservedNs(devices);
+  if (unobserved_ns > 0) observed_cost_ns = ObservedCostNs(selection, observed);
+}
+
 RunTotals TotalsOf(const Selection& selection) {
   // A file's order may be far from that of time, as when ranks were merged.
-  auto devices = std::async([&] { return ActivityByDevice(selection); });
+  RunTotals measured;
+  auto measuring = std::async([&] { measured.Measure(selection); });
 
   RunTotals totals;
   store::ForEachTable([&]<class Row>(const Row&) {
@@ -148,7 +163,10 @@ RunTotals TotalsOf(const Selection& selection) {
   totals.diagnostics = DiagnosticsOf(selection);
   totals.extent = Extent(selection.trace());
   totals.window = selection.window();
-  totals.devices = devices.get();
+  measuring.get();
+  totals.devices = std::move(measured.devices);
+  totals.unobserved_ns = measured.unobserved_ns;
+  totals.observed_cost_ns = measured.observed_cost_ns;
   return totals;
 }
 

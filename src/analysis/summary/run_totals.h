@@ -42,6 +42,11 @@ class RunTotals final : public store::RowSink {
   // Rows that are still open are ignored: each comes again as final.
   void Write(store::TableId table, const void* row, store::Revision revision) override;
 
+  // Rows alone do not tell how much was observed. If this is true, shares need Measure.
+  bool may_be_partly_observed() const;
+  // Reads the work of the trace that the rows are from, which also makes busy times exact.
+  void Measure(const Selection& selection);
+
   int64_t origin_ns() const { return extent.empty() ? 0 : extent.start_ns; }
   int64_t duration_ns() const {
     return Elapsed(std::max(extent.start_ns, window.start_ns),
@@ -65,6 +70,10 @@ class RunTotals final : public store::RowSink {
   int64_t windows = 0;
   IntervalUnion captured{1 << 12};    // The windows that have ended.
   IntervalUnion unobserved{1 << 12};  // In any process, while capture was on.
+  bool has_unobserved_rows = false;
+  // Set by Measure.
+  int64_t unobserved_ns = kNull;
+  int64_t observed_cost_ns = kNull;  // If some time was unobserved.
   DeviceCounters sampled_counters;
   int64_t exact_counters = 0;
   Diagnostics diagnostics{kMostDiagnostics};
@@ -82,7 +91,7 @@ class RunTotals final : public store::RowSink {
   const Row& TakeWork(const void* row);
 };
 
-// The same from a stored trace. Its busy times are always exact.
+// The same from a stored trace. It is measured.
 RunTotals TotalsOf(const Selection& selection);
 
 }  // namespace wg::analysis

@@ -62,15 +62,9 @@ Section Opening(const RunTotals& totals) {
 Section Overview(const RunTotals& totals, const store::Trace& trace) {
   int64_t kernel_ns = kNull, busy_ns = kNull;
   for (const auto& kernel : totals.kernels.totals()) AddTo(kernel_ns, kernel.total_ns);
-  int64_t unobserved_ns = 0;
-  for (const auto& [device, work] : totals.devices) {
-    AddTo(busy_ns, work.busy_ns());
-    AddTo(unobserved_ns, work.unobserved_ns);
-    AddTo(unobserved_ns, work.unobserved_outside_ns);
-  }
-  const int64_t devices = std::ssize(totals.devices);
-  const double busy_share =
-      Ratio(Mean(busy_ns, devices), Elapsed(Mean(unobserved_ns, devices), totals.duration_ns()));
+  for (const auto& [device, work] : totals.devices) AddTo(busy_ns, work.busy_ns());
+  const double busy_share = Ratio(Mean(busy_ns, std::ssize(totals.devices)),
+                                  Elapsed(totals.unobserved_ns, totals.duration_ns()));
   const Activity work = TotalWork(totals);
   const std::string name = Joined(totals, &RunTotals::Run::name),
                     command = Joined(totals, &RunTotals::Run::command),
@@ -141,6 +135,12 @@ Report Summary(const Selection& selection) {
   AddEnding(totals, Section::kAllRows, report);
   report.sections.push_back(Opening(totals));
   report.sections.push_back(Overview(totals, selection.trace()));
+  if (totals.unobserved_ns > 0) {
+    report.sections.push_back(
+        Record("observed", {{"observed_ns", totals.duration_ns() - totals.unobserved_ns},
+                            {"unobserved_ns", totals.unobserved_ns},
+                            {"cost_ns", totals.observed_cost_ns}}));
+  }
   report.sections.push_back(
       {"devices", "", DevicesTable(selection, totals.devices), Section::Shape::kData});
   add("kernels", "Kernels", KernelsView(selection));

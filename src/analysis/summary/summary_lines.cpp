@@ -13,6 +13,19 @@ void Append(std::string& list, const std::string& item, std::string_view separat
   list.append(list.empty() ? "" : separator).append(item);
 }
 
+// A share of time that may not all have been observed would mislead.
+bool SharesAreKnown(const RunTotals& totals) {
+  return totals.unobserved_ns != kNull || !totals.may_be_partly_observed();
+}
+
+std::string_view WholeInWords(const RunTotals& totals) {
+  return totals.unobserved_ns > 0 ? "the observed time" : "the duration";
+}
+
+double ShareOfRun(const RunTotals& totals, const Activity& work) {
+  return Ratio(work.busy_ns(), Elapsed(work.unobserved_in_run_ns(), totals.duration_ns()));
+}
+
 std::string Duration(const RunTotals& totals) {
   if (totals.duration_ns() == kNull) return {};
   std::string text = FormatDuration(totals.duration_ns());
@@ -27,7 +40,9 @@ std::string Duration(const RunTotals& totals) {
   if (totals.windows > 0) Append(text, Counted(totals.windows, "capture window"));
   if (!totals.captured.span().empty())
     text += " of " + FormatDuration(totals.captured.covered_ns());
-  if (!totals.unobserved.span().empty()) {
+  if (totals.unobserved_ns > 0) {
+    Append(text, FormatDuration(totals.duration_ns() - totals.unobserved_ns) + " observed");
+  } else if (!totals.unobserved.span().empty()) {
     Append(text, FormatDuration(totals.unobserved.covered_ns()) + " unobserved");
   }
   return text;
@@ -38,33 +53,29 @@ std::string Busy(const RunTotals& totals, const Activity& work) {
   if (busy_ns == kNull) return "no work was timed";
   std::string text =
       fmt::format("busy {}{}", work.busy.exact() ? "" : "about ", FormatDuration(busy_ns));
-  if (work.span_ns() == 0) return text;
-  // What the GPU did while it was not observed is not known, so a share would mislead.
-  if (totals.windows > 1 || !totals.unobserved.span().empty()) return text;
-  if (totals.windows == 1) {
-    return text +
-           fmt::format(", {} from first to last work", FormatShare(Ratio(busy_ns, work.span_ns())));
-  }
-  return text + fmt::format(", {} of the duration ({} from first to last work)",
-                            FormatShare(Ratio(busy_ns, totals.duration_ns())),
-                            FormatShare(Ratio(busy_ns, work.span_ns())));
+  if (work.span_ns() == 0 || !SharesAreKnown(totals)) return text;
+  return text + fmt::format(", {} of {} ({} from first to last work)",
+                            FormatShare(ShareOfRun(totals, work)), WholeInWords(totals),
+                            FormatShare(work.busy_share()));
 }
 
 std::string BusyRange(const RunTotals& totals) {
   TimeSpan busy_ns;
+  double least = store::kNullReal, most = store::kNullReal;
   bool exact = true;
   for (const auto& [device, work] : totals.devices) {
     busy_ns.Include(work.busy_ns());
+    least = std::fmin(least, ShareOfRun(totals, work));
+    most = std::fmax(most, ShareOfRun(totals, work));
     exact &= work.busy.exact();
   }
   if (busy_ns.empty() || totals.duration_ns() <= 0) return "no work was timed";
-  if (totals.windows > 0 || !totals.unobserved.span().empty()) {
+  if (!SharesAreKnown(totals)) {
     return fmt::format("each busy {} to {}", FormatDuration(busy_ns.start_ns),
                        FormatDuration(busy_ns.end_ns));
   }
-  return fmt::format("each busy {}{} to {} of the duration", exact ? "" : "about ",
-                     FormatShare(Ratio(busy_ns.start_ns, totals.duration_ns())),
-                     FormatShare(Ratio(busy_ns.end_ns, totals.duration_ns())));
+  return fmt::format("each busy {}{} to {} of {}", exact ? "" : "about ", FormatShare(least),
+                     FormatShare(most), WholeInWords(totals));
 }
 
 std::string Counts(const RunTotals& totals) {
@@ -145,7 +156,13 @@ void SummaryLines::AddCost(const RunTotals& totals) {
   const int64_t payers = std::max<int64_t>(std::ssize(totals.paying_processes), 1);
   std::string text = "profiling took about " + FormatDuration(cost_ns);
   if (payers > 1) text += fmt::format(" over {} processes", FormatCount(payers));
-  if (totals.extent.length_ns() > 0) {
+  if (totals.observed_cost_ns != kNull) {
+    const int64_t observed_ns = totals.duration_ns() - totals.unobserved_ns;
+    text += fmt::format("; {} of that fell in the observed time, and took {} of it{}",
+                        FormatDuration(totals.observed_cost_ns),
+                        FormatShare(Ratio(totals.observed_cost_ns / payers, observed_ns)),
+                        payers > 1 ? " for each on average" : "");
+  } else if (totals.extent.length_ns() > 0 && SharesAreKnown(totals)) {
     text += fmt::format(", {} of the run{}",
                         FormatShare(Ratio(cost_ns / payers, totals.extent.length_ns())),
                         payers > 1 ? " for each on average" : "");

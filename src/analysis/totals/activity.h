@@ -7,7 +7,7 @@
 #include "analysis/table/table.h"
 #include "base/key_map.h"
 #include "model/interval_union.h"
-#include "model/unobserved.h"
+#include "model/observed_time.h"
 #include "model/work.h"
 
 namespace wg::analysis {
@@ -39,6 +39,7 @@ struct Activity {
   // Both are null if no work was timed.
   int64_t span_ns() const { return busy.span().length_ns(); }
   int64_t busy_ns() const { return busy.span().empty() ? kNull : busy.covered_ns(); }
+  int64_t unobserved_in_run_ns() const { return unobserved_ns + unobserved_outside_ns; }
   double busy_share() const {
     return busy.span().empty() ? store::kNullReal : Ratio(busy_ns(), span_ns() - unobserved_ns);
   }
@@ -47,18 +48,15 @@ struct Activity {
 // Finds the unobserved time around each piece of work, by what holds for that work's process.
 class UnobservedGaps {
  public:
-  explicit UnobservedGaps(const Selection& selection);
+  UnobservedGaps(const Selection& selection, const ObservedTime& observed);
 
   // Call it in order of the works' starts, before each is added to its activity.
   void Before(int64_t process, int64_t start_ns, Activity& activity);
   void Finish();
-  bool needed() const { return !by_process_.empty(); }
 
  private:
-  const TimeSpans& Of(int64_t process) { return by_process_[process]; }
-
   TimeSpan run_;
-  std::map<int64_t, TimeSpans> by_process_;
+  const ObservedTime& observed_;
   std::map<Activity*, int64_t> last_processes_;
 };
 
@@ -70,27 +68,31 @@ inline TimeSpan Clipped(const Work& work, const TimeSpan& window) {
 
 // By `key_of(work)`, which gives a Key. Exact, and clipped to the selection's window.
 template <class KeyOf>
-auto ActivityBy(const Selection& selection, KeyOf key_of) {
+auto ActivityBy(const Selection& selection, const ObservedTime& observed, KeyOf key_of) {
   std::map<std::invoke_result_t<KeyOf, const Work&>, Activity> activities;
   auto last = activities.end();
   const TimeSpan window = selection.window();
-  UnobservedGaps gaps(selection);
+  UnobservedGaps gaps(selection, observed);
   WorkInOrder(selection, &Work::start_ns).ForEach([&](const Work& work) {
     const auto key = key_of(work);
     if (last == activities.end() || !KeyEqual()(last->first, key)) {
       last = activities.try_emplace(key).first;
     }
     const TimeSpan clipped = Clipped(work, window);
-    if (gaps.needed()) gaps.Before(work.process, clipped.start_ns, last->second);
+    if (!observed.complete()) gaps.Before(work.process, clipped.start_ns, last->second);
     last->second.Add(work.table, clipped.start_ns, clipped.end_ns, work.count);
   });
   gaps.Finish();
   return activities;
 }
 
-inline std::map<Key<1>, Activity> ActivityByDevice(const Selection& selection) {
-  return ActivityBy(selection, [](const Work& work) { return Key<1>{work.device}; });
+inline std::map<Key<1>, Activity> ActivityByDevice(const Selection& selection,
+                                                   const ObservedTime& observed) {
+  return ActivityBy(selection, observed, [](const Work& work) { return Key<1>{work.device}; });
 }
+
+// Of the whole run, as a mean over the devices.
+int64_t MeanUnobservedNs(const std::map<Key<1>, Activity>& devices);
 
 // The devices view, for a caller that has ActivityByDevice already.
 Table DevicesTable(const Selection& selection, std::map<Key<1>, Activity> activities);

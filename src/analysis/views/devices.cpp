@@ -8,7 +8,7 @@ namespace wg::analysis {
 using store::DeviceRow;
 
 Table DevicesView(const Selection& selection) {
-  return DevicesTable(selection, ActivityByDevice(selection));
+  return DevicesTable(selection, ActivityByDevice(selection, ObservedTime(selection)));
 }
 
 Table DevicesTable(const Selection& selection, std::map<Key<1>, Activity> activities) {

@@ -9,7 +9,9 @@ Table ProcessesView(const Selection& selection) {
   std::map<int64_t, ProcessRow> processes;
   selection.Scan<ProcessRow>(store::kAllColumns,
                              [&](const ProcessRow& row) { processes[row.process] = row; });
-  auto activities = ActivityBy(selection, [](const Work& work) { return Key<1>{work.process}; });
+  // This view shows no share, so it need not know what was observed.
+  auto activities =
+      ActivityBy(selection, {}, [](const Work& work) { return Key<1>{work.process}; });
   for (const auto& [key, work] : activities) processes.try_emplace(key[0]);
 
   Table table({{"process"},

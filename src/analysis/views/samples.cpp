@@ -4,6 +4,7 @@
 
 #include "analysis/views/views.h"
 #include "base/key_map.h"
+#include "model/observed_time.h"
 #include "model/time_order.h"
 
 namespace wg::analysis {
@@ -13,18 +14,24 @@ using store::SampleRow;
 
 struct Series {
   SampleRow last;
-  int64_t first_ns = kNull;
+  bool broken_off = false;  // Since the last.
   int64_t count = 0;
   double min = store::kNullReal;
   double max = store::kNullReal;
   double area = 0;
+  int64_t measured_ns = 0;
 
-  void Add(const SampleRow& sample) {
-    if (count++ == 0) {
-      first_ns = sample.time_ns;
-    } else {
-      area += last.value * static_cast<double>(sample.time_ns - last.time_ns);
+  // A value stands until the next, but not through time in which no new one could be recorded.
+  void Add(const SampleRow& sample, const TimeSpans& unrecorded) {
+    if (count > 0 && !broken_off) {
+      const TimeSpan stood{last.time_ns, sample.time_ns};
+      const int64_t stood_ns = stood.length_ns() - unrecorded.Within(stood);
+      area += last.value * static_cast<double>(stood_ns);
+      measured_ns += stood_ns;
     }
+    broken_off = std::isnan(sample.value);
+    if (broken_off) return;
+    ++count;
     min = std::fmin(min, sample.value);
     max = std::fmax(max, sample.value);
     last = sample;
@@ -32,8 +39,8 @@ struct Series {
 
   // How long the last value stood is unknown, so it has no weight unless it stands alone.
   double Mean() const {
-    if (last.time_ns == first_ns) return last.value;
-    return std::clamp(area / static_cast<double>(last.time_ns - first_ns), min, max);
+    if (measured_ns == 0) return last.value;
+    return std::clamp(area / static_cast<double>(measured_ns), min, max);
   }
 };
 
@@ -41,11 +48,19 @@ struct Series {
 
 Table SamplesView(const Selection& selection) {
   std::map<std::tuple<std::string_view, Key<3>, std::string_view>, Series> all;
+  // The program's own series stop with the capture. The recorder's samplers go on.
+  std::map<int64_t, TimeSpans> capture_off = CaptureOff(selection.trace());
+  const TimeSpans never;
   RowsInOrder<SampleRow>(selection, store::kAllColumns, &SampleRow::time_ns)
       .ForEach([&](const Timed<SampleRow>& timed) {
         const SampleRow& row = timed.row;
-        if (row.time_ns == kNull || std::isnan(row.value)) return;
-        all[{row.source.view, {row.device, row.process, row.thread}, row.name.view}].Add(row);
+        if (row.time_ns == kNull) return;
+        const auto own = capture_off.find(row.process);
+        const TimeSpans& unrecorded = row.source != "user"       ? never
+                                      : own != capture_off.end() ? own->second
+                                                                 : capture_off[kNull];
+        all[{row.source.view, {row.device, row.process, row.thread}, row.name.view}].Add(
+            row, unrecorded);
       });
   std::map<Key<2>, store::Text> thread_names;
   selection.Scan<store::ThreadRow>(store::kAllColumns, [&](const store::ThreadRow& row) {
@@ -65,6 +80,7 @@ Table SamplesView(const Selection& selection) {
                {"last", Unit::kReal, Priority::kDetail},
                {"source", Unit::kPlain, Priority::kDetail}});
   for (const auto& [key, series] : all) {
+    if (series.count == 0) continue;
     const SampleRow& last = series.last;
     table.Add({last.name, last.device, last.process, last.thread, series.count, series.min,
                series.Mean(), series.max, last.unit, thread_names[{last.process, last.thread}],

@@ -25,7 +25,7 @@ Table StreamsView(const Selection& selection) {
   const auto stream_of = [](const Work& work) {
     return Key<3>{work.process, work.device, work.stream};
   };
-  for (const auto& [key, work] : ActivityBy(selection, stream_of)) {
+  for (const auto& [key, work] : ActivityBy(selection, ObservedTime(selection), stream_of)) {
     const auto [process, device, stream] = key;
     table.Add({process, device, stream, names[{process, stream}], work.kernels, work.copies,
                work.memsets, work.busy_ns(), work.span_ns(), work.busy_share(), work.graphs,

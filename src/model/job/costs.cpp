@@ -1,4 +1,5 @@
-// What the trace says of the profiler's own cost, in the form that the replay takes out.
+#include "model/job/costs.h"
+
 #include <algorithm>
 #include <optional>
 #include <tuple>
@@ -38,6 +39,16 @@ void MakeDisjoint(std::vector<Pause>& pauses) {
   }
 }
 
+int64_t CountedCalls(const std::vector<store::CostRow>& costs) {
+  int64_t calls = 0;
+  for (const store::CostRow& row : costs) {
+    if (row.name == "launches" || row.name == "OpenCL commands" || row.name == "other calls") {
+      AddTo(calls, row.count);
+    }
+  }
+  return calls;
+}
+
 void Spread(const store::CostRow& row, int64_t all_calls, Process& process) {
   // No real cost comes near this, and sums of it cannot overflow.
   const int64_t total_ns = std::clamp<int64_t>(row.total_ns, 0, int64_t{1} << 50);
@@ -58,44 +69,84 @@ void Spread(const store::CostRow& row, int64_t all_calls, Process& process) {
 
 }  // namespace
 
-void LoadCosts(const Selection& selection, std::vector<Process>& processes) {
-  KeyMap<1, Process*> by_number;
+void LoadCosts(const JobInfo& job, const Part& part, std::vector<Process>& processes) {
+  const Selection& selection = job.selection;
   KeyMap<2, Thread*> threads;
   for (Process& process : processes) {
-    by_number[{process.number}] = &process;
     for (Thread& thread : process.threads) threads[{process.number, thread.id}] = &thread;
   }
-  selection.Scan<store::OverheadRow>(store::kAllColumns, [&](const store::OverheadRow& row) {
+  part.Scan<store::OverheadRow>(selection, [&](const store::OverheadRow& row) {
     const auto thread = threads.find({row.process, row.thread});
-    if (thread == threads.end() || Elapsed(row.start_ns, row.end_ns) == kNull) return;
+    if (thread == threads.end()) return;
     if (const auto cause = CauseOfOverhead(row.name.view)) {
       thread->second->pauses.push_back({row.start_ns, row.end_ns, *cause});
     }
   });
 
-  // A filter leaves out calls, but not their cost.
-  std::vector<store::CostRow> costs;
-  KeyMap<1, int64_t> calls;
-  selection.Scan<store::CostRow>(store::kAllColumns, [&](const store::CostRow& row) {
-    costs.push_back(row);
-    if (row.name == "launches" || row.name == "OpenCL commands" || row.name == "other calls") {
-      AddTo(calls[{row.process}], row.count);
-    }
-  });
-  for (const store::CostRow& row : costs) {
-    const auto process = by_number.find({row.process});
-    if (process == by_number.end()) continue;
-    Spread(row, std::max(calls[{row.process}], std::ssize(process->second->calls)),
-           *process->second);
-  }
   for (Process& process : processes) {
+    const auto costs = job.costs.find(process.number);
+    if (costs == job.costs.end()) continue;
+    // A filter leaves out calls, but not their cost.
+    const int64_t calls = std::max(CountedCalls(costs->second), std::ssize(process.calls));
+    for (const store::CostRow& row : costs->second) Spread(row, calls, process);
+    process.cost.start_up_ns = job.observed.OfStartUp(process.number, process.cost.start_up_ns);
+
     // The probe starts with the driver, just before the first call that it sees.
-    if (process.calls.empty() || selection.window().start_ns > selection.origin_ns()) continue;
+    if (process.calls.empty() || process.began_earlier ||
+        selection.window().start_ns > selection.origin_ns()) {
+      continue;
+    }
     const ApiCall& first = process.calls.front();
     process.threads[first.thread].pauses.push_back(
         {first.start_ns - process.cost.start_up_ns, first.start_ns, Cause::kProfiler});
   }
   for (const auto& [key, thread] : threads) MakeDisjoint(thread->pauses);
+}
+
+int64_t ObservedCostNs(const Selection& selection, const ObservedTime& observed) {
+  struct Payer {
+    std::vector<store::CostRow> costs;
+    int64_t observed_calls = 0;
+    int64_t set_up_ns = 0;
+  };
+  std::map<int64_t, Payer> payers;
+  selection.Scan<store::CostRow>(store::kAllColumns, [&](const store::CostRow& row) {
+    payers[row.process].costs.push_back(row);
+  });
+  if (payers.empty()) return kNull;
+  using store::CallRow;
+  selection.Scan<CallRow>(
+      store::Columns(&CallRow::start_ns, &CallRow::process, &CallRow::depth),
+      [&](const CallRow& call) {
+        if (call.start_ns == kNull || call.depth > 0) return;
+        payers[call.process].observed_calls +=
+            observed.MissedIn(call.process).Within({call.start_ns, call.start_ns + 1}) == 0;
+      });
+  Part().Scan<store::OverheadRow>(selection, [&](const store::OverheadRow& row) {
+    if (CauseOfOverhead(row.name.view) != Cause::kProfiler) return;
+    const TimeSpan span{row.start_ns, row.end_ns};
+    AddTo(payers[row.process].set_up_ns,
+          span.length_ns() - observed.MissedIn(row.process).Within(span));
+  });
+
+  int64_t cost_ns = 0;
+  for (const auto& [process, payer] : payers) {
+    const int64_t calls = CountedCalls(payer.costs);
+    for (const store::CostRow& row : payer.costs) {
+      const int64_t total_ns = std::max<int64_t>(row.total_ns, 0);
+      if (row.name == "start-up") {
+        const bool selected = selection.window().start_ns <= selection.origin_ns();
+        AddTo(cost_ns, selected ? observed.OfStartUp(process, total_ns) : 0);
+      } else if (row.name == "CUPTI set-up") {
+        AddTo(cost_ns, std::min(total_ns, payer.set_up_ns));
+      } else {
+        AddTo(cost_ns, calls <= payer.observed_calls
+                           ? total_ns
+                           : Clamped(WideSum{total_ns} * payer.observed_calls / calls));
+      }
+    }
+  }
+  return cost_ns;
 }
 
 void FindCallOverheads(Process& process) {

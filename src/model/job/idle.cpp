@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "model/communication.h"
 
@@ -55,6 +56,10 @@ class GapSplitter {
               routine ? Cause::kLaunch : cause, routine ? launch_place : call->place);
       to_ns = std::min(to_ns, call->start_ns);
       if (to_ns <= from_ns) break;
+      if (call->start_ns < model_.part.span.start_ns) {  // The calls before it are out of reach.
+        Add({from_ns, to_ns, Cause::kUnknown, false, kNowhere, process.number, kNull});
+        break;
+      }
 
       const int64_t gap_ns = process.GapBefore(*call);
       const int64_t start_ns =
@@ -122,7 +127,7 @@ class GapSplitter {
            pieces_.pop_back()) {
         idle.end_ns = pieces_.back().end_ns;
       }
-      for (const TimeSpan& unseen : process.unobserved.Touching({idle.start_ns, idle.end_ns})) {
+      for (const TimeSpan& unseen : process.unobserved->Touching({idle.start_ns, idle.end_ns})) {
         Idle part = idle;
         part.end_ns = std::max(idle.start_ns, unseen.start_ns);
         if (part.duration_ns() > 0) visit(part);
@@ -141,7 +146,7 @@ class GapSplitter {
 
   void AddLongGap(const Process& process, const ApiCall& call, int64_t start_ns, int64_t end_ns) {
     // The place is wanted for the part that was observed.
-    const auto unseen = process.unobserved.Touching({start_ns, end_ns});
+    const auto unseen = process.unobserved->Touching({start_ns, end_ns});
     const int64_t seen_ns = unseen.empty() ? start_ns : std::min(unseen.back().end_ns, end_ns);
     const GapPlace found = model_.PlaceOfGap(process, call, seen_ns);
     // The first call's line says nothing of all that came before it.
@@ -197,58 +202,88 @@ class GapSplitter {
 };
 
 // The rest of a stream.
-struct Cursor {
+struct StreamCursor {
   int64_t start_ns;
   const Process* process;
+  int64_t stream;
   std::span<const uint32_t> tasks;
 };
 
-bool SweepDevice(const Model& model, int64_t device, std::vector<Cursor> heap,
-                 const std::vector<IdleObserver*>& observers) {
-  constexpr auto kLater = [](const Cursor& left, const Cursor& right) {
-    return left.start_ns > right.start_ns;
-  };
-  std::ranges::make_heap(heap, kLater);
-  const int64_t first_ns = heap.front().start_ns;
-  int64_t busy_ns = first_ns, computing_ns = first_ns;  // Until when.
-  GapSplitter splitter(model);
-  bool going = true;
-  const auto copies_alone_until = [&](int64_t until_ns) {
-    if (until_ns <= computing_ns) return;
-    for (IdleObserver* each : observers) each->OnCopiesAlone(device, {computing_ns, until_ns});
-  };
-  while (!heap.empty() && going) {
-    std::ranges::pop_heap(heap, kLater);
-    Cursor& cursor = heap.back();
-    const int64_t others_ns = heap.size() > 1 ? heap.front().start_ns : kNever;
-    for (; !cursor.tasks.empty() && going; cursor.tasks = cursor.tasks.subspan(1)) {
-      const Task& task = cursor.process->tasks[cursor.tasks[0]];
-      cursor.start_ns = task.start_ns;
-      if (task.start_ns > others_ns) break;
-      if (task.start_ns > busy_ns || task.computes()) {
-        copies_alone_until(std::min(task.start_ns, busy_ns));
-        computing_ns = std::max(computing_ns, task.computes() ? task.end_ns : task.start_ns);
-      }
-      if (task.start_ns > busy_ns) {
-        splitter.OfGap(*cursor.process, cursor.tasks[0], busy_ns);
-        splitter.Drain(*cursor.process, [&](const Idle& idle) {
-          for (IdleObserver* each : observers) going = going && each->OnIdle(device, idle);
-        });
-      }
-      busy_ns = std::max(busy_ns, task.end_ns);
+// Goes through one device's tasks in order of their starts. A task that an earlier stretch had too
+// changes nothing, so the stretches' results fit together exactly.
+class DeviceSweep {
+ public:
+  DeviceSweep(int64_t device, const std::vector<IdleObserver*>& observers)
+      : device_(device), observers_(observers) {}
+
+  // Returns whether to go on.
+  bool Continue(const Model& model, std::vector<StreamCursor> heap) {
+    constexpr auto kLater = [](const StreamCursor& left, const StreamCursor& right) {
+      return std::tie(left.start_ns, left.process, left.stream) >
+             std::tie(right.start_ns, right.process, right.stream);
+    };
+    std::ranges::make_heap(heap, kLater);
+    if (busy_.empty()) {
+      const auto before = model.busy_before.find(device_);
+      computing_ns_ = before != model.busy_before.end() ? before->second : heap.front().start_ns;
+      busy_ = {{computing_ns_, computing_ns_}, heap.front().process->number};
     }
-    if (cursor.tasks.empty()) {
-      heap.pop_back();
-    } else {
-      std::ranges::push_heap(heap, kLater);
+    GapSplitter splitter(model);
+    while (!heap.empty() && going_) {
+      std::ranges::pop_heap(heap, kLater);
+      StreamCursor& cursor = heap.back();
+      const int64_t others_ns = heap.size() > 1 ? heap.front().start_ns : kNever;
+      for (; !cursor.tasks.empty() && going_; cursor.tasks = cursor.tasks.subspan(1)) {
+        cursor.start_ns = cursor.process->tasks[cursor.tasks[0]].start_ns;
+        if (cursor.start_ns > others_ns) break;
+        Add(splitter, *cursor.process, cursor.tasks[0]);
+      }
+      if (cursor.tasks.empty()) {
+        heap.pop_back();
+      } else {
+        std::ranges::push_heap(heap, kLater);
+      }
     }
+    return going_;
   }
-  if (!going) return false;
-  copies_alone_until(busy_ns);
-  const TimeSpan span = TimeSpan{first_ns, busy_ns}.ClippedTo(model.selection.window());
-  for (IdleObserver* each : observers) each->OnDevice(device, span);
-  return true;
-}
+
+  void Finish(TimeSpan window) {
+    CopiesAloneUntil(busy_.end_ns);
+    const DeviceSpan span{busy_.ClippedTo(window), busy_.first_process, busy_.last_process};
+    for (IdleObserver* each : observers_) each->OnDevice(device_, span);
+  }
+
+ private:
+  void Add(GapSplitter& splitter, const Process& process, uint32_t index) {
+    const Task& task = process.tasks[index];
+    const TimeSpan gap{busy_.end_ns, task.start_ns};
+    const bool ends_gap = gap.end_ns > gap.start_ns;
+    if (ends_gap || task.computes()) {
+      CopiesAloneUntil(std::min(task.start_ns, busy_.end_ns));
+      computing_ns_ = std::max(computing_ns_, task.computes() ? task.end_ns : task.start_ns);
+    }
+    if (ends_gap && observers_.front()->WantsGap(gap)) {
+      splitter.OfGap(process, index, gap.start_ns);
+      splitter.Drain(process, [&](const Idle& idle) {
+        for (IdleObserver* each : observers_) going_ = going_ && each->OnIdle(device_, idle);
+      });
+    }
+    if (task.end_ns < busy_.end_ns) return;
+    busy_.end_ns = task.end_ns;
+    busy_.last_process = process.number;
+  }
+
+  void CopiesAloneUntil(int64_t until_ns) {
+    if (until_ns <= computing_ns_) return;
+    for (IdleObserver* each : observers_) each->OnCopiesAlone(device_, {computing_ns_, until_ns});
+  }
+
+  int64_t device_;
+  const std::vector<IdleObserver*>& observers_;
+  DeviceSpan busy_;
+  int64_t computing_ns_ = 0;  // Until when a kernel ran, or the last gap ended.
+  bool going_ = true;
+};
 
 std::vector<Idle> PiecesOf(const Process& process, GapSplitter& splitter) {
   std::vector<Idle> pieces;
@@ -258,23 +293,34 @@ std::vector<Idle> PiecesOf(const Process& process, GapSplitter& splitter) {
 
 }  // namespace
 
-void SweepIdle(const Model& model, const std::vector<int64_t>& only_devices,
+void SweepIdle(Job& job, const std::vector<int64_t>& only_devices,
                const std::vector<IdleObserver*>& observers) {
-  std::map<int64_t, std::vector<Cursor>> devices;
-  for (const Process& process : model.processes) {
-    for (const Stream& stream : process.streams) {
-      if (!only_devices.empty() && std::ranges::count(only_devices, stream.device) == 0) continue;
-      devices[stream.device].push_back(
-          {process.tasks[stream.tasks.front()].start_ns, &process, stream.tasks});
+  std::map<int64_t, DeviceSweep> sweeps;
+  bool going = true;
+  job.ForEachStretch([&](const Model& model) {
+    for (IdleObserver* each : observers) each->OnModel(model);
+    std::map<int64_t, std::vector<StreamCursor>> devices;
+    for (const Process& process : model.processes) {
+      for (const Stream& stream : process.streams) {
+        if (!only_devices.empty() && std::ranges::count(only_devices, stream.device) == 0) continue;
+        const auto tasks = process.TasksBefore(stream, model.stretch.span.end_ns);
+        if (tasks.empty()) continue;
+        devices[stream.device].push_back(
+            {process.tasks[tasks[0]].start_ns, &process, stream.id, tasks});
+      }
     }
-  }
-  for (auto& [device, streams] : devices) {
-    if (!SweepDevice(model, device, std::move(streams), observers)) return;
-  }
+    for (auto& [device, streams] : devices) {
+      DeviceSweep& sweep = sweeps.try_emplace(device, device, observers).first->second;
+      going = going && sweep.Continue(model, std::move(streams));
+    }
+    return going;
+  });
+  if (!going) return;
+  for (auto& [device, sweep] : sweeps) sweep.Finish(job.info().selection.window());
 }
 
 std::vector<Idle> BeforeFirstTask(const Model& model) {
-  if (model.processes.empty() || model.span.start_ns <= model.run.start_ns) return {};
+  if (model.span.start_ns <= model.run.start_ns) return {};
   const Process& process = *std::ranges::min_element(
       model.processes, {}, [](const Process& each) { return each.span.start_ns; });
   const auto start_of = [&](const Stream& stream) {
@@ -287,20 +333,22 @@ std::vector<Idle> BeforeFirstTask(const Model& model) {
 }
 
 std::vector<Idle> AfterLastTask(const Model& model) {
-  if (model.processes.empty() || model.span.end_ns >= model.run.end_ns) return {};
+  int64_t end_ns = model.span.end_ns;
+  for (const auto& [device, busy_ns] : model.busy_before) end_ns = std::max(end_ns, busy_ns);
+  if (end_ns == -kNever || end_ns >= model.run.end_ns) return {};
+  const Idle unknown{end_ns, model.run.end_ns, Cause::kUnknown, false, kNowhere, kNull, kNull};
+  if (end_ns > model.span.end_ns) return {unknown};
   const Process& process = *std::ranges::max_element(
       model.processes, {}, [](const Process& each) { return each.span.end_ns; });
   auto last = static_cast<uint32_t>(process.calls.size());
   while (last > 0 && !process.threads[process.calls[last - 1].thread].uses_gpu) --last;
-  if (last-- == 0) {
-    return {{model.span.end_ns, model.run.end_ns, Cause::kUnknown, false, kNowhere, kNull, kNull}};
-  }
+  if (last-- == 0) return {unknown};
   const ApiCall& call = process.calls[last];
   const TimeSpan rest{std::clamp(call.end_ns, model.span.end_ns, model.run.end_ns),
                       model.run.end_ns};
   GapSplitter splitter(model);
   splitter.AddHost(process, call.thread, rest.start_ns, rest.end_ns, Cause::kHost,
-                   model.places.During(process.number, process.threads[call.thread].id, rest));
+                   model.places.During(process.host, process.threads[call.thread].id, rest));
   splitter.WalkHost(process, last, model.span.end_ns, rest.start_ns);
   std::vector<Idle> pieces = PiecesOf(process, splitter);
   for (Idle& idle : pieces) {

@@ -1,27 +1,49 @@
 #include "model/job/idle_intervals.h"
 
 namespace wg::model {
+namespace {
 
-Model ModelOf(const Selection& selection) { return Model(selection.Without(kByDevice)); }
+class IntervalForwarder : public IdleObserver {
+ public:
+  IntervalForwarder(const Places& places, TimeSpan wanted, const IdleVisitor& visit)
+      : places_(places), wanted_(wanted), visit_(visit) {}
+
+  bool WantsGap(TimeSpan gap) const override {
+    return gap.end_ns >= wanted_.start_ns && gap.end_ns < wanted_.end_ns;
+  }
+  bool OnIdle(int64_t device, const Idle& idle) override {
+    return idle.cause == Cause::kUnobserved ||
+           visit_({device, idle.start_ns, idle.end_ns, NameOf(idle.cause), places_[idle.place].text,
+                   idle.process, idle.thread});
+  }
+
+ private:
+  const Places& places_;
+  TimeSpan wanted_;
+  const IdleVisitor& visit_;
+};
+
+void VisitIntervals(const Selection& selection, TimeSpan wanted, const IdleVisitor& visit,
+                    const ModelLimits& limits) {
+  Job job(selection.Without(kByDevice), limits, wanted);
+  IntervalForwarder forwarder(job.info().places, wanted, visit);
+  SweepIdle(job, DevicesOf(selection), {&forwarder});
+}
+
+}  // namespace
 
 std::vector<int64_t> DevicesOf(const Selection& selection) {
   return (selection.kinds() & kByDevice) != 0 ? selection.filter().devices : std::vector<int64_t>();
 }
 
-void ForEachIdleInterval(const Selection& selection,
-                         const std::function<bool(const IdleInterval&)>& visit) {
-  struct Forward : IdleObserver {
-    Forward(const Selection& selected, const std::function<bool(const IdleInterval&)>& visitor)
-        : model(ModelOf(selected)), visit(visitor) {}
-    bool OnIdle(int64_t device, const Idle& idle) override {
-      return idle.cause == Cause::kUnobserved ||
-             visit({device, idle.start_ns, idle.end_ns, NameOf(idle.cause),
-                    model.places[idle.place].text, idle.process, idle.thread});
-    }
-    Model model;
-    const std::function<bool(const IdleInterval&)>& visit;
-  } forward(selection, visit);
-  SweepIdle(forward.model, DevicesOf(selection), {&forward});
+void ForEachIdleInterval(const Selection& selection, const IdleVisitor& visit,
+                         const ModelLimits& limits) {
+  VisitIntervals(selection.Without(kByTime), selection.window(), visit, limits);
+}
+
+void ForEachIdleIntervalWithin(const Selection& selection, const IdleVisitor& visit,
+                               const ModelLimits& limits) {
+  VisitIntervals(selection, {-kNever, kNever}, visit, limits);
 }
 
 }  // namespace wg::model

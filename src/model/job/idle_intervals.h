@@ -8,7 +8,7 @@
 
 namespace wg::model {
 
-// A stretch in which a device did nothing, for one reason.
+// A time in which a device did nothing, for one reason.
 struct IdleInterval {
   int64_t device;
   int64_t start_ns;
@@ -19,13 +19,19 @@ struct IdleInterval {
   int64_t thread;
 };
 
-// One device may wait for another, so the model holds them all.
-Model ModelOf(const Selection& selection);
+// Returns whether to go on.
+using IdleVisitor = std::function<bool(const IdleInterval&)>;
+
+// Empty for all.
 std::vector<int64_t> DevicesOf(const Selection& selection);
 
-// By device, then by time, for as long as `visit` returns true. Each call builds a model of the
-// whole selection, which may be filtered by time, process and device.
-void ForEachIdleInterval(const Selection& selection,
-                         const std::function<bool(const IdleInterval&)>& visit);
+// The gaps of the whole trace that end in the selection's span of time, each whole. So a reader of
+// a growing trace can stop at any time and go on from there. Each device's intervals come in order.
+// The selection may also be filtered by process and device.
+void ForEachIdleInterval(const Selection& selection, const IdleVisitor& visit,
+                         const ModelLimits& limits = {});
+// The gaps between the selected work, as if the trace held nothing else.
+void ForEachIdleIntervalWithin(const Selection& selection, const IdleVisitor& visit,
+                               const ModelLimits& limits = {});
 
 }  // namespace wg::model

@@ -23,14 +23,14 @@ class IdleTotals : public IdleObserver {
   void OnCopiesAlone(int64_t, TimeSpan span) override {
     steady_copying_ns += Overlap(span, steady);
   }
-  void OnDevice(int64_t device, TimeSpan span) override {
+  void OnDevice(int64_t device, const DeviceSpan& span) override {
     spans[device] = span;
     unobserved_ns.try_emplace(device);
   }
 
   TimeSpan steady{-kNever, kNever};
   KeyMap<3, Sum> sums;
-  std::map<int64_t, TimeSpan> spans;         // By device.
+  std::map<int64_t, DeviceSpan> spans;       // By device.
   std::map<int64_t, int64_t> unobserved_ns;  // Of those, by device. It is in no sum.
   WideSum steady_unobserved_ns = 0;
   WideSum steady_queued_ns = 0;   // The part of the cause `launch` that is the device's own.

@@ -11,21 +11,32 @@
 
 namespace wg::model {
 
-inline size_t RowsIn(std::span<const store::Chunk* const> chunks) {
-  size_t rows = 0;
-  for (const store::Chunk* chunk : chunks) rows += chunk->rows;
-  return rows;
-}
+// Reserves a process's even share of some chunks' rows, which saves copying a vector as it grows.
+class Reserver {
+ public:
+  Reserver(const store::Trace& trace, std::span<const store::Chunk* const> chunks)
+      : processes_(std::max<uint64_t>(trace.RowCount(store::TableId::processes), 1)) {
+    // Of a large trace's chunks, a model may keep only a few rows each.
+    constexpr size_t kMostRows = 12'000'000;
+    for (const store::Chunk* chunk : chunks) share_ += chunk->rows;
+    share_ = std::min(share_, kMostRows) / processes_;
+    share_ += share_ / 32;
+  }
 
-// Reserved memory costs nothing until it is written. One process or thread usually has nearly all
-// events, so the first few each reserve enough for all of them.
-template <class Item>
-void ReserveForAll(std::vector<Item>& items, size_t all_rows, size_t owners_so_far) {
-  constexpr size_t kFew = 4;
-  if (owners_so_far > kFew || !items.empty()) return;
-  items.reserve(all_rows);
-  os::PreferHugePages(items.data(), items.capacity() * sizeof(Item));
-}
+  // Only as many vectors as there are processes get a share.
+  template <class Item>
+  void Reserve(std::vector<Item>& items, size_t vectors_so_far) const {
+    constexpr size_t kLargeBytes = 4 << 20;
+    if (vectors_so_far > processes_) return;
+    items.reserve(share_);
+    if (share_ * sizeof(Item) >= kLargeBytes)
+      os::PreferHugePages(items.data(), share_ * sizeof(Item));
+  }
+
+ private:
+  size_t processes_;
+  size_t share_ = 0;
+};
 
 // Takes linear time if all but a few items are in order, as a trace's rows mostly are.
 template <class Item, class Less>

@@ -26,8 +26,9 @@ size_t Index(TaskKind kind) { return static_cast<size_t>(kind); }
 
 class Linker {
  public:
-  Linker(Process& process, const SyncTargets& syncs)
-      : process_(process),
+  Linker(JobInfo& job, Process& process, const SyncTargets& syncs)
+      : job_(job),
+        process_(process),
         calls_(process.calls),
         tasks_(process.tasks),
         syncs_(syncs),
@@ -47,15 +48,16 @@ class Linker {
       const uint32_t correlation = std::exchange(call.wait, kNone), first = next_task_;
       const bool launches = first < process_.called_tasks && tasks_[first].call == i;
       if (launches && call.kind != CallKind::kCopy) call.kind = CallKind::kLaunch;
-      if (i == 0 && !call.is_sync() && !launches && call.duration_ns() > kContextNs) {
+      if (i == 0 && !process_.began_earlier && !call.is_sync() && !launches &&
+          call.duration_ns() > kContextNs) {
         call.kind = CallKind::kLoad;
       }
       ThreadState& thread = threads_[call.thread];
       process_.threads[call.thread].uses_gpu |= launches || call.is_sync();
       Follow(i);
       call.follows_unobserved =
-          !process_.unobserved.empty() && call.after != kNone &&
-          process_.unobserved.Within({calls_[call.after].start_ns, call.start_ns}) > 0;
+          !process_.unobserved->empty() && call.after != kNone &&
+          process_.unobserved->Within({calls_[call.after].start_ns, call.start_ns}) > 0;
       const uint32_t kernels_before = process_.kernels;
       if (launches) thread.stream = tasks_[first].stream;
       FindWaits(call, correlation, launches ? &tasks_[first] : nullptr);
@@ -377,11 +379,23 @@ class Linker {
     if (task.name >= launched_.size()) launched_.resize(task.name + 1);
     if (launched_[task.name]) return;
     launched_[task.name] = true;
+    if (job_.in_parts && LaunchedInEarlierPart(task)) return;
     task.first_of_name = true;
     if (!call.queue_full && !call.blocking &&
         call.duration_ns() > 50'000 + 10 * process_.typical.launch_ns) {
       call.kind = CallKind::kLoad;
     }
+  }
+
+  bool LaunchedInEarlierPart(const Task& task) {
+    // With more names than this, nearly every launch is a first one anyway.
+    constexpr size_t kMostNames = 500'000;
+    KeyMap<2, int64_t>& firsts = job_.first_launches;
+    const Key<2> key{process_.number, task.name};
+    if (firsts.size() >= kMostNames && !firsts.contains(key)) return false;
+    int64_t& first_ns = firsts.try_emplace(key, kNever).first.value();
+    first_ns = std::min(first_ns, task.call_start_ns);
+    return first_ns < task.call_start_ns;
   }
 
   void Finish() {
@@ -413,6 +427,7 @@ class Linker {
     }
   }
 
+  JobInfo& job_;
   Process& process_;
   std::vector<ApiCall>& calls_;
   std::vector<Task>& tasks_;
@@ -435,6 +450,8 @@ class Linker {
 
 }  // namespace
 
-void Link(Process& process, const SyncTargets& syncs) { Linker(process, syncs).Run(); }
+void Link(JobInfo& job, Process& process, const SyncTargets& syncs) {
+  Linker(job, process, syncs).Run();
+}
 
 }  // namespace wg::model

@@ -114,8 +114,8 @@ void DropNested(Process& process) {
   });
 }
 
-void LoadTaskChunk(const Selection& selection, store::ChunkReader& reader, TableId table,
-                   size_t all_rows, ProcessIndex& index) {
+void LoadTaskChunk(const Selection& selection, const Part& part, store::ChunkReader& reader,
+                   TableId table, const Reserver& reserver, ProcessIndex& index) {
   const auto column = [&](std::string_view name) { return Loaded(reader, table, name); };
   const auto names = column("name"), calls = column("call_start_ns"), starts = column("start_ns"),
              ends = column("end_ns"), devices = column("device"), streams = column("stream"),
@@ -129,12 +129,15 @@ void LoadTaskChunk(const Selection& selection, store::ChunkReader& reader, Table
   };
   const auto size = [](int64_t value) { return static_cast<float>(std::max<int64_t>(value, 0)); };
   for (size_t i = 0; i < reader.size(); ++i) {
-    if (Elapsed(starts[i], ends[i]) == kNull) continue;
+    if (Elapsed(starts[i], ends[i]) == kNull ||
+        !part.HoldsWork(OrElse(calls[i], starts[i]), starts[i], ends[i])) {
+      continue;
+    }
     Process& process = index.Of(processes[i]);
     process.span = {std::min(process.span.start_ns, starts[i]),
                     std::max(process.span.end_ns, ends[i])};
     std::vector<Task>& tasks = process.tasks;
-    if (tasks.empty()) ReserveForAll(tasks, all_rows, index.processes.size());
+    if (tasks.empty()) reserver.Reserve(tasks, index.processes.size());
     Task task{.start_ns = starts[i],
               .end_ns = ends[i],
               .call_start_ns = OrElse(calls[i], kNever),
@@ -163,15 +166,13 @@ void LoadTaskChunk(const Selection& selection, store::ChunkReader& reader, Table
 
 }  // namespace
 
-std::map<int64_t, Process> LoadCalls(const Selection& selection, Places& places) {
+std::map<int64_t, Process> LoadCalls(JobInfo& job, const Part& part) {
+  const Selection& selection = job.selection;
   constexpr TableId kTable = TableId::api_calls;
   const store::Trace& trace = selection.trace();
-  const auto chunks = selection.Chunks(kTable);
-  const size_t rows = RowsIn(chunks);
-  bool has_polls = false;
-  for (uint32_t text = 0; text < trace.text_count(); ++text) {
-    has_polls |= trace.text(text).view.ends_with("Query");
-  }
+  const auto chunks = part.Chunks(selection, kTable);
+  const Reserver reserver(trace, chunks);
+  const bool has_polls = job.has_polls;
   Polls polls;
   ProcessIndex index;
   store::ChunkReader reader(trace);
@@ -187,7 +188,7 @@ std::map<int64_t, Process> LoadCalls(const Selection& selection, Places& places)
                stacks = column("stack"), roles = column("role");
     const auto results = has_polls ? column("result") : std::span<const int64_t>();
     for (size_t i = 0; i < reader.size(); ++i) {
-      if (starts[i] == kNull) continue;
+      if (starts[i] == kNull || !part.HoldsCall(starts[i], std::max(ends[i], starts[i]))) continue;
       const auto name = static_cast<uint32_t>(names[i]);
       const CallMeaning meaning = MeaningOf(static_cast<store::CallRole>(roles[i]));
       const CallKind kind = meaning.kind;
@@ -213,13 +214,13 @@ std::map<int64_t, Process> LoadCalls(const Selection& selection, Places& places)
         polls.OnOtherCall(processes[i], thread);
       }
       if (!start_ns) continue;
-      if (calls.empty()) ReserveForAll(calls, rows, index.processes.size());
+      if (calls.empty()) reserver.Reserve(calls, index.processes.size());
       calls.push_back(
           {.start_ns = *start_ns,
            .end_ns = end_ns,
            .thread = thread,
            .name = name,
-           .place = stacks[i] == kNull ? kNowhere : places.OfStack(processes[i], stacks[i]),
+           .place = stacks[i] == kNull ? kNowhere : job.places.OfStack(processes[i], stacks[i]),
            .after = kNone,
            .wait = static_cast<uint32_t>(correlations[i]),
            .kind = kind,
@@ -238,12 +239,18 @@ std::map<int64_t, Process> LoadCalls(const Selection& selection, Places& places)
   return std::move(index.processes);
 }
 
-std::map<int64_t, Process> LoadTasks(const Selection& selection) {
+std::vector<const store::Chunk*> WorkChunks(const Selection& selection, const Part& part) {
   std::vector<const store::Chunk*> chunks;
   for (const TableId table : kWorkTables) {
-    std::ranges::copy(selection.Chunks(table), std::back_inserter(chunks));
+    std::ranges::copy(part.Chunks(selection, table), std::back_inserter(chunks));
   }
-  const size_t rows = RowsIn(chunks);
+  return chunks;
+}
+
+std::map<int64_t, Process> LoadTasks(const JobInfo& job, const Part& part) {
+  const Selection& selection = job.selection;
+  const auto chunks = WorkChunks(selection, part);
+  const Reserver reserver(selection.trace(), chunks);
   ProcessIndex index;
   store::ChunkReader reader(selection.trace());
   for (const store::Chunk* chunk : chunks) {
@@ -253,35 +260,36 @@ std::map<int64_t, Process> LoadTasks(const Selection& selection) {
                      {"name", "call_start_ns", "start_ns", "end_ns", "device", "stream", "process",
                       "thread", "graph", "grid_x", "grid_y", "grid_z", "bytes", "direction",
                       "source_memory", "destination_memory", "waited_ns"}));
-    LoadTaskChunk(selection, reader, chunk->table, rows, index);
+    LoadTaskChunk(selection, part, reader, chunk->table, reserver, index);
   }
-  std::set<int64_t> cuda_devices;
-  selection.Scan<store::DeviceRow>(store::kAllColumns, [&](const store::DeviceRow& device) {
-    if (device.api == "cuda") cuda_devices.insert(device.device);
-  });
   for (auto& [number, process] : index.processes) {
     SortNearlySorted(process.tasks, [](const Task& left, const Task& right) {
       return left.call_start_ns != right.call_start_ns ? left.call_start_ns < right.call_start_ns
                                                        : left.start_ns < right.start_ns;
     });
-    SkipEarlyStarts(process, cuda_devices);
+    SkipEarlyStarts(process, job.cuda_devices);
   }
   return std::move(index.processes);
 }
 
-std::map<int64_t, SyncTargets> LoadSyncs(const Selection& selection) {
+std::map<int64_t, SyncTargets> LoadSyncs(JobInfo& job, const Part& part) {
+  const Selection& selection = job.selection;
   using store::SyncRow;
-  const auto overhead = [](int64_t correlation) -> int64_t {
+  const auto low_bits = [](int64_t correlation) -> int64_t {
     return correlation == kNull ? kNull : static_cast<uint32_t>(correlation);
   };
   std::map<int64_t, SyncTargets> syncs;
   // Some sources give a record no time, which a filter on time would drop.
   const Selection at_any_time = selection.Without(kByTime);
-  const TimeSpan window = selection.window();
+  const TimeSpan window = selection.window().ClippedTo(part.span);
   store::ChunkReader reader(selection.trace());
   for (const store::Chunk* chunk : at_any_time.Chunks(SyncRow::kTable)) {
-    const bool outside = chunk->max_ns < window.start_ns || chunk->min_ns >= window.end_ns;
-    if (outside && !HasNullTimes(reader, *chunk)) continue;
+    const bool outside = chunk->max_ns < window.start_ns || chunk->min_ns > window.end_ns;
+    if (outside) {
+      const auto [lacks_times, is_new] = job.syncs_lack_times.try_emplace(chunk);
+      if (is_new) lacks_times->second = HasNullTimes(reader, *chunk);
+      if (!lacks_times->second) continue;
+    }
     at_any_time.ScanChunk<SyncRow>(
         reader, *chunk,
         store::Columns(&SyncRow::kind, &SyncRow::device, &SyncRow::stream, &SyncRow::process,
@@ -292,8 +300,8 @@ std::map<int64_t, SyncTargets> LoadSyncs(const Selection& selection) {
                                  : row.kind == "value" || row.kind == "semaphore"
                                      ? CallKind::kValueWait
                                      : CallKind::kOther;
-          syncs[row.process][{overhead(row.correlation)}] = {
-              row.device, row.stream, overhead(row.record_correlation), stall};
+          syncs[row.process][{low_bits(row.correlation)}] = {
+              row.device, row.stream, low_bits(row.record_correlation), stall};
         });
   }
   return syncs;

@@ -3,29 +3,12 @@
 #include <algorithm>
 #include <future>
 
-#include "base/error.h"
 #include "model/job/build.h"
-#include "model/job/large_vectors.h"
-#include "model/work.h"
+#include "model/job/history.h"
 
 namespace wg::model {
 namespace {
 
-constexpr int64_t kMostEvents = 250'000'000;
-
-void CheckSize(const Selection& selection) {
-  size_t events = RowsIn(selection.Chunks(store::TableId::api_calls)) +
-                  RowsIn(selection.Chunks(store::TableId::ranges));
-  for (const store::TableId table : kWorkTables) events += RowsIn(selection.Chunks(table));
-  if (events > kMostEvents) {
-    throw Error(
-        "{} has {} events, and at most {} can be explained at once.\n  Choose a part with --from "
-        "and --to.",
-        selection.trace().name(), events, kMostEvents);
-  }
-}
-
-// For each of PyTorch's autograd threads, the thread that calls backward(), whose ranges it is in.
 std::map<Key<2>, int64_t> BackwardCallerThreads(const Selection& selection) {
   std::map<int64_t, int64_t> callers;
   selection.Without(kByTime).Scan<store::OriginRow>(store::kAllColumns, [&](const auto& row) {
@@ -41,11 +24,11 @@ std::map<Key<2>, int64_t> BackwardCallerThreads(const Selection& selection) {
 }
 
 void PlaceCalls(Process& process, Places& places, const std::map<Key<2>, int64_t>& callers_of) {
-  static const Places::Ranges kNoRanges;
-  using RangeCursor = std::pair<const Places::Ranges*, size_t>;
+  static const HostActivity::Ranges kNoRanges;
+  using RangeCursor = std::pair<const HostActivity::Ranges*, size_t>;
   const auto cursor_of = [&](int64_t thread) {
-    const auto found = places.ranges().find({process.number, thread});
-    return RangeCursor(found == places.ranges().end() ? &kNoRanges : &found->second, 0);
+    const auto found = process.host.ranges.find(thread);
+    return RangeCursor(found == process.host.ranges.end() ? &kNoRanges : &found->second, 0);
   };
   std::vector<std::array<RangeCursor, 2>> cursors;
   for (const Thread& thread : process.threads) {
@@ -63,16 +46,16 @@ void PlaceCalls(Process& process, Places& places, const std::map<Key<2>, int64_t
 }
 
 // A short gap holds few CPU samples or none, so pool those of all gaps between the same two lines.
-void FindUsualGapPlaces(Process& process, const Places& places) {
-  std::map<Key<2>, std::pair<int64_t, Places::Votes>> pools;
+void FindUsualGapPlaces(Process& process) {
+  std::map<Key<2>, std::pair<int64_t, HostActivity::Votes>> pools;
   for (const NotableCall& notable : process.notable_calls) {
     const ApiCall& call = process.calls[notable.call];
     const int64_t gap_ns = process.GapBefore(call);
     if (gap_ns <= process.typical.long_gap_ns) continue;
     auto& [total_ns, votes] = pools[{process.calls[call.after].place, call.place}];
     AddTo(total_ns, gap_ns);
-    places.Vote(process.number, process.threads[call.thread].id,
-                {call.start_ns - gap_ns, call.start_ns}, votes);
+    process.host.Vote(process.threads[call.thread].id, {call.start_ns - gap_ns, call.start_ns},
+                      votes);
   }
   constexpr int64_t kLeastSampledNs = 2'000'000;
   for (auto& [ends, pool] : pools) {
@@ -82,12 +65,57 @@ void FindUsualGapPlaces(Process& process, const Places& places) {
     for (const int64_t place : ends) {
       if (auto call = votes.extract(static_cast<PlaceId>(place))) AddTo(of_calls_ns, call.mapped());
     }
-    const auto most = std::ranges::max_element(votes, {}, &Places::Votes::value_type::second);
-    if (most != votes.end() && most->second >= std::max(kLeastSampledNs, total_ns / 10) &&
-        most->second >= of_calls_ns / 5) {
-      process.usual_gaps[ends] = most->first;
+    const auto most = std::ranges::max_element(votes, {}, &HostActivity::Votes::value_type::second);
+    const bool clear = most != votes.end() && most->second >= of_calls_ns / 5 &&
+                       most->second >= std::max(kLeastSampledNs, total_ns / 10);
+    process.usual_gaps[ends] = clear ? most->first : kNowhere;
+  }
+}
+
+using SamplesByThread = decltype(HostActivity::samples);
+
+std::map<int64_t, SamplesByThread> LoadSamples(JobInfo& job, const Part& part) {
+  std::map<int64_t, SamplesByThread> processes;
+  part.Scan<store::CpuSampleRow>(job.selection, [&](const store::CpuSampleRow& row) {
+    const PlaceId place = job.places.OfStack(row.process, row.stack);
+    if (place != kNowhere)
+      processes[row.process][row.thread].push_back({row.start_ns, row.end_ns, place});
+  });
+  for (auto& [process, threads] : processes) {
+    for (auto& [thread, samples] : threads) {
+      std::ranges::sort(samples, {}, &HostActivity::CpuSample::end_ns);
     }
   }
+  return processes;
+}
+
+Model WorkAndRanges(JobInfo& job, const Part& part) {
+  Model model{.selection = job.selection, .places = job.places, .run = job.run, .part = part};
+  auto loading = std::async([&] { return LoadRanges(job, part); });
+  std::map<int64_t, Process> all_tasks = LoadTasks(job, part);
+  for (auto& [number, tasks] : all_tasks) {
+    Process joined;
+    Join(joined, std::move(tasks));
+    tasks = std::move(joined);
+  }
+  for (auto& [number, host] : loading.get()) {
+    all_tasks[number].number = number;
+    all_tasks[number].host = std::move(host);
+  }
+  for (auto& [number, process] : all_tasks) model.processes.push_back(std::move(process));
+  return model;
+}
+
+void LinkProcess(JobInfo& job, Process& process, const SyncTargets& syncs,
+                 const JobInfo::Calibration* calibration) {
+  if (calibration != nullptr) {
+    process.typical = calibration->typical;
+  } else {
+    MeasureHost(process);
+  }
+  Link(job, process, syncs);
+  if (calibration != nullptr) process.typical = calibration->typical;
+  FindCallOverheads(process);
 }
 
 }  // namespace
@@ -105,48 +133,79 @@ bool Process::RunsBesideKernel(const Task& task) const {
   return false;
 }
 
-Model::Model(const Selection& selected) : selection(selected), places(selected) {
-  CheckSize(selection);
-  run = Extent(selection.trace()).ClippedTo(selection.window());
-
-  auto all_tasks = std::async(LoadTasks, selection);
-  std::map<int64_t, Process> calls = LoadCalls(selection, places);
-  // Start this after the calls are loaded, so that it runs beside the single-threaded link step.
-  auto ranges = std::async([&] { places.LoadRanges(selection); });
-  places.LoadSamples(selection);
-  std::map<int64_t, SyncTargets> syncs = LoadSyncs(selection);
-  std::map<int64_t, TimeSpans> unobserved = UnobservedByProcess(selection.trace());
-  for (auto& [number, tasks] : all_tasks.get()) {
-    Join(processes.emplace_back(std::move(calls[number])), std::move(tasks));
-    processes.back().unobserved = std::move(unobserved[number]);
+JobInfo::JobInfo(const Selection& selected, TimeSpan wanted)
+    : selection(selected),
+      run(Extent(selected.trace()).ClippedTo(selected.window())),
+      observed(selected.trace(), wanted),
+      places(selected.trace()),
+      backward_callers(BackwardCallerThreads(selected)) {
+  selection.Scan<store::DeviceRow>(store::kAllColumns, [&](const store::DeviceRow& device) {
+    if (device.api == "cuda") cuda_devices.insert(device.device);
+  });
+  selection.Scan<store::CostRow>(
+      store::kAllColumns, [&](const store::CostRow& row) { costs[row.process].push_back(row); });
+  for (uint32_t text = 0; text < selection.trace().text_count(); ++text) {
+    has_polls |= selection.trace().text(text).view.ends_with("Query");
   }
-  LoadCosts(selection, processes);
+}
+
+Model BuildModel(JobInfo& job, const Part& part, const History* history) {
+  if (!part.with_calls) return WorkAndRanges(job, part);
+  Model model{.selection = job.selection, .places = job.places, .run = job.run, .part = part};
+  auto loading_tasks = std::async([&] { return LoadTasks(job, part); });
+  std::map<int64_t, Process> calls = LoadCalls(job, part);
+  // Start this after the calls are loaded, so that it runs beside the single-threaded link step.
+  auto loading_ranges = std::async([&] { return LoadRanges(job, part); });
+  std::map<int64_t, SamplesByThread> samples = LoadSamples(job, part);
+  std::map<int64_t, SyncTargets> syncs = LoadSyncs(job, part);
+  std::map<int64_t, Process> all_tasks = loading_tasks.get();
+  if (history != nullptr) {
+    for (const auto& [number, process] : calls) all_tasks[number].number = number;
+  }
+  model.processes.reserve(all_tasks.size());
+  for (auto& [number, tasks] : all_tasks) {
+    Process& process = model.processes.emplace_back(std::move(calls[number]));
+    process.began_earlier = part.by_launch && part.span.start_ns != -kNever;
+    if (history != nullptr) history->AddTo(process, tasks, part.span.start_ns);
+    Join(process, std::move(tasks));
+    process.unobserved = &job.observed.MissedIn(number);
+    process.host.samples = std::move(samples[number]);
+  }
+  LoadCosts(job, part, model.processes);
 
   // Placing and linking write different fields of a call, so they can run in parallel.
-  auto placed = std::async([&] {
-    ranges.get();
-    places.NameRanges();
-    const auto callers_of = BackwardCallerThreads(selection);
-    for (Process& process : processes) PlaceCalls(process, places, callers_of);
+  auto placing = std::async([&] {
+    std::map<int64_t, HostActivity> ranges = loading_ranges.get();
+    job.places.NameRanges();
+    for (Process& process : model.processes) {
+      process.host.ranges = std::move(ranges[process.number].ranges);
+      PlaceCalls(process, job.places, job.backward_callers);
+    }
   });
-  for (Process& process : processes) {
-    MeasureHost(process);
-    Link(process, syncs[process.number]);
-    FindCallOverheads(process);
-    span.Include(process.span.start_ns);
-    span.Include(process.span.end_ns);
+  const auto calibration_of = [&](const Process& process) -> const JobInfo::Calibration* {
+    const auto found = job.calibrations.find(process.number);
+    return history != nullptr && found != job.calibrations.end() ? &found->second : nullptr;
+  };
+  for (Process& process : model.processes) {
+    LinkProcess(job, process, syncs[process.number], calibration_of(process));
+    if (process.tasks.empty()) continue;
+    model.span.Include(process.span.start_ns);
+    model.span.Include(process.span.end_ns);
   }
-  placed.get();
-  if (places.has_samples()) {
-    for (Process& process : processes) FindUsualGapPlaces(process, places);
+  placing.get();
+  for (Process& process : model.processes) {
+    if (!process.host.samples.empty()) FindUsualGapPlaces(process);
+    if (const JobInfo::Calibration* calibration = calibration_of(process)) {
+      for (const auto& [ends, place] : calibration->usual_gaps) process.usual_gaps[ends] = place;
+    }
   }
-  span = span.ClippedTo(selection.window());
+  model.span = model.span.ClippedTo(job.selection.window());
+  return model;
 }
 
 GapPlace Model::PlaceOfGap(const Process& process, const ApiCall& call, int64_t from_ns) const {
   const auto during = [&](uint32_t thread, PlaceId usual) {
-    return places.During(process.number, process.threads[thread].id, {from_ns, call.start_ns},
-                         usual);
+    return places.During(process.host, process.threads[thread].id, {from_ns, call.start_ns}, usual);
   };
   const ApiCall& before = call.after == kNone ? call : process.calls[call.after];
   const auto usual = process.usual_gaps.find({before.place, call.place});

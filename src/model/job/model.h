@@ -1,18 +1,22 @@
 // The API calls and GPU work of a job, and what each waited for. The idle causes, the steps and the
 // replay all read this model. It is held in memory, since every piece of advice replays it. That
-// takes about 45 bytes an event, so the structs are kept small.
+// takes about 45 bytes an event, so the structs are kept small. job.h makes the models of a trace.
 #pragma once
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
+#include <map>
+#include <span>
 #include <string_view>
 #include <vector>
 
+#include "model/job/part.h"
 #include "model/job/places.h"
 #include "model/numbers.h"
+#include "model/observed_time.h"
 #include "model/selection.h"
-#include "model/unobserved.h"
 
 namespace wg::model {
 
@@ -181,6 +185,8 @@ struct ProfilerCosts {
 
 struct Process {
   int64_t number = kNull;
+  double weight = 1;           // In a sample: how many times each of its events counts.
+  bool began_earlier = false;  // Its first call here is not its first.
   std::vector<Thread> threads;
   std::vector<Stream> streams;
   std::vector<ApiCall> calls;  // In order of their starts, which is an order of cause and effect.
@@ -195,7 +201,8 @@ struct Process {
   std::vector<Edge> edges;              // By task.
   std::vector<Stall> stalls;            // By task.
   std::vector<CallOverhead> overheads;  // By call.
-  TimeSpans unobserved;
+  HostActivity host;
+  const TimeSpans* unobserved = nullptr;
   // If its first task was very late: the device was still busy with what came before the trace.
   int64_t busy_until_ns = -store::kMaxTimeNs;
   uint32_t slots = 0;
@@ -203,11 +210,23 @@ struct Process {
 
   // All calls but launches of kernels, records and stream waits; and any after a long gap.
   std::vector<NotableCall> notable_calls;
-  // Where the long gaps between calls at two places were mostly spent, by CPU samples.
+  // Where the long gaps between calls at two places were mostly spent, if CPU samples tell.
   KeyMap<2, PlaceId> usual_gaps;
   TypicalTimes typical;
   ProfilerCosts cost;
 
+  std::span<const Task> called() const { return std::span(tasks).first(called_tasks); }
+  // Those of a stream's tasks that start before a time.
+  std::span<const uint32_t> TasksBefore(const Stream& stream, int64_t time_ns) const {
+    const auto start_of = [&](uint32_t task) { return tasks[task].start_ns; };
+    return {stream.tasks.begin(), std::ranges::lower_bound(stream.tasks, time_ns, {}, start_of)};
+  }
+  int64_t Weighted(int64_t amount) const {
+    constexpr double kMost = 1e18;
+    return weight == 1
+               ? amount
+               : std::llround(std::clamp(static_cast<double>(amount) * weight, -kMost, kMost));
+  }
   // The host time between a call and the one before it.
   int64_t GapBefore(const ApiCall& call) const {
     return call.after == kNone ? 0 : call.start_ns - calls[call.after].end_ns;
@@ -225,19 +244,36 @@ struct GapPlace {
   PlaceId seen;  // From CPU samples or ranges alone.
 };
 
-struct Model {
-  // Throws an Error if the selection has too many events to hold.
-  explicit Model(const Selection& selected);
+// The time for which a model answers. What it holds beyond that is context.
+struct Stretch {
+  TimeSpan span{-kNever, kNever};
+  int64_t horizon_ns = kNever, previous_horizon_ns = kNever;  // As in Part.
 
+  // Each task belongs to one stretch: that of its launch, or the first whose model can hold it.
+  bool Owns(const Task& task) const {
+    const int64_t launch_ns = task.call_start_ns != kNever ? task.call_start_ns : task.start_ns;
+    return launch_ns < span.end_ns && task.start_ns < horizon_ns &&
+           (launch_ns >= span.start_ns || task.start_ns >= previous_horizon_ns);
+  }
+};
+
+struct Model {
   std::string_view Text(uint32_t id) const { return selection.trace().text(id).view; }
   // Where the host was between `from_ns` and `call`. If nothing tells, it is the call's own place.
   GapPlace PlaceOfGap(const Process& process, const ApiCall& call, int64_t from_ns) const;
 
-  Selection selection;
-  Places places;
-  std::vector<Process> processes;  // Those with timed work.
+  const Selection& selection;
+  const Places& places;
   TimeSpan run;
   TimeSpan span;  // From the first task's start to the last one's end.
+  // Every process and rank with timed work, on one clock. A stretch also has those with none.
+  std::vector<Process> processes;
+
+  Part part;
+  Stretch stretch;
+  std::map<int64_t, int64_t> busy_before;  // By device: the end of its work in earlier stretches.
+  // A sample joins separate pieces of the job. These are their ends in `processes`.
+  std::vector<size_t> pieces;
 };
 
 }  // namespace wg::model

@@ -5,19 +5,21 @@
 #include <algorithm>
 
 #include "model/columns.h"
+#include "model/job/build.h"
 #include "model/job/large_vectors.h"
+#include "model/null_times.h"
 
 namespace wg::model {
 namespace {
 
-using Range = Places::Range;
+using Range = HostActivity::Range;
 
 constexpr uint32_t kNoParent = (1 << 28) - 1;  // More than a model may have events.
 constexpr int kDeepestNesting = 256;
 constexpr int64_t kSeveralSamplesNs = 4'000'000;
 
 // In order of their ends a range follows those inside it, so going backwards it comes first.
-void Nest(Places::Ranges& ranges) {
+void Nest(HostActivity::Ranges& ranges) {
   SortNearlySorted(ranges, [](const Range& left, const Range& right) {
     return left.end_ns != right.end_ns ? left.end_ns < right.end_ns
                                        : left.start_ns > right.start_ns;
@@ -41,12 +43,29 @@ void Nest(Places::Ranges& ranges) {
 
 // The first of a range and those around it that `fits`.
 template <class Fits>
-const Range* Outwards(const Places::Ranges& ranges, size_t index, Fits fits) {
+const Range* Outwards(const HostActivity::Ranges& ranges, size_t index, Fits fits) {
   for (int depth = 0; index < ranges.size() && depth < kDeepestNesting; ++depth) {
     if (fits(ranges[index])) return &ranges[index];
     index = ranges[index].parent;
   }
   return nullptr;
+}
+
+store::ColumnSet RangeColumns() {
+  return ColumnsNamed(store::TableId::ranges,
+                      {"name", "start_ns", "end_ns", "process", "thread", "kind"});
+}
+
+std::vector<store::RangeRow> UnclosedRanges(const Selection& selection) {
+  std::vector<store::RangeRow> rows;
+  store::ChunkReader reader(selection.trace());
+  for (const store::Chunk* chunk : selection.Chunks(store::TableId::ranges)) {
+    if (!HasNullTimes(reader, *chunk)) continue;
+    selection.ScanChunk<store::RangeRow>(reader, *chunk, RangeColumns(), [&](const auto& row) {
+      if (row.end_ns == kNull) rows.push_back(row);
+    });
+  }
+  return rows;
 }
 
 }  // namespace
@@ -63,58 +82,67 @@ std::string_view WithoutNumber(std::string_view name) {
   return last == name.npos ? name : name.substr(0, last + 1);
 }
 
-Places::Places(const Selection& selection)
-    : trace_(selection.trace()),
+Places::Places(const store::Trace& trace)
+    : trace_(trace),
       stacks_(trace_),
       places_(1),
       by_call_name_(trace_.text_count()),
       by_range_name_(trace_.text_count()),
       names_range_(trace_.text_count()) {}
 
-void Places::LoadRanges(const Selection& selection) {
+std::map<int64_t, HostActivity> LoadRanges(JobInfo& job, const Part& part) {
   constexpr store::TableId kTable = store::TableId::ranges;
-  const auto chunks = selection.Chunks(kTable);
-  const size_t rows = RowsIn(chunks);
-  store::ChunkReader reader(trace_);
-  auto last = ranges_.end();
+  const Selection& selection = job.selection;
+  const auto chunks = part.Chunks(selection, kTable);
+  const Reserver reserver(selection.trace(), chunks);
+  std::map<int64_t, HostActivity> processes;
+  Key<2> last_thread{};
+  HostActivity::Ranges* last = nullptr;
+  size_t threads = 0;
   int64_t kind_text = 0;
   Range::Kind kind = Range::Kind::kRange;
+  const auto add = [&](Key<2> thread, TimeSpan span, int64_t name, int64_t its_kind) {
+    if (Elapsed(span.start_ns, span.end_ns) == kNull || name == 0 ||
+        !part.Overlaps(span.start_ns, span.end_ns)) {
+      return;
+    }
+    if (last == nullptr || !KeyEqual()(last_thread, thread)) {
+      last_thread = thread;
+      last = &processes[thread[0]].ranges[thread[1]];
+      if (last->empty()) reserver.Reserve(*last, ++threads);
+    }
+    if (std::exchange(kind_text, its_kind) != its_kind) {
+      const std::string_view word = selection.trace().text(static_cast<uint32_t>(its_kind)).view;
+      kind = word == "operator" ? Range::Kind::kOperator
+             : word == "python" ? Range::Kind::kPython
+                                : Range::Kind::kRange;
+    }
+    const auto label = static_cast<uint32_t>(name);
+    job.places.NoteRangeName(label);
+    last->push_back(Range{span.start_ns, span.end_ns, label, kNoParent, kind, kind});
+  };
+
+  store::ChunkReader reader(selection.trace());
   for (const store::Chunk* chunk : chunks) {
-    selection.Load(
-        reader, *chunk,
-        ColumnsNamed(kTable, {"name", "start_ns", "end_ns", "process", "thread", "kind"}));
+    selection.Load(reader, *chunk, RangeColumns());
     const auto column = [&](std::string_view name) { return Loaded(reader, kTable, name); };
     const auto names = column("name"), starts = column("start_ns"), ends = column("end_ns"),
-               processes = column("process"), threads = column("thread"), kinds = column("kind");
+               owners = column("process"), ids = column("thread"), kinds = column("kind");
     for (size_t i = 0; i < reader.size(); ++i) {
-      const int64_t end_ns = OrElse(ends[i], store::kMaxTimeNs);
-      if (Elapsed(starts[i], end_ns) == kNull || names[i] == 0) continue;
-      if (last == ranges_.end() || !KeyEqual()(last->first, Key<2>{processes[i], threads[i]})) {
-        last = ranges_.try_emplace({processes[i], threads[i]}).first;
-        ReserveForAll(last->second, rows, ranges_.size());
-      }
-      if (kinds[i] != kind_text) {
-        kind_text = kinds[i];
-        const std::string_view word = trace_.text(static_cast<uint32_t>(kind_text)).view;
-        kind = word == "operator" ? Range::Kind::kOperator
-               : word == "python" ? Range::Kind::kPython
-                                  : Range::Kind::kRange;
-      }
-      const auto name = static_cast<uint32_t>(names[i]);
-      names_range_[name] = true;
-      last->second.push_back(Range{starts[i], end_ns, name, kNoParent, kind, kind});
+      if (ends[i] == kNull && job.in_parts) continue;
+      add({owners[i], ids[i]}, {starts[i], OrElse(ends[i], store::kMaxTimeNs)}, names[i], kinds[i]);
     }
   }
-  for (auto& [thread, ranges] : ranges_) Nest(ranges);
-}
-
-void Places::LoadSamples(const Selection& selection) {
-  selection.Scan<store::CpuSampleRow>(store::kAllColumns, [&](const store::CpuSampleRow& row) {
-    const PlaceId place = OfStack(row.process, row.stack);
-    if (place == kNowhere || Elapsed(row.start_ns, row.end_ns) == kNull) return;
-    samples_[{row.process, row.thread}].push_back({row.start_ns, row.end_ns, place});
-  });
-  for (auto& [thread, samples] : samples_) std::ranges::sort(samples, {}, &Sample::end_ns);
+  if (job.in_parts) {
+    if (!job.unclosed_ranges) job.unclosed_ranges = UnclosedRanges(selection);
+    for (const store::RangeRow& row : *job.unclosed_ranges) {
+      add({row.process, row.thread}, {row.start_ns, store::kMaxTimeNs}, row.name.id, row.kind.id);
+    }
+  }
+  for (auto& [process, host] : processes) {
+    for (auto& [thread, ranges] : host.ranges) Nest(ranges);
+  }
+  return processes;
 }
 
 void Places::NameRanges() {
@@ -159,36 +187,38 @@ PlaceId Places::OfName(uint32_t text, Place::Kind kind) {
   return id;
 }
 
-PlaceId Places::InRanges(const Ranges& ranges, size_t& cursor, int64_t time_ns) {
+PlaceId Places::InRanges(const HostActivity::Ranges& ranges, size_t& cursor,
+                         int64_t time_ns) const {
   while (cursor < ranges.size() && ranges[cursor].end_ns <= time_ns) ++cursor;
   const Range* range =
       Outwards(ranges, cursor, [&](const Range& outer) { return outer.start_ns <= time_ns; });
   return range == nullptr ? kNowhere : by_range_name_[range->label];
 }
 
-void Places::Vote(int64_t process, int64_t thread, TimeSpan span, Votes& votes) const {
-  const auto found = samples_.find({process, thread});
-  if (found == samples_.end()) return;
-  auto sample = std::ranges::upper_bound(found->second, span.start_ns, {}, &Sample::end_ns);
+void HostActivity::Vote(int64_t thread, TimeSpan span, Votes& votes) const {
+  const auto found = samples.find(thread);
+  if (found == samples.end()) return;
+  auto sample = std::ranges::upper_bound(found->second, span.start_ns, {}, &CpuSample::end_ns);
   for (; sample != found->second.end() && sample->start_ns < span.end_ns; ++sample) {
     AddTo(votes[sample->place], Overlap(*sample, span));
   }
 }
 
-PlaceId Places::During(int64_t process, int64_t thread, TimeSpan span, PlaceId usual) const {
+PlaceId Places::During(const HostActivity& host, int64_t thread, TimeSpan span,
+                       PlaceId usual) const {
   const int64_t half_ns = span.length_ns() / 2, middle_ns = span.start_ns + half_ns;
   if (span.length_ns() >= kSeveralSamplesNs) {
-    Votes votes;
-    Vote(process, thread, span, votes);
-    const auto most = std::ranges::max_element(votes, {}, &Votes::value_type::second);
+    HostActivity::Votes votes;
+    host.Vote(thread, span, votes);
+    const auto most = std::ranges::max_element(votes, {}, &HostActivity::Votes::value_type::second);
     if (most != votes.end() && most->second >= (usual != kNowhere ? half_ns : half_ns / 2)) {
       return most->first;
     }
   }
   if (usual != kNowhere) return usual;
-  const auto found = ranges_.find({process, thread});
-  if (found == ranges_.end()) return kNowhere;
-  const Ranges& ranges = found->second;
+  const auto found = host.ranges.find(thread);
+  if (found == host.ranges.end()) return kNowhere;
+  const HostActivity::Ranges& ranges = found->second;
   const auto first = std::ranges::upper_bound(ranges, middle_ns, {}, &Range::end_ns);
   const Range* range = Outwards(ranges, first - ranges.begin(), [&](const Range& outer) {
     return Overlap(outer, span) >= half_ns;

@@ -43,8 +43,8 @@ int64_t Overlap(const Interval& interval, TimeSpan span) {
 // "ProfilerStep#12" and "step 7" without their numbers.
 std::string_view WithoutNumber(std::string_view name);
 
-class Places {
- public:
+// What a process's threads did besides their calls, by thread id.
+struct HostActivity {
   struct Range {
     enum class Kind : uint32_t { kPython, kRange, kOperator };
 
@@ -55,42 +55,43 @@ class Places {
     Kind kind : 2;
     Kind label_kind : 2;
   };
-  // One thread's ranges, in order of their ends.
-  using Ranges = std::vector<Range>;
-
-  explicit Places(const Selection& selection);
-
-  // Touches nothing that the rest does, so it may run beside OfStack.
-  void LoadRanges(const Selection& selection);
-  void LoadSamples(const Selection& selection);
-
-  // These number a place when they first meet it.
-  PlaceId OfStack(int64_t process, int64_t stack);
-  PlaceId OfName(uint32_t text, Place::Kind kind);
-  // `cursor` starts at 0, and times must not fall from one call to the next.
-  PlaceId InRanges(const Ranges& ranges, size_t& cursor, int64_t time_ns);
-
-  // Adds the time that a thread's CPU samples spent at each place.
-  using Votes = std::map<PlaceId, int64_t>;
-  void Vote(int64_t process, int64_t thread, TimeSpan span, Votes& votes) const;
-  // By its own samples if they agree, else `usual`, else the innermost range that covers half.
-  PlaceId During(int64_t process, int64_t thread, TimeSpan span, PlaceId usual = kNowhere) const;
-
-  bool has_samples() const { return !samples_.empty(); }
-  const Place& operator[](PlaceId id) const { return places_[id]; }
-  bool has_stacks() const { return !stacks_.empty(); }
-  // By process and thread.
-  const std::map<Key<2>, Ranges>& ranges() const { return ranges_; }
-  // Numbers every range's name, which During relies on.
-  void NameRanges();
-
- private:
-  struct Sample {
+  using Ranges = std::vector<Range>;  // In order of their ends.
+  struct CpuSample {
     int64_t start_ns;
     int64_t end_ns;
     PlaceId place;
   };
 
+  // Adds the time that a thread's CPU samples spent at each place.
+  using Votes = std::map<PlaceId, int64_t>;
+  void Vote(int64_t thread, TimeSpan span, Votes& votes) const;
+
+  std::map<int64_t, Ranges> ranges;
+  std::map<int64_t, std::vector<CpuSample>> samples;  // In order of their ends.
+};
+
+// Numbers places as it first meets them. All the models of a job share one.
+class Places {
+ public:
+  explicit Places(const store::Trace& trace);
+
+  PlaceId OfStack(int64_t process, int64_t stack);
+  PlaceId OfName(uint32_t text, Place::Kind kind);
+
+  // LoadRanges calls this on a thread of its own, beside OfStack.
+  void NoteRangeName(uint32_t text) { names_range_[text] = true; }
+  // Numbers the names that were noted, which the next two rely on.
+  void NameRanges();
+  // `cursor` starts at 0, and times must not fall from one call to the next.
+  PlaceId InRanges(const HostActivity::Ranges& ranges, size_t& cursor, int64_t time_ns) const;
+  // By its own samples if they agree, else `usual`, else the innermost range that covers half.
+  PlaceId During(const HostActivity& host, int64_t thread, TimeSpan span,
+                 PlaceId usual = kNowhere) const;
+
+  const Place& operator[](PlaceId id) const { return places_[id]; }
+  bool has_stacks() const { return !stacks_.empty(); }
+
+ private:
   PlaceId Intern(Place place);
 
   const store::Trace& trace_;
@@ -100,8 +101,6 @@ class Places {
   KeyMap<2, PlaceId> by_stack_;
   std::vector<PlaceId> by_call_name_, by_range_name_;
   std::vector<bool> names_range_;
-  std::map<Key<2>, Ranges> ranges_;
-  std::map<Key<2>, std::vector<Sample>> samples_;
 };
 
 }  // namespace wg::model

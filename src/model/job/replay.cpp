@@ -2,9 +2,13 @@
 
 namespace wg::model {
 
-Replayed Combine(const Model& model, const std::vector<Replayed>& processes) {
+namespace {
+
+// Of the processes from `first` up to `end`.
+Replayed CombineProcesses(const Model& model, const std::vector<Replayed>& processes, size_t first,
+                          size_t end) {
   std::vector<size_t> order;
-  for (size_t i = 0; i < processes.size(); ++i) {
+  for (size_t i = first; i < end; ++i) {
     if (model.processes[i].called_tasks > 0) order.push_back(i);
   }
   const auto start_of = [&](size_t i) { return model.processes[i].calls.front().start_ns; };
@@ -25,6 +29,24 @@ Replayed Combine(const Model& model, const std::vector<Replayed>& processes) {
     recorded_end_ns = recorded_end_ns == kNever ? end_ns : std::max(recorded_end_ns, end_ns);
   }
   return all;
+}
+
+}  // namespace
+
+Replayed Combine(const Model& model, const std::vector<Replayed>& processes) {
+  if (model.pieces.empty()) return CombineProcesses(model, processes, 0, processes.size());
+  Replayed sums;
+  for (size_t first = 0; const size_t end : model.pieces) {
+    const Replayed piece = CombineProcesses(model, processes, first, end);
+    if (!piece.span.empty()) {
+      if (sums.span.empty()) sums = {{0, 0}, 0};
+      const Process& process = model.processes[first];
+      AddTo(sums.span.end_ns, process.Weighted(piece.span.length_ns()));
+      AddTo(sums.end_ns, process.Weighted(piece.end_ns - process.span.start_ns));
+    }
+    first = end;
+  }
+  return sums;
 }
 
 Replayed AsRecorded(const Model& model) {

@@ -217,7 +217,8 @@ Replayed Replay(const Process& process, ProfilerCost cost, Change& change) {
   return replayed;
 }
 
-// A process that began after another had ended moves with that one's end.
+// A process that began after another had ended moves with that one's end. For a sample, the result
+// is the weighted sum over its pieces, so only the differences between two results have a meaning.
 Replayed Combine(const Model& model, const std::vector<Replayed>& processes);
 
 template <class Change>

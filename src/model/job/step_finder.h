@@ -1,31 +1,38 @@
-// Finds the passes of a process's main loop.
+// Lists the passes of each process's main loop.
 #pragma once
 
 #include <cstdint>
-#include <string>
-#include <vector>
+#include <functional>
+#include <map>
 
-#include "model/job/model.h"
+#include "model/job/step_rules.h"
 
 namespace wg::model {
 
 // It lasts from its range's start, or the end of the step before if that is later, until its range
 // and all its tasks have ended.
 struct Step {
-  int64_t start_ns;
-  int64_t end_ns;
-  uint32_t first_task;
-  uint32_t end_task;
+  int64_t start_ns = 0;
+  int64_t end_ns = 0;
+  int64_t launch_ns = 0;   // When its first task was launched; with none, when its range began.
+  int64_t first_task = 0;  // How many tasks the process had launched before.
+  int64_t launches = 0;
   int64_t unobserved_ns = 0;  // Between its tasks. It is no part of its duration.
 
   int64_t duration_ns() const { return end_ns - start_ns - unobserved_ns; }
+  int64_t end_task() const { return first_task + launches; }
 };
 
-struct FoundSteps {
-  std::vector<Step> steps;
-  std::string range;  // Empty if they come from the order of the kernels.
-};
+// Each process's steps come in order, and processes interleave.
+using StepVisitor = std::function<void(int64_t process, const Step&)>;
 
-FoundSteps FindSteps(const Model& model, const Process& process);
+// `on_model` also sees each stretch.
+void FindSteps(Job& job, const std::map<int64_t, StepRule>& rules, const StepVisitor& visit,
+               const std::function<void(const Model&)>& on_model = {});
+
+// The steps of the whole trace whose first launch lies in the selection's span of time.
+// `first_task` counts from wherever the reading began.
+void ForEachStep(const Selection& selection, const StepVisitor& visit,
+                 const ModelLimits& limits = {});
 
 }  // namespace wg::model

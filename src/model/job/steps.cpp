@@ -1,7 +1,6 @@
 #include "model/job/steps.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "model/job/quantiles.h"
 
@@ -10,67 +9,191 @@ namespace {
 
 // A slow step exceeds the median by a fifth, by six times the median deviation, and by this.
 constexpr int64_t kLeastExcessNs = 200'000;
+constexpr size_t kFewestWholeSteps = 3;
+// The median of more steps is that of an evenly spread sample.
+constexpr size_t kMostSortedSteps = 12'000'000;
 
-void Grade(Steps::Loop& loop) {
-  const std::vector<Step>& steps = loop.steps;
-  std::vector<uint32_t> order(steps.size());
-  std::iota(order.begin(), order.end(), 0);
-  const auto middle = order.begin() + (std::ssize(order) - 1) / 2;
-  std::ranges::nth_element(order, middle, {}, [&](uint32_t i) { return steps[i].duration_ns(); });
-  loop.typical = *middle;
-  Quantiles deviations;
-  for (const Step& step : steps) deviations.Add(std::abs(step.duration_ns() - loop.typical_ns()));
-  const WideSum excess_ns =
-      std::max<WideSum>({loop.typical_ns() / 5, WideSum{6} * deviations.Median(0), kLeastExcessNs});
-  loop.slow_above_ns = Clamped(loop.typical_ns() + excess_ns);
-  while (loop.IsSlow(loop.warm_up)) ++loop.warm_up;
-  loop.busy_ns.resize(steps.size());
-}
-
-int64_t BusiestDevice(const Process& process) {
-  std::map<int64_t, size_t> tasks;
-  for (const Stream& stream : process.streams) tasks[stream.device] += stream.tasks.size();
-  return std::ranges::max_element(tasks, {}, [](const auto& entry) { return entry.second; })->first;
+bool WhollyUnobserved(const Step& step) {
+  return step.unobserved_ns > 0 && step.duration_ns() == 0;
 }
 
 }  // namespace
 
-Steps::Steps(const Model& model) {
-  for (const Process& process : model.processes) {
-    Loop loop{FindSteps(model, process), &process, BusiestDevice(process)};
-    if (loop.steps.empty()) continue;
-    Grade(loop);
-    by_device_[loop.device].push_back(loops_.size());
-    loops_.push_back(std::move(loop));
+Steps::Loop::Loop(int64_t number, std::string range_name, PageFile& pages)
+    : process(number),
+      range(std::move(range_name)),
+      steps(pages),
+      not_busy_ns_(pages),
+      idle_entries_(pages),
+      work_entries_(pages) {}
+
+void Steps::Loop::Grade() {
+  for (size_t i = 0; i < steps.size(); ++i) {
+    const Step step = steps[i];
+    partly_unobserved += step.unobserved_ns > 0;
+    steady_steps += !WhollyUnobserved(step);
+  }
+  has_whole_steps_ = steps.size() - partly_unobserved >= kFewestWholeSteps;
+  const auto counts = [&](const Step& step) {
+    return IsComparable(step) && !WhollyUnobserved(step);
+  };
+
+  std::vector<std::pair<int64_t, size_t>> durations;
+  const size_t stride = steps.size() / kMostSortedSteps + 1;
+  durations.reserve(steps.size() / stride + 1);
+  for (size_t i = 0; i < steps.size(); i += stride) {
+    if (const Step step = steps[i]; counts(step)) durations.emplace_back(step.duration_ns(), i);
+  }
+  if (durations.empty()) return;
+  Quantiles deviations;
+  const auto middle = durations.begin() + (std::ssize(durations) - 1) / 2;
+  std::ranges::nth_element(durations, middle, {}, [](const auto& each) { return each.first; });
+  std::tie(typical_ns, typical) = *middle;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    if (const Step step = steps[i]; counts(step))
+      deviations.Add(std::abs(step.duration_ns() - typical_ns));
+  }
+  const WideSum excess_ns =
+      std::max<WideSum>({typical_ns / 5, WideSum{6} * deviations.Median(0), kLeastExcessNs});
+  slow_above_ns_ = Clamped(typical_ns + excess_ns);
+  while (IsSlow(steps[warm_up])) ++warm_up;
+  steady_steps -= static_cast<int64_t>(warm_up);
+}
+
+void Steps::Loop::AddTask(const Task& task) {
+  const int64_t number = tasks_seen_++;
+  while (number >= work_step_.end_task()) {
+    if (work_index_ + 1 == steps.size()) return;
+    EndWorkProfile();
+    work_step_ = steps[++work_index_];
+  }
+  if (number >= work_step_.first_task && HasProfile(work_index_, work_step_)) {
+    AddTo(filling_.work_ns[task.name], task.duration_ns());
   }
 }
 
-bool Steps::OnIdle(int64_t device, const Idle& idle) {
-  if (device != device_ || on_device_ == nullptr) on_device_ = &by_device_[device_ = device];
-  for (const size_t index : *on_device_) {
-    Loop& loop = loops_[index];
-    const std::vector<Step>& steps = loop.steps;
-    while (loop.cursor < steps.size() && steps[loop.cursor].end_ns <= idle.start_ns) ++loop.cursor;
-    for (size_t i = loop.cursor; i < steps.size() && steps[i].start_ns < idle.end_ns; ++i) {
-      const int64_t idle_ns = Overlap(steps[i], {idle.start_ns, idle.end_ns});
-      loop.busy_ns[i] -= idle_ns;
-      if (idle.cause == Cause::kUnobserved) continue;
-      if (i == loop.typical || loop.IsSlow(i)) loop.idle[i][{idle.cause, idle.place}] += idle_ns;
+void Steps::Loop::EndWorkProfile() {
+  for (const auto& [name, time_ns] : filling_.work_ns) {
+    work_entries_.push_back({work_index_, time_ns, name, 0});
+  }
+  filling_.work_ns.clear();
+}
+
+void Steps::Loop::AddIdle(const Idle& idle) {
+  const int64_t idle_ns = Overlap(idle_step_, {idle.start_ns, idle.end_ns});
+  if (idle_ns > 0 && idle.cause != Cause::kUnobserved) {
+    filling_.idle_ns[{idle.cause, idle.place}] += idle_ns;
+  }
+}
+
+Steps::Profile Steps::Loop::ProfileOf(size_t step) const {
+  const auto for_each = [&](const PagedVector<Entry>& entries, auto visit) {
+    size_t i = entries.PartitionPoint([&](const Entry& entry) { return entry.step < step; });
+    for (; i < entries.size() && entries[i].step == step; ++i) visit(entries[i]);
+  };
+  Profile profile;
+  for_each(idle_entries_, [&](const Entry& entry) {
+    profile.idle_ns[{static_cast<Cause>(entry.cause), entry.place_or_name}] = entry.time_ns;
+  });
+  for_each(work_entries_,
+           [&](const Entry& entry) { profile.work_ns[entry.place_or_name] = entry.time_ns; });
+  return profile;
+}
+
+Steps::Steps(Job& job) : pages_{.memory_left_bytes = job.limits().step_bytes} {
+  const std::map<int64_t, StepRule> rules = FindStepRules(job);
+  loops_.reserve(rules.size());
+  for (const auto& [process, rule] : rules) loops_.emplace_back(process, rule.range, pages_);
+
+  std::map<int64_t, std::map<int64_t, int64_t>> tasks;  // By process and device.
+  const auto count_tasks = [&](const Model& model) {
+    for (const Process& process : model.processes) {
+      std::vector<int64_t> by_stream(process.streams.size());
+      for (const Task& task : process.tasks) by_stream[task.stream] += model.stretch.Owns(task);
+      for (size_t i = 0; i < by_stream.size(); ++i) {
+        tasks[process.number][process.streams[i].device] += by_stream[i];
+      }
+    }
+  };
+  FindSteps(
+      job, rules,
+      [&](int64_t process, const Step& step) { LoopOf(process)->steps.push_back(step); },
+      count_tasks);
+
+  std::erase_if(
+      loops_, [&](const Loop& loop) { return loop.steps.empty() || tasks[loop.process].empty(); });
+  for (Loop& loop : loops_) {
+    const std::map<int64_t, int64_t>& by_device = tasks[loop.process];
+    for (const auto& [device, count] : by_device) loop.tasks += count;
+    loop.Grade();
+    loop.work_step_ = loop.idle_step_ = loop.steps[0];
+    const auto busiest =
+        std::ranges::max_element(by_device, {}, [](auto& one) { return one.second; });
+    devices_[busiest->first].loops.push_back(&loop);
+    devices_[busiest->first].boundaries.emplace(loop.idle_step_.start_ns, &loop);
+  }
+}
+
+Steps::Loop* Steps::LoopOf(int64_t process) {
+  const auto found = std::ranges::lower_bound(loops_, process, {}, &Loop::process);
+  return found != loops_.end() && found->process == process ? &*found : nullptr;
+}
+
+void Steps::OnModel(const Model& model) {
+  for (const Process& process : model.processes) {
+    Loop* loop = LoopOf(process.number);
+    if (loop == nullptr) continue;
+    for (const Task& task : process.called()) {
+      if (model.stretch.Owns(task)) loop->AddTask(task);
     }
   }
+}
+
+// Begins or ends the next step, at a time before the end of `idle`.
+void Steps::CrossBoundary(Device& device, const Idle& idle) {
+  const auto [time_ns, loop] = device.boundaries.top();
+  device.boundaries.pop();
+  const int64_t not_busy_ns = device.not_busy_ns + Overlap(idle, {-kNever, time_ns});
+  const size_t index = loop->not_busy_ns_.size();
+  if (loop->not_busy_at_start_ns_ == kNull) {
+    loop->not_busy_at_start_ns_ = not_busy_ns;
+    if (loop->HasProfile(index, loop->idle_step_)) device.profiled.insert(loop);
+    device.boundaries.emplace(loop->idle_step_.end_ns, loop);
+    return;
+  }
+  loop->not_busy_ns_.push_back(not_busy_ns - std::exchange(loop->not_busy_at_start_ns_, kNull));
+  if (device.profiled.erase(loop) > 0) {
+    loop->AddIdle(idle);
+    for (const auto& [key, idle_ns] : std::exchange(loop->filling_.idle_ns, {})) {
+      loop->idle_entries_.push_back({index, idle_ns, key.second, static_cast<uint32_t>(key.first)});
+    }
+  }
+  if (index + 1 == loop->steps.size()) return;
+  loop->idle_step_ = loop->steps[index + 1];
+  device.boundaries.emplace(loop->idle_step_.start_ns, loop);
+}
+
+bool Steps::OnIdle(int64_t number, const Idle& idle) {
+  Device& device = devices_[number];
+  while (!device.boundaries.empty() && device.boundaries.top().first < idle.end_ns) {
+    CrossBoundary(device, idle);
+  }
+  for (Loop* loop : device.profiled) loop->AddIdle(idle);
+  device.not_busy_ns += idle.duration_ns();
   return true;
 }
 
-void Steps::OnDevice(int64_t device, TimeSpan span) {
-  for (const size_t index : by_device_[device]) {
-    Loop& loop = loops_[index];
-    for (size_t i = 0; i < loop.steps.size(); ++i) loop.busy_ns[i] += Overlap(loop.steps[i], span);
+void Steps::OnDevice(int64_t number, const DeviceSpan& span) {
+  Device& device = devices_[number];
+  while (!device.boundaries.empty()) CrossBoundary(device, {});
+  for (Loop* loop : device.loops) {
+    loop->device_span_ = span;
+    loop->EndWorkProfile();
   }
 }
 
 const Steps::Loop* Steps::Main() const {
-  const auto most = std::ranges::max_element(
-      loops_, {}, [](const Loop& loop) { return loop.process->tasks.size(); });
+  const auto most = std::ranges::max_element(loops_, {}, &Loop::tasks);
   return most == loops_.end() ? nullptr : &*most;
 }
 

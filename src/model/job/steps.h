@@ -1,49 +1,116 @@
-// The steps of each process: which were slow, and where their idle time went.
+// The steps of each process: which were slow, and where their time went.
 #pragma once
 
 #include <cstdint>
 #include <map>
+#include <queue>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "model/job/idle.h"
+#include "model/job/paged_vector.h"
 #include "model/job/step_finder.h"
 
 namespace wg::model {
 
-// Busy and idle times are known once SweepIdle has run with it.
+// Busy times and profiles are known once SweepIdle has run with it.
 class Steps : public IdleObserver {
  public:
-  using IdleTimes = std::map<std::pair<Cause, PlaceId>, int64_t>;
-
-  struct Loop : FoundSteps {
-    const Process* process = nullptr;
-    int64_t device = kNull;  // That has most of its tasks.
-    size_t typical = 0;      // The step of median duration.
-    int64_t slow_above_ns = kNever;
-    size_t warm_up = 0;  // Slow steps at the start.
-    std::vector<int64_t> busy_ns;
-    std::map<size_t, IdleTimes> idle;  // Of the slow steps and the typical one.
-    size_t cursor = 0;
-
-    bool IsSlow(size_t step) const { return steps[step].duration_ns() > slow_above_ns; }
-    int64_t typical_ns() const { return steps[typical].duration_ns(); }
-    TimeSpan steady() const { return {steps[warm_up].start_ns, steps.back().end_ns}; }
+  // Where one step's time went.
+  struct Profile {
+    std::map<std::pair<Cause, PlaceId>, int64_t> idle_ns;
+    std::map<uint32_t, int64_t> work_ns;  // By name.
   };
 
-  explicit Steps(const Model& model);
+  class Loop {
+   public:
+    Loop(int64_t number, std::string range_name, PageFile& pages);
 
+    // A step that was partly unobserved is not compared with those that were seen whole.
+    bool IsComparable(const Step& step) const {
+      return !has_whole_steps_ || step.unobserved_ns == 0;
+    }
+    bool IsSlow(const Step& step) const {
+      return step.duration_ns() > slow_above_ns_ && IsComparable(step);
+    }
+    TimeSpan steady() const { return {steps[warm_up].start_ns, steps.back().end_ns}; }
+    int64_t BusyNs(size_t step) const {
+      return Overlap(steps[step], device_span_) - not_busy_ns_[step];
+    }
+    // Only of the slow steps and the typical one.
+    Profile ProfileOf(size_t step) const;
+
+    int64_t process;
+    std::string range;  // Empty if the steps come from the order of the kernels.
+    PagedVector<Step> steps;
+    int64_t tasks = 0;   // Of the process, in steps or not.
+    size_t typical = 0;  // The step of median duration.
+    int64_t typical_ns = 0;
+    size_t warm_up = 0;        // Slow steps at the start.
+    int64_t steady_steps = 0;  // The rest, but for those that were wholly unobserved.
+    int64_t partly_unobserved = 0;
+
+   private:
+    friend class Steps;
+
+    // An entry of a profile. That of work has a name and no cause.
+    struct Entry {
+      size_t step;
+      int64_t time_ns;
+      uint32_t place_or_name;
+      uint32_t cause;
+    };
+
+    void Grade();
+    bool HasProfile(size_t index, const Step& step) const {
+      return index == typical || IsSlow(step);
+    }
+    void AddTask(const Task& task);
+    void AddIdle(const Idle& idle);
+    void EndWorkProfile();
+
+    bool has_whole_steps_ = false;
+    int64_t slow_above_ns_ = kNever;
+    TimeSpan device_span_;
+    PagedVector<int64_t> not_busy_ns_;  // By step: idle or unobserved.
+    PagedVector<Entry> idle_entries_, work_entries_;
+
+    // Tasks and idle time each come in order, so each fills one step at a time.
+    Profile filling_;
+    int64_t tasks_seen_ = 0;
+    size_t work_index_ = 0;
+    Step work_step_, idle_step_;
+    int64_t not_busy_at_start_ns_ = kNull;  // Of its device; null between steps.
+  };
+
+  explicit Steps(Job& job);
+
+  void OnModel(const Model& model) override;
   bool OnIdle(int64_t device, const Idle& idle) override;
-  void OnDevice(int64_t device, TimeSpan span) override;
+  void OnDevice(int64_t device, const DeviceSpan& span) override;
 
   // That of the process with most tasks, or nullptr.
   const Loop* Main() const;
-  const std::vector<Loop>& loops() const { return loops_; }
+  const std::vector<Loop>& loops() const { return loops_; }  // By process.
 
  private:
+  // A loop is measured on the device that has most of its tasks. Any number may share one, so an
+  // idle interval touches only the loops that begin or end a step, or fill a profile.
+  struct Device {
+    using Boundary = std::pair<int64_t, Loop*>;
+    std::priority_queue<Boundary, std::vector<Boundary>, std::greater<>> boundaries;
+    std::set<Loop*> profiled;
+    std::vector<Loop*> loops;
+    int64_t not_busy_ns = 0;  // So far.
+  };
+
+  Loop* LoopOf(int64_t process);
+  static void CrossBoundary(Device& device, const Idle& idle);
+
+  PageFile pages_;
   std::vector<Loop> loops_;
-  std::map<int64_t, std::vector<size_t>> by_device_;
-  int64_t device_ = kNull;  // The one being swept.
-  const std::vector<size_t>* on_device_ = nullptr;
+  std::map<int64_t, Device> devices_;
 };
 
 }  // namespace wg::model

@@ -1,0 +1,15 @@
+// The profiler's own cost. build.h has the stages that put it into a model, for the replay.
+#pragma once
+
+#include <cstdint>
+
+#include "model/observed_time.h"
+#include "model/selection.h"
+
+namespace wg::model {
+
+// The part of the `costs` table that was paid in observed time, or null if it has no rows. The
+// start-up and CUPTI's set-up have times of their own. The rest is shared out over the calls.
+int64_t ObservedCostNs(const Selection& selection, const ObservedTime& observed);
+
+}  // namespace wg::model

@@ -1,0 +1,46 @@
+// What holds for a whole job, and is shared by the models of its parts.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "base/key_map.h"
+#include "model/job/model.h"
+
+namespace wg::model {
+
+struct JobInfo {
+  // Only the work of `wanted` is read, to learn what was observed.
+  JobInfo(const Selection& selected, TimeSpan wanted);
+
+  Selection selection;
+  TimeSpan run;
+  ObservedTime observed;
+  Places places;
+  std::set<int64_t> cuda_devices;
+  std::map<int64_t, std::vector<store::CostRow>> costs;  // By process.
+  // For each of PyTorch's autograd threads, the thread that calls backward(), whose ranges it is
+  // in.
+  std::map<Key<2>, int64_t> backward_callers;
+  bool has_polls = false;
+
+  // The rest is filled in as models are built, and only if there are several.
+  bool in_parts = false;
+
+  // By process. Using the same in every stretch makes causes independent of where stretches end.
+  struct Calibration {
+    TypicalTimes typical;
+    KeyMap<2, PlaceId> usual_gaps;
+  };
+  std::map<int64_t, Calibration> calibrations;
+  // The time of the earliest launch, by process and kernel name.
+  KeyMap<2, int64_t> first_launches;
+  // Rows that lack a time may matter in any part, whichever chunk they are in.
+  std::optional<std::vector<store::RangeRow>> unclosed_ranges;
+  std::map<const store::Chunk*, bool> syncs_lack_times;
+};
+
+}  // namespace wg::model

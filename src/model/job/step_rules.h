@@ -1,0 +1,35 @@
+// Decides what a step of each process is: a range that repeats around most launches, or else one
+// period of the order in which its kernels repeat.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/job/job.h"
+
+namespace wg::model {
+
+struct StepRule {
+  // The ranges of one thread whose names are `stem`, but for digits and case.
+  std::string range;  // For people. Empty if the steps come from the kernels.
+  std::string stem;
+  int64_t thread = kNull;
+
+  // Or every `stride`th task with the name `marker` is one step's marker.
+  uint32_t marker = 0;
+  uint32_t stride = 1;
+  uint32_t skipped = 0;        // Tasks of that name before the first marker.
+  int64_t anchor_ns = kNever;  // The launch of a marker, if `skipped` is not known.
+  uint32_t lead_in = 0;        // A step begins this many tasks before its marker.
+  uint32_t period = 0;         // The usual number of tasks in a step.
+};
+
+// By process. Of a job that is not whole it looks at evenly spread pieces.
+std::map<int64_t, StepRule> FindStepRules(Job& job);
+
+// The ranges that a rule names, in order and without those inside others.
+std::vector<TimeSpan> StepRanges(const Model& model, const Process& process, const StepRule& rule);
+
+}  // namespace wg::model
