@@ -1,39 +1,68 @@
 #!/usr/bin/env python3
-"""Times `explain` beside the `kernels` view, on one generated trace in the page cache."""
+"""Times `explain` and the views of its model beside the `kernels` view, with their peak memory.
 
+It does so on a generated trace and on one a tenth of its size, both in the page cache. Any size
+works: for a billion events, give `--events 1000000000 --rounds 1`.
+"""
+
+import json
 import subprocess
 import sys
-import tempfile
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 
-from kernels_speed import Command, main
-from measure import stats
+from kernels_speed import main
 from measure.text import aligned
 
+COMMANDS = {
+    "kernels view": ["report", "--view", "kernels"],
+    "idle view": ["report", "--view", "idle"],
+    # Sorting reads every interval, and printing only the longest keeps the output out of the time.
+    "gaps view": ["report", "--view", "gaps", "--sort", "duration_ns", "--limit", "10"],
+    "steps view": ["report", "--view", "steps"],
+    "explain": ["explain"],
+}
 
-def measure(build: Path, folder: Path, events: int, rounds: int) -> None:
-    trace = folder / f"{events}.wg"
+
+@dataclass
+class Cost:
+    seconds: list[float] = field(default_factory=list)
+    peak_mb: float = 0
+
+
+def run(build: Path, words: list[str], record: Path, cost: Cost) -> None:
+    command = [str(build / "bin/warpglass"), *words, "--format", "json"]
+    subprocess.check_call([build / "bench/stopwatch", record, *command], stdout=subprocess.DEVNULL)
+    took = json.loads(record.read_text())
+    cost.seconds.append((took["end_ns"] - took["start_ns"]) / 1e9)
+    cost.peak_mb = max(cost.peak_mb, took["peak_bytes"] / 1e6)
+
+
+def costs_at(build: Path, folder: Path, events: int, rounds: int) -> dict[str, Cost]:
+    trace, record = folder / f"{events}.wg", folder / "stopwatch.json"
     if not trace.exists():
         generate = [str(build / "bench/generate_trace"), "--events", str(events)]
         subprocess.check_call([*generate, "-o", trace], stdout=sys.stderr)
-    commands = {
-        "kernels view": Command(["report", str(trace), "--view", "kernels"]),
-        "idle view": Command(["report", str(trace), "--view", "idle"]),
-        "explain": Command(["explain", str(trace)]),
-    }
-    with tempfile.TemporaryDirectory() as scratch:
-        for _ in range(1 + rounds):
-            for command in commands.values():
-                command.run(build, Path(scratch))
-    view = commands["kernels view"].seconds[1:]  # The first round filled the page cache.
-    rows = [[f"{events:,} events", "seconds", "MB", "over the kernels view"]]
-    for name, command in commands.items():
-        seconds = command.seconds[1:]
-        ratio = stats.ratio(list(zip(seconds, view, strict=True))).format(1)
-        rows.append([name, f"{median(seconds):.3f}", f"{command.peak_mb:.0f}", ratio])
-    print(f"{aligned(rows)}\n\n{stats.METHOD}")
+    run(build, [*COMMANDS["kernels view"], str(trace)], record, Cost())  # Fills the page cache.
+    costs = {name: Cost() for name in COMMANDS}
+    for _ in range(rounds):
+        for name, words in COMMANDS.items():
+            run(build, [*words, str(trace)], record, costs[name])
+    return costs
+
+
+def measure(build: Path, folder: Path, events: int, rounds: int) -> None:
+    rows = [["events", "command", "seconds", "peak MB", "over the kernels view"]]
+    for size in (events // 10, events):
+        costs = costs_at(build, folder, size, rounds)
+        view = median(costs["kernels view"].seconds)
+        for name, cost in costs.items():
+            seconds = median(cost.seconds)
+            figures = [f"{seconds:.3f}", f"{cost.peak_mb:.0f}", f"{seconds / view:.1f}"]
+            rows.append([f"{size:,}", name, *figures])
+    print(f"{aligned(rows)}\n\nTimes are the medians of {rounds} rounds.")
 
 
 if __name__ == "__main__":
-    main(__doc__, measure, rounds=7, events=10_000_000)
+    main(__doc__, measure, rounds=3)

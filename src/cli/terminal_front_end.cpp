@@ -29,19 +29,24 @@ std::string Describe(const record::Progress& progress) {
 constexpr uint64_t kMostExplainedBytes = 16 << 20;
 constexpr uint64_t kMostExplainedRows = 1'000'000;
 
-void AddExplanation(const std::string& path, analysis::Report& summary) {
+// The short summary, with what only the trace can tell if that is small enough to read at once.
+analysis::Report SummaryOf(analysis::RunTotals& totals, const std::string& path) {
   std::error_code failed;
-  if (!std::filesystem::is_regular_file(path, failed)) return;
   try {
-    if (std::filesystem::file_size(path) <= kMostExplainedBytes) {
+    if (!totals.devices.empty() && std::filesystem::is_regular_file(path, failed) &&
+        std::filesystem::file_size(path) <= kMostExplainedBytes) {
       const store::Trace trace = store::Trace::Open(path);
+      if (totals.may_be_partly_observed()) totals.Measure(trace);
+      analysis::Report summary = analysis::ShortSummary(totals);
       uint64_t rows = 0;
       for (const store::TableSchema& table : store::Tables()) rows += trace.RowCount(table.id);
       if (rows <= kMostExplainedRows) summary.sections.push_back(analysis::BriefExplanation(trace));
+      return summary;
     }
   } catch (const std::exception& error) {
     Tell(fmt::format("the run could not be explained: {}", error.what()));
   }
+  return analysis::ShortSummary(totals);
 }
 
 }  // namespace
@@ -51,9 +56,7 @@ void TerminalFrontEnd::OnProgress(const record::Progress& progress) {
 }
 
 void TerminalFrontEnd::OnTimelineRecorded(const std::string& path) {
-  analysis::Report summary = analysis::ShortSummary(totals_);
-  if (!totals_.devices.empty()) AddExplanation(path, summary);
-  PrintSummary(summary, path);
+  PrintSummary(SummaryOf(totals_, path), path);
   if (!totals_.devices.empty()) {
     Tell("for causes and fixes: warpglass explain " + QuoteForShell(std::array{path}));
   }

@@ -31,6 +31,7 @@ int64_t LostLaunches::Write(store::RowSink& sink) {
     sink.Add(store::UnobservedRow{process, start_ns, end_ns, "lost records"});
   };
   int64_t lost = 0;
+  bool any_found = false;
   std::map<int64_t, int64_t> lost_since_ns;  // By process. Ids rise with time.
   store::Spool<Entry, ByKey>::Reader work(work_);
   launches_.ForEach([&](const Entry& launch) {
@@ -39,11 +40,13 @@ int64_t LostLaunches::Write(store::RowSink& sink) {
       ++lost;
       lost_since_ns.try_emplace(launch.process, launch.start_ns);
     } else if (work.Peek()->start_ns != store::kNull) {
+      any_found = true;
       const auto since = lost_since_ns.extract(launch.process);
       if (since)
         add(launch.process, since.mapped(), std::max(since.mapped(), work.Peek()->start_ns));
     }
   });
+  if (!any_found && !work_.empty()) return 0;  // The two sides' ids have nothing in common.
   for (const auto& [process, since_ns] : lost_since_ns) add(process, since_ns, store::kNull);
   return lost;
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include <unordered_map>
+#include "import/lost_launches.h"
 #include "nvidia/occupancy.h"
 #include "store/call_role.h"
 
@@ -26,6 +27,11 @@ constexpr Problem kBeforeCall{
     "clocks disagree. Its times are kept as they are."};
 constexpr Problem kZeroTime{"warning", "invalid_time",
                             "GPU work is stamped 0 in the source. It is kept without times."};
+constexpr Problem kLostLaunches{
+    "warning", "no_kernel",
+    "Launches have no kernel in the source, so the GPU's time after them counts as unobserved. The "
+    "other tool dropped those records, stopped before the kernels ran, or could not trace the "
+    "GPU."};
 constexpr Problem kNoGpuWork{
     "warning", "no_gpu_work",
     "The source holds no GPU work. In PyTorch, profile with ProfilerActivity.CUDA; in Nsight "
@@ -82,7 +88,10 @@ class StagedWriter {
     std::apply([&](auto&... spools) { (WriteCaused(spools), ...); }, staged_.caused);
     WriteUndescribedWaits();
     std::apply([&](auto&... spools) { (WritePlain(spools), ...); }, staged_.plain);
-    if (!saw_work_ && !roster_.has_own_run()) notes_.Count(kNoGpuWork);
+    if (roster_.has_own_run()) return;
+    const int64_t lost = lost_launches_.Write(sink_);
+    for (int64_t i = 0; i < lost; ++i) notes_.Count(kLostLaunches);
+    if (!saw_work_ && lost == 0) notes_.Count(kNoGpuWork);
   }
 
  private:
@@ -109,6 +118,7 @@ class StagedWriter {
       const JoinedCall joined{key,         call.start_ns,  call.end_ns,   call.process,
                               call.thread, call.name.view, staged.details};
       if (call.correlation != kNull) calls_.Add(joined);
+      if (call.depth == 0) lost_launches_.OnCall(key, call);
       if (call.depth == 0 && !HostWaitOf(role).empty()) waits_.Add(joined);
     });
   }
@@ -171,7 +181,7 @@ class StagedWriter {
   }
 
   template <WorkRow Row>
-  void Complete(Row& work, const JoinKey& /*key*/, const JoinedCall* call) {
+  void Complete(Row& work, const JoinKey& key, const JoinedCall* call) {
     constexpr int64_t kSecond = 1'000'000'000;
     saw_work_ = true;
     // CUPTI stamps work 0 when it has no room for the times.
@@ -192,6 +202,7 @@ class StagedWriter {
       const auto device = roster_.devices.find(work.device);
       if (device != roster_.devices.end()) SetOccupancy(device->second, work);
     }
+    lost_launches_.OnWork(key, work.start_ns);
     roster_.UseTime(work.start_ns);
     roster_.UseTime(work.end_ns);
   }
@@ -281,6 +292,7 @@ class StagedWriter {
   JoinedCalls waits_;      // The calls that block the host.
   JoinedCalls described_;  // Those that have a sync record.
   JoinKey last_record_{kNull, kNull};
+  LostLaunches lost_launches_;
   bool saw_work_ = false;
 };
 

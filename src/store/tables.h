@@ -140,7 +140,7 @@
   X(process, Process, "The process.") \
   X(start_ns, Time, "When that began.") \
   X(end_ns, Time, "When it ended; null if the trace ends first.") \
-  X(reason, Text, "`other profiler`, `no CUPTI` or `device launches`.")
+  X(reason, Text, "`other profiler`, `no CUPTI`, `device launches` or `lost records`.")
 
 #define WG_CALL_COLUMNS(X) \
   X(name, Text, "The function, with no version suffix.") \

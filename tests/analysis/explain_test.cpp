@@ -361,7 +361,7 @@ TEST(IdleView, AddsUpExactlyWhateverTheTraceHolds) {
     if (seed % 2 == 1) filter = {.from_ns = 300, .to_ns = Extent(trace).length_ns() / 2};
     const Selection selection(trace, filter);
     std::map<int64_t, int64_t> idle_ns, last_ns;
-    ForEachIdleInterval(selection, [&](const IdleInterval& idle) {
+    ForEachIdleIntervalWithin(selection, [&](const IdleInterval& idle) {
       EXPECT_LT(idle.start_ns, idle.end_ns);
       EXPECT_LE(last_ns.try_emplace(idle.device, kNull).first->second, idle.start_ns);
       last_ns[idle.device] = idle.end_ns;
@@ -369,7 +369,7 @@ TEST(IdleView, AddsUpExactlyWhateverTheTraceHolds) {
       return true;
     });
     DevicesView(selection).ForEachRow([&](Row row) {
-      EXPECT_EQ(idle_ns[*row[0].As<int64_t>()], *row[5].As<int64_t>() - *row[4].As<int64_t>());
+      EXPECT_EQ(idle_ns[*row[0].As<int64_t>()], *row[5].As<int64_t>() - *row[4].As<int64_t>() - *row.back().As<int64_t>());
       return true;
     });
     EXPECT_THAT(First(Explain(selection), "verdict", "text"), HasSubstr("the GPUs were"));

@@ -20,6 +20,8 @@ class Machine {
   using Here = std::source_location;
 
   Machine() { builder.Add(store::DeviceRow{.device = 0, .compute_major = 9, .sm_count = 100}); }
+  // A further process in the trace of `first`.
+  Machine(Machine& first, int64_t number) : builder(first.builder), process(number) {}
 
   void Host(int64_t ns) { now_ns += ns; }
 
@@ -69,7 +71,7 @@ class Machine {
   void Malloc(Here here = Here::current()) { Call("cudaMalloc", 0, 150 * kUs, here); }
   void Free(Here here = Here::current()) { Call("cudaFree", done_ns_, 100 * kUs, here); }
   void RangeSince(std::string_view name, int64_t start_ns) {
-    builder.Add(Range(name, start_ns, now_ns, thread));
+    builder.Add(store::RangeRow{name, start_ns, now_ns, process, thread});
   }
 
   Trace Finish() {
@@ -78,7 +80,10 @@ class Machine {
     return builder.Build();
   }
 
-  TraceBuilder builder;
+  TraceBuilder own_builder;
+  TraceBuilder& builder = own_builder;
+  int64_t process = 0;
+  int64_t device = 0;
   int64_t now_ns = 10 * kMs;
   int64_t thread = 1;
   bool with_stacks = true;
@@ -86,13 +91,13 @@ class Machine {
  private:
   store::CallRow Call(std::string_view name, int64_t blocked_until_ns, int64_t own_ns, Here here,
                       int64_t result = 0) {
-    store::CallRow call{name, now_ns, 0, "runtime", 0, thread, ++correlation_, 0, 0};
+    store::CallRow call{name, now_ns, 0, "runtime", process, thread, ++correlation_, 0, 0};
     call.result = result;
     call.end_ns = std::max(now_ns, blocked_until_ns) + own_ns + Jitter();
     now_ns = call.end_ns + 500;
     if (with_stacks) call.stack = here.line();
     if (with_stacks && !std::exchange(lines_[here.line()], true)) {
-      builder.Add(store::StackRow{.process = 0,
+      builder.Add(store::StackRow{.process = process,
                                   .stack = here.line(),
                                   .function = "main",
                                   .file = "/src/program.cu",
@@ -109,7 +114,8 @@ class Machine {
     row.call_start_ns = call.start_ns;
     row.start_ns = std::max({ready_ns, streams_[stream] + kUs, engines_[engine] + kUs}) + Jitter();
     row.end_ns = streams_[stream] = engines_[engine] = row.start_ns + ns;
-    row.device = row.process = 0;
+    row.device = device;
+    row.process = process;
     row.stream = stream;
     row.thread = thread;
     done_ns_ = std::max(done_ns_, row.end_ns);
@@ -118,8 +124,8 @@ class Machine {
   }
 
   void AddSync(std::string_view kind, const store::CallRow& call, int64_t stream, int64_t record) {
-    builder.Add(store::SyncRow{kind, call.start_ns, call.end_ns, 0, stream, kNull, 0, thread,
-                               call.correlation, record});
+    builder.Add(store::SyncRow{kind, call.start_ns, call.end_ns, device, stream, kNull, process,
+                               thread, call.correlation, record});
   }
 
   int64_t Jitter() { return static_cast<int64_t>(random_() % 200); }

@@ -1,9 +1,12 @@
 #include "analysis/explain/explain.h"
 
+#include <fmt/core.h>
+
 #include <filesystem>
+#include <functional>
 #include <map>
 
-#include "analysis/cells.h"
+#include "analysis/in_stretches.h"
 #include "analysis/views/views.h"
 #include "import/import.h"
 #include "stacks/fixture.h"
@@ -74,7 +77,8 @@ void ExpectToAddUpAndReplay(const Trace& trace) {
   });
   DevicesView(trace).ForEachRow([&](Row row) {
     if (row[5].null()) return true;
-    EXPECT_EQ(idle_ns[*row[0].As<int64_t>()], *row[5].As<int64_t>() - *row[4].As<int64_t>());
+    EXPECT_EQ(idle_ns[*row[0].As<int64_t>()],
+              *row[5].As<int64_t>() - *row[4].As<int64_t>() - *row.back().As<int64_t>());
     return true;
   });
   if (trace.RowCount(store::TableId::kernels) == 0) return;
@@ -103,6 +107,48 @@ TEST(GpuCaptures, OnlyTheSlowFormIsBlamedForTheFault) {
     EXPECT_THAT(Cells(Explain(fixed), "advice", {"kind"}), Not(HasSubstr(kind)));
     ExpectToAddUpAndReplay(fixed);
   }
+}
+
+TEST(GpuCaptures, StretchesGiveWhatTheWholeModelGives) {
+  for (const auto& file :
+       std::filesystem::directory_iterator(SourcePath("tests/explain/captures"))) {
+    if (file.path().extension() != ".wg") continue;
+    SCOPED_TRACE(file.path());
+    ExpectStretchesToEqualTheWhole(Trace::Open(file.path()), 30);
+  }
+}
+
+// Kernels of 100 us, of which the source has those with `has_kernel`.
+Trace ImportedLaunches(const std::function<bool(int)>& has_kernel, bool captures = false) {
+  std::string events;
+  const auto add = [&](const char* category, const char* name, int start_us, int us, int id) {
+    events += fmt::format(R"({}{{"ph":"X","cat":"{}","name":"{}","pid":1,"tid":1,"ts":{},"dur":{},)"
+                          R"("args":{{"device":0,"stream":7,"correlation":{}}}}})",
+                          events.empty() ? "" : ",", category, name, start_us, us, id);
+  };
+  for (int i = 1; i <= 20; ++i) {
+    if (captures && !has_kernel(i))
+      add("cuda_runtime", "cudaStreamBeginCapture", 110 * i - 2, 1, 100 + i);
+    add("cuda_runtime", "cudaLaunchKernel", 110 * i, 5, i);
+    if (captures && !has_kernel(i))
+      add("cuda_runtime", "cudaStreamEndCapture", 110 * i + 6, 1, 200 + i);
+    if (has_kernel(i)) add("kernel", "gemm", 110 * i + 8, 100, i);
+  }
+  os::File file = os::File::CreateTemporary("launches.json");
+  file.Write(R"({"traceEvents":[)" + events + "]}");
+  return import::OpenPaths({file.DescriptorPath()});
+}
+
+TEST(ImportedLaunches, WithNoKernelLeaveTheirTimeUnobserved) {
+  const auto some = [](int i) { return i <= 5 || i > 17; };
+  const Trace dropped = ImportedLaunches(some);
+  EXPECT_EQ(Cells(DiagnosticsView(dropped), {"code", "count"}), "no_kernel,12\n");
+  EXPECT_EQ(Cells(DevicesView(dropped), {"unobserved_ns"}), "1328000\n");
+  EXPECT_EQ(Cells(Explain(dropped), "verdict", {"bound"}), "gpu\n");
+  const Trace none = ImportedLaunches([](int) { return false; });
+  EXPECT_EQ(Cells(DiagnosticsView(none), {"code", "count"}), "no_kernel,20\n");
+  const Trace captured = ImportedLaunches(some, true);
+  EXPECT_EQ(Cells(DiagnosticsView(captured), {"code"}), "");
 }
 
 TEST(GpuCaptures, TrainingIsGpuBoundAfterItsWarmUp) {
@@ -138,7 +184,9 @@ TEST(RealTraces, AddUpAndReplay) {
     const std::string path = entry.path();
     if (listed.find('"' + path.substr(folder.size()) + '"') == listed.npos) continue;
     SCOPED_TRACE(path);
-    ExpectToAddUpAndReplay(import::OpenPaths({path}));
+    const Trace trace = import::OpenPaths({path});
+    ExpectToAddUpAndReplay(trace);
+    ExpectStretchesToEqualTheWhole(trace, 20);
     ++files;
   }
   EXPECT_GT(files, 0);

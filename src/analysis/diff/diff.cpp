@@ -6,6 +6,7 @@
 
 #include "analysis/diff/gate.h"
 #include "analysis/table/units.h"
+#include "analysis/totals/activity.h"
 #include "analysis/totals/diagnostics.h"
 #include "store/scan.h"
 
@@ -131,6 +132,14 @@ void AddNotes(const Selection& selection, int64_t untimed, Report& report) {
   if (untimed > 0) {
     report.notes.push_back(
         fmt::format("{}: left out {}.", name, Counted(untimed, "untimed GPU event")));
+  }
+  if (const ObservedTime observed(selection); !observed.complete()) {
+    const int64_t run_ns = Extent(selection.trace()).ClippedTo(selection.window()).length_ns();
+    if (const int64_t missed_ns = MeanUnobservedNs(ActivityByDevice(selection, observed))) {
+      report.notes.push_back(fmt::format("{}: totals cover only the observed {} of its {}.", name,
+                                         FormatDuration(run_ns - missed_ns),
+                                         FormatDuration(run_ns)));
+    }
   }
   for (const std::string& warning : DiagnosticsOf(selection).Warnings()) {
     report.notes.push_back(fmt::format("{}: {}", name, warning));

@@ -44,6 +44,7 @@ class Findings : IdleObserver {
 
   Job job;
   TimeSpan run, span;
+  std::optional<Sample> sample;
   Replayed recorded, replayed, baseline;
   std::future<void> replaying;  // Sets those three for a whole job, while the steps are found.
   Steps steps;
@@ -61,7 +62,6 @@ class Findings : IdleObserver {
     int64_t total_ns() const { return before_ns + between_ns + after_ns; }
   } unobserved;
 
-  std::optional<Sample> sample;
   std::vector<Advice> advice;
 
  private:

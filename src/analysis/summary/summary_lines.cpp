@@ -158,7 +158,7 @@ void SummaryLines::AddCost(const RunTotals& totals) {
   if (payers > 1) text += fmt::format(" over {} processes", FormatCount(payers));
   if (totals.observed_cost_ns != kNull) {
     const int64_t observed_ns = totals.duration_ns() - totals.unobserved_ns;
-    text += fmt::format("; {} of that fell in the observed time, and took {} of it{}",
+    text += fmt::format("; {} of that while observed, {} of that time{}",
                         FormatDuration(totals.observed_cost_ns),
                         FormatShare(Ratio(totals.observed_cost_ns / payers, observed_ns)),
                         payers > 1 ? " for each on average" : "");

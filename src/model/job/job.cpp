@@ -1,10 +1,11 @@
 #include "model/job/job.h"
 
 #include <algorithm>
+#include <bit>
 
+#include "model/columns.h"
 #include "model/job/build.h"
 #include "model/job/history.h"
-#include "model/work.h"
 
 namespace wg::model {
 namespace {
@@ -80,6 +81,8 @@ Stretch Job::StretchAt(int64_t index) const {
 }
 
 Part Job::PartFor(int64_t first, int64_t index) const {
+  // Nothing is known of the time before the wanted one, so one more stretch stands in for a history.
+  if (first <= 0) --first;
   // One margin is for queues and gaps of the usual length, so that most models are built only once.
   const Stretch stretch = StretchAt(index);
   return {.span = {std::min(TimeAt(first, -2 * limits_.margin_events), stretch.span.start_ns),

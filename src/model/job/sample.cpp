@@ -33,7 +33,7 @@ class Blocks {
  public:
   Blocks(const Job& job, const Steps::Loop* loop) : job_(job), events_(job.events()) {
     const int64_t sample_events = job.limits().sample_events;
-    size_ = sample_events / kMostBlocks + 1;
+    size_ = std::max<int64_t>(sample_events / kMostBlocks, 1);
     if (loop == nullptr || loop->steps.size() < 2) return;
     const int64_t step_events =
         (events_.Before(loop->steps.back().launch_ns) - events_.Before(loop->steps[0].launch_ns)) /
@@ -42,9 +42,7 @@ class Blocks {
     if (step_events <= size_) loop_ = loop;
   }
 
-  int64_t affordable() const {
-    return std::max<int64_t>(job_.limits().sample_events / (size_ - 1 | 1), 1);
-  }
+  int64_t affordable() const { return job_.limits().sample_events / size_; }
   int64_t IndexAt(int64_t time_ns) const {
     const int64_t index = events_.Before(time_ns) / size_;
     return time_ns < StartOf(index) ? index - 1 : index;
