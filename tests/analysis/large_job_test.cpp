@@ -60,7 +60,9 @@ Trace RandomJob(uint64_t seed, bool pauses = true) {
       for (int i = 0; i < 8; ++i) DoSomething(*gpu, random);
       gpu->RangeSince(fmt::format("step {}", step), start_ns);
       if (step == 20) {
-        gpu->builder.Add(store::RangeRow{"never closed", gpu->now_ns, kNull, gpu->process, 1});
+        uint64_t key = 0;
+        gpu->builder.sink().AddOpen(
+            store::RangeRow{"never closed", gpu->now_ns, kNull, gpu->process, 1}, key);
         gpu->builder.Add(
             store::CallRow{"cudaStreamSynchronize", start_ns, kNull, "runtime", gpu->process, 4});
       }

@@ -13,10 +13,15 @@
 namespace wg::model {
 
 struct JobInfo {
-  // Only the work of `wanted` is read, to learn what was observed.
+  // It reads next to nothing of what lies before `wanted`.
   JobInfo(const Selection& selected, TimeSpan wanted);
 
+  // Whether a chunk may hold a row that matters at any time. Of those before `wanted`, it asks only
+  // the chunks in which the recorder puts rows that stay open.
+  bool LacksTimes(store::ChunkReader& reader, const store::Chunk& chunk) const;
+
   Selection selection;
+  int64_t wanted_from_ns;
   TimeSpan run;
   ObservedTime observed;
   Places places;

@@ -6,7 +6,6 @@
 #include "model/job/build.h"
 #include "model/job/call_meaning.h"
 #include "model/job/large_vectors.h"
-#include "model/null_times.h"
 #include "model/work.h"
 
 namespace wg::model {
@@ -287,7 +286,7 @@ std::map<int64_t, SyncTargets> LoadSyncs(JobInfo& job, const Part& part) {
     const bool outside = chunk->max_ns < window.start_ns || chunk->min_ns > window.end_ns;
     if (outside) {
       const auto [lacks_times, is_new] = job.syncs_lack_times.try_emplace(chunk);
-      if (is_new) lacks_times->second = HasNullTimes(reader, *chunk);
+      if (is_new) lacks_times->second = job.LacksTimes(reader, *chunk);
       if (!lacks_times->second) continue;
     }
     at_any_time.ScanChunk<SyncRow>(

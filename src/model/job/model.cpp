@@ -5,6 +5,7 @@
 
 #include "model/job/build.h"
 #include "model/job/history.h"
+#include "model/null_times.h"
 
 namespace wg::model {
 namespace {
@@ -135,6 +136,7 @@ bool Process::RunsBesideKernel(const Task& task) const {
 
 JobInfo::JobInfo(const Selection& selected, TimeSpan wanted)
     : selection(selected),
+      wanted_from_ns(wanted.start_ns),
       run(Extent(selected.trace()).ClippedTo(selected.window())),
       observed(selected.trace(), wanted),
       places(selected.trace()),
@@ -147,6 +149,12 @@ JobInfo::JobInfo(const Selection& selected, TimeSpan wanted)
   for (uint32_t text = 0; text < selection.trace().text_count(); ++text) {
     has_polls |= selection.trace().text(text).view.ends_with("Query");
   }
+}
+
+bool JobInfo::LacksTimes(store::ChunkReader& reader, const store::Chunk& chunk) const {
+  const bool earlier = in_parts && wanted_from_ns > selection.window().start_ns &&
+                       chunk.min_ns <= chunk.max_ns && chunk.max_ns < wanted_from_ns;
+  return (chunk.keyed || !earlier) && HasNullTimes(reader, chunk);
 }
 
 Model BuildModel(JobInfo& job, const Part& part, const History* history) {

@@ -7,7 +7,6 @@
 #include "model/columns.h"
 #include "model/job/build.h"
 #include "model/job/large_vectors.h"
-#include "model/null_times.h"
 
 namespace wg::model {
 namespace {
@@ -56,11 +55,12 @@ store::ColumnSet RangeColumns() {
                       {"name", "start_ns", "end_ns", "process", "thread", "kind"});
 }
 
-std::vector<store::RangeRow> UnclosedRanges(const Selection& selection) {
+std::vector<store::RangeRow> UnclosedRanges(const JobInfo& job) {
+  const Selection& selection = job.selection;
   std::vector<store::RangeRow> rows;
   store::ChunkReader reader(selection.trace());
   for (const store::Chunk* chunk : selection.Chunks(store::TableId::ranges)) {
-    if (!HasNullTimes(reader, *chunk)) continue;
+    if (!job.LacksTimes(reader, *chunk)) continue;
     selection.ScanChunk<store::RangeRow>(reader, *chunk, RangeColumns(), [&](const auto& row) {
       if (row.end_ns == kNull) rows.push_back(row);
     });
@@ -134,7 +134,7 @@ std::map<int64_t, HostActivity> LoadRanges(JobInfo& job, const Part& part) {
     }
   }
   if (job.in_parts) {
-    if (!job.unclosed_ranges) job.unclosed_ranges = UnclosedRanges(selection);
+    if (!job.unclosed_ranges) job.unclosed_ranges = UnclosedRanges(job);
     for (const store::RangeRow& row : *job.unclosed_ranges) {
       add({row.process, row.thread}, {row.start_ns, store::kMaxTimeNs}, row.name.id, row.kind.id);
     }
