@@ -180,6 +180,13 @@ TEST(WhatIf, CountsOnlyWhatShortensTheRun) {
   }
 }
 
+TEST(WhatIf, SeesThroughAQueueThatIsAlwaysFull) {
+  Machine gpu;
+  for (int i = 0; i < 20'000; ++i) gpu.Kernel("work", 100 * kUs);
+  const WhatIf twice{"work", 2};
+  EXPECT_NEAR(Number(Explain(gpu.Finish(), {&twice, 1}), "what_if", "saving_ns"), 1000e6, 10e6);
+}
+
 TEST(WhatIf, ShortensALaunchThatWaitsForItsKernel) {
   TraceBuilder builder;
   for (int64_t at_ns = 0; at_ns < 10 * kMs; at_ns += kMs) {
@@ -369,7 +376,8 @@ TEST(IdleView, AddsUpExactlyWhateverTheTraceHolds) {
       return true;
     });
     DevicesView(selection).ForEachRow([&](Row row) {
-      EXPECT_EQ(idle_ns[*row[0].As<int64_t>()], *row[5].As<int64_t>() - *row[4].As<int64_t>() - *row.back().As<int64_t>());
+      EXPECT_EQ(idle_ns[*row[0].As<int64_t>()],
+                *row[5].As<int64_t>() - *row[4].As<int64_t>() - *row.back().As<int64_t>());
       return true;
     });
     EXPECT_THAT(First(Explain(selection), "verdict", "text"), HasSubstr("the GPUs were"));

@@ -179,10 +179,14 @@ TEST(Stretches, CanStopAndGoOnAtAnyTime) {
 }
 
 // The whole model is the measure. `body` is one of 20,000 passes of a loop.
-void ExpectSampleToAgree(const std::function<void(Machine&, int)>& body, size_t kinds) {
-  Machine gpu;
+void ExpectSampleToAgree(const std::function<void(Machine&, int)>& body, size_t kinds,
+                         bool two_ranks = false) {
+  Machine gpu, second(gpu, 1);
+  second.device = 1;
+  second.Host(777 * kUs);
   for (int i = 0; i < 20'000; ++i) {
     body(gpu, i);
+    if (two_ranks) body(second, i);
     if (i % 100 == 0) gpu.builder.EndChunks();
   }
   const Trace trace = gpu.Finish();
@@ -239,6 +243,17 @@ TEST(SampledExplanation, WeighsRareLongStallsByTheirTime) {
         if (i % 3000 == 2999) gpu.Host(700 * kMs);
       },
       1);
+}
+
+// A block follows the steps of one rank, so it begins with work in the queue of the other.
+TEST(SampledExplanation, CoversRanksThatAreOutOfStep) {
+  ExpectSampleToAgree(
+      [](Machine& gpu, int i) {
+        gpu.Kernel("work", 200 * kUs);
+        if (i % 5 == 3) gpu.Copy("HtoD", 1000, true);
+        if (i % 5 == 4) gpu.Sync(), gpu.Host(300 * kUs);
+      },
+      2, true);
 }
 
 TEST(SampledExplanation, NeedsNoSteps) {

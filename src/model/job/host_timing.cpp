@@ -17,6 +17,19 @@ bool UsesFramework(const Process& process) {
   return names.size() >= kManyKernels;
 }
 
+// Whether nearly all work waited far longer than its launch took, as it does behind a full queue.
+bool QueueIsAlwaysDeep(const Process& process) {
+  constexpr int64_t kDeepLaunches = 32;
+  int64_t deep = 0, sampled = 0;
+  for (size_t i = 0; i < process.called_tasks; i += process.called_tasks / 1000 | 1, ++sampled) {
+    const Task& task = process.tasks[i];
+    const ApiCall& call = process.calls[task.call];
+    deep += (task.start_ns - call.start_ns) / kDeepLaunches > call.duration_ns() &&
+            (i == 0 || process.tasks[i - 1].call != task.call);
+  }
+  return 20 * deep > 19 * sampled;
+}
+
 }  // namespace
 
 void MeasureHost(Process& process) {
@@ -30,8 +43,9 @@ void MeasureHost(Process& process) {
       gaps.Add(calls[i].start_ns - calls[i - 1].end_ns);
     }
   }
-  // Behind a full queue, most launches wait.
-  const int64_t quick_ns = std::min<int64_t>(launches.Percentile(5, 5'000), 1'000'000);
+  // Behind a full queue, most launches wait. If all of them do, none shows what a launch takes.
+  const int64_t quick_ns = std::min<int64_t>(launches.Percentile(5, 5'000),
+                                             QueueIsAlwaysDeep(process) ? 5'000 : 1'000'000);
   process.typical.launch_ns = std::min(launches.Median(5'000), 3 * quick_ns);
 
   const int64_t gap_ns = std::min<int64_t>(gaps.Median(0), 1'000'000);

@@ -357,6 +357,9 @@ class Linker {
     } else if (ready_ns == stream.end_ns && delay_ns >= 0 && delay_ns < 10 * kLateNs) {
       (task.in_graph ? graph_turnarounds_ : turnarounds_[Index(stream.last_kind)][Index(task.kind)])
           .Add(delay_ns);
+    } else if (process_.began_earlier && Tail(task.stream) == kNone) {
+      // It may have waited for work that the model lacks, so its delay is no latency.
+      process_.busy_until_ns = process_.span.start_ns;
     } else if (delay_ns > kNoLatencyNs && index == 0) {
       process_.busy_until_ns = task.start_ns;
     } else if (ready_ns == call.end_ns && delay_ns <= kNoLatencyNs) {

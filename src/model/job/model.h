@@ -203,7 +203,7 @@ struct Process {
   std::vector<CallOverhead> overheads;  // By call.
   HostActivity host;
   const TimeSpans* unobserved = nullptr;
-  // If its first task was very late: the device was still busy with what came before the trace.
+  // If its first task was very late: the device was still busy with what came before the model.
   int64_t busy_until_ns = -store::kMaxTimeNs;
   uint32_t slots = 0;
   uint32_t kernels = 0;  // Whole graphs among them.

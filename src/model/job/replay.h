@@ -75,6 +75,8 @@ class Devices {
         slots_(process.slots),
         edge_(process.edges.begin()) {
     if (process.called_tasks > 0) streams_[process.tasks[0].stream].end_ns = process.busy_until_ns;
+    if (!process.began_earlier) return;
+    for (Lane& lane : streams_) lane.end_ns = process.busy_until_ns;
   }
 
   int64_t Awaited(const Wait& wait) const {

@@ -28,22 +28,26 @@ struct Series {
 };
 
 std::vector<Series> SeriesIn(const Model& model, const HostActivity::Ranges& ranges) {
+  constexpr size_t kMostRememberedNames = 10'000;  // Numbered names come only once each.
   std::vector<Series> all;
+  std::string stem;
   std::map<std::string, size_t> by_stem;
   KeyMap<1, size_t> by_name;
   for (const HostActivity::Range& range : ranges) {
     if (range.kind != HostActivity::Range::Kind::kRange || range.end_ns == store::kMaxTimeNs)
       continue;
-    const auto [known, is_new] = by_name.try_emplace({range.label}, 0);
-    if (is_new) {
-      std::string stem;
+    const auto known = by_name.find({range.label});
+    size_t index = known != by_name.end() ? known->second : all.size();
+    if (index == all.size()) {
+      stem.clear();
       for (const unsigned char letter : model.Text(range.label)) {
         if (std::isdigit(letter) == 0) stem += static_cast<char>(std::tolower(letter));
       }
-      known.value() = by_stem.try_emplace(stem, all.size()).first->second;
-      if (known->second == all.size()) all.push_back({range.label, stem});
+      index = by_stem.try_emplace(stem, all.size()).first->second;
+      if (index == all.size()) all.push_back({range.label, stem});
+      if (by_name.size() < kMostRememberedNames) by_name[{range.label}] = index;
     }
-    std::vector<TimeSpan>& spans = all[known->second].spans;
+    std::vector<TimeSpan>& spans = all[index].spans;
     while (!spans.empty() && spans.back().end_ns > range.start_ns) spans.pop_back();
     spans.push_back({range.start_ns, range.end_ns});
   }

@@ -7,7 +7,7 @@ import { Icon } from '../../ui/icon';
 import { Card } from '../../ui/layout';
 import { Prose } from '../../ui/prose';
 
-function Item({ row }: { row: Row }) {
+function Item({ row, whole }: { row: Row; whole: string }) {
   const { id, rows } = useTrace();
   const [start, end, kernel] = [row.number('start_ns'), row.number('end_ns'), row.text('kernel')];
   const where = row.cell('file')
@@ -20,7 +20,7 @@ function Item({ row }: { row: Row }) {
       <div class="advice-saving">
         <strong>{row.shown('saving_ns', 'duration') || '–'}</strong>
         {row.cell('saving_share') !== null && (
-          <span class="faint">{row.shown('saving_share', 'share')} of the run</span>
+          <span class="faint">{row.shown('saving_share', 'share')} of the {whole}</span>
         )}
       </div>
       <div class="grow">
@@ -62,7 +62,8 @@ function Item({ row }: { row: Row }) {
   );
 }
 
-export function Advice({ advice }: { advice: Table | undefined }) {
+/** `whole` is what the savings are shares of. */
+export function Advice({ advice, whole }: { advice: Table | undefined; whole: string }) {
   const rows = rowsOf(advice);
   return (
     <Card title="What to change" hint={rows.length > 0 && 'By the time that it should save'} flush>
@@ -73,7 +74,7 @@ export function Advice({ advice }: { advice: Table | undefined }) {
       ) : (
         <ol class="items">
           {rows.map((row, index) => (
-            <Item key={index} row={row} />
+            <Item key={index} row={row} whole={whole} />
           ))}
         </ol>
       )}

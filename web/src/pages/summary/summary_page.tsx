@@ -27,9 +27,10 @@ import { Verdict } from './verdict';
 const TOP_ROWS = 8;
 
 /** Exact counters record no events, and then the counts of those would mislead. */
-function statsOf(overview: Row, devices: Row[], onlyCounters: boolean): Stat[] {
+function statsOf(overview: Row, observed: Row | undefined, devices: Row[], onlyCounters: boolean): Stat[] {
   const count = (name: string) => overview.shown(name, 'count') || '0';
-  const [duration, cost] = [overview.number('duration_ns'), overview.number('cost_ns')];
+  const duration = observed ? observed.number('observed_ns') : overview.number('duration_ns');
+  const cost = (observed ?? overview).number('cost_ns');
   const names = [...new Set(devices.map((device) => device.shown('name')))]
     .filter(Boolean)
     .join(', ');
@@ -37,7 +38,7 @@ function statsOf(overview: Row, devices: Row[], onlyCounters: boolean): Stat[] {
     {
       label: 'Duration',
       value: overview.shown('duration_ns', 'duration') || '–',
-      note: overview.shown('host'),
+      note: observed ? `${observed.shown('observed_ns', 'duration')} observed` : overview.shown('host'),
     },
     {
       label: 'GPU busy',
@@ -66,7 +67,7 @@ function statsOf(overview: Row, devices: Row[], onlyCounters: boolean): Stat[] {
     stats.push({
       label: 'Cost of profiling',
       value: formatDuration(cost),
-      note: `about ${formatShare(cost / duration)} of the run`,
+      note: `about ${formatShare(cost / duration)} of the ${observed ? 'observed time' : 'run'}`,
     });
   return stats;
 }
@@ -144,14 +145,14 @@ function Body({ summary }: { summary: Report }) {
       <Warnings summary={summary} />
       {overview && (
         <Stats
-          stats={statsOf(overview, rowsOf(section('devices')), !!rows.counters && !rows.kernels)}
+          stats={statsOf(overview, rowsOf(section('observed'))[0], rowsOf(section('devices')), !!rows.counters && !rows.kernels)}
         />
       )}
       {explanation.value ? (
         <>
           <Verdict explanation={explanation.value} hint={remark} />
           {rowsOf(sectionOf(explanation.value, 'verdict'))[0]?.text('bound') !== 'none' && (
-            <Advice advice={sectionOf(explanation.value, 'advice')} />
+            <Advice advice={sectionOf(explanation.value, 'advice')} whole={sectionOf(explanation.value, 'observed') ? 'observed time' : 'run'} />
           )}
         </>
       ) : (
