@@ -9,6 +9,7 @@
 
 #include "base/key_map.h"
 #include "model/job/model.h"
+#include "model/ranges/backward_callers.h"
 
 namespace wg::model {
 
@@ -27,9 +28,7 @@ struct JobInfo {
   Places places;
   std::set<int64_t> cuda_devices;
   std::map<int64_t, std::vector<store::CostRow>> costs;  // By process.
-  // For each of PyTorch's autograd threads, the thread that calls backward(), whose ranges it is
-  // in.
-  std::map<Key<2>, int64_t> backward_callers;
+  BackwardCallers backward_callers;
   bool has_polls = false;
 
   // The rest is filled in as models are built, and only if there are several.

@@ -10,37 +10,24 @@
 namespace wg::model {
 namespace {
 
-std::map<Key<2>, int64_t> BackwardCallerThreads(const Selection& selection) {
-  std::map<int64_t, int64_t> callers;
-  selection.Without(kByTime).Scan<store::OriginRow>(store::kAllColumns, [&](const auto& row) {
-    if (row.kind == "backward") callers.try_emplace(row.process, row.thread);
-  });
-  std::map<Key<2>, int64_t> callers_of;
-  selection.Scan<store::ThreadRow>(store::kAllColumns, [&](const store::ThreadRow& row) {
-    if (row.name.view.starts_with("pt_autograd") && callers.contains(row.process)) {
-      callers_of[{row.process, row.thread}] = callers[row.process];
-    }
-  });
-  return callers_of;
-}
-
-void PlaceCalls(Process& process, Places& places, const std::map<Key<2>, int64_t>& callers_of) {
-  static const HostActivity::Ranges kNoRanges;
-  using RangeCursor = std::pair<const HostActivity::Ranges*, size_t>;
-  const auto cursor_of = [&](int64_t thread) {
-    const auto found = process.host.ranges.find(thread);
-    return RangeCursor(found == process.host.ranges.end() ? &kNoRanges : &found->second, 0);
+// An autograd thread is also in the ranges of the thread that waits for it in backward().
+void PlaceCalls(Process& process, Places& places, const BackwardCallers& callers) {
+  struct RangeCursor {
+    const HostActivity::Ranges* ranges = nullptr;
+    size_t next = 0;
   };
-  std::vector<std::array<RangeCursor, 2>> cursors;
-  for (const Thread& thread : process.threads) {
-    const auto caller = callers_of.find({process.number, thread.id});
-    cursors.push_back({cursor_of(thread.id), caller == callers_of.end()
-                                                 ? RangeCursor(&kNoRanges, 0)
-                                                 : cursor_of(caller->second)});
-  }
+  KeyMap<1, RangeCursor> cursors;
+  for (const auto& [thread, ranges] : process.host.ranges) cursors[{thread}] = {&ranges};
+  const auto place_in = [&](int64_t thread, int64_t time_ns) {
+    const auto found = cursors.find({thread});
+    if (found == cursors.end()) return kNowhere;
+    return places.InRanges(*found->second.ranges, found.value().next, time_ns);
+  };
   for (ApiCall& call : process.calls) {
-    for (auto& [ranges, cursor] : cursors[call.thread]) {
-      if (call.place == kNowhere) call.place = places.InRanges(*ranges, cursor, call.start_ns);
+    const int64_t thread = process.threads[call.thread].id;
+    if (call.place == kNowhere) call.place = place_in(thread, call.start_ns);
+    if (call.place == kNowhere && !cursors.empty()) {
+      call.place = place_in(callers.Of(process.number, thread, call.start_ns), call.start_ns);
     }
     if (call.place == kNowhere) call.place = places.OfName(call.name, Place::Kind::kCall);
   }
@@ -140,7 +127,7 @@ JobInfo::JobInfo(const Selection& selected, TimeSpan wanted)
       run(Extent(selected.trace()).ClippedTo(selected.window())),
       observed(selected.trace(), wanted),
       places(selected.trace()),
-      backward_callers(BackwardCallerThreads(selected)) {
+      backward_callers(selected) {
   selection.Scan<store::DeviceRow>(store::kAllColumns, [&](const store::DeviceRow& device) {
     if (device.api == "cuda") cuda_devices.insert(device.device);
   });

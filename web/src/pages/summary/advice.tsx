@@ -20,7 +20,9 @@ function Item({ row, whole }: { row: Row; whole: string }) {
       <div class="advice-saving">
         <strong>{row.shown('saving_ns', 'duration') || '–'}</strong>
         {row.cell('saving_share') !== null && (
-          <span class="faint">{row.shown('saving_share', 'share')} of the {whole}</span>
+          <span class="faint">
+            {row.shown('saving_share', 'share')} of the {whole}
+          </span>
         )}
       </div>
       <div class="grow">

@@ -27,7 +27,12 @@ import { Verdict } from './verdict';
 const TOP_ROWS = 8;
 
 /** Exact counters record no events, and then the counts of those would mislead. */
-function statsOf(overview: Row, observed: Row | undefined, devices: Row[], onlyCounters: boolean): Stat[] {
+function statsOf(
+  overview: Row,
+  observed: Row | undefined,
+  devices: Row[],
+  onlyCounters: boolean,
+): Stat[] {
   const count = (name: string) => overview.shown(name, 'count') || '0';
   const duration = observed ? observed.number('observed_ns') : overview.number('duration_ns');
   const cost = (observed ?? overview).number('cost_ns');
@@ -38,7 +43,9 @@ function statsOf(overview: Row, observed: Row | undefined, devices: Row[], onlyC
     {
       label: 'Duration',
       value: overview.shown('duration_ns', 'duration') || '–',
-      note: observed ? `${observed.shown('observed_ns', 'duration')} observed` : overview.shown('host'),
+      note: observed
+        ? `${observed.shown('observed_ns', 'duration')} observed`
+        : overview.shown('host'),
     },
     {
       label: 'GPU busy',
@@ -145,14 +152,22 @@ function Body({ summary }: { summary: Report }) {
       <Warnings summary={summary} />
       {overview && (
         <Stats
-          stats={statsOf(overview, rowsOf(section('observed'))[0], rowsOf(section('devices')), !!rows.counters && !rows.kernels)}
+          stats={statsOf(
+            overview,
+            rowsOf(section('observed'))[0],
+            rowsOf(section('devices')),
+            !!rows.counters && !rows.kernels,
+          )}
         />
       )}
       {explanation.value ? (
         <>
           <Verdict explanation={explanation.value} hint={remark} />
           {rowsOf(sectionOf(explanation.value, 'verdict'))[0]?.text('bound') !== 'none' && (
-            <Advice advice={sectionOf(explanation.value, 'advice')} whole={sectionOf(explanation.value, 'observed') ? 'observed time' : 'run'} />
+            <Advice
+              advice={sectionOf(explanation.value, 'advice')}
+              whole={sectionOf(explanation.value, 'observed') ? 'observed time' : 'run'}
+            />
           )}
         </>
       ) : (
