@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "analysis/model_names.h"
-#include "model/job/replay.h"
+#include "model/replay/replay.h"
 
 namespace wg::analysis::explain {
 

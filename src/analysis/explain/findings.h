@@ -10,7 +10,7 @@
 
 #include "analysis/advice/advice.h"
 #include "model/job/idle_totals.h"
-#include "model/job/sample.h"
+#include "model/replay/sample.h"
 
 namespace wg::analysis::explain {
 

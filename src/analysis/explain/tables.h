@@ -3,7 +3,7 @@
 
 #include "analysis/table/table.h"
 #include "model/job/idle_totals.h"
-#include "model/job/steps.h"
+#include "model/steps/steps.h"
 
 namespace wg::analysis {
 

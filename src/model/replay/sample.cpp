@@ -1,4 +1,4 @@
-#include "model/job/sample.h"
+#include "model/replay/sample.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "model/job/replay.h"
+#include "model/replay/replay.h"
 
 namespace wg::model {
 

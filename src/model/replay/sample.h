@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "model/job/job.h"
-#include "model/job/steps.h"
+#include "model/steps/steps.h"
 
 namespace wg::model {
 

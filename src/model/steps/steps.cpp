@@ -1,4 +1,4 @@
-#include "model/job/steps.h"
+#include "model/steps/steps.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "model/job/step_finder.h"
+#include "model/steps/step_finder.h"
 
 #include <algorithm>
 #include <deque>

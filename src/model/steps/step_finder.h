@@ -5,7 +5,7 @@
 #include <functional>
 #include <map>
 
-#include "model/job/step_rules.h"
+#include "model/steps/step_rules.h"
 
 namespace wg::model {
 

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "model/job/idle.h"
-#include "model/job/paged_vector.h"
-#include "model/job/step_finder.h"
+#include "model/steps/paged_vector.h"
+#include "model/steps/step_finder.h"
 
 namespace wg::model {
 

@@ -1,4 +1,4 @@
-#include "model/job/step_rules.h"
+#include "model/steps/step_rules.h"
 
 #include <algorithm>
 #include <cctype>
