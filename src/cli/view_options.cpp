@@ -7,7 +7,7 @@
 #include "cli/output.h"
 #include "net/message.h"
 #include "os/file.h"
-#include "os/launch/detached.h"
+#include "os/launch/child.h"
 #include "os/launch/stop_signals.h"
 #include "os/process_info.h"
 #include "os/sockets/local_socket.h"

@@ -7,7 +7,7 @@
 #include "cli/commands/commands.h"
 #include "cli/output.h"
 #include "cli/view_options.h"
-#include "os/launch/detached.h"
+#include "os/launch/child.h"
 #include "os/launch/stop_signals.h"
 
 namespace wg::cli {

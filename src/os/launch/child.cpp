@@ -1,7 +1,7 @@
 #include "os/launch/child.h"
 
 #include <fcntl.h>
-#include <spawn.h>
+#include <sched.h>
 #include <sys/wait.h>
 
 #include <cerrno>
@@ -11,6 +11,68 @@
 #include "os/file.h"
 
 namespace wg::os {
+
+Spawner::Spawner(std::vector<std::string> command) : words(std::move(command)) {
+  for (std::string& word : words) argv.push_back(word.data());
+  argv.push_back(nullptr);
+  posix_spawn_file_actions_init(&files);
+  posix_spawnattr_init(&attributes);
+  sigset_t none;
+  sigemptyset(&none);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+}
+
+Spawner::~Spawner() {
+  posix_spawn_file_actions_destroy(&files);
+  posix_spawnattr_destroy(&attributes);
+}
+
+Spawner& Spawner::Pass(int from, int to) {
+  from < 0 ? posix_spawn_file_actions_addopen(&files, to, "/dev/null", O_RDWR, 0)
+           : posix_spawn_file_actions_adddup2(&files, from, to);
+  return *this;
+}
+
+int Spawner::Start(const char* program, char* const* environment, pid_t& child) {
+  posix_spawn_file_actions_addclosefrom_np(&files, kPassedDescriptor + 1);
+  return posix_spawn(&child, program, &files, &attributes, argv.data(), environment);
+}
+
+// A clone with no exit signal is hidden from wait, but only until it calls exec. So it starts the
+// program and leaves that an orphan.
+void SpawnDetached(const std::vector<std::string>& command, const Descriptor& passed) {
+  struct Shared {
+    Spawner spawner;
+    int error = 0;
+  } shared{Spawner(command)};
+  Spawner& spawner = shared.spawner;
+  spawner.Pass(passed.number(), kPassedDescriptor).Pass(-1, STDIN_FILENO).Pass(-1, STDOUT_FILENO);
+  // If the caller has closed its standard error, that number may be something else by now.
+  if (passed.number() == STDERR_FILENO || fcntl(STDERR_FILENO, F_GETFD) != 0)
+    spawner.Pass(-1, STDERR_FILENO);
+  posix_spawn_file_actions_addclosefrom_np(&spawner.files, kPassedDescriptor + 1);
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  posix_spawnattr_setsigdefault(&spawner.attributes, &all);
+  posix_spawnattr_setflags(&spawner.attributes,
+                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  const auto spawn_and_end = [](void* argument) {
+    auto& [ready, error] = *static_cast<Shared*>(argument);
+    error = posix_spawn(nullptr, ready.argv[0], &ready.files, &ready.attributes, ready.argv.data(),
+                        environ);
+    return 0;
+  };
+  std::vector<char> stack(256 << 10);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const pid_t between =
+      clone(spawn_and_end, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, &shared);
+  const int error = between < 0 ? errno : shared.error;
+  if (between > 0) waitpid(between, nullptr, __WCLONE);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (error != 0) throw Error("cannot run {}: {}.", command[0], SystemMessage(error));
+}
 
 std::string AskFork(const std::function<std::string()>& ask) {
   const File answer = File::CreateTemporary("a child's answer");
@@ -24,19 +86,15 @@ std::string AskFork(const std::function<std::string()>& ask) {
   return answer.FirstBytes(answer.Size());
 }
 
-ToolResult RunTool(std::vector<std::string> command, int64_t allowed_ns) {
+ToolResult RunTool(const std::vector<std::string>& command, int64_t allowed_ns) {
   const File output = File::CreateTemporary(command[0] + "'s output");
   const File errors = File::CreateTemporary(command[0] + "'s messages");
-  std::vector<char*> argv(command.size() + 1);
-  for (size_t i = 0; i < command.size(); ++i) argv[i] = command[i].data();
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, output.descriptor(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, errors.descriptor(), STDERR_FILENO);
   pid_t child = 0;
-  const int failure = posix_spawn(&child, argv[0], &actions, nullptr, argv.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
+  const int failure = Spawner(command)
+                          .Pass(-1, STDIN_FILENO)
+                          .Pass(output.descriptor(), STDOUT_FILENO)
+                          .Pass(errors.descriptor(), STDERR_FILENO)
+                          .Start(command[0].c_str(), environ, child);
   if (failure != 0) throw Error("{} cannot be run: {}", command[0], SystemMessage(failure));
 
   int status = 0;

@@ -1,7 +1,6 @@
 #include "os/launch/worker.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -10,7 +9,7 @@
 #include <csignal>
 
 #include "base/error.h"
-#include "os/launch/detached.h"
+#include "os/launch/child.h"
 #include "os/memory.h"
 #include "os/sockets/tcp.h"
 
@@ -18,10 +17,6 @@ namespace wg::os {
 namespace {
 
 pid_t Spawn(std::vector<std::string>& arguments, std::array<int, 3> in_out_passed) {
-  std::vector<char*> argv{const_cast<char*>("warpglass")};
-  for (std::string& word : arguments) argv.push_back(word.data());
-  argv.push_back(nullptr);
-
   // Only what finds its libraries: a server's environment may hold secrets.
   std::vector<char*> variables;
   for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -31,24 +26,14 @@ pid_t Spawn(std::vector<std::string>& arguments, std::array<int, 3> in_out_passe
   }
   variables.push_back(nullptr);
 
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_adddup2(&files, in_out_passed[0], STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&files, in_out_passed[1], STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&files, in_out_passed[2], kPassedDescriptor);
-  posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-  posix_spawn_file_actions_addclosefrom_np(&files, kPassedDescriptor + 1);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t none;
-  sigemptyset(&none);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  arguments.insert(arguments.begin(), "warpglass");
   pid_t pid = 0;
-  const int error =
-      posix_spawn(&pid, "/proc/self/exe", &files, &attributes, argv.data(), variables.data());
-  posix_spawn_file_actions_destroy(&files);
-  posix_spawnattr_destroy(&attributes);
+  const int error = Spawner(arguments)
+                        .Pass(in_out_passed[0], STDIN_FILENO)
+                        .Pass(in_out_passed[1], STDOUT_FILENO)
+                        .Pass(in_out_passed[2], kPassedDescriptor)
+                        .Pass(-1, STDERR_FILENO)
+                        .Start("/proc/self/exe", variables.data(), pid);
   if (error != 0) throw Error("cannot start a worker process: {}.", SystemMessage(error));
   return pid;
 }

@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 #include "os/clock.h"
-#include "os/launch/detached.h"
+#include "os/launch/child.h"
 #include "os/sockets/local_socket.h"
 
 namespace wg::probe::sdk {
