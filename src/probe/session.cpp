@@ -14,6 +14,7 @@
 #include "probe/shim/shim.h"
 #include "probe/stacks/stacks.h"
 #include "probe/thread_state.h"
+#include "wire/back_ends.h"
 
 namespace wg::probe {
 namespace {
@@ -81,6 +82,7 @@ Session* Session::Connect() {
   auto* session = new Session(std::move(memory));
   KeepReachable(session);
   session->chunks_.header().attachment = wire::Attachment::kAttached;
+  for (const wire::BackEnd& back_end : wire::kBackEnds) session->Definitions()->Write(back_end);
   session->SendIdentity();
   session->Definitions()->Write(wire::StartUp{
       .start_ticks =

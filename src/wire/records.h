@@ -54,6 +54,7 @@ enum class Kind : uint16_t {
   kChosenLaunch,
   kCodeSeries,
   kCodeCount,
+  kBackEnd,
 };
 
 // Not a bool, for which any byte but 0 and 1 would be undefined behaviour in the reader.
@@ -76,6 +77,7 @@ struct Name {
 
 // ---- Calls, in the lane of the calling thread ----
 
+// Only a number: a BackEnd record says what it stands for.
 enum class Api : uint8_t { kRuntime, kDriver, kOpenCl };
 
 enum class Role : uint8_t {
@@ -150,8 +152,7 @@ static_assert(sizeof(NodeMemory) == 32);
 
 // ---- Results, in the results lane ----
 
-// For Api::kOpenCl, `start` and `end` are nanoseconds on the device's clock. Both are 0 for work
-// that had not ended.
+// `start` and `end` are on the back end's clock. Both are 0 for work that had not ended.
 struct Work {
   uint64_t start;
   uint64_t end;
@@ -298,7 +299,7 @@ struct Migration {
 static_assert(sizeof(Migration) == 40);
 
 // A device's clock read `device_ns` at some moment between the two host times. It precedes the
-// OpenCL work that it places on the host's clock.
+// work that it places on the host's clock.
 struct DeviceClock {
   static constexpr Kind kKind = Kind::kDeviceClock;
   Header header;
@@ -395,8 +396,27 @@ struct StreamName {
 
 // ---- Definitions, in the definitions lane ----
 
-// CUDA's devices are numbered ordinal + 1, and OpenCL's from here.
-inline constexpr uint16_t kFirstOpenClDevice = 1024;
+// What the times of a back end's work count: ticks, or nanoseconds of each device's own clock.
+enum class Clock : uint8_t { kHost, kDevice };
+
+// Tells the recorder how to read the records of one API, before any of them.
+struct BackEnd {
+  static constexpr Kind kKind = Kind::kBackEnd;
+  using Word = std::array<char, 16>;
+  Header header;
+  Api api;
+  Word name;      // For the `api` column of its devices,
+  Word call_api;  // and that of its calls.
+  Clock clock;
+  uint8_t id_space;       // APIs with the same one share their correlation ids.
+  uint16_t first_device;  // The number of its device 0, apart from other back ends' numbers.
+  uint16_t warp_size;     // For devices that give none; 0 if it is not known.
+  Flag streams_run_in_order;
+  Flag only_wraps;         // What it launches, another API's call inside it launches.
+  Flag reports_resources;  // A kernel's registers and memory are always known, also when 0.
+  Flag has_cuda_errors;    // Its results are numbered as CUDA's are.
+};
+static_assert(sizeof(BackEnd) == 48);
 
 // Its text is the name, the UUID and the driver's version, with a NUL between them.
 // A figure that is not known is 0.

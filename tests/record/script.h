@@ -20,6 +20,7 @@ class Script {
       : assembler(builder_.sink(), settings, "host") {
     Wait(0).Wait(os::kMillisecondNs);
     assembler.OnProcess(0, {.pid = 42});
+    for (const wire::BackEnd& back_end : wire::kBackEnds) Send(wire::kDefinitionsLane, back_end);
     Send(wire::kDefinitionsLane, wire::Device{.device = 1}, "GPU");
     for (const uint32_t lane : {wire::kResultsLane, kThread, kThread + 1})
       Send(lane, wire::Name{.number = 1}, "k");

@@ -12,7 +12,6 @@ namespace {
 constexpr int64_t kShortestNs = 20'000;
 constexpr float kMostSpeedUp = 8;
 constexpr size_t kMostSmallGrids = 2;
-constexpr int64_t kWarpThreads = 32;
 
 using SmCounts = std::map<int64_t, int64_t>;  // By device.
 
@@ -62,13 +61,21 @@ int64_t BlockThreads(const Model& model, const Task& task) {
   return threads;
 }
 
+// OpenCL does not say, and most GPUs' warps have 32 threads.
+int64_t WarpSize(const Model& model, int64_t device) {
+  for (const auto& row : store::ReadAll<store::DeviceRow>(model.selection.trace())) {
+    if (row.device == device && row.warp_size > 0) return row.warp_size;
+  }
+  return 32;
+}
+
 Advice ToAdvice(const AdviceContext& context, const SmCounts& sms, const SmallGridKernel& kernel) {
   const Model& model = context.model;
   const Process& process = *kernel.process;
   const Task& task = *kernel.longest;
   const int64_t device = process.streams[task.stream].device, threads = BlockThreads(model, task);
   // One warp is mostly serial by design, and then no speed-up can be promised.
-  const bool serial = task.size == 1 && threads != kNull && threads <= kWarpThreads;
+  const bool serial = task.size == 1 && threads != kNull && threads <= WarpSize(model, device);
   return {.kind = "small_grid",
           .on_host = false,
           .title = fmt::format("Give {} more blocks", BriefName(model.Text(task.name))),

@@ -13,7 +13,6 @@ using store::kAllColumns;
 // A chain of this many loads, each of which gives the next its address, is a chase.
 constexpr int kChasedLoads = 3;
 constexpr double kFewestIssueSamples = 50;
-constexpr double kWarpThreads = 32;
 
 // One process's rows.
 struct Stored {
@@ -145,8 +144,8 @@ InspectedKernel Merge(const std::vector<const Stored*>& group) {
 std::map<uint32_t, double> ResidentWarps(const store::Trace& trace) {
   std::map<int64_t, double> device_warps;
   for (const auto& device : store::ReadAll<store::DeviceRow>(trace)) {
-    device_warps[device.device] =
-        OrZero(device.sm_count) * OrZero(device.threads_per_sm) / kWarpThreads;
+    device_warps[device.device] = OrZero(device.sm_count) * OrZero(device.threads_per_sm) /
+                                  std::max(1.0, OrZero(device.warp_size));
   }
   using store::KernelRow;
   std::map<uint32_t, double> warps;

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "store/back_ends.h"
 #include "store/schema.h"
 
 namespace wg::exports::chrome {
@@ -40,8 +41,7 @@ inline std::string_view CategoryOf(const store::MemsetRow&) { return "gpu_memset
 inline std::string_view CategoryOf(const store::GraphRow&) { return "gpu_graph"; }
 inline std::string_view CategoryOf(const store::OverheadRow&) { return "overhead"; }
 inline std::string_view CategoryOf(const store::CallRow& call) {
-  if (call.api == "opencl") return "opencl_runtime";
-  return call.api == "driver" ? "cuda_driver" : "cuda_runtime";
+  return store::TraitsOf(call.api.view).chrome_category;
 }
 inline std::string_view CategoryOf(const store::RangeRow& range) {
   if (range.kind == "python") return "python_function";

@@ -6,6 +6,7 @@
 #include "model/job/build.h"
 #include "model/job/history.h"
 #include "model/null_times.h"
+#include "store/back_ends.h"
 
 namespace wg::model {
 namespace {
@@ -129,7 +130,7 @@ JobInfo::JobInfo(const Selection& selected, TimeSpan wanted)
       places(selected.trace()),
       backward_callers(selected) {
   selection.Scan<store::DeviceRow>(store::kAllColumns, [&](const store::DeviceRow& device) {
-    if (device.api == "cuda") cuda_devices.insert(device.device);
+    if (store::TraitsOf(device.api.view).has_dependent_launch) cuda_devices.insert(device.device);
   });
   selection.Scan<store::CostRow>(
       store::kAllColumns, [&](const store::CostRow& row) { costs[row.process].push_back(row); });

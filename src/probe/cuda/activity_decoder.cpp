@@ -7,6 +7,7 @@
 #include "nvidia/activity_layouts.h"
 #include "probe/cuda/end_marks.h"
 #include "probe/thread_ids.h"
+#include "wire/back_ends.h"
 
 namespace wg::probe::cuda {
 namespace {
@@ -44,7 +45,7 @@ wire::OverheadKind OverheadOf(uint32_t kind) {
 }
 
 uint16_t DeviceOf(uint32_t ordinal) {
-  return ordinal + 1 < wire::kFirstOpenClDevice ? static_cast<uint16_t>(ordinal + 1) : 0;
+  return ordinal + 1 < wire::kOpenCl.first_device ? static_cast<uint16_t>(ordinal + 1) : 0;
 }
 
 template <class Record>

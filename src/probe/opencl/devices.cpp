@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "probe/guard.h"
+#include "wire/back_ends.h"
 
 namespace wg::probe::opencl {
 namespace {
@@ -94,7 +95,7 @@ uint16_t DeviceNumber(Session& session, cl_device_id device) {
       return;
     }
     lock.unlock();
-    const auto liked = static_cast<uint16_t>(wire::kFirstOpenClDevice + PlaceInPlatform(device));
+    const auto liked = static_cast<uint16_t>(wire::kOpenCl.first_device + PlaceInPlatform(device));
     lock.lock();
     number = FindOrAdd(device, liked).number;
     lock.unlock();

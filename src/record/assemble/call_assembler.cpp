@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "nvidia/errors.h"
+#include "record/assemble/wire_text.h"
 
 namespace wg::record {
 namespace {
@@ -21,10 +22,6 @@ bool IsSync(wire::Role role) {
   return role == kDeviceSync || role == kStreamSync || role == kEventSync || role == kEventRecord ||
          role == kStreamWait || role == kHostFunction || role == kValueWait ||
          role == kSemaphoreWait;
-}
-
-std::string_view ApiName(wire::Api api) {
-  return api == wire::Api::kRuntime ? "runtime" : api == wire::Api::kDriver ? "driver" : "opencl";
 }
 
 std::string_view CallName(const Name* name) {
@@ -44,7 +41,7 @@ void CallAssembler::OnEnter(CallStack& stack, const LaneNames& names, const wire
                                             : CallSite{stack.calls.front().row.stack};
   stack.calls.push_back({.row = {.name = CallName(name),
                                  .start_ns = scope_.run.clock.ToNs(enter.ticks),
-                                 .api = ApiName(enter.api),
+                                 .api = TextOf(scope_.BackEndOf(enter.api).call_api),
                                  .process = scope_.process,
                                  .thread = stack.thread,
                                  .correlation = correlation,
@@ -75,8 +72,7 @@ void CallAssembler::OnEnter(CallStack& stack, const LaneNames& names, const wire
     origins_.OnLaunch(stack.thread, own.row.start_ns);
   }
   if (enter.device != 0) pending.device = enter.device;
-  if (enter.api == wire::Api::kRuntime)
-    return;  // Only the driver call inside it launches anything.
+  if (scope_.BackEndOf(enter.api).only_wraps != 0) return;
   pending.launches_graph |= enter.role == kGraphLaunch;
   if (enter.role == kLaunch) {
     pending.launches_kernel = true;
@@ -137,7 +133,7 @@ void CallAssembler::Interpret(const CallStack& stack, const CallStack::Call& cal
   const store::CallRow& row = call.row;
   const CallStack::Call& own = stack.calls.front();
   const bool ran = exit.result == 0 && exit.captured == 0;
-  if (exit.result != 0 && !fault_ && call.api != wire::Api::kOpenCl &&
+  if (exit.result != 0 && !fault_ && scope_.BackEndOf(call.api).has_cuda_errors != 0 &&
       nvidia::FaultOf(exit.result)) {
     fault_ = {own.name, row.end_ns, exit.result};
   }

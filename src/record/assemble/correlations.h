@@ -1,17 +1,18 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
-#include <optional>
+#include <map>
 
-#include "wire/records.h"
+#include "record/assemble/process_scope.h"
 
 namespace wg::record {
 
 // Widens a process's 32-bit correlation ids, which a day of PyTorch uses up several times, and
-// keeps CUDA's apart from OpenCL's.
+// keeps those of different back ends apart.
 class Correlations {
  public:
+  explicit Correlations(const ProcessScope& scope) : scope_(scope) {}
+
   // For a new call.
   int64_t Advance(wire::Api api, uint32_t id) { return LastOf(api, id) = Widen(api, id); }
 
@@ -23,13 +24,13 @@ class Correlations {
 
  private:
   int64_t& LastOf(wire::Api api, uint32_t id) {
-    constexpr int64_t kSecondApiBase = int64_t{1} << 48;
-    const bool opencl = api == wire::Api::kOpenCl;
-    if (!last_[opencl]) last_[opencl] = (last_[!opencl] ? kSecondApiBase : 0) + id;
-    return *last_[opencl];
+    constexpr int kSpaceShift = 48;
+    const int64_t first = (std::ssize(last_) << kSpaceShift) + id;
+    return last_.try_emplace(scope_.BackEndOf(api).id_space, first).first->second;
   }
 
-  std::array<std::optional<int64_t>, 2> last_;
+  const ProcessScope& scope_;
+  std::map<uint8_t, int64_t> last_;  // By id space.
 };
 
 }  // namespace wg::record

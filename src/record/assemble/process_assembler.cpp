@@ -152,10 +152,16 @@ void ProcessAssembler::OnDefinition(Lane& lane, const wire::RecordView& record) 
       return labels_.OnIdentity(record.As<wire::Identity>(), record.TextAfter<wire::Identity>());
     case kWindow: return labels_.OnWindow(record.As<wire::Window>());
     case kUnobserved: return labels_.OnUnobserved(record.As<wire::Unobserved>());
+    case kBackEnd: {
+      const auto back_end = record.As<wire::BackEnd>();
+      scope_.BackEndOf(back_end.api) = back_end;
+      return;
+    }
     case kDevice: {
       const auto device = record.As<wire::Device>();
-      scope_.devices[device.device] = {
-          scope_.run.devices.Add(device, record.TextAfter<wire::Device>()), device};
+      scope_.devices[device.device] = {scope_.run.devices.Add(scope_.BackEndOf(device.api), device,
+                                                              record.TextAfter<wire::Device>()),
+                                       device};
       return;
     }
     case kNotice: {

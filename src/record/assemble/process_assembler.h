@@ -41,7 +41,7 @@ class ProcessAssembler {
   void Abandon(Lane& lane);
 
   ProcessScope scope_;
-  Correlations correlations_;
+  Correlations correlations_{scope_};
   PendingCalls pending_{scope_};
   ConditionalLaunches conditionals_{pending_};
   CostEstimate cost_{scope_};

@@ -10,7 +10,7 @@
 #include "record/assemble/tick_clock.h"
 #include "record/devices/device_registry.h"
 #include "store/row_sink.h"
-#include "wire/records.h"
+#include "wire/back_ends.h"
 #include "wire/settings.h"
 
 namespace wg::symbols {
@@ -55,6 +55,12 @@ struct ProcessScope {
     wire::Device facts;
   };
 
+  wire::BackEnd& BackEndOf(wire::Api api) {
+    return back_ends[static_cast<size_t>(api) % back_ends.size()];
+  }
+  const wire::BackEnd& BackEndOf(wire::Api api) const {
+    return back_ends[static_cast<size_t>(api) % back_ends.size()];
+  }
   const Device* FindDevice(uint16_t device) const {
     const auto found = devices.find(device);
     return found == devices.end() ? nullptr : &found->second;
@@ -70,6 +76,8 @@ struct ProcessScope {
   RunScope& run;
   int64_t process;
   std::map<uint16_t, Device> devices;
+  // By wire::Api. The saved feeds that announce nothing are of CUDA.
+  std::array<wire::BackEnd, 16> back_ends{wire::kCudaRuntime, wire::kCudaDriver};
   bool has_windows = run.settings.gate_moves || run.settings.trigger != wire::Trigger::kNone;
   bool gave_way = false;  // To its own profiler, around which work comes whose call is left out.
   // When the program last wanted capture on; the largest time while it does.

@@ -95,7 +95,7 @@ void ResultAssembler::Write(const wire::Kernel& kernel, Cause cause) {
     }
     row.untimed = "invalid";
     scope_.Count(kInvalidTimes);
-  } else if (kernel.work.api != wire::Api::kOpenCl) {
+  } else if (scope_.BackEndOf(kernel.work.api).streams_run_in_order != 0) {
     NoteWait(kernel.work.stream, row);
   }
   scope_.run.sink.AddFinal(row, is_launch ? call->key : 0);
@@ -218,11 +218,11 @@ bool ResultAssembler::Place(const wire::Work& work, uint32_t node, const Cause& 
   if (early_ns > 0) scope_.Count(kBeforeCall);
   row.start_ns = times->start_ns + early_ns;
   row.end_ns = times->end_ns + early_ns;
-  if (work.api == wire::Api::kOpenCl) return true;
+  if (scope_.BackEndOf(work.api).streams_run_in_order == 0) return true;
   device_launches_.OnWork(
       cause.correlation, call,
       {row.start_ns, row.end_ns, row.device, row.stream, cause.may_launch_more, cause.kernel});
-  // A CUDA stream runs in order, so all before this has ended. An OpenCL queue need not.
+  // The stream runs in order, so all before this has ended.
   if (call != nullptr) {
     const uint32_t stream = call->stream != 0 ? call->stream : work.stream;
     if (stream != 0) pending_.progress().Reach(work.device, stream, call->start_ns);
@@ -241,7 +241,8 @@ bool ResultAssembler::Accept(PendingCall* call) {
 }
 
 std::optional<ResultAssembler::Span> ResultAssembler::TimesOf(const wire::Work& work) const {
-  if (work.api != wire::Api::kOpenCl) return HostTimes(work.start, work.end);
+  if (scope_.BackEndOf(work.api).clock == wire::Clock::kHost)
+    return HostTimes(work.start, work.end);
   const auto start_ns = clocks_.ToNs(work.device, work.start);
   const auto end_ns = clocks_.ToNs(work.device, work.end);
   const TickClock& clock = scope_.run.clock;

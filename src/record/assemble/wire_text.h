@@ -1,6 +1,7 @@
 // The words that tables use for the wire's enumerations. A value that is not known has none.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 
@@ -12,6 +13,10 @@ template <class Enum, class... Words>
 std::string_view WordFor(Enum value, Words... words) {
   const std::array<std::string_view, sizeof...(Words)> all{words...};
   return static_cast<size_t>(value) < all.size() ? all[static_cast<size_t>(value)] : "";
+}
+
+inline std::string_view TextOf(const wire::BackEnd::Word& word) {
+  return {word.begin(), std::ranges::find(word, '\0')};
 }
 
 inline std::string_view TextOf(wire::Memory memory) {

@@ -8,7 +8,7 @@
 
 namespace wg::record {
 
-// Places OpenCL devices' clocks on the trace's. Each command was stamped as queued while its call
+// Places devices' own clocks on the trace's. Each command was stamped as queued while its call
 // ran, which bounds the offset from both sides. The offset moves only as far as a new pair of
 // bounds forces it to, so it closes in on the true one, follows drift, and never puts work before
 // its call.

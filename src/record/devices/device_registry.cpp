@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "record/assemble/wire_text.h"
 #include "wire/record_view.h"
 
 namespace wg::record {
@@ -21,16 +22,17 @@ int64_t DeviceRegistry::Add(const nvidia::Gpu& gpu, const std::string& driver) {
   return Write(entry);
 }
 
-int64_t DeviceRegistry::Add(const wire::Device& device, std::string_view text) {
-  const bool opencl = device.api == wire::Api::kOpenCl;
-  const int ordinal = std::max(0, device.device - (opencl ? wire::kFirstOpenClDevice : 1));
+int64_t DeviceRegistry::Add(const wire::BackEnd& back_end, const wire::Device& device,
+                            std::string_view text) {
+  const int ordinal = std::max(0, device.device - back_end.first_device);
   const std::string_view name = wire::TakeField(text);
   const std::string_view uuid = wire::TakeField(text);
   Entry& entry =
       Find(uuid.empty() ? fmt::format("{} {}", device.device, name) : std::string(uuid), ordinal);
-  // CUDA knows more of a GPU than OpenCL does.
-  if (opencl && entry.row.compute_major != store::kNull) return entry.row.device;
+  // Two back ends may describe one GPU, and the one that knows more of it counts.
+  if (device.compute_major == 0 && entry.row.compute_major != store::kNull) return entry.row.device;
   entry.name = name;
+  entry.api = TextOf(back_end.name);
   entry.uuid = uuid;
   if (entry.driver.find(text) == std::string::npos) {
     entry.driver =
@@ -38,7 +40,7 @@ int64_t DeviceRegistry::Add(const wire::Device& device, std::string_view text) {
   }
   const bool has_capability = device.compute_major != 0;
   entry.row = {.device = entry.row.device,
-               .api = opencl ? "opencl" : "cuda",
+               .api = entry.api,
                .compute_major = Known(device.compute_major),
                .compute_minor = has_capability ? device.compute_minor : store::kNull,
                .sm_count = Known(device.sm_count),
@@ -50,7 +52,7 @@ int64_t DeviceRegistry::Add(const wire::Device& device, std::string_view text) {
                .threads_per_sm = Known(device.threads_per_sm),
                .registers_per_sm = Known(device.registers_per_sm),
                .shared_bytes_per_sm = Known(device.shared_bytes_per_sm),
-               .warp_size = Known(device.warp_size)};
+               .warp_size = Known(device.warp_size != 0 ? device.warp_size : back_end.warp_size)};
   return Write(entry);
 }
 

@@ -18,12 +18,12 @@ class DeviceRegistry {
 
   // Add the machine's GPUs first, so that they get nvidia-smi's numbers.
   int64_t Add(const nvidia::Gpu& gpu, const std::string& driver);
-  int64_t Add(const wire::Device& device, std::string_view text);
+  int64_t Add(const wire::BackEnd& back_end, const wire::Device& device, std::string_view text);
   void Finish();
 
  private:
   struct Entry {
-    std::string identity, name, uuid, driver;
+    std::string identity, name, api, uuid, driver;
     store::DeviceRow row;
     uint64_t key = 0;
   };

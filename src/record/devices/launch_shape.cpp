@@ -35,8 +35,8 @@ void LaunchShapes::Describe(const wire::Kernel& kernel, store::KernelRow& row) {
   row.cluster_x = NullIfZero(kernel.cluster[0]);
   row.cluster_y = NullIfZero(kernel.cluster[1]);
   row.cluster_z = NullIfZero(kernel.cluster[2]);
-  if (kernel.work.api == wire::Api::kOpenCl) {
-    // OpenCL reports no registers, and memory only if it likes.
+  if (scope_.BackEndOf(kernel.work.api).reports_resources == 0) {
+    // Such a back end, as OpenCL is, gives no registers, and memory only if it likes.
     row.work_items = static_cast<int64_t>(kernel.work_items);
     row.static_shared_bytes = NullIfZero(kernel.static_shared_bytes);
     row.local_bytes = NullIfZero(kernel.local_bytes);
