@@ -5,6 +5,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "base/abridged.h"
 #include "base/error.h"
@@ -65,6 +66,23 @@ void ReadSettings(std::string_view text, const std::string& file, const TakeSett
                        InertLine(key.str()), error.what());
     }
   }
+}
+
+std::string WriteSetting(const std::string& key, const SettingValue& value) {
+  toml::table setting;
+  const auto put = [&]<class Value>(const Value& given) {
+    if constexpr (std::is_same_v<Value, std::vector<std::string>>) {
+      toml::array list;
+      list.insert(list.end(), given.begin(), given.end());
+      setting.insert(key, std::move(list));
+    } else {
+      setting.insert(key, given);
+    }
+  };
+  std::visit(put, value);
+  std::ostringstream text;
+  text << toml::toml_formatter(setting, toml::format_flags::allow_unicode_strings) << '\n';
+  return text.str();
 }
 
 }  // namespace wg

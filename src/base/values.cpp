@@ -66,4 +66,12 @@ int64_t ParseDurationNs(std::string_view text) {
   return *ns;
 }
 
+std::string FormatDurationExactly(int64_t ns) {
+  for (const char* unit : {"ns", "us", "ms"}) {
+    if (ns % 1000 != 0) return fmt::format("{}{}", ns, unit);
+    ns /= 1000;
+  }
+  return fmt::format("{}s", ns);
+}
+
 }  // namespace wg

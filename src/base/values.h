@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace wg {
@@ -13,5 +14,8 @@ int64_t ParseBytes(std::string_view text);
 
 // "250ms", "1.5s", "2m". The units are ns, us, ms, s, m, h and d; a bare number is seconds.
 int64_t ParseDurationNs(std::string_view text);
+
+// Exactly, in the largest unit up to seconds that allows it.
+std::string FormatDurationExactly(int64_t ns);
 
 }  // namespace wg

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "base/error.h"
+#include "base/settings_file.h"
 #include "base/values.h"
 
 namespace wg::record {
@@ -23,6 +24,55 @@ void CheckChoice(const std::string& value, std::string choices) {
 
 int64_t ParseNumber(const RecordOption& option, const std::string& text) {
   return option.value_name == "TIME" ? ParseDurationNs(text) : ParseCount(text);
+}
+
+SettingValue ValueOf(const RecordOption& option, const RecordConfig& config) {
+  const auto get = [&]<class Field>(const Field& field) -> SettingValue {
+    if constexpr (std::is_same_v<Field, Number>) {
+      const int64_t number = config.*field.field;
+      return option.value_name == "TIME" ? SettingValue(FormatDurationExactly(number)) : number;
+    } else if constexpr (std::is_same_v<Field, Choice>) {
+      return config.*field.field;
+    } else if constexpr (std::is_same_v<Field, RecordOption::Signal>) {
+      const int signal = config.*field;
+      return signal == SIGUSR1 ? "USR1" : signal == SIGUSR2 ? "USR2" : std::to_string(signal);
+    } else {
+      return config.*field;
+    }
+  };
+  return std::visit(get, option.field);
+}
+
+// Calls `visit` with each option of the config's mode that is not at its default, and its value.
+template <class Visit>
+void ForEachGiven(const RecordConfig& config, Visit visit) {
+  for (const RecordOption& option : RecordOptions()) {
+    const SettingValue value = ValueOf(option, config);
+    if (option.IsFor(config.mode) && value != ValueOf(option, {})) visit(option, value);
+  }
+}
+
+// A config that a program has filled in is held to what a command line could give.
+void CheckValues(const RecordConfig& config) {
+  RecordConfig parsed{.mode = config.mode};
+  ForEachGiven(config, [&](const RecordOption& option, const SettingValue& value) {
+    const auto set = [&]<class Value>(const Value& given) {
+      if constexpr (std::is_same_v<Value, std::vector<std::string>>) {
+        for (const std::string& item : given) option.Set(item, parsed);
+      } else {
+        option.Set(fmt::format("{}", given), parsed);
+      }
+    };
+    try {
+      std::visit(set, value);
+    } catch (const UsageError& error) {
+      throw UsageError("--{}: {}", option.key(), error.what());
+    }
+  });
+  for (const RecordOption& option : RecordOptions()) {
+    if (ValueOf(option, parsed) == ValueOf(option, config)) continue;
+    throw UsageError("--{} is not an option of this command.", option.key());
+  }
 }
 
 void Refuse(bool wrong, const char* message) {
@@ -46,6 +96,8 @@ std::span<const RecordOption> RecordOptions() {
     {kAll, "--keep-arguments", &C::keep_arguments, "",
      "Store command lines whole, secrets and all"},
     {kAll, "-q,--quiet", &C::quiet, "", "Print no progress and no results"},
+
+    {kTrace | kCounters | kInspect, "--command", &C::command, "WORD"},  // For settings files.
 
     {kTimeline, "--stacks", &C::stacks, "",
      "Record native and Python call stacks, and sample the CPU"},
@@ -142,6 +194,11 @@ void RecordOption::Set(const std::string& value, RecordConfig& config) const {
   } else if (const auto* signal = std::get_if<Signal>(&field)) {
     CheckChoice(value.substr(value.starts_with("SIG") ? 3 : 0), value_name);
     config.** signal = value.ends_with('1') ? SIGUSR1 : SIGUSR2;
+  } else if (const auto* flag = std::get_if<Flag>(&field)) {
+    CheckChoice(value, "true|false");
+    config.** flag = value == "true";
+  } else if (const auto* list = std::get_if<List>(&field)) {
+    (config.**list).push_back(value);
   } else {
     config.*std::get<Text>(field) = value;
   }
@@ -149,6 +206,7 @@ void RecordOption::Set(const std::string& value, RecordConfig& config) const {
 
 void Validate(const RecordConfig& config) {
   constexpr int64_t kLeastCpuIntervalNs = 100'000;
+  CheckValues(config);
   const bool launches = config.mode != Mode::kMonitor && config.mode != Mode::kAttach;
   Refuse(launches && config.command.empty(),
          "no command was given.\n  It follows --, as in: warpglass trace -- ./app");
@@ -180,6 +238,32 @@ void Validate(const RecordConfig& config) {
   Refuse(config.sample_cycles != kAutomatic &&
              !std::has_single_bit(static_cast<uint64_t>(config.sample_cycles)),
          "--sample-cycles takes a power of two.");
+}
+
+std::string ToToml(const RecordConfig& config) {
+  CheckValues(config);
+  std::string text;
+  ForEachGiven(config, [&](const RecordOption& option, const SettingValue& value) {
+    text += WriteSetting(option.key(), value);
+  });
+  if (FromToml(config.mode, text, "the saved settings") == config) return text;
+  throw UsageError("the settings cannot be saved: one of them is not UTF-8 text.");
+}
+
+RecordConfig FromToml(Mode mode, std::string_view text, const std::string& file_name) {
+  RecordConfig config{.mode = mode};
+  ReadSettings(
+      text, file_name, [&](const std::string& key, const std::vector<std::string>& values) {
+        const auto options = RecordOptions();
+        const auto option = std::ranges::find_if(options, [&](const RecordOption& each) {
+          return each.IsFor(mode) && each.key() == key;
+        });
+        Refuse(option == options.end(), "there is no such option.");
+        Refuse(values.size() > 1 && !std::holds_alternative<RecordOption::List>(option->field),
+               "it takes one value.");
+        for (const std::string& value : values) option->Set(value, config);
+      });
+  return config;
 }
 
 }  // namespace wg::record

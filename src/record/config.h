@@ -80,7 +80,9 @@ struct RecordOption {
   };
 
   bool IsFor(Mode mode) const { return (modes >> static_cast<int>(mode) & 1) != 0; }
-  // Takes a value as a user writes it, for all but a Flag or List. Throws a UsageError.
+  // As in a settings file, such as "output".
+  std::string key() const { return names.substr(names.find("--") + 2); }
+  // Takes a value as a user writes it; a List grows by it. Throws a UsageError.
   void Set(const std::string& value, RecordConfig& config) const;
 
   unsigned modes;
@@ -92,7 +94,13 @@ struct RecordOption {
 
 std::span<const RecordOption> RecordOptions();
 
-// Throws a UsageError for options that cannot go together.
+// Throws a UsageError for a value that its option does not take, a field that the mode has no
+// option for, or options that cannot go together.
 void Validate(const RecordConfig& config);
+
+// The TOML that --config reads, with the fields that are not at their defaults. The mode is not in
+// it: that is the command which is given the file. Both throw a UsageError.
+std::string ToToml(const RecordConfig& config);
+RecordConfig FromToml(Mode mode, std::string_view text, const std::string& file_name);
 
 }  // namespace wg::record

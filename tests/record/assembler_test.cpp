@@ -235,9 +235,13 @@ TEST(DeviceRegistry, OneGpuHasOneNumberWhateverEachProcessCallsIt) {
   using namespace std::string_view_literals;
   devices.Add(nvidia::Gpu{.index = 0, .uuid = "GPU-a"}, "580");
   devices.Add(nvidia::Gpu{.index = 1, .uuid = "GPU-b"}, "580");
-  EXPECT_EQ(devices.Add(wire::Device{.device = 1}, "H200\0GPU-b\0CUDA 13.0"sv), 1);
-  EXPECT_EQ(devices.Add(wire::Device{.device = 2}, "H200\0GPU-a\0CUDA 13.0"sv), 0);
-  EXPECT_EQ(devices.Add(wire::Device{.device = 1}, "H200 slice\0MIG-c\0CUDA 13.0"sv), 2);
+  EXPECT_EQ(devices.Add(wire::kCudaDriver, wire::Device{.device = 1}, "H200\0GPU-b\0CUDA 13.0"sv),
+            1);
+  EXPECT_EQ(devices.Add(wire::kCudaDriver, wire::Device{.device = 2}, "H200\0GPU-a\0CUDA 13.0"sv),
+            0);
+  EXPECT_EQ(
+      devices.Add(wire::kCudaDriver, wire::Device{.device = 1}, "H200 slice\0MIG-c\0CUDA 13.0"sv),
+      2);
   EXPECT_EQ(builder.Build().RowCount(TableId::devices), 3U);
 }
 

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "record/config.h"
 #include "support/cuda_expectations.h"
 #include "trace/fixture.h"
 
@@ -120,6 +121,18 @@ TEST(TraceCommand, AHashInAConfigFilesTextIsNoComment) {
   WriteFile(folder / "team.toml", "output = \"run#1.wg\" # nightly\n");
   Warpglass({"trace", "--config", "team.toml", "--", "true"}, {.folder = folder.path()});
   EXPECT_TRUE(fs::exists(folder / "run#1.wg"));
+}
+
+TEST(TraceCommand, ASavedConfigRunsItsCommandUnlessAnotherIsGiven) {
+  TempDir folder;
+  WriteFile(folder / "saved.toml",
+            record::ToToml(
+                {.command = {"echo", "-n", "[a,b]", "", "{}"}, .output = "a.wg", .force = true}));
+  const Command trace{"trace", "--config", "saved.toml"};
+  EXPECT_EQ(Warpglass(trace, {.folder = folder.path()}).out, "[a,b]  {}");
+  EXPECT_EQ(Warpglass(trace + Command{"--", "echo", "mine"}, {.folder = folder.path()}).out,
+            "mine\n");
+  EXPECT_TRUE(fs::exists(folder / "a.wg"));
 }
 
 TEST(TraceCommand, AWrongCallIsRefusedBeforeAnythingRuns) {

@@ -5,6 +5,7 @@
 #include "analysis/explain/words.h"
 #include "analysis/table/units.h"
 #include "model/communication.h"
+#include "store/scan.h"
 
 namespace wg::analysis::explain {
 namespace {
