@@ -1,5 +1,6 @@
 #include "api/routes.h"
 #include "base/json.h"
+#include "base/text.h"
 
 namespace wg::api {
 namespace {
@@ -53,7 +54,7 @@ std::string Required(const net::Request& request, std::string_view name) {
 std::vector<std::string> ListOf(const net::Request& request, std::string_view name) {
   std::vector<std::string> items;
   for (const std::string& list : request.QueryAll(name)) {
-    for (std::string_view rest = list; !rest.empty();) items.emplace_back(net::Cut(rest, ','));
+    for (std::string_view rest = list; !rest.empty();) items.emplace_back(TakeUntil(rest, ','));
   }
   return items;
 }

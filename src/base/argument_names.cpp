@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "base/lowercase.h"
+#include "base/text.h"
 
 namespace wg {
 namespace {

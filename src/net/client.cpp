@@ -8,7 +8,7 @@
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
 
-#include "base/lowercase.h"
+#include "base/text.h"
 #include "net/connection.h"
 #include "net/socks.h"
 #include "net/url.h"

@@ -6,6 +6,7 @@
 
 #include "base/inert.h"
 #include "base/json.h"
+#include "base/text.h"
 
 namespace wg::net {
 namespace {
@@ -17,20 +18,14 @@ const std::string* Lookup(const Pairs& pairs, std::string_view name) {
 
 }  // namespace
 
-std::string_view Cut(std::string_view& text, char separator) {
-  const std::string_view first = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(first.size() + 1, text.size()));
-  return first;
-}
-
 Request Request::For(std::string method, std::string_view target) {
   if (!target.starts_with('/')) throw HttpError(400, "the request's target must be a path.");
-  Request request{.method = std::move(method), .path = std::string(Cut(target, '?'))};
+  Request request{.method = std::move(method), .path = std::string(TakeUntil(target, '?'))};
   std::string spaced(target);
   std::ranges::replace(spaced, '+', ' ');
   for (std::string_view rest = spaced; !rest.empty();) {
-    std::string_view pair = Cut(rest, '&');
-    const std::string_view name = Cut(pair, '=');
+    std::string_view pair = TakeUntil(rest, '&');
+    const std::string_view name = TakeUntil(pair, '=');
     request.query.emplace_back(PercentDecoded(name), PercentDecoded(pair));
   }
   return request;
@@ -43,9 +38,9 @@ std::string_view Request::Header(std::string_view name) const {
 
 std::string_view Request::Cookie(std::string_view name) const {
   for (std::string_view rest = Header("cookie"); !rest.empty();) {
-    std::string_view pair = Cut(rest, ';');
+    std::string_view pair = TakeUntil(rest, ';');
     while (pair.starts_with(' ')) pair.remove_prefix(1);
-    if (Cut(pair, '=') == name) return pair;
+    if (TakeUntil(pair, '=') == name) return pair;
   }
   return {};
 }

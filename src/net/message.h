@@ -92,8 +92,6 @@ using Handler = std::function<Response(Request&)>;
 // Calls the handler, and turns whatever it throws into an answer.
 Response Answer(const Handler& handler, Request& request);
 
-// Takes all before the first `separator` off `text`, with the separator, and returns it.
-std::string_view Cut(std::string_view& text, char separator);
 // Throws an HttpError that names the parameter.
 int64_t WholeNumber(std::string_view name, std::string_view text, int64_t least = -INT64_MAX,
                     int64_t most = INT64_MAX);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <boost/beast/http/read.hpp>
 
-#include "base/lowercase.h"
+#include "base/text.h"
 
 namespace wg::net {
 namespace {

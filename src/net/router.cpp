@@ -1,6 +1,7 @@
 #include "net/router.h"
 
 #include <algorithm>
+#include "base/text.h"
 
 namespace wg::net {
 namespace {
@@ -9,7 +10,7 @@ std::optional<Pairs> Match(std::string_view pattern, std::string_view path) {
   if (std::ranges::count(pattern, '/') != std::ranges::count(path, '/')) return std::nullopt;
   Pairs parts;
   while (!pattern.empty() || !path.empty()) {
-    const std::string_view wanted = Cut(pattern, '/'), given = Cut(path, '/');
+    const std::string_view wanted = TakeUntil(pattern, '/'), given = TakeUntil(path, '/');
     if (wanted.starts_with('{') && !given.empty()) {
       parts.emplace_back(wanted.substr(1, wanted.size() - 2), PercentDecoded(given));
     } else if (wanted != given) {

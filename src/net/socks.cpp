@@ -2,6 +2,7 @@
 
 #include <boost/asio/read.hpp>
 
+#include "base/text.h"
 #include "net/client.h"
 
 namespace wg::net {
@@ -21,7 +22,7 @@ void ConnectThroughSocks(Connection& connection, const Url& proxy, const Url& ta
   };
 
   std::string_view password = proxy.credentials;
-  const std::string user = PercentDecoded(Cut(password, ':'));
+  const std::string user = PercentDecoded(TakeUntil(password, ':'));
   const char method = ask(kVersion + counted({kNoLogin, kPassword}), 2)[1];
   const std::string login = '\1' + counted(user) + counted(PercentDecoded(password));
   if (method != kNoLogin && (method != kPassword || ask(login, 2)[1] != 0)) {

@@ -5,8 +5,8 @@
 #include <boost/asio/ip/network_v6.hpp>
 #include <charconv>
 
-#include "base/lowercase.h"
-#include "net/message.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "os/variable.h"
 
 namespace wg::net {
@@ -40,7 +40,7 @@ bool IsExempt(const std::string& host) {
   if (list == "*") return true;
   std::ranges::replace(list, ' ', ',');
   for (std::string_view rest = list; !rest.empty();) {
-    std::string entry(Cut(rest, ','));
+    std::string entry(TakeUntil(rest, ','));
     if (entry.starts_with('.')) entry.erase(0, 1);
     if (entry.empty()) continue;
     if (host == entry || host.ends_with("." + entry)) return true;
@@ -65,8 +65,9 @@ std::optional<Url> Url::Parse(const std::string& text, uint16_t port_without_tls
 
   std::string_view rest = url.authority;
   const bool bracketed = rest.starts_with('[');
-  url.host = Lowercase(std::string(bracketed ? Cut(rest, ']').substr(1) : Cut(rest, ':')));
-  if (bracketed && !Cut(rest, ':').empty()) return std::nullopt;
+  url.host =
+      Lowercase(std::string(bracketed ? TakeUntil(rest, ']').substr(1) : TakeUntil(rest, ':')));
+  if (bracketed && !TakeUntil(rest, ':').empty()) return std::nullopt;
   url.port = url.scheme == "https" ? 443 : port_without_tls;
   const auto [end, error] = std::from_chars(rest.begin(), rest.end(), url.port);
   if (url.host.empty() || (!rest.empty() && (error != std::errc() || end != rest.end()))) {

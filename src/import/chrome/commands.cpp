@@ -3,8 +3,8 @@
 #include <string>
 
 #include "base/argument_names.h"
-#include "base/lowercase.h"
 #include "base/masked_command.h"
+#include "base/text.h"
 #include "import/json/scanner.h"
 #include "import/json/values.h"
 

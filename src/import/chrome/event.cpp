@@ -4,6 +4,7 @@
 #include <charconv>
 #include <functional>
 
+#include "base/text.h"
 #include "import/chrome/detail.h"
 #include "import/chrome/words.h"
 #include "import/json/values.h"
@@ -77,7 +78,7 @@ void SetArg(Arg arg, std::string_view value, Event& event) {
   }
   if (NumberIn(value) == kNull) return;
   for (int axis = 0; axis < 3; ++axis) {
-    const int64_t size = NumberIn(TakeUntil(',', value));
+    const int64_t size = NumberIn(TakeUntil(value, ','));
     event.args[arg + axis] = size == kNull ? 1 : size;
   }
 }
@@ -187,8 +188,8 @@ void EventDecoder::DecodeArgs(const RawEvent& raw) {
 void EventDecoder::DecodeXlaDetails(Kind kind, std::string_view details) {
   event_.kind_on_device = kind;
   for (details = json::TextOf(details, detail_); !details.empty();) {
-    std::string_view value = TakeUntil(' ', details);
-    const std::string_view key = TakeUntil(':', value);
+    std::string_view value = TakeUntil(details, ' ');
+    const std::string_view key = TakeUntil(value, ':');
     SetArg(ArgOf(key), value, event_);
     if (key == "kind_src") event_.source_memory = MemoryNamed(value);
     if (key == "kind_dst" || key == "kind") event_.destination_memory = MemoryNamed(value);

@@ -13,13 +13,6 @@ inline bool StartsWithWord(std::string_view text, std::string_view word) {
   });
 }
 
-// Takes what comes before `separator`, and the separator too.
-inline std::string_view TakeUntil(char separator, std::string_view& text) {
-  const std::string_view part = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(part.size() + 1, text.size()));
-  return part;
-}
-
 // Our name for the kind of memory that `text` begins with; empty if unknown.
 inline std::string_view MemoryNamed(std::string_view text) {
   for (const std::string_view memory : {"pageable", "pinned", "device", "array", "managed"}) {

@@ -1,7 +1,7 @@
 #include "symbols/cubin/opcodes.h"
 
-#include <algorithm>
 #include <unordered_map>
+#include "base/text.h"
 
 namespace wg::symbols {
 namespace {
@@ -58,11 +58,7 @@ Operation OperationOf(std::string_view opcode) {
   static const auto kOperations = [] {
     std::unordered_map<std::string_view, Operation> operations;
     for (auto [operation, opcodes] : kFamilies) {
-      while (!opcodes.empty()) {
-        const std::string_view name = opcodes.substr(0, opcodes.find(' '));
-        operations[name] = operation;
-        opcodes.remove_prefix(std::min(name.size() + 1, opcodes.size()));
-      }
+      while (!opcodes.empty()) operations[TakeUntil(opcodes, ' ')] = operation;
     }
     return operations;
   }();

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cstring>
 
+#include "base/text.h"
 #include "symbols/cubin/opcodes.h"
 
 namespace wg::symbols {
@@ -16,12 +17,6 @@ constexpr size_t kNowhere = std::string_view::npos;
 // In an instruction's upper 64 bits: two numbers of 3 bits, of which 7 is none, and a set.
 constexpr int kWriteShift = 46, kReadShift = 49, kWaitShift = 52;
 constexpr uint64_t kAllScoreboards = 0x3f;
-
-std::string_view TakeUntil(std::string_view& text, char end) {
-  const std::string_view taken = text.substr(0, text.find(end));
-  text.remove_prefix(std::min(taken.size() + 1, text.size()));
-  return taken;
-}
 
 // With single spaces between its words, and no semicolon.
 std::string Tidied(std::string_view text) {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "base/lowercase.h"
+#include "base/text.h"
 #include "os/clock.h"
 #include "team/accounts/accounts.h"
 #include "team/accounts/secrets.h"
