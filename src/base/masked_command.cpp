@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <utility>
 
+#include <regex>
 #include "base/argument_names.h"
 #include "base/shell_words.h"
 
@@ -17,25 +18,8 @@ constexpr size_t kAbsent = std::string_view::npos;
 
 // Such as 8, -0.5 or 3e-4. A long run of digits is more likely a key than a setting.
 bool IsPlainNumber(std::string_view text) {
-  constexpr size_t kMostDigits = 15, kMostDecimals = 20, kMostExponentDigits = 3;
-  const auto skip_one_of = [&](std::string_view letters) {
-    const bool found = !text.empty() && letters.find(text[0]) != kAbsent;
-    if (found) text.remove_prefix(1);
-    return found;
-  };
-  const auto skip_digits = [&](size_t most) {
-    size_t count = 0;
-    while (count < most && skip_one_of("0123456789")) ++count;
-    return count;
-  };
-  skip_one_of("+-");
-  size_t digits = skip_digits(kMostDigits);
-  if (skip_one_of(".")) digits += skip_digits(kMostDecimals);
-  if (skip_one_of("eE")) {
-    skip_one_of("+-");
-    if (skip_digits(kMostExponentDigits) == 0) return false;
-  }
-  return digits > 0 && text.empty();
+  static const std::regex kNumber(R"([+-]?(\d{1,15}(\.\d{0,20})?|\.\d{1,20})([eE][+-]?\d{1,3})?)");
+  return std::regex_match(text.begin(), text.end(), kNumber);
 }
 
 // Not an assignment, a URL or an option, which a title or an imported line may begin with.

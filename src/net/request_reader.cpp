@@ -15,8 +15,6 @@ using Clock = std::chrono::steady_clock;
 // takes 6.
 constexpr uint64_t kWireBytesPerBodyByte = 16;
 
-std::string Copied(beast::string_view text) { return {text.data(), text.size()}; }
-
 bool IsTooLarge(const ErrorCode& error) {
   return error == beast::http::error::header_limit ||
          error == beast::http::error::buffer_overflow || error == boost::asio::error::message_size;
@@ -74,9 +72,10 @@ Request RequestReader::MakeRequest() {
   }
   if (header.count(beast::http::field::host) > 1) throw HttpError(400, "Host is given twice.");
 
-  Request request = Request::For(Copied(header.method_string()), Copied(header.target()));
+  Request request = Request::For(std::string(header.method_string()), std::string(header.target()));
   for (const auto& field : header) {
-    request.headers.emplace_back(Lowercase(Copied(field.name_string())), Copied(field.value()));
+    request.headers.emplace_back(Lowercase(std::string(field.name_string())),
+                                 std::string(field.value()));
   }
   request.tls = connection_.tls();
   if (!parser_->chunked()) request.content_length = parser_->content_length().value_or(0);

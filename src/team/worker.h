@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <functional>
@@ -16,21 +15,19 @@ class Worker {
  public:
   Worker(std::function<bool()> step, std::chrono::milliseconds period,
          std::function<void(std::string_view)> tell);
-  ~Worker();
 
   void Wake();
 
  private:
-  void Run();
+  void Run(const std::stop_token& stop);
 
   std::function<bool()> step_;
   std::chrono::milliseconds period_;
   std::function<void(std::string_view)> tell_;
   std::mutex mutex_;
-  std::condition_variable changed_;
+  std::condition_variable_any changed_;
   bool woken_ = false;
-  std::atomic<bool> stopped_ = false;
-  std::thread thread_;
+  std::jthread thread_;
 };
 
 }  // namespace wg::team

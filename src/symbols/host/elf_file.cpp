@@ -23,11 +23,9 @@ std::unique_ptr<ElfFile> ElfFile::Open(const std::string& path) {
   return elf_kind(elf) == ELF_K_ELF && elf_cntl(elf, ELF_C_FDREAD) == 0 ? std::move(file) : nullptr;
 }
 
-ElfFile::~ElfFile() { elf_end(elf_); }
-
 std::string_view ElfFile::BuildId() const {
   const void* bytes = nullptr;
-  const ssize_t size = dwelf_elf_gnu_build_id(elf_, &bytes);
+  const ssize_t size = dwelf_elf_gnu_build_id(elf(), &bytes);
   return size > 0 ? std::string_view(static_cast<const char*>(bytes), size) : "";
 }
 
@@ -41,7 +39,7 @@ std::unique_ptr<ElfFile> ElfFile::OpenDebugFile(const std::string& path) const {
     candidates.push_back(fmt::format("{}/.build-id/{}.debug", system, hex.insert(2, "/")));
   }
   GElf_Word checksum = 0;
-  if (const char* link = dwelf_elf_gnu_debuglink(elf_, &checksum)) {
+  if (const char* link = dwelf_elf_gnu_debuglink(elf(), &checksum)) {
     const std::string folder = fs::path(path).parent_path();
     for (const std::string& in : {folder, folder + "/.debug", system + folder})
       candidates.push_back(fmt::format("{}/{}", in, link));
@@ -54,7 +52,7 @@ std::unique_ptr<ElfFile> ElfFile::OpenDebugFile(const std::string& path) const {
 }
 
 void ElfFile::ListFunctions() {
-  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf_, section)) != nullptr;) {
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf(), section)) != nullptr;) {
     GElf_Shdr header;
     if (gelf_getshdr(section, &header) == nullptr ||
         (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM)) {
@@ -79,7 +77,7 @@ std::string_view ElfFile::FunctionAt(uint64_t address) {
   if (later == functions_.begin()) return "";
   const Function& function = *std::prev(later);
   if (address - function.start >= function.size) return "";
-  const char* name = elf_strptr(elf_, function.names_section, function.name);
+  const char* name = elf_strptr(elf(), function.names_section, function.name);
   return name != nullptr ? name : "";
 }
 

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <libelf.h>
+
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
-
-struct Elf;
 
 namespace wg::symbols {
 
@@ -15,17 +15,14 @@ class ElfFile {
  public:
   // Null for anything but a regular file in that format.
   static std::unique_ptr<ElfFile> Open(const std::string& path);
-  explicit ElfFile(Elf* elf) : elf_(elf) {}
-  ElfFile(const ElfFile&) = delete;
-  ElfFile& operator=(const ElfFile&) = delete;
-  ~ElfFile();
+  explicit ElfFile(Elf* elf) : elf_(elf, elf_end) {}
 
   // The file that holds what was stripped from this one, which is at `path`. Null if none is found.
   std::unique_ptr<ElfFile> OpenDebugFile(const std::string& path) const;
   // The symbol of the function that holds the address; empty if there is none.
   std::string_view FunctionAt(uint64_t address);
 
-  Elf* elf() const { return elf_; }
+  Elf* elf() const { return elf_.get(); }
 
  private:
   struct Function {
@@ -38,7 +35,7 @@ class ElfFile {
   std::string_view BuildId() const;
   void ListFunctions();
 
-  Elf* elf_;
+  std::unique_ptr<Elf, int (*)(Elf*)> elf_;
   bool listed_ = false;
   std::vector<Function> functions_;
 };

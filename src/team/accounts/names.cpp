@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <regex>
 #include "base/error.h"
 #include "base/inert.h"
 
@@ -11,24 +12,11 @@ namespace {
 constexpr size_t kMaxLabelBytes = 255;
 constexpr size_t kMaxTags = 32;
 
-bool IsSmallOrDigit(char letter) {
-  return (letter >= 'a' && letter <= 'z') || (letter >= '0' && letter <= '9');
-}
-
-bool IsWord(std::string_view name, size_t most, std::string_view marks, bool capitals) {
-  const auto plain = [&](char letter) {
-    return IsSmallOrDigit(letter) || (capitals && letter >= 'A' && letter <= 'Z');
-  };
-  return !name.empty() && name.size() <= most && plain(name[0]) &&
-         std::ranges::all_of(name, [&](char letter) {
-           return plain(letter) || marks.find(letter) != std::string_view::npos;
-         });
-}
-
 }  // namespace
 
 void CheckProjectName(std::string_view name) {
-  if (!IsWord(name, 63, "-_", false)) {
+  static const std::regex kName("[a-z0-9][a-z0-9_-]{0,62}");
+  if (!std::regex_match(name.begin(), name.end(), kName)) {
     throw UsageError(
         "a project's name is 1 to 63 small letters, digits, - and _, and begins with a letter or "
         "digit.");
@@ -36,7 +24,8 @@ void CheckProjectName(std::string_view name) {
 }
 
 void CheckUserName(std::string_view name) {
-  if (!IsWord(name, 128, "-_.+@", true)) {
+  static const std::regex kName("[A-Za-z0-9][A-Za-z0-9_.+@-]{0,127}");
+  if (!std::regex_match(name.begin(), name.end(), kName)) {
     throw UsageError(
         "a user's name is 1 to 128 letters, digits and - _ . + @, and begins with a letter or "
         "digit.");

@@ -1,5 +1,6 @@
 // What happens to an upload in the background. The database is the queue, so a restart loses no
 // work.
+#include <boost/algorithm/string/replace.hpp>
 #include "import/import.h"
 #include "net/message.h"
 #include "team/catalogue/catalogue.h"
@@ -15,12 +16,7 @@ struct Stopping {};
 
 // The error's words, with the uploader's name for the file instead of ours.
 std::string Problem(const std::exception& error, const std::string& path, const Row& row) {
-  std::string text = error.what();
-  const std::string name = row.Text("file_name");
-  for (size_t at = 0; (at = text.find(path, at)) != std::string::npos; at += name.size()) {
-    text.replace(at, path.size(), name);
-  }
-  return text;
+  return boost::replace_all_copy(std::string(error.what()), path, row.Text("file_name"));
 }
 
 }  // namespace
