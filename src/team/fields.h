@@ -15,9 +15,9 @@
 namespace wg::team {
 
 // The text is not such an object, or a field is missing or of the wrong type.
-class BadFields : public Error {
+class BadFields : public UsageError {
  public:
-  using Error::Error;
+  using UsageError::UsageError;
 };
 
 class Fields {

@@ -8,11 +8,7 @@ namespace wg::team {
 void AddRoute(net::Router& router, Services& services, std::string method, std::string pattern,
               Action action, uint64_t max_body_bytes) {
   const auto handler = [&services, action](net::Request& request) {
-    try {
-      return action(services, request);
-    } catch (const BadFields& error) {
-      throw UsageError("{}", error.what());
-    }
+    return action(services, request);
   };
   router.Add({std::move(method), std::move(pattern), handler, max_body_bytes});
 }

@@ -16,6 +16,10 @@
 
 namespace wg::team {
 
+using net::HttpError;
+using net::Request;
+using net::Response;
+
 struct Services {
   Services(DataFolder& occupied, Options chosen)
       : options(std::move(chosen)), folder(occupied), database(occupied.database()) {}

@@ -9,10 +9,6 @@
 namespace wg::team {
 namespace {
 
-using net::HttpError;
-using net::Request;
-using net::Response;
-
 int64_t SteadyMs() { return os::NowNs() / os::kMillisecondNs; }
 
 Response WithCookie(const Services& services, const Request& request, const std::string& token) {

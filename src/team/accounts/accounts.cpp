@@ -30,15 +30,6 @@ int64_t InsertUser(Database& database, const std::string& name, const Cell& hash
   return id;
 }
 
-std::string InsertInvitation(Database& database, bool first, int64_t project, Role role) {
-  std::string token = RandomHex(24);
-  database.Write(
-      "INSERT INTO invitations (hash, first, project, role, expires_ms)"
-      " VALUES (?1, ?2, nullif(?3, 0), ?4, ?5)",
-      {Sha256Hex(token), int64_t{first}, project, RoleName(role), NowMs() + kInvitationMs});
-  return token;
-}
-
 // The invitation's row, or nothing where none is needed.
 std::optional<Row> Admission(Database& database, const std::string& invitation) {
   if (invitation.empty()) {
@@ -108,15 +99,20 @@ std::string StartSession(Database& database, int64_t user) {
   return token;
 }
 
-std::string Invite(Database& database, int64_t project, Role role) {
-  return InsertInvitation(database, false, project, role);
+std::string Invite(Database& database, int64_t project, Role role, bool first) {
+  std::string token = RandomHex(24);
+  database.Write(
+      "INSERT INTO invitations (hash, first, project, role, expires_ms)"
+      " VALUES (?1, ?2, nullif(?3, 0), ?4, ?5)",
+      {Sha256Hex(token), int64_t{first}, project, RoleName(role), NowMs() + kInvitationMs});
+  return token;
 }
 
 std::string InviteFirstAdministrator(Database& database) {
   Transaction transaction(database);
   if (HasAdministrator(database)) return "";
   database.Write("DELETE FROM invitations WHERE first");
-  std::string token = InsertInvitation(database, true, 0, Role::kOwner);
+  std::string token = Invite(database, 0, Role::kOwner, true);
   transaction.Commit();
   return token;
 }

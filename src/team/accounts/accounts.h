@@ -31,7 +31,7 @@ int64_t CheckLogin(Database& database, const std::string& name, const std::strin
 std::string StartSession(Database& database, int64_t user);
 
 // These two return the token, which works once. `project` may be 0.
-std::string Invite(Database& database, int64_t project, Role role);
+std::string Invite(Database& database, int64_t project, Role role, bool first = false);
 // Replaces an earlier one. Empty if there is an administrator.
 std::string InviteFirstAdministrator(Database& database);
 

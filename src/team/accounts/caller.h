@@ -23,7 +23,6 @@ class Caller {
 
   int64_t user() const { return user_; }
   const std::string& name() const { return name_; }
-  bool has_key() const { return has_key_; }
 
   // These throw a 403. A key is neither: it cannot reach accounts or make other keys.
   const Caller& MustBePerson() const;

@@ -4,10 +4,6 @@
 namespace wg::team {
 namespace {
 
-using net::HttpError;
-using net::Request;
-using net::Response;
-
 // Each has a quota of its own, so one person must not be able to make any number.
 constexpr int64_t kMostOwnedProjects = 10;
 

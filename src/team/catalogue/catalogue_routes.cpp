@@ -8,10 +8,6 @@
 namespace wg::team {
 namespace {
 
-using net::HttpError;
-using net::Request;
-using net::Response;
-
 Search SearchOf(const Request& request, std::string projects) {
   const auto text = [&](std::string_view name) { return request.Query(name).value_or(""); };
   return {.projects = std::move(projects),

@@ -25,7 +25,6 @@ class DataFolder {
   void Occupy();
 
   Database& database() { return database_; }
-  const std::string& path() const { return path_; }
   std::string ScratchPath() const { return path_ + "/tmp"; }
   std::string SentPath(const std::string& id) const { return path_ + "/traces/" + id + ".sent"; }
   std::string ConvertedPath(const std::string& id) const { return path_ + "/traces/" + id + ".wg"; }

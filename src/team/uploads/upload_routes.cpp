@@ -5,9 +5,6 @@ namespace wg::team {
 namespace {
 
 using namespace std::chrono_literals;
-using net::HttpError;
-using net::Request;
-using net::Response;
 
 uint64_t ChecksumIn(const std::string& text) {
   const std::optional<uint64_t> checksum = ParseChecksum(text);
