@@ -1,9 +1,6 @@
 #include "import/assembler.h"
 
-#include <set>
-
-#include "import/staged_rows.h"
-#include "store/text_pool.h"
+#include "symbols/demangle.h"
 
 namespace wg::import {
 namespace {
@@ -22,80 +19,53 @@ constexpr Problem kLongText{"warning", "long_name", "Names over 1 MiB were cut t
 
 bool IsTime(int64_t time_ns) { return time_ns >= -kMaxTimeNs && time_ns <= kMaxTimeNs; }
 
+template <class Row>
+bool CheckTimes(Row& row, Notes& notes) {
+  if constexpr (requires { row.time_ns; }) {
+    return IsTime(row.time_ns);
+  } else {
+    if (IsTime(row.start_ns) && IsTime(row.end_ns) && row.end_ns >= row.start_ns) return true;
+    if constexpr (WorkRow<Row>) {
+      notes.Count(kBadWorkTime);
+      SetUntimed(row);
+      return true;
+    } else if constexpr (std::is_same_v<Row, SyncRow>) {
+      row.start_ns = row.end_ns = kNull;  // Its call may have them.
+      return true;
+    } else if constexpr (std::is_same_v<Row, CallRow> || std::is_same_v<Row, RangeRow>) {
+      if (IsTime(row.start_ns) && row.end_ns != kNull) notes.Count(kBadEnd);
+      row.end_ns = kNull;
+      return IsTime(row.start_ns);
+    }
+    return false;
+  }
+}
+
 }  // namespace
 
-class Assembler::Impl {
- public:
-  explicit Impl(RowSink& to) : sink(to) {}
-
-  std::string_view Keep(std::string_view text) {
-    if (text.size() > kMaxTextBytes) notes.Count(kLongText);
-    return text.empty() ? text : texts_.Intern(text.substr(0, kMaxTextBytes), 0).text;
+template <class Row>
+bool Assembler::Admit(Row& row) {
+  if (!CheckTimes(row, notes_)) {
+    notes_.Count(kBadTime);
+    return false;
   }
-
-  const CallDetails* Keep(const CallDetails* details) {
-    return details == nullptr ? nullptr : &*details_.insert(*details).first;
+  for (const ColumnSchema& column : SchemaOf(Row::kTable).columns) {
+    if (column.kind == CellKind::kText) column.In<Text>(&row) = Keep(column.In<Text>(&row).view);
+    // The times of work may yet prove wrong, beside those of its call.
+    if (column.kind == CellKind::kTime && !WorkRow<Row>) roster_.UseTime(column.In<int64_t>(&row));
+    if (column.kind == CellKind::kDevice) roster_.UseDevice(column.In<int64_t>(&row));
   }
-
-  // False if the row is left out.
-  template <class Row>
-  bool Admit(Row& row) {
-    if (!CheckTimes(row)) {
-      notes.Count(kBadTime);
-      return false;
-    }
-    for (const ColumnSchema& column : SchemaOf(Row::kTable).columns) {
-      if (column.kind == CellKind::kText) column.In<Text>(&row) = Keep(column.In<Text>(&row).view);
-      // The times of work may yet prove wrong, beside those of its call.
-      if (column.kind == CellKind::kTime && !WorkRow<Row>) roster.UseTime(column.In<int64_t>(&row));
-      if (column.kind == CellKind::kDevice) roster.UseDevice(column.In<int64_t>(&row));
-    }
-    int64_t thread = kNull;
-    if constexpr (requires { row.thread; }) thread = row.thread;
-    roster.UseThread(row.process, thread, std::is_same_v<Row, CallRow>);
-    if (row.process == kNull && !std::is_same_v<Row, MarkRow>) roster.UseMainProcess();
-    return true;
-  }
-
-  RowSink& sink;
-  Roster roster;
-  Notes notes;
-  StagedRows staged;
-
- private:
-  template <class Row>
-  bool CheckTimes(Row& row) {
-    if constexpr (requires { row.time_ns; }) {
-      return IsTime(row.time_ns);
-    } else {
-      if (IsTime(row.start_ns) && IsTime(row.end_ns) && row.end_ns >= row.start_ns) return true;
-      if constexpr (WorkRow<Row>) {
-        notes.Count(kBadWorkTime);
-        SetUntimed(row);
-        return true;
-      } else if constexpr (std::is_same_v<Row, SyncRow>) {
-        row.start_ns = row.end_ns = kNull;  // Its call may have them.
-        return true;
-      } else if constexpr (std::is_same_v<Row, CallRow> || std::is_same_v<Row, RangeRow>) {
-        if (IsTime(row.start_ns) && row.end_ns != kNull) notes.Count(kBadEnd);
-        row.end_ns = kNull;
-        return IsTime(row.start_ns);
-      }
-      return false;
-    }
-  }
-
-  TextPool texts_;
-  std::set<CallDetails> details_;
-};
-
-Assembler::Assembler(RowSink& sink) : impl_(std::make_unique<Impl>(sink)) {}
-Assembler::~Assembler() = default;
+  int64_t thread = kNull;
+  if constexpr (requires { row.thread; }) thread = row.thread;
+  roster_.UseThread(row.process, thread, std::is_same_v<Row, CallRow>);
+  if (row.process == kNull && !std::is_same_v<Row, MarkRow>) roster_.UseMainProcess();
+  return true;
+}
 
 template <class Row>
 void Assembler::Add(const Row& row) {
   Row kept = row;
-  if (impl_->Admit(kept)) impl_->staged.Add(kept);
+  if (Admit(kept)) staged_.Add(kept);
 }
 template void Assembler::Add(const KernelRow&);
 template void Assembler::Add(const CopyRow&);
@@ -111,24 +81,32 @@ template void Assembler::Add(const OverheadRow&);
 
 void Assembler::AddCall(const CallRow& call, const CallDetails* details) {
   CallRow kept = call;
-  if (impl_->Admit(kept)) impl_->staged.calls.Add({kept, impl_->Keep(details)});
+  if (!Admit(kept)) return;
+  staged_.calls.Add({kept, details == nullptr ? nullptr : &*details_.insert(*details).first});
 }
 
 void Assembler::AddFinished(TableId table, const void* row) {
-  impl_->roster.Reserve(table, row);
-  impl_->sink.Write(table, row, {});
+  roster_.Reserve(table, row);
+  sink_.Write(table, row, {});
 }
 
-std::string_view Assembler::Keep(std::string_view text) { return impl_->Keep(text); }
-void Assembler::JoinWithinProcesses() { impl_->staged.join_within_processes = true; }
-Roster& Assembler::roster() { return impl_->roster; }
-Notes& Assembler::notes() { return impl_->notes; }
+std::string_view Assembler::Keep(std::string_view text) {
+  if (text.size() > kMaxTextBytes) notes_.Count(kLongText);
+  return text.empty() ? text : texts_.Intern(text.substr(0, kMaxTextBytes), 0).text;
+}
+
+std::string_view Assembler::Demangled(std::string_view name) {
+  if (!name.starts_with("_Z")) return name;
+  std::string_view& demangled = demangled_[Keep(name)];
+  if (demangled.empty()) demangled = Keep(symbols::Demangle(name));
+  return demangled;
+}
 
 void Assembler::Finish() {
-  impl_->roster.WriteDefinitions(impl_->sink);
-  WriteStagedRows(impl_->staged, impl_->roster, impl_->notes, impl_->sink);
-  impl_->roster.WriteRun(impl_->sink);
-  impl_->notes.Write(impl_->sink);
+  roster_.WriteDefinitions(sink_);
+  WriteStagedRows(staged_, roster_, notes_, sink_);
+  roster_.WriteRun(sink_);
+  notes_.Write(sink_);
 }
 
 }  // namespace wg::import

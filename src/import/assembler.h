@@ -3,13 +3,12 @@
 // translate. Rows wait in temporary files; the distinct texts are all that grows in memory.
 #pragma once
 
-#include <memory>
+#include <map>
+#include <set>
 #include <string_view>
 
-#include "import/call_join.h"
-#include "import/notes.h"
-#include "import/roster.h"
-#include "store/row_sink.h"
+#include "import/staged_rows.h"
+#include "store/text_pool.h"
 
 namespace wg::import {
 
@@ -22,8 +21,7 @@ struct StrayCommands {
 
 class Assembler {
  public:
-  explicit Assembler(store::RowSink& sink);
-  ~Assembler();
+  explicit Assembler(store::RowSink& sink) : sink_(sink) {}
 
   // Takes work, syncs, allocations, migrations, ranges, marks, samples and overheads. `process` is
   // the roster's key for it, or null if the source does not say. Texts need last only for the call.
@@ -35,20 +33,31 @@ class Assembler {
 
   // A copy that lasts as long as the assembler.
   std::string_view Keep(std::string_view text);
+  // A kernel's name, demangled if it is mangled. It lasts at least as long as `name`.
+  std::string_view Demangled(std::string_view name);
 
   // Says that work names its process, so that correlation ids may repeat between processes. It
   // must come before any row.
-  void JoinWithinProcesses();
+  void JoinWithinProcesses() { staged_.join_within_processes = true; }
 
-  Roster& roster();
-  Notes& notes();
+  Roster& roster() { return roster_; }
+  Notes& notes() { return notes_; }
   StrayCommands& stray_commands() { return stray_commands_; }
 
   void Finish();
 
  private:
-  class Impl;
-  std::unique_ptr<Impl> impl_;
+  // False if the row is left out.
+  template <class Row>
+  bool Admit(Row& row);
+
+  store::RowSink& sink_;
+  Roster roster_;
+  Notes notes_;
+  StagedRows staged_;
+  store::TextPool texts_;
+  std::set<CallDetails> details_;
+  std::map<std::string_view, std::string_view> demangled_;
   StrayCommands stray_commands_;
 };
 

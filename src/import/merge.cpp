@@ -53,11 +53,8 @@ class Merger {
     NumberProcesses();
     NumberDevices();
     store::ForEachTable([&]<class Row>(const Row&) {
-      for (const size_t trace : by_rank_) {
-        Row row;
-        if (Row::kTable != store::TableId::diagnostics)
-          CopyTable(trace, store::SchemaOf(Row::kTable), &row);
-      }
+      if (Row::kTable == store::TableId::diagnostics) return;
+      for (const size_t trace : by_rank_) CopyTable<Row>(trace);
     });
     for (const size_t trace : by_rank_) CopyDiagnostics(trace);
     WarnOfRepeatedRuns();
@@ -103,20 +100,16 @@ class Merger {
     }
   }
 
-  void CopyTable(size_t trace, const store::TableSchema& table, void* row) {
-    store::ChunkReader reader(traces_[trace]);
-    for (const store::Chunk& chunk : traces_[trace].chunks(table.id)) {
-      reader.Load(chunk, store::kAllColumns);
-      for (size_t i = 0; i < reader.size(); ++i) {
-        reader.Fill(i, row);
-        for (const store::ColumnSchema& column : table.columns) Translate(trace, column, row);
-        if (table.id == store::TableId::devices &&
-            !written_devices_.insert(static_cast<store::DeviceRow*>(row)->device).second) {
-          continue;
-        }
-        sink_.Write(table.id, row, {});
+  template <class Row>
+  void CopyTable(size_t trace) {
+    store::Scan<Row>(traces_[trace], store::kAllColumns, [&](Row row) {
+      for (const auto& column : store::SchemaOf(Row::kTable).columns)
+        Translate(trace, column, &row);
+      if constexpr (std::is_same_v<Row, store::DeviceRow>) {
+        if (!written_devices_.insert(row.device).second) return;
       }
-    }
+      sink_.Add(row);
+    });
   }
 
   // As when a folder holds a file and also its import.

@@ -85,7 +85,7 @@ void Roster::WriteProcesses(store::RowSink& sink) {
 }
 
 int64_t Roster::NumberOf(int64_t process) const {
-  return process == kNull ? kNull : used_processes_.at(process).number;
+  return process == kNull ? main_process_ : used_processes_.at(process).number;
 }
 
 int64_t Roster::OnlyDevice() const {

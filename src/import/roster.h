@@ -36,10 +36,9 @@ class Roster {
   // Last, when all times are known.
   void WriteRun(store::RowSink& sink);
 
-  // After WriteDefinitions: a process's number in the trace, and that of the one with the most
+  // After WriteDefinitions: a process's number in the trace. Null stands for the one with the most
   // calls.
   int64_t NumberOf(int64_t process) const;
-  int64_t main_process() const { return main_process_; }
   // Null unless exactly one device is used.
   int64_t OnlyDevice() const;
   bool has_own_run() const { return has_own_run_; }

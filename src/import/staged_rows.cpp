@@ -97,7 +97,7 @@ class StagedWriter {
       CallRow call = staged.row;
       call.depth = Nest(call, stacks[{call.process, call.thread}]);
       const JoinKey key = staged_.KeyOf(call);
-      call.process = ProcessOf(call.process);
+      call.process = roster_.NumberOf(call.process);
       const CallRole role = RoleOf(call.name.view);
       call.role = WordFor(role);
       sink_.Add(call);
@@ -128,7 +128,7 @@ class StagedWriter {
     spool.ForEach([&](const Caused<Row>& caused) {
       Row row = caused.row;
       const JoinedCall* call = finder.Find(caused.key, caused.time_ns());
-      row.process = call != nullptr ? call->process : ProcessOf(row.process);
+      row.process = call != nullptr ? call->process : roster_.NumberOf(row.process);
       if (call != nullptr) row.thread = call->thread;
       if (WorkRow<Row> && call != nullptr && finder.ambiguous()) notes_.Count(kAmbiguousCall);
       Complete(row, caused.key, call);
@@ -222,7 +222,7 @@ class StagedWriter {
   void WritePlain(Spool<Row>& spool) {
     spool.ForEach([&](Row row) {
       const bool global = std::is_same_v<Row, MarkRow> && row.process == kNull;
-      if (!global) row.process = ProcessOf(row.process);
+      if (!global) row.process = roster_.NumberOf(row.process);
       sink_.Add(row);
     });
   }
@@ -231,10 +231,6 @@ class StagedWriter {
     const auto [known, is_new] = roles_.try_emplace(call);
     if (is_new) known->second = RoleOfCall(call);
     return known->second;
-  }
-
-  int64_t ProcessOf(int64_t key) const {
-    return key == kNull ? roster_.main_process() : roster_.NumberOf(key);
   }
 
   StagedRows& staged_;

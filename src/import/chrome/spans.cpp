@@ -134,11 +134,7 @@ Row SpanTranslator::Work(const Event& span) const {
 
 void SpanTranslator::AddKernel(const Event& span) {
   auto kernel = Work<KernelRow>(span);
-  if (span.name.starts_with("_Z")) {
-    auto& name = demangled_[assembler_.Keep(span.name)];
-    if (name.empty()) name = assembler_.Keep(symbols::Demangle(span.name));
-    kernel.name = name;
-  }
+  kernel.name = assembler_.Demangled(span.name);
   kernel.graph_node = PositiveOrNull(span.args[kGraphNode]);
   kernel.grid_x = span.args[kGridX];
   kernel.grid_y = span.args[kGridY];

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <string_view>
 
 #include "import/assembler.h"
@@ -32,7 +31,6 @@ class SpanTranslator {
 
   const Labels& labels_;
   Assembler& assembler_;
-  std::map<std::string_view, std::string_view> demangled_;
 };
 
 }  // namespace wg::import::chrome

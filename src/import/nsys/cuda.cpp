@@ -60,17 +60,12 @@ void ReadCalls(Report& report, const std::string& table) {
 }
 
 void ReadKernels(Report& report) {
-  std::map<const char*, std::string_view> demangled;
   report.database.Scan("CUPTI_ACTIVITY_KIND_KERNEL", [&](Record& row) {
     auto kernel = Work<KernelRow>(report, row);
     for (const char* column : {"demangledName", "mangledName", "shortName"}) {
       if (kernel.name.empty()) kernel.name = report.String(row.Int(column));
     }
-    if (kernel.name.view.starts_with("_Z")) {
-      auto& name = demangled[kernel.name.view.data()];
-      if (name.empty()) name = report.assembler.Keep(symbols::Demangle(kernel.name.view));
-      kernel.name = name;
-    }
+    kernel.name = report.assembler.Demangled(kernel.name.view);
     kernel.graph_node = PositiveOrNull(row.Int("graphNodeId"));
     kernel.grid_x = row.Int("gridX");
     kernel.grid_y = row.Int("gridY");
