@@ -112,13 +112,13 @@ void ColumnEncoder::Encode(std::span<const int64_t> values, const BaseColumn& ba
   if (has_nulls) {
     plane_.resize(values.size());
     std::ranges::transform(values, plane_.begin(), [](int64_t value) { return value != kNull; });
-    packer_.Put(plane_, out);
+    PutBytes(packer_.Pack(plane_), out);
   }
   plane_.resize(count);
   for (uint64_t plane = 0; plane < planes; ++plane) {
     std::ranges::transform(std::span(distances_).first(count), plane_.begin(),
                            [&](uint64_t distance) { return (distance - offset) >> (8 * plane); });
-    packer_.Put(plane_, out);
+    PutBytes(packer_.Pack(plane_), out);
   }
 }
 

@@ -4,31 +4,27 @@
 
 #include <new>
 
+#include <algorithm>
 #include "store/bytes.h"
 
 namespace wg::store {
 namespace {
 
-// Byte planes are either periodic or noise; higher levels gain little on either.
-constexpr int kLevel = 1;
 constexpr size_t kSmallestWorthPacking = 24;
 
 }  // namespace
 
-Packer::Packer() : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
+Packer::Packer(int level) : context_(ZSTD_createCCtx(), ZSTD_freeCCtx), level_(level) {
   if (!context_) throw std::bad_alloc();
 }
 
-void Packer::Put(std::string_view bytes, std::string& out) {
-  if (bytes.size() >= kSmallestWorthPacking) {
-    if (frame_.size() < ZSTD_compressBound(bytes.size())) {
-      frame_.resize(ZSTD_compressBound(bytes.size()));
-    }
-    const size_t size = ZSTD_compressCCtx(context_.get(), frame_.data(), frame_.size(),
-                                          bytes.data(), bytes.size(), kLevel);
-    if (ZSTD_isError(size) == 0 && size < bytes.size()) bytes = {frame_.data(), size};
-  }
-  PutBytes(bytes, out);
+std::string_view Packer::Pack(std::string_view bytes) {
+  if (bytes.size() < kSmallestWorthPacking) return bytes;
+  frame_.resize(std::max(frame_.size(), ZSTD_compressBound(bytes.size())));
+  const size_t size = ZSTD_compressCCtx(context_.get(), frame_.data(), frame_.size(), bytes.data(),
+                                        bytes.size(), level_);
+  return ZSTD_isError(size) == 0 && size < bytes.size() ? std::string_view(frame_.data(), size)
+                                                        : bytes;
 }
 
 Unpacker::Unpacker() : context_(ZSTD_createDCtx(), ZSTD_freeDCtx) {

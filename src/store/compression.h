@@ -1,5 +1,5 @@
-// A packed block is a counted byte string: a zstd frame, or the bytes themselves where zstd would
-// not shorten them. The reader knows the unpacked size, and tells the two apart by it.
+// A packed block is a zstd frame, or the bytes themselves where zstd would not shorten them. The
+// reader knows the unpacked size, and tells the two apart by it.
 #pragma once
 
 #include <memory>
@@ -14,11 +14,14 @@ namespace wg::store {
 
 class Packer {
  public:
-  Packer();
-  void Put(std::string_view bytes, std::string& out);
+  // Byte planes are either periodic or noise; levels above 1 gain little on either.
+  explicit Packer(int level = 1);
+  // The result lasts until the next call, and no longer than `bytes`.
+  std::string_view Pack(std::string_view bytes);
 
  private:
   std::unique_ptr<ZSTD_CCtx_s, size_t (*)(ZSTD_CCtx_s*)> context_;
+  int level_;
   std::string frame_;
 };
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,9 +12,7 @@
 #include <vector>
 
 #include "os/file.h"
-
-struct ZSTD_CCtx_s;
-struct ZSTD_DCtx_s;
+#include "store/compression.h"
 
 namespace wg::store {
 
@@ -28,15 +25,16 @@ class SpoolFile {
     uint32_t bytes;
   };
 
-  SpoolFile();
   Block Append(std::span<const std::byte> bytes);
   void Read(const Block& block, std::span<std::byte> into);
 
  private:
-  os::File file_;
+  static constexpr int kFastLevel = -5;
+
+  os::File file_ = os::File::CreateTemporary("a temporary file (TMPDIR sets its folder)");
   uint64_t size_ = 0;
-  std::unique_ptr<ZSTD_CCtx_s, size_t (*)(ZSTD_CCtx_s*)> packer_;
-  std::unique_ptr<ZSTD_DCtx_s, size_t (*)(ZSTD_DCtx_s*)> unpacker_;
+  Packer packer_{kFastLevel};
+  Unpacker unpacker_;
   std::string packed_;
 };
 

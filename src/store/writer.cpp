@@ -201,7 +201,7 @@ class Writer::Impl {
   void PutPackedChunk(ChunkKind kind, uint32_t rows, std::string_view content) {
     payload_.clear();
     PutVarint(content.size(), payload_);
-    packer_.Put(content, payload_);
+    PutBytes(packer_.Pack(content), payload_);
     PutChunk({.kind = kind, .rows = rows}, payload_);
   }
 

@@ -24,7 +24,7 @@ os::File UnpaddedTrace(int names, size_t other_bytes) {
   std::string content, payload, bytes = EncodeFileHeader();
   PutBytes(LongName(0), content);
   PutVarint(content.size(), payload);
-  Packer().Put(content, payload);
+  PutBytes(Packer().Pack(content), payload);
   uint32_t sequence = 0;
   while (std::cmp_less(sequence, names))
     AppendChunk({.kind = ChunkKind::kTexts, .rows = 1, .sequence = sequence++}, payload, bytes);
