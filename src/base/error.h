@@ -4,6 +4,7 @@
 
 #include <stdexcept>
 #include <string>
+#include <system_error>
 #include <utility>
 
 namespace wg {
@@ -23,6 +24,8 @@ class UsageError : public Error {
 };
 
 // The text for an errno value.
-std::string SystemMessage(int error_number);
+inline std::string SystemMessage(int error_number) {
+  return std::generic_category().message(error_number);
+}
 
 }  // namespace wg

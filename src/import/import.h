@@ -1,7 +1,6 @@
 // Any traces in, one .wg trace out.
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>

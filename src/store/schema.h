@@ -1,7 +1,6 @@
 // A row struct (KernelRow, CallRow, ...) and a description for each table in tables.h.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>

@@ -1,6 +1,5 @@
 #include "team/server.h"
 
-#include <algorithm>
 #include <list>
 
 #include "net/listener.h"

@@ -25,7 +25,6 @@ class Cost {
 
   void Add(const InspectedInstruction& instruction);
 
-  const InspectedKernel& kernel() const { return *kernel_; }
   // The one with the most samples, or executions. Null if there is none.
   const InspectedInstruction* costliest() const { return costliest_; }
 

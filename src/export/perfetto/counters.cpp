@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <map>
-#include <utility>
 
 #include "export/perfetto/events.h"
 #include "model/live_blocks.h"
