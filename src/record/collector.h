@@ -3,8 +3,6 @@
 #include <cstdint>
 #include <list>
 #include <optional>
-#include <span>
-#include <string>
 
 #include "os/local_socket.h"
 #include "os/process_info.h"

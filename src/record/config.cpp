@@ -1,7 +1,7 @@
 #include "record/config.h"
 
-#include <algorithm>
 #include <bit>
+#include <boost/algorithm/string/replace.hpp>
 #include <csignal>
 
 #include "base/error.h"
@@ -13,12 +13,10 @@ namespace {
 using Choice = RecordOption::Choice;
 using Number = RecordOption::Number;
 
-void CheckChoice(const std::string& value, std::string choices) {
+void CheckChoice(const std::string& value, const std::string& choices) {
   const bool listed = ("|" + choices + "|").find("|" + value + "|") != std::string::npos;
   if (listed && value.find('|') == std::string::npos) return;
-  for (size_t bar = 0; (bar = choices.find('|')) != std::string::npos;)
-    choices.replace(bar, 1, ", ");
-  throw UsageError("'{}' is not one of {}.", value, choices);
+  throw UsageError("'{}' is not one of {}.", value, boost::replace_all_copy(choices, "|", ", "));
 }
 
 int64_t ParseNumber(const RecordOption& option, const std::string& text) {

@@ -1,7 +1,6 @@
 // A feed in a file, which is how the CUDA path is tested without a GPU. It is no stable format.
 #pragma once
 
-#include <string>
 #include <string_view>
 
 #include "os/file.h"

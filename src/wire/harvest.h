@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "base/text.h"
 #include "wire/record_view.h"
 
 namespace wg::wire {
@@ -94,7 +95,7 @@ struct Harvest {
     } else if (record.kind == Kind::kCodeSeries) {
       const auto of = record.As<CodeSeries>();
       std::string_view text = record.TextAfter<CodeSeries>();
-      const std::string name(TakeField(text)), symbol(TakeField(text));
+      const std::string name(TakeUntil(text, '\0')), symbol(TakeUntil(text, '\0'));
       Figures& figures =
           functions[{of.cubin, symbol, of.is_the_kernel != 0 ? symbol : std::string(text)}];
       figures.launches += of.launches;

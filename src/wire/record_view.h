@@ -58,11 +58,4 @@ struct RecordBuffer {
   std::string bytes;
 };
 
-// Takes the text up to the next NUL, and that NUL, off `text`.
-inline std::string_view TakeField(std::string_view& text) {
-  const std::string_view field = text.substr(0, text.find('\0'));
-  text.remove_prefix(std::min(field.size() + 1, text.size()));
-  return field;
-}
-
 }  // namespace wg::wire

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
+#include <boost/algorithm/string/case_conv.hpp>
 
 #include "analysis/table/units.h"
 #include "cli/commands/commands.h"
@@ -17,11 +17,6 @@ namespace {
 using analysis::Priority;
 using analysis::Unit;
 
-std::string Upper(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::toupper(c); });
-  return text;
-}
-
 nvidia::Catalog ChooseChip(const std::string& chip, nvidia::Engine engine) {
   const auto api = nvidia::CounterApi::Load();
   const std::vector<std::string> known = api.KnownChips();
@@ -31,11 +26,11 @@ nvidia::Catalog ChooseChip(const std::string& chip, nvidia::Engine engine) {
     throw Error("no hardware counters here: {}\n  Name a chip with --chip: {}.", chips.refusal,
                 fmt::join(known, ", "));
   }
-  if (std::ranges::count(known, Upper(chip)) == 0) {
+  if (std::ranges::count(known, boost::to_upper_copy(chip)) == 0) {
     throw UsageError("there is no chip '{}'.\n  An H100 is a GH100. This CUPTI knows {}.", chip,
                      fmt::join(known, ", "));
   }
-  return {api, Upper(chip), engine};
+  return {api, boost::to_upper_copy(chip), engine};
 }
 
 analysis::Table NoMetrics() {
@@ -53,8 +48,10 @@ void Add(const nvidia::Catalog& catalog, const std::string& name, analysis::Tabl
 // A whole base name gives all its endings; any other pattern, each metric with its plainest.
 analysis::Table Search(const nvidia::Catalog& catalog, const std::string& pattern) {
   analysis::Table table = NoMetrics();
-  const std::string wanted = "*" + Upper(pattern) + "*";
-  const auto matches = [&](const std::string& text) { return model::Matches(wanted, Upper(text)); };
+  const std::string wanted = "*" + boost::to_upper_copy(pattern) + "*";
+  const auto matches = [&](const std::string& text) {
+    return model::Matches(wanted, boost::to_upper_copy(text));
+  };
   const std::string own_base = nvidia::BaseOf(pattern);
   for (const std::string& base : catalog.BaseNames()) {
     const bool lists_all = base == own_base;

@@ -23,12 +23,9 @@ class SassCounter {
   void Disable(void* context) const;
   void Flush(void* context, const TakeCount& take) const;
 
-  // By CUPTI's id.
-  const std::map<uint64_t, std::string>& metrics() const { return metrics_; }
-
  private:
   const CounterApi& api_;
-  std::map<uint64_t, std::string> metrics_;
+  std::map<uint64_t, std::string> metrics_;  // By CUPTI's id.
 };
 
 }  // namespace wg::nvidia

@@ -4,8 +4,6 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include <cerrno>
-
 #include "os/clock.h"
 
 namespace wg::os {

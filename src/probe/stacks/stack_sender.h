@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "probe/lane.h"
 #include "probe/stacks/python.h"

@@ -4,7 +4,6 @@
 #include <map>
 #include <string>
 #include <string_view>
-#include <utility>
 
 #include "record/assemble/tick_clock.h"
 #include "store/row_sink.h"

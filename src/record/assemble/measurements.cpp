@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include "base/text.h"
 
 namespace wg::record {
 namespace {
@@ -25,9 +26,9 @@ void OnMeasurement(ProcessScope& scope, const wire::RecordView& record) {
   const auto measured = record.As<wire::Measurement>();
   std::string_view text = record.TextAfter<wire::Measurement>();
   store::CounterRow row{.launch = static_cast<int64_t>(measured.launch),
-                        .metric = wire::TakeField(text),
+                        .metric = TakeUntil(text, '\0'),
                         .value = measured.value,
-                        .unit = wire::TakeField(text),
+                        .unit = TakeUntil(text, '\0'),
                         .time_ns = scope.run.clock.ToNs(measured.ticks),
                         .device = scope.DeviceNumber(measured.device),
                         .context = measured.context,

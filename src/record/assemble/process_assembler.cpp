@@ -1,5 +1,6 @@
 #include "record/assemble/process_assembler.h"
 
+#include "base/text.h"
 #include "record/assemble/measurements.h"
 #include "record/assemble/wire_text.h"
 
@@ -162,7 +163,7 @@ void ProcessAssembler::OnDefinition(Lane& lane, const wire::RecordView& record) 
       const auto notice = record.As<wire::Notice>();
       const std::string_view severity = WordFor(notice.severity, kInfo, kWarning, kError);
       std::string_view text = record.TextAfter<wire::Notice>();
-      const std::string_view code = wire::TakeField(text);
+      const std::string_view code = TakeUntil(text, '\0');
       return scope_.Count({severity.empty() ? kError : severity, code, text}, notice.count);
     }
     case kStartUp: {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "wire/record_view.h"
+#include "base/text.h"
 
 namespace wg::record {
 namespace {
@@ -122,7 +122,7 @@ void RangeAssembler::Finish() {
 store::RangeRow RangeAssembler::RowOf(const OpenRange& range) const {
   std::string_view detail = range.name;
   const std::string_view name =
-      range.is_operator ? wire::TakeField(detail) : std::exchange(detail, {});
+      range.is_operator ? TakeUntil(detail, '\0') : std::exchange(detail, {});
   return {.name = name,
           .start_ns = range.start_ns,
           .process = scope_.process,

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "wire/record_view.h"
+#include "base/text.h"
 
 namespace wg::record {
 namespace {
@@ -24,8 +24,8 @@ int64_t DeviceRegistry::Add(const nvidia::Gpu& gpu, const std::string& driver) {
 int64_t DeviceRegistry::Add(const wire::Device& device, std::string_view text) {
   const bool opencl = device.api == wire::Api::kOpenCl;
   const int ordinal = std::max(0, device.device - (opencl ? wire::kFirstOpenClDevice : 1));
-  const std::string_view name = wire::TakeField(text);
-  const std::string_view uuid = wire::TakeField(text);
+  const std::string_view name = TakeUntil(text, '\0');
+  const std::string_view uuid = TakeUntil(text, '\0');
   Entry& entry =
       Find(uuid.empty() ? fmt::format("{} {}", device.device, name) : std::string(uuid), ordinal);
   // CUDA knows more of a GPU than OpenCL does.

@@ -1,7 +1,5 @@
 #include "record/inspect/pass.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <numeric>
 

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/text.h"
 #include "os/file.h"
 
 namespace wg::record {
@@ -43,8 +44,7 @@ std::vector<std::string_view> LinesOf(std::string_view text) {
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
   std::vector<std::string_view> lines;
   while (!text.empty()) {
-    std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    std::string_view line = TakeUntil(text, '\n');
     if (line.ends_with('\r')) line.remove_suffix(1);
     lines.push_back(line.substr(0, kLongestLineBytes));
   }

@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ranges>
 
+#include <cstring>
+#include "base/text.h"
 #include "record/assemble/wire_text.h"
 #include "record/stacks/own_code.h"
 #include "symbols/host/host_symbols.h"
-#include "wire/record_view.h"
 
 namespace wg::record {
 namespace {
@@ -90,7 +90,7 @@ std::vector<StackAssembler::Frame> StackAssembler::Resolve(const SentFrame& sent
   const auto line_of = [](int64_t line) { return line > 0 ? line : kNull; };
   if (sent.language == Language::kPython) {
     std::string_view file = sent.text;
-    const std::string_view function = wire::TakeField(file);
+    const std::string_view function = TakeUntil(file, '\0');
     return {{std::string(function), std::string(file), line_of(static_cast<int64_t>(sent.place)),
              "", Language::kPython, IsOwnSource(file)}};
   }
