@@ -3,8 +3,6 @@
 #include <cstdint>
 #include <list>
 #include <optional>
-#include <span>
-#include <string>
 
 #include "os/process_info.h"
 #include "os/shared_memory.h"

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "record/assemble/wire_text.h"
-#include "wire/record_view.h"
+#include "base/text.h"
 
 namespace wg::record {
 namespace {
@@ -25,8 +25,8 @@ int64_t DeviceRegistry::Add(const nvidia::Gpu& gpu, const std::string& driver) {
 int64_t DeviceRegistry::Add(const wire::BackEnd& back_end, const wire::Device& device,
                             std::string_view text) {
   const int ordinal = std::max(0, device.device - back_end.first_device);
-  const std::string_view name = wire::TakeField(text);
-  const std::string_view uuid = wire::TakeField(text);
+  const std::string_view name = TakeUntil(text, '\0');
+  const std::string_view uuid = TakeUntil(text, '\0');
   Entry& entry =
       Find(uuid.empty() ? fmt::format("{} {}", device.device, name) : std::string(uuid), ordinal);
   // Two back ends may describe one GPU, and the one that knows more of it counts.

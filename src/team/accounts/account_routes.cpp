@@ -1,6 +1,5 @@
-#include <algorithm>
 
-#include "base/lowercase.h"
+#include "base/text.h"
 #include "os/clock.h"
 #include "team/accounts/accounts.h"
 #include "team/accounts/secrets.h"
@@ -8,10 +7,6 @@
 
 namespace wg::team {
 namespace {
-
-using net::HttpError;
-using net::Request;
-using net::Response;
 
 int64_t SteadyMs() { return os::NowNs() / os::kMillisecondNs; }
 

@@ -26,7 +26,6 @@ class DataFolder {
   void Occupy();
 
   Database& database() { return database_; }
-  const std::string& path() const { return path_; }
   std::string ScratchPath() const { return path_ + "/tmp"; }
   std::string CachePath() const { return path_ + "/cache"; }
   std::string SentPath(const std::string& id) const { return path_ + "/traces/" + id + ".sent"; }
