@@ -290,6 +290,22 @@ TEST(Timeline, OverlappingKernelsAreBothDrawnAndCountOnce) {
   EXPECT_EQ(*span.sections[1].table.row(0)[3].As<int64_t>(), 13);
 }
 
+TEST(Timeline, TimeOutsideCaptureIsNeitherBusyNorIdle) {
+  TraceBuilder builder;
+  builder.Add(store::RunRow{.start_ns = 0, .end_ns = 1'000});
+  for (const int64_t at_ns : {0, 900}) {
+    builder.Add(store::WindowRow{.start_ns = at_ns, .end_ns = at_ns + 100});
+    builder.Kernel("k", at_ns, at_ns + 40).Kernel("k", at_ns + 60, at_ns + 100);
+  }
+  const store::Trace trace = builder.Build();
+  const Timeline timeline = WholeTimeline(trace);
+  EXPECT_THAT(SpansOf(EventsOf(timeline.Find("idle.0._._")->rows.at(0))),
+              ElementsAre(Span{40, 60}, Span{940, 960}));
+  const Track* stream = timeline.Find("stream.0.0.7");
+  const Report span = SpanStatistics(timeline, std::span(&stream, 1), 0, 1'000);
+  EXPECT_DOUBLE_EQ(*span.sections[1].table.row(0)[4].As<double>(), 0.8);
+}
+
 TEST(Timeline, SaysWhatItHadNoRowFor) {
   TraceBuilder builder;
   for (int i = 0; i < 300; ++i) builder.Kernel("k", i, 1000);

@@ -22,9 +22,9 @@ class GapFiller {
     for (const Track::Gap& gap : earlier.gaps) LabelOf(gap.cause, gap.where);
   }
 
-  void Explain(int64_t start_ns, int64_t end_ns, std::string_view cause, std::string_view where) {
-    FillUpTo(start_ns, kUnknown, "");
-    FillUpTo(end_ns, cause, where);
+  void Explain(const IdleInterval& gap, int64_t origin_ns) {
+    FillUpTo(gap.start_ns - origin_ns, kUnknown, "");
+    FillUpTo(gap.end_ns - origin_ns, gap.observed() ? gap.cause : kLeftEmpty, gap.where);
   }
 
   Track Finish() {
@@ -38,14 +38,16 @@ class GapFiller {
   }
 
  private:
-  static constexpr std::string_view kUnknown = "unknown";
+  static constexpr std::string_view kUnknown = "unknown", kLeftEmpty = "";
 
   void FillUpTo(int64_t time_ns, std::string_view cause, std::string_view where) {
     while (next_ < busy_.size() && filled_ns_ < time_ns) {
       const Event after = busy_[next_];
       const int64_t start_ns = std::max(filled_ns_, before_.end_ns);
       filled_ns_ = std::min(after.start_ns, time_ns);
-      if (start_ns < filled_ns_) filler_.Add({start_ns, filled_ns_, LabelOf(cause, where)});
+      if (start_ns < filled_ns_ && cause != kLeftEmpty) {
+        filler_.Add({start_ns, filled_ns_, LabelOf(cause, where)});
+      }
       if (after.start_ns > time_ns) break;
       before_ = after;
       ++next_;
@@ -109,14 +111,17 @@ std::vector<Track> IdleTracks(const StageInput& input) {
   }
   if (devices.empty()) return {};
   const Selection rest(timeline.trace(), {.from_ns = from_ns > 0 ? from_ns : kNull});
-  ForEachIdleInterval(rest, [&](const IdleInterval& gap) {
-    const int64_t end_ns = gap.end_ns - timeline.origin_ns();
-    input.ReportProgress(from_ns, end_ns);
+  // A model of the whole of a long trace would take as long each time that the trace grew.
+  ModelLimits limits;
+  if (from_ns > 0) limits.whole_events = limits.stretch_events;
+  const auto explain = [&](const IdleInterval& gap) {
+    input.ReportProgress(from_ns, gap.end_ns - timeline.origin_ns());
     if (const auto device = devices.find(gap.device); device != devices.end()) {
-      device->second.Explain(gap.start_ns - timeline.origin_ns(), end_ns, gap.cause, gap.where);
+      device->second.Explain(gap, timeline.origin_ns());
     }
     return true;
-  });
+  };
+  ForEachIdleInterval(rest, explain, limits);
   std::vector<Track> tracks;
   tracks.reserve(devices.size());
   for (auto& [number, device] : devices) tracks.push_back(device.Finish());

@@ -5,6 +5,7 @@
 #include "analysis/table/arrange.h"
 #include "analysis/timeline/layout.h"
 #include "base/key_map.h"
+#include "model/observed_time.h"
 
 namespace wg::analysis::timeline {
 namespace {
@@ -37,6 +38,19 @@ KeyMap<1, Tally> TallyByLabel(const Track& track, int64_t from_ns, int64_t to_ns
   return tallies;
 }
 
+// Of the span's observed time. The span is on the trace's clock.
+double BusyShare(const Timeline& timeline, const Track& track, TimeSpan span,
+                 const TimeSpans& missed) {
+  const auto busy_ns = [&](TimeSpan part) {
+    return BusyWithin(track.collapsed(), part.start_ns - timeline.origin_ns(),
+                      part.end_ns - timeline.origin_ns());
+  };
+  int64_t observed_busy_ns = busy_ns(span);
+  for (const TimeSpan& part : missed.Touching(span))
+    observed_busy_ns -= busy_ns(part.ClippedTo(span));
+  return Ratio(observed_busy_ns, span.length_ns() - missed.Within(span));
+}
+
 std::vector<int64_t> Edges(const Histogram& histogram, int64_t bins) {
   const int64_t low = histogram.durations.start_ns, high = histogram.durations.end_ns + 1;
   const auto base = static_cast<double>(std::max<int64_t>(low, 1));
@@ -58,6 +72,9 @@ std::vector<int64_t> Edges(const Histogram& histogram, int64_t bins) {
 Report SpanStatistics(const Timeline& timeline, std::span<const Track* const> tracks,
                       int64_t from_ns, int64_t to_ns) {
   const Layout layout(timeline);
+  const TimeSpan span{Clamped(WideSum{timeline.origin_ns()} + from_ns),
+                      Clamped(WideSum{timeline.origin_ns()} + to_ns)};
+  const ObservedTime observed(timeline.trace(), span);
   std::map<std::pair<std::string_view, EventKind>, Tally> tallies;
   Table by_track({{"track", Unit::kPlain, Priority::kDataOnly},
                   {"name", Unit::kName},
@@ -73,7 +90,8 @@ Report SpanStatistics(const Timeline& timeline, std::span<const Track* const> tr
     }
     const int64_t busy_ns = BusyWithin(track->collapsed(), from_ns, to_ns);
     by_track.Add({track->Id(), layout.OfGroup(*track).name + ": " + layout.OfTrack(*track).name,
-                  count, busy_ns, Ratio(busy_ns, to_ns - from_ns)});
+                  count, busy_ns,
+                  BusyShare(timeline, *track, span, observed.MissedIn(track->key.process))});
   }
   Table by_name({{"name", Unit::kName},
                  {"kind"},

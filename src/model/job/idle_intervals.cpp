@@ -12,8 +12,7 @@ class IntervalForwarder : public IdleObserver {
     return gap.end_ns >= wanted_.start_ns && gap.end_ns < wanted_.end_ns;
   }
   bool OnIdle(int64_t device, const Idle& idle) override {
-    return idle.cause == Cause::kUnobserved ||
-           visit_({device, idle.start_ns, idle.end_ns, NameOf(idle.cause), places_[idle.place].text,
+    return visit_({device, idle.start_ns, idle.end_ns, NameOf(idle.cause), places_[idle.place].text,
                    idle.process, idle.thread});
   }
 
@@ -43,7 +42,8 @@ void ForEachIdleInterval(const Selection& selection, const IdleVisitor& visit,
 
 void ForEachIdleIntervalWithin(const Selection& selection, const IdleVisitor& visit,
                                const ModelLimits& limits) {
-  VisitIntervals(selection, {-kNever, kNever}, visit, limits);
+  const auto if_observed = [&](const IdleInterval& gap) { return !gap.observed() || visit(gap); };
+  VisitIntervals(selection, {-kNever, kNever}, if_observed, limits);
 }
 
 }  // namespace wg::model

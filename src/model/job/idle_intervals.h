@@ -17,6 +17,9 @@ struct IdleInterval {
   std::string_view where;  // Lives only for the visit.
   int64_t process;
   int64_t thread;
+
+  // If not, the device may have been busy: this part of the gap is no idle time.
+  bool observed() const { return cause != NameOf(Cause::kUnobserved); }
 };
 
 // Returns whether to go on.
@@ -30,7 +33,7 @@ std::vector<int64_t> DevicesOf(const Selection& selection);
 // The selection may also be filtered by process and device.
 void ForEachIdleInterval(const Selection& selection, const IdleVisitor& visit,
                          const ModelLimits& limits = {});
-// The gaps between the selected work, as if the trace held nothing else.
+// The observed gaps between the selected work, as if the trace held nothing else.
 void ForEachIdleIntervalWithin(const Selection& selection, const IdleVisitor& visit,
                                const ModelLimits& limits = {});
 
