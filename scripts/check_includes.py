@@ -10,6 +10,7 @@ PLATFORM = {"base", "os"}
 READERS = PLATFORM | {"store", "import", "model", "analysis", "sql", "export"}
 MAY_INCLUDE: dict[str, set[str]] = {
     "base": set(),
+    "allocator": {"base"},
     "os": {"base"},
     "wire": PLATFORM,
     "nvidia": PLATFORM,

@@ -33,7 +33,9 @@ class Server:
 
 
 @contextmanager
-def serve(warpglass: str, data: Path, wrapper: Sequence[str] = ()) -> Iterator[Server]:
+def serve(
+    warpglass: str, data: Path, wrapper: Sequence[str] = (), more_options: Sequence[str] = ()
+) -> Iterator[Server]:
     """Serves `data`, which is made if it is not there, through the command `wrapper`."""
 
     def admin(words: str) -> str:
@@ -44,7 +46,7 @@ def serve(warpglass: str, data: Path, wrapper: Sequence[str] = ()) -> Iterator[S
         admin("user add bench --admin")
     key = admin("key add --user bench")
     options = ["--data", str(data), "--listen", "127.0.0.1:0", "--request-log", "off"]
-    command = [*wrapper, warpglass, "serve", *options]
+    command = [*wrapper, warpglass, "serve", *options, *more_options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout

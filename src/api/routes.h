@@ -13,7 +13,8 @@ namespace wg::api {
 
 // A request about one trace, which it may see.
 struct TraceRequest {
-  net::Request& request;
+  const net::Request& request;
+  const std::string& body;
   const std::string& name;
   wg::session::Session& session;
   TraceSource& source;
@@ -35,7 +36,8 @@ net::Response GetSchema(const TraceRequest& call);
 net::Response PostSql(const TraceRequest& call);
 
 // What a reader must know of a timeline that is thinned to `most_events`, which may be null.
-std::vector<std::string> TimelineNotes(const analysis::timeline::Timeline& timeline, int64_t most_events);
+std::vector<std::string> TimelineNotes(const analysis::timeline::Timeline& timeline,
+                                       int64_t most_events);
 // The member `pending`.
 void WritePending(JsonWriter& json, const session::IndexedTrace& indexed);
 

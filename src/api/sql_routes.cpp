@@ -16,8 +16,9 @@ namespace {
 
 constexpr int64_t kMaxQueryMs = 10'000;
 constexpr size_t kMaxAnswerBytes = 64 << 20;
-// DuckDB is told half of it, and so mostly stops with a message of its own.
-constexpr uint64_t kMaxMemoryBytes = 1 << 30;
+// Less if the server's budget is small. DuckDB is told half, and so mostly stops with a message of
+// its own.
+constexpr int64_t kMaxMemoryBytes = 1 << 30;
 
 // A worker's output ends with one of these.
 constexpr char kAnswered = 'A';
@@ -41,6 +42,10 @@ std::string Csv(analysis::Table table, int64_t limit) {
   return csv;
 }
 
+std::string TooLarge(int64_t memory_bytes) {
+  return fmt::format("the query needs more than its {} MiB of memory.", memory_bytes >> 20);
+}
+
 [[noreturn]] void Finish(std::string_view text, char ending) {
   std::fwrite(text.data(), 1, text.size(), stdout);
   std::fputc(ending, stdout);
@@ -51,19 +56,24 @@ std::string Csv(analysis::Table table, int64_t limit) {
 }  // namespace
 
 int RunSqlWorker(std::span<const std::string> words) {
-  if (words.size() != 2) throw UsageError("this command is only for the dashboard's own use.");
+  if (words.size() != 3) throw UsageError("this command is only for the dashboard's own use.");
+  const int64_t memory_bytes = net::WholeNumber("memory", words[2]);
   try {
     const int64_t limit = net::WholeNumber("limit", words[1]);
     const std::string query = os::ReadSmallFile("/dev/stdin").value_or("");
-    const auto snapshot = session::Snapshot::Of(store::Trace::Open(os::OpenPassedFile()));
+    session::Snapshot::Pointer snapshot;
+    // It can be confined only once DuckDB is loaded. Until then a budget has to do.
+    const MemoryBudget budget({.bytes = memory_bytes});
+    RunJob([&] { snapshot = session::Snapshot::Of(store::Trace::Open(os::OpenPassedFile())); });
+    const int64_t left_bytes = memory_bytes - MemoryBudget::used_bytes();
     const store::Trace& trace = snapshot->trace();
     sql::Database database(trace);
     session::AddViewsToSql(*snapshot, database);
     database.Query(
         fmt::format("SET threads = {}; SET memory_limit = '{} B'; SET temp_directory = ''; "
                     "SET autoload_known_extensions = false; SET enable_external_access = false",
-                    std::clamp(std::thread::hardware_concurrency(), 1U, 4U), kMaxMemoryBytes / 2));
-    os::Confine(kMaxMemoryBytes, std::chrono::seconds(2 * kMaxQueryMs / 1000));
+                    std::clamp(std::thread::hardware_concurrency(), 1U, 4U), left_bytes / 2));
+    os::Confine(left_bytes, std::chrono::seconds(2 * kMaxQueryMs / 1000));
 
     sql::Rows rows = database.Select(query);
     analysis::Table table = exports::AsTable(rows);
@@ -74,19 +84,20 @@ int RunSqlWorker(std::span<const std::string> words) {
     WritePage(json, session::SelectRows(std::move(table), store::kNull, page), 0);
     Finish(json.Take(), kAnswered);
   } catch (const std::bad_alloc&) {
-    Finish("the query needs more than its 1 GiB of memory.", kFailed);
+    Finish(TooLarge(memory_bytes), kFailed);
+  } catch (const OverBudget&) {
+    Finish(TooLarge(memory_bytes), kFailed);
   } catch (const std::exception& error) {
     Finish(error.what(), kFailed);
   }
 }
 
 net::Response PostSql(const TraceRequest& call) {
-  net::Request& request = call.request;
+  const net::Request& request = call.request;
   const bool csv = WantsCsv(request);
   const int64_t limit = request.Integer("limit", csv ? kMaxRows + 1 : kDefaultRows, 0, kMaxRows);
   const std::chrono::milliseconds allowed(
       request.Integer("timeout_ms", kMaxQueryMs, 1, kMaxQueryMs));
-  const std::string query = request.ReadAll();
   const auto snapshot = call.session.Current();
 
   if (!free_workers.try_acquire_for(std::chrono::milliseconds(kMaxQueryMs))) {
@@ -94,16 +105,20 @@ net::Response PostSql(const TraceRequest& call) {
   }
   const std::unique_ptr<std::counting_semaphore<>, void (*)(std::counting_semaphore<>*)> turn(
       &free_workers, [](std::counting_semaphore<>* workers) { workers->release(); });
+  const int64_t memory_bytes = MemoryBudget::ShareOf(kMaxMemoryBytes);
+  const auto memory = ReserveMemory(memory_bytes);
   os::WorkerResult result =
-      os::RunWorker({std::string(kSqlWorkerCommand), csv ? "csv" : "json", std::to_string(limit)},
-                    query, snapshot->trace().file(), allowed, kMaxAnswerBytes);
+      os::RunWorker({std::string(kSqlWorkerCommand), csv ? "csv" : "json", std::to_string(limit),
+                     std::to_string(memory_bytes)},
+                    call.body, snapshot->trace().file(), allowed, kMaxAnswerBytes);
   constexpr std::string_view kCure = "`warpglass sql` has no such limit.";
   if (result.timed_out) throw Error("the query took over {} ms.\n  {}", allowed.count(), kCure);
   if (result.output.size() > kMaxAnswerBytes) {
     throw Error("the query's result is over 64 MiB.\n  {}", kCure);
   }
   if (!result.output.ends_with(kAnswered) && !result.output.ends_with(kFailed)) {
-    throw Error("the query was ended, most likely for needing over 1 GiB of memory.\n  {}", kCure);
+    throw Error("the query was ended, most likely for needing over {} MiB of memory.\n  {}",
+                memory_bytes >> 20, kCure);
   }
   const bool failed = result.output.back() == kFailed;
   result.output.pop_back();

@@ -68,6 +68,57 @@ net::Response Handle(const TraceRoute& route, const TraceRequest& call) {
   }
 }
 
+struct DownloadSoFar {
+  void Add(std::string_view piece) {
+    bytes += piece.size();
+    hash = 31 * hash + session::HashOf(piece);
+  }
+
+  uint64_t bytes = 0;
+  uint64_t hash = 0;
+};
+
+// A download makes its rows as it goes, so it too may have to wait for memory. It then holds
+// nothing, not even its trace. It asks for its answer again, and passes over what it has sent.
+void StreamAsJob(session::Session& session, const std::string& key,
+                 const std::function<net::Response()>& answer, const net::Sink& sink) {
+  DownloadSoFar sent;
+  session.Run(key, [&] {
+    DownloadSoFar made;
+    answer().stream([&](std::string_view piece) {
+      const bool is_new = made.bytes >= sent.bytes;
+      if (is_new && made.hash != sent.hash) throw Error("the trace changed during the download.");
+      made.Add(piece);
+      if (!is_new) return;
+      const JobScope never_refused(nullptr);
+      sink(piece);
+      sent = made;
+    });
+  });
+}
+
+net::Response HandleAsJob(const TraceRoute& route, TraceSource& source, net::Request& request) {
+  const FoundTrace found = source.Find(request, request.Part("trace"));
+  const auto handle = [&route, &source, &request, found, body = request.ReadAll()] {
+    return Handle(route, {request, body, found.name, *found.trace, source});
+  };
+  std::string key = request.path;
+  for (const auto& [name, value] : request.query) key += fmt::format("&{}={}", name, value);
+  net::Response response;
+  found.trace->Run(key, [&] { response = handle(); });
+  if (!response.stream) return response;
+
+  const auto first =
+      std::make_shared<net::Response>(net::Response{.stream = std::move(response.stream)});
+  const auto answer = [first, handle] {
+    return first->stream ? std::exchange(*first, {}) : handle();
+  };
+  response.stream = [found, key, answer](const net::Sink& sink) {
+    StreamAsJob(*found.trace, key, answer, sink);
+  };
+  return response;
+}
+
 net::Response ListTraces(TraceSource& source, const net::Request& request) {
   JsonWriter json;
   json.BeginObject().Key("traces").BeginArray();
@@ -81,12 +132,12 @@ net::Response ListTraces(TraceSource& source, const net::Request& request) {
 }  // namespace
 
 void WritePending(JsonWriter& json, const session::IndexedTrace& indexed) {
-  json.Array("pending", std::span(analysis::timeline::kStageNames).subspan(indexed.timeline.ready_stages()));
+  json.Array("pending",
+             std::span(analysis::timeline::kStageNames).subspan(indexed.timeline.ready_stages()));
 }
 
 net::Response GetState(const TraceRequest& call) {
-  const session::Session::Status status =
-      call.session.StatusAfter(std::chrono::milliseconds(300));
+  const session::Session::Status status = call.session.StatusAfter(std::chrono::milliseconds(300));
   const bool failed = !status.error.empty();
   JsonWriter json;
   json.BeginObject().Member("id", call.request.Part("trace")).Member("name", call.name);
@@ -107,11 +158,9 @@ void AddTraceRoutes(net::Router& router, TraceSource& source) {
   router.Add({"GET", "/api/traces",
               [&source](const net::Request& request) { return ListTraces(source, request); }});
   for (const TraceRoute& route : kRoutes) {
-    router.Add({route.method, std::string("/api/traces/{trace}") + route.below,
-                [&source, &route](net::Request& request) {
-                  const FoundTrace found = source.Find(request, request.Part("trace"));
-                  return Handle(route, {request, found.name, *found.trace, source});
-                }});
+    router.Add(
+        {route.method, std::string("/api/traces/{trace}") + route.below,
+         [&source, &route](net::Request& request) { return HandleAsJob(route, source, request); }});
   }
 }
 

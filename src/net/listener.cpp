@@ -129,13 +129,14 @@ std::string Listener::url() const {
                      host.find(':') == std::string::npos ? host : "[" + host + "]", impl_->port);
 }
 
-void Listener::Stop(std::chrono::milliseconds grace) {
+void Listener::Stop(std::chrono::milliseconds grace, const std::function<void()>& cancel_handlers) {
   impl_->alarm.Ring();
   std::unique_lock lock(impl_->mutex);
   const auto all_gone = [&] { return impl_->clients.empty(); };
   impl_->changed.wait(lock, [&] { return !impl_->socket; });
   impl_->changed.wait_for(lock, grace, all_gone);
   for (const auto& [client, owner] : impl_->clients) os::Cut(client);
+  cancel_handlers();
   impl_->changed.wait(lock, all_gone);
 }
 

@@ -49,8 +49,9 @@ class Listener {
   std::string url() const;
 
   // Stops accepting and closes idle connections. Requests under way get `grace`, and then their
-  // connections are cut. Returns when every handler has.
-  void Stop(std::chrono::milliseconds grace = std::chrono::milliseconds(0));
+  // connections are cut and `cancel_handlers` is called. Returns when every handler has.
+  void Stop(
+      std::chrono::milliseconds grace = {}, const std::function<void()>& cancel_handlers = [] {});
 
  private:
   struct Impl;

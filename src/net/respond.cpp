@@ -4,6 +4,8 @@
 #include <boost/beast/http/buffer_body.hpp>
 #include <boost/beast/http/write.hpp>
 
+#include "base/memory_budget.h"
+
 namespace wg::net {
 namespace {
 
@@ -63,6 +65,10 @@ bool Respond(const Response& response, Framing framing, Connection& connection,
   message.body() = {.more = false};
   http::write(connection, serializer, error);
   return !error;
+} catch (const OverBudget& error) {
+  // The header goes out with the first piece, so until then the client can still be told why.
+  return sent_bytes == 0 &&
+         Respond(Response::Failure(422, error.what()), framing, connection, sent_bytes);
 } catch (const std::exception&) {
   return false;
 }

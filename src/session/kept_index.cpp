@@ -1,6 +1,7 @@
 #include "session/kept_index.h"
 
 #include "analysis/timeline/stages.h"
+#include "base/memory_budget.h"
 #include "session/serialised.h"
 
 namespace wg::analysis::timeline {
@@ -111,7 +112,8 @@ bool KeptIndex::CanGoOn(const Snapshot& snapshot) const {
   if (used > 4 * expected + kMostInMemoryBytes) return false;
   if (place_ == Place::kMemory) return expected <= kMostInMemoryBytes;
   if (place_ != Place::kCache) return place_ == Place::kTemporary;
-  return snapshot.cache_entry() && snapshot.cache_entry()->MakeRoom(expected - std::min(expected, used));
+  return snapshot.cache_entry() &&
+         snapshot.cache_entry()->MakeRoom(expected - std::min(expected, used));
 }
 
 void KeptIndex::StartAnew(const Snapshot& snapshot) {
@@ -126,9 +128,11 @@ void KeptIndex::StartAnew(const Snapshot& snapshot) {
     entry->Remove(kEventsFile);
     if (breakages_ < 2 && entry->MakeRoom(expected)) file = entry->OpenForAppending(kEventsFile);
   }
+  reserved_memory_.reset();
   if (file && file->TryLock()) {
     place_ = Place::kCache;
   } else if (expected <= kMostInMemoryBytes) {
+    reserved_memory_ = ReserveMemory(static_cast<int64_t>(expected));
     place_ = Place::kMemory;
     file = os::File::CreateInMemory(kLabel);
   } else {

@@ -27,6 +27,7 @@ class KeptIndex {
   analysis::timeline::Index index_;
   Fingerprint covered_;  // The trace that `index_` was last built on.
   Place place_ = Place::kNowhere;
+  std::shared_ptr<void> reserved_memory_;  // For kMemory.
   bool tried_cache_ = false;
   int breakages_ = 0;
 };

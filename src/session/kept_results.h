@@ -24,6 +24,9 @@ class KeptResults {
   // all of a table: one whose size was known then has a known size again.
   Answer Get(const std::string& key, bool hold_rows, const std::function<Answer()>& make);
 
+  // Those in the cache folder stay.
+  void Forget() { recent_.Clear(); }
+
   // A result that took less is not written to the cache folder.
   std::chrono::milliseconds slow{1000};
 

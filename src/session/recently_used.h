@@ -6,6 +6,7 @@
 #include <mutex>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace wg::session {
 
@@ -35,6 +36,20 @@ class RecentlyUsed {
     if (const auto found = Find(key); found != entries_.end()) {
       dropped.splice(dropped.end(), entries_, found);
     }
+  }
+
+  void Clear() {
+    std::list<Entry> dropped;
+    const std::lock_guard lock(mutex_);
+    dropped.swap(entries_);
+  }
+
+  std::vector<std::shared_ptr<Value>> All() {
+    const std::lock_guard lock(mutex_);
+    std::vector<std::shared_ptr<Value>> values;
+    values.reserve(entries_.size());
+    for (const Entry& entry : entries_) values.push_back(entry.second);
+    return values;
   }
 
  private:

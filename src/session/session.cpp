@@ -65,6 +65,9 @@ Snapshot::Pointer Session::Current() {
     tried_ = stamp;
     try {
       current_ = open_([this](const std::string&, double share) { ReportProgress(share); });
+    } catch (const std::bad_alloc&) {
+      tried_.reset();  // There may be more memory next time.
+      throw;
     } catch (const std::exception& error) {
       current_.reset();
       open_error_ = error.what();
@@ -78,7 +81,7 @@ Snapshot::Pointer Session::Current() {
 void Session::StartIndexingIfStale() {
   if (indexing_) return;
   const os::FileStamp stamp = os::FileStamp::Of(path_);
-  if (indexed_ && indexed_->timeline.index().pieces->broken()) {
+  if (IsUnloaded() || (indexed_ && indexed_->timeline.index().pieces->broken())) {
     indexed_.reset();
   } else if (Clock::now() < rested_ || indexed_stamp_ == stamp ||
              (indexed_ && stamp == os::FileStamp{})) {
@@ -90,34 +93,47 @@ void Session::StartIndexingIfStale() {
 }
 
 void Session::Index() {
-  // A kept index may be damaged, and the disk that takes its successor may be full.
-  constexpr int kAttempts = 3;
   const Clock::time_point start = Clock::now();
   std::string failure;
-  for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    try {
-      BuildIndex(Current());
-      failure.clear();
-    } catch (const analysis::timeline::BrokenIndex& error) {
-      failure = error.what();
-      continue;
-    } catch (const std::exception& error) {
-      failure = error.what();
-    }
-    break;
+  bool too_large = false;
+  try {
+    RunJob([this] { BuildSoundIndex(); }, {.spared = this, .cancelled = &closing_});
+  } catch (const std::exception& error) {
+    failure = error.what();
+    too_large = dynamic_cast<const OverBudget*>(&error) != nullptr;
   }
   const std::lock_guard lock(mutex_);
   if (!failure.empty()) indexed_.reset();
   index_error_ = failure;
   rested_ = Clock::now() + kRestPerWork * (Clock::now() - start);
+  if (too_large) rested_ = Clock::time_point::max();  // It would be no smaller for having grown.
   indexing_ = false;
   changed_.notify_all();
+}
+
+// A kept index may be damaged, and the disk that takes its successor may be full.
+void Session::BuildSoundIndex() {
+  for (int attempts_left = 3;;) {
+    try {
+      return BuildIndex(Current());
+    } catch (const analysis::timeline::BrokenIndex&) {
+      if (--attempts_left == 0) throw;
+    } catch (const std::bad_alloc&) {
+      // It may have been left halfway, and other jobs need its memory meanwhile.
+      kept_index_ = {};
+      const std::lock_guard lock(mutex_);
+      indexed_.reset();
+      throw;
+    }
+  }
 }
 
 void Session::BuildIndex(const Snapshot::Pointer& snapshot) {
   Timeline timeline = kept_index_.Resume(*snapshot);
   // Tracks that are on screen should not vanish while their successors are built.
+  std::unique_lock lock(mutex_);
   const bool in_steps = !indexed_ || indexed_->timeline.pending();
+  lock.unlock();
   while (timeline.pending()) {
     ReportProgress(0);
     if (in_steps) Publish(snapshot, timeline);
@@ -137,9 +153,12 @@ void Session::Publish(const Snapshot::Pointer& snapshot, const Timeline& timelin
 std::shared_ptr<const IndexedTrace> Session::Indexed(analysis::timeline::Stage stage) {
   std::unique_lock lock(mutex_);
   StartIndexingIfStale();
-  changed_.wait(lock, [&] {
-    return !indexing_ || (indexed_ && indexed_->timeline.ready_stages() > static_cast<size_t>(stage));
-  });
+  while (indexing_ &&
+         !(indexed_ && indexed_->timeline.ready_stages() > static_cast<size_t>(stage))) {
+    const StepAside aside;
+    changed_.wait(lock);
+    if (IsUnloaded()) StartIndexingIfStale();
+  }
   if (!indexed_) throw Error("{}", index_error_);
   return indexed_;
 }
@@ -149,6 +168,38 @@ Session::Status Session::StatusAfter(std::chrono::milliseconds patience) {
   StartIndexingIfStale();
   changed_.wait_for(lock, patience, [&] { return !indexing_; });
   return {indexed_, indexing_ ? "" : index_error_, progress_};
+}
+
+void Session::Run(const std::string& key, const std::function<void()>& work) {
+  const auto refusal = refusals_.Get(key);
+  const auto unless_refused = [&] {
+    if (const std::lock_guard lock(refusal->mutex); refusal->result)
+      throw OverBudget(*refusal->result);
+    work();
+  };
+  try {
+    RunJob(unless_refused, {.spared = this});
+  } catch (const OverBudget& error) {
+    const std::lock_guard lock(refusal->mutex);
+    refusal->result = std::make_shared<OverBudget>(error);
+    throw;
+  }
+}
+
+void Session::ForgetResults() {
+  if (const std::lock_guard lock(open_mutex_); current_) current_->ForgetResults();
+  if (const std::lock_guard lock(mutex_); indexed_) indexed_->searches.Clear();
+}
+
+void Session::Unload() {
+  if (path_.empty()) return ForgetResults();  // It could not be opened again.
+  if (const std::lock_guard lock(open_mutex_); current_) {
+    current_.reset();
+    tried_.reset();
+  }
+  const std::lock_guard lock(mutex_);
+  indexed_.reset();
+  if (!indexing_) kept_index_ = {};
 }
 
 }  // namespace wg::session

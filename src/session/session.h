@@ -11,6 +11,7 @@
 #include <string>
 
 #include "analysis/timeline/search.h"
+#include "base/memory_budget.h"
 #include "session/kept_index.h"
 #include "session/recently_used.h"
 #include "session/snapshot.h"
@@ -53,9 +54,18 @@ class Session {
   // Gives work that is under way so long to end.
   Status StatusAfter(std::chrono::milliseconds patience);
 
+  // Runs `work` as a job of base/memory_budget.h. Once it has been over the budget, later work with
+  // the same `key` is refused at once.
+  void Run(const std::string& key, const std::function<void()>& work);
+  // These free memory. What they drop is made again when it is next needed.
+  void ForgetResults();
+  void Unload();
+
  private:
+  bool IsUnloaded() const { return !indexed_ && index_error_.empty(); }
   void StartIndexingIfStale();
   void Index();
+  void BuildSoundIndex();
   void BuildIndex(const Snapshot::Pointer& snapshot);
   void Publish(const Snapshot::Pointer& snapshot, const analysis::timeline::Timeline& timeline);
   void ReportProgress(double share);
@@ -64,6 +74,8 @@ class Session {
   const CacheFolder cache_;
   std::atomic<bool> closing_ = false;
   std::atomic<double> progress_ = -1;
+
+  RecentlyUsed<SharedResult<OverBudget>> refusals_{64};
 
   std::mutex open_mutex_;
   Open open_;

@@ -48,6 +48,8 @@ class Snapshot : public std::enable_shared_from_this<Snapshot> {
   // Throws a UsageError for a request that makes no sense, and an Error if the trace cannot answer.
   Answer Query(const Request& request) const;
 
+  void ForgetResults() const { results_.Forget(); }
+
   const store::Trace& trace() const { return trace_; }
   // Of the file that it was opened or imported from, if that was one.
   const os::FileStamp& stamp() const { return stamp_; }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/memory_budget.h"
 #include "store/back_ends.h"
 #include "store/bytes.h"
 #include "store/call_role.h"
@@ -53,6 +54,7 @@ void FillIn(const DerivedColumn& derived, const Trace& trace, std::span<const in
 }  // namespace
 
 void ChunkReader::Load(const Chunk& chunk, ColumnSet columns) {
+  JobCheckpoint();
   const auto* derived = std::ranges::find(kDerivedColumns, chunk.table, &DerivedColumn::table);
   const bool derives = derived != kDerivedColumns.end() && Has(columns, derived->column);
   try {

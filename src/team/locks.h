@@ -22,7 +22,7 @@ class Claims {
   Hold TryTake(const std::string& name);
 
  private:
-  Hold Insert(const std::string& name);
+  Hold Insert(const std::string& name, std::unique_lock<std::mutex>& lock);
 
   std::mutex mutex_;
   std::condition_variable freed_;
@@ -30,9 +30,9 @@ class Claims {
 };
 
 // An amount of something, such as memory, that is lent out.
-class Budget {
+class Quota {
  public:
-  explicit Budget(int64_t amount) : left_(amount) {}
+  explicit Quota(int64_t amount) : left_(amount) {}
 
   // Throws a 503 if there is still too little after `patience`.
   Hold Take(int64_t amount, std::chrono::milliseconds patience);

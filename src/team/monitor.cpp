@@ -1,6 +1,7 @@
 #include "team/monitor.h"
 
 #include "base/json.h"
+#include "base/memory_budget.h"
 #include "os/memory.h"
 #include "team/storage/s3.h"
 
@@ -92,6 +93,9 @@ std::string Monitor::Metrics(DataFolder& folder) {
         database.Number("SELECT count(*) FROM traces WHERE state = 'completed' AND archived = 0"),
         "Completed traces that are not yet in S3.");
   }
+  single("warpglass_memory_budget_bytes", MemoryBudget::bytes(), "What all jobs may allocate.");
+  single("warpglass_memory_used_bytes", MemoryBudget::used_bytes(),
+         "What jobs and caches hold of that.");
   single("process_resident_memory_bytes", os::UsedMemory().resident_bytes, "Resident memory.");
 
   const std::lock_guard lock(mutex_);

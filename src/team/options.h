@@ -13,6 +13,7 @@ struct Limits {
   int64_t project_bytes = 0;       // 0 is no limit. An administrator may set another for a project.
   int64_t free_bytes = 256 << 20;  // Uploads leave so much of the disk, for the database.
   int64_t retention_ms = 0;        // 0 keeps traces for ever.
+  int64_t memory_bytes = 0;  // For all jobs together. 0 takes half of what the process can have.
   int64_t connections = 1024;
   int64_t stall_ms = 30'000;
 };

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <list>
 
+#include "base/memory_budget.h"
 #include "net/listener.h"
+#include "os/memory.h"
 #include "team/accounts/accounts.h"
 #include "team/services.h"
 #include "team/worker.h"
@@ -52,11 +54,16 @@ void RefuseOtherHosts(const net::Request& request, const Options& options) {
 
 struct Server::Impl {
   explicit Impl(const Options& options)
-      : folder(options.data, DataFolder::IfMissing::kCreate),
+      : budget({.bytes = options.limits.memory_bytes != 0 ? options.limits.memory_bytes
+                                                          : os::MemoryCap() / 2,
+                .free_caches = [this](const void* spared) { services.library.FreeCaches(spared); },
+                .trim = os::ReturnFreedMemory}),
+        folder(options.data, DataFolder::IfMissing::kCreate),
         services(Occupied(folder), options),
         router(AllRoutes(services)) {}
   ~Impl() {
-    if (listener) listener->Stop(10s);
+    if (listener) listener->Stop(10s, MemoryBudget::CancelJobs);
+    MemoryBudget::CancelJobs();
     services.stopping.Ring();
     checkers.clear();  // They wake the others.
   }
@@ -68,7 +75,7 @@ struct Server::Impl {
     Worker& indexer = workers.emplace_back([&] { return uploads.IndexNext(); }, 10s, tell);
     for (int i = 0; i < kCheckers; ++i) {
       const auto check = [&] {
-        const bool checked = uploads.CheckNext(services.stopping);
+        const bool checked = uploads.CheckNext();
         if (checked) indexer.Wake();
         return checked;
       };
@@ -98,6 +105,9 @@ struct Server::Impl {
     return router.Dispatch(request);
   }
 
+  // By default the other half is for what it does not count: threads' stacks, the hashing of
+  // passwords, SQLite, and memory that has been freed but not yet given back.
+  MemoryBudget budget;
   DataFolder folder;
   Services services;
   net::Router router;

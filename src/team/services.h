@@ -1,9 +1,11 @@
 // The parts of a running server, which its routes share.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <string>
 
+#include "base/memory_budget.h"
 #include "net/router.h"
 #include "team/accounts/caller.h"
 #include "team/accounts/throttle.h"
@@ -31,7 +33,8 @@ struct Services {
   Monitor monitor{options};
   Throttle logins_by_name{10, 5 * kMinuteMs};
   Throttle logins_by_address{50, 5 * kMinuteMs};
-  Budget part_memory{192 << 20};  // For the parts of uploads on their way to the disk.
+  // For the parts of uploads on their way to the disk.
+  Quota part_memory{std::clamp<int64_t>(MemoryBudget::bytes() / 16, kMaxPartBytes, 192 << 20)};
   std::function<void()> wake_checkers = [] {};
 };
 

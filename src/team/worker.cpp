@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/memory_budget.h"
 #include "team/client/uploader.h"
 
 namespace wg::team {
@@ -33,6 +34,8 @@ void Worker::Run() {
       if (more) continue;
       std::unique_lock lock(mutex_);
       changed_.wait_for(lock, period_, [&] { return std::exchange(woken_, false); });
+    } catch (const JobCancelled&) {
+      return;  // The server is stopping.
     } catch (const std::exception& error) {
       if (!stopped_ && std::exchange(last_failure, error.what()) != error.what()) {
         tell_(last_failure + "\n  The server will keep trying.");

@@ -1,1 +1,1 @@
-warpglass_test(base USES wg_base)
+warpglass_test(base USES wg_allocator)

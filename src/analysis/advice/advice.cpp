@@ -1,5 +1,7 @@
 #include "analysis/advice/advice.h"
 
+#include "base/parallel.h"
+
 #include <algorithm>
 #include <future>
 
@@ -52,7 +54,7 @@ std::vector<Advice> Advise(const AdviceContext& context) {
   std::vector<std::future<std::vector<Advice>>> results;
   results.reserve(kAdvisers.size());
   for (const Adviser adviser : kAdvisers) {
-    results.push_back(std::async([&context, adviser] {
+    results.push_back(Async([&context, adviser] {
       std::vector<Advice> found;
       adviser(context, found);
       return found;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/parallel.h"
 
 namespace wg::analysis::explain {
 namespace {
@@ -37,7 +38,7 @@ Findings::Findings(const Selection& selection, const ModelLimits& limits,
     : job(selection, limits),
       run(job.info().run),
       span(job.whole() != nullptr ? job.whole()->span : TimeSpan()),
-      replaying(std::async([this] {
+      replaying(Async([this] {
         if (run.length_ns() > kLongestRunNs) {
           throw Error("{} spans more than four years, so its times cannot be those of one run.",
                       job.info().selection.trace().name());
@@ -57,14 +58,15 @@ Findings::Findings(const Selection& selection, const ModelLimits& limits,
   }
   // Mostly the advice needs nothing from the sweep, and runs beside it.
   const bool independent = job.whole() != nullptr && job.info().observed.complete();
-  auto advising = std::async(independent ? std::launch::async : std::launch::deferred, [&] {
+  const auto advise = [&] {
     replaying.get();
     if (job.whole() == nullptr) {
       sample.emplace(SampleOf(job, span, steps.Main()));
       ReplayWithNoChange();
     }
     advice = Advise(ContextForAdvice());
-  });
+  };
+  auto advising = independent ? Async(advise) : std::async(std::launch::deferred, advise);
   SweepIdle(job, {}, {&idle, &steps, this});
   if (job.whole() == nullptr) {
     for (const auto& [device, own] : idle.spans) {

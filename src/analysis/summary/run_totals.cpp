@@ -1,7 +1,6 @@
 #include "analysis/summary/run_totals.h"
 
-#include <future>
-
+#include "base/parallel.h"
 #include "model/columns.h"
 #include "model/job/costs.h"
 
@@ -137,7 +136,7 @@ void RunTotals::Measure(const Selection& selection) {
 RunTotals TotalsOf(const Selection& selection) {
   // A file's order may be far from that of time, as when ranks were merged.
   RunTotals measured;
-  auto measuring = std::async([&] { measured.Measure(selection); });
+  auto measuring = Async([&] { measured.Measure(selection); });
 
   RunTotals totals;
   store::ForEachTable([&]<class Row>(const Row&) {

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <future>
 
 #include "analysis/summary/ending.h"
 #include "analysis/summary/summary_lines.h"
@@ -11,6 +10,7 @@
 #include "analysis/table/units.h"
 #include "analysis/views/views.h"
 #include "base/abridged.h"
+#include "base/parallel.h"
 
 namespace wg::analysis {
 namespace {
@@ -118,8 +118,8 @@ Table Windows(const Selection& selection) {
 
 Report Summary(const Selection& selection) {
   // Each of these runs on one core, so they run beside the rest.
-  auto ranges = std::async(RangesView, selection);
-  auto by_process = std::async(ProcessesView, selection);
+  auto ranges = Async(RangesView, selection);
+  auto by_process = Async(ProcessesView, selection);
   const RunTotals totals = TotalsOf(selection);
   Report report;
   const auto add = [&](const char* key, const char* title, Table table) -> Section& {

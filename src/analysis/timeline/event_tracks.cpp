@@ -7,6 +7,7 @@
 
 #include "analysis/timeline/stages.h"
 #include "base/key_map.h"
+#include "base/parallel.h"
 #include "model/columns.h"
 #include "store/format.h"
 
@@ -253,8 +254,7 @@ std::vector<Track> EventTracks(const StageInput& input, bool on_device) {
   for (size_t done = 0, started = 0; done < batches.size(); decoding.pop_front()) {
     input.ReportProgress(from_ns, batches[done][0]->min_ns - timeline.origin_ns());
     for (; started < std::min(done + ahead, batches.size()); ++started) {
-      decoding.push_back(
-          std::async(&Decoder::Decode, &decoders[started % ahead], batches[started]));
+      decoding.push_back(Async(&Decoder::Decode, &decoders[started % ahead], batches[started]));
     }
     for (Run& run : decoding.front().get()) {
       Merger& merger = mergers.try_emplace(run.key, fillers[run.key]).first->second;

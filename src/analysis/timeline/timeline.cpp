@@ -45,8 +45,7 @@ Timeline::Timeline(const store::Trace& trace, Index earlier)
   duration_ns_ = extent.empty() ? 0 : extent.length_ns();
   // Every time in the index counts from the origin.
   if (std::exchange(index_.origin_ns, origin_ns) != origin_ns) index_.stages = {};
-  while (pending() &&
-         index_.stages[ready_stages_].trace_bytes == trace.whole_bytes()) {
+  while (pending() && index_.stages[ready_stages_].trace_bytes == trace.whole_bytes()) {
     ListNextStage();
   }
 }
@@ -59,6 +58,8 @@ void Timeline::BuildNextStage(const BuildOptions& options) {
       if (track.events() > 0) built.tracks.push_back(std::make_shared<Track>(std::move(track)));
     }
   } catch (const BrokenIndex&) {
+    throw;
+  } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception& error) {
     options.progress(0);  // If that is what threw, it does so again.

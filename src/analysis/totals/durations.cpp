@@ -11,6 +11,7 @@
 
 #include "analysis/totals/duration_tally.h"
 #include "base/key_map.h"
+#include "base/parallel.h"
 #include "model/columns.h"
 #include "store/spool.h"
 
@@ -81,7 +82,7 @@ std::vector<State> ScanInParallel(const Selection& selection, const DurationQuer
   const size_t threads =
       std::min<size_t>({std::thread::hardware_concurrency(), kMaxThreads, chunks.size()});
   std::vector<std::future<State>> others;
-  for (size_t i = 1; i < threads; ++i) others.push_back(std::async(scan));
+  for (size_t i = 1; i < threads; ++i) others.push_back(Async(scan));
   std::vector<State> states;
   states.push_back(scan());
   for (std::future<State>& other : others) states.push_back(other.get());

@@ -13,11 +13,15 @@
 #include "cli/upload_options.h"
 #include "os/launch/stop_signals.h"
 #include "os/limits.h"
+#include "os/memory.h"
+#include "os/thread.h"
 #include "os/variable.h"
 #include "team/server.h"
 
 namespace wg::cli {
 namespace {
+
+constexpr int64_t kMostStoppingNs = 13 * os::kSecondNs;
 
 void ParseListen(const std::string& text, team::Options& options) {
   const size_t colon = text.rfind(':');
@@ -59,6 +63,8 @@ void DeclareLimits(Arguments& arguments, team::Limits& limits) {
               "Refuse uploads that leave less disk (default: 256MiB)");
   DeclareMs(arguments, "--retention", limits.retention_ms,
             "Delete traces so long after their upload, as in 90d");
+  DeclareSize(arguments, "--memory", limits.memory_bytes,
+              "For reading traces (default: half of what the process may have)");
   arguments.Count("--max-connections", limits.connections, "At once (default: 1024)");
   DeclareMs(arguments, "--stall-timeout", limits.stall_ms,
             "Drop a request that sends nothing for so long (default: 30s)");
@@ -118,6 +124,9 @@ team::Options ParseOptions(Words words) {
     throw UsageError("--tls-cert and --tls-key go together.");
   }
   if (options.limits.connections == 0) throw UsageError("--max-connections is at least 1.");
+  if (options.limits.memory_bytes != 0 && options.limits.memory_bytes < (16 << 20)) {
+    throw UsageError("--memory is at least 16MiB.");
+  }
   if (!storage.empty()) {
     options.s3 = Completed(s3, storage);
   } else if (!s3.endpoint.empty() || !s3.region.empty()) {
@@ -130,6 +139,7 @@ void PrepareProcess(const team::Options& options) {
   // A closed log or a limit on file size is then an error to report.
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
   os::RaiseLimit(RLIMIT_NOFILE);
+  os::KeepMallocTight();
   // Conversions are as large as traces, and /tmp is often small or in memory.
   setenv("TMPDIR", (std::filesystem::absolute(options.data) / "tmp").c_str(), 1);
 }
@@ -169,6 +179,11 @@ int Serve(Words words) {
   fmt::print("{}\n", server.url());
   std::fflush(stdout);
   signals.Wait();
+  // Some work cannot be cancelled, such as looking up a host. Ending at any moment loses nothing.
+  os::StartBackgroundThread("wg-stop", [] {
+    os::SleepNs(kMostStoppingNs);
+    std::_Exit(0);
+  });
   return 0;
 }
 

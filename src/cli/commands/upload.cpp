@@ -128,6 +128,9 @@ int Upload(Words words) {
                  : fmt::format("uploaded {} ({}).", found.path,
                                analysis::FormatBytes(static_cast<int64_t>(bytes))));
       }
+      if (!uploader.problem().empty()) {
+        Tell(fmt::format("the server keeps {}, but {}", found.path, uploader.problem()));
+      }
       fmt::print("{}\n", uploader.page());
       std::fflush(stdout);
     } catch (const net::Unavailable& error) {

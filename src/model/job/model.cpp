@@ -1,8 +1,8 @@
 #include "model/job/model.h"
 
 #include <algorithm>
-#include <future>
 
+#include "base/parallel.h"
 #include "model/job/build.h"
 #include "model/job/history.h"
 #include "model/null_times.h"
@@ -80,7 +80,7 @@ std::map<int64_t, SamplesByThread> LoadSamples(JobInfo& job, const Part& part) {
 
 Model WorkAndRanges(JobInfo& job, const Part& part) {
   Model model{.selection = job.selection, .places = job.places, .run = job.run, .part = part};
-  auto loading = std::async([&] { return LoadRanges(job, part); });
+  auto loading = Async([&] { return LoadRanges(job, part); });
   std::map<int64_t, Process> all_tasks = LoadTasks(job, part);
   for (auto& [number, tasks] : all_tasks) {
     Process joined;
@@ -148,10 +148,10 @@ bool JobInfo::LacksTimes(store::ChunkReader& reader, const store::Chunk& chunk) 
 Model BuildModel(JobInfo& job, const Part& part, const History* history) {
   if (!part.with_calls) return WorkAndRanges(job, part);
   Model model{.selection = job.selection, .places = job.places, .run = job.run, .part = part};
-  auto loading_tasks = std::async([&] { return LoadTasks(job, part); });
+  auto loading_tasks = Async([&] { return LoadTasks(job, part); });
   std::map<int64_t, Process> calls = LoadCalls(job, part);
   // Start this after the calls are loaded, so that it runs beside the single-threaded link step.
-  auto loading_ranges = std::async([&] { return LoadRanges(job, part); });
+  auto loading_ranges = Async([&] { return LoadRanges(job, part); });
   std::map<int64_t, SamplesByThread> samples = LoadSamples(job, part);
   std::map<int64_t, SyncTargets> syncs = LoadSyncs(job, part);
   std::map<int64_t, Process> all_tasks = loading_tasks.get();
@@ -170,7 +170,7 @@ Model BuildModel(JobInfo& job, const Part& part, const History* history) {
   LoadCosts(job, part, model.processes);
 
   // Placing and linking write different fields of a call, so they can run in parallel.
-  auto placing = std::async([&] {
+  auto placing = Async([&] {
     std::map<int64_t, HostActivity> ranges = loading_ranges.get();
     job.places.NameRanges();
     for (Process& process : model.processes) {

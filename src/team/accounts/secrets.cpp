@@ -22,7 +22,7 @@ const unsigned char* In(std::string_view bytes) {
 unsigned char* Out(std::string& bytes) { return reinterpret_cast<unsigned char*>(bytes.data()); }
 
 Hold PasswordTurn() {
-  static Budget turns(2);
+  static Quota turns(2);
   Start();
   return turns.Take(1, std::chrono::seconds(5));
 }

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <future>
 #include <set>
 #include <span>
 
 #include "analysis/totals/durations.h"
+#include "base/parallel.h"
 #include "os/clock.h"
 #include "os/thread.h"
 #include "store/scan.h"
@@ -160,7 +160,7 @@ void Describe(Database& database, const std::string& id, const store::Trace& tra
 
 void IndexKernels(Database& database, const std::string& id, const store::Trace& trace) {
   // Requests come first. A thread cannot raise its priority again, so this gets one of its own.
-  const auto kernels = std::async(std::launch::async, [&] {
+  const auto kernels = Async([&] {
                          os::LowerThreadPriority();
                          return analysis::MeasureDurations(trace, {store::TableId::kernels});
                        }).get();

@@ -27,6 +27,8 @@ class Library final : public api::TraceSource {
   // Deletes the traces, sessions and invitations whose time is up.
   void Expire(int64_t now_ms);
 
+  void FreeCaches(const void* spared) { cache_.FreeMemory(spared); }
+
   // Null without S3.
   Archive* archive() { return archive_.get(); }
 

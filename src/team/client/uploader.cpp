@@ -135,6 +135,7 @@ void Uploader::Adopt(const Fields& state) {
     return;
   }
   id_ = state.Text("id");
+  problem_ = state.TextOr("problem");
   if (id_.find_first_not_of("0123456789abcdef") != std::string::npos) {
     throw BadFields("its id is not hexadecimal.");
   }

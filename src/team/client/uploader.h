@@ -50,6 +50,8 @@ class Uploader {
 
   // The trace's page; empty until the server has answered.
   std::string page() const;
+  // What the server could not do with a trace that it has kept; empty if nothing.
+  const std::string& problem() const { return problem_; }
   uint64_t acknowledged_bytes() const { return held_.bytes; }
   bool was_already_there() const { return stage_ == Stage::kCompleted && !sent_any_; }
 
@@ -68,6 +70,7 @@ class Uploader {
   CommandHandling commands_;
   net::Client client_;
   std::string id_;
+  std::string problem_;
   std::optional<uint64_t> whole_bytes_;
   std::optional<Prefix> head_;
   int64_t variant_ = 0;  // Counts other files on the server that begin as this one does.

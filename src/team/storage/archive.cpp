@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "base/memory_budget.h"
 #include "net/message.h"
 #include "os/staged_file.h"
 #include "sql/database.h"
@@ -63,7 +64,12 @@ bool Archive::StoreNext() {
       Store(*trace, "wg", "traces/" + partition + ".wg",
             os::File::OpenForReading(folder_.ConvertedPath(id)));
     }
-    StoreTables(*trace, partition);
+    // They are sent only afterwards, so that no other job waits for memory while S3 is slow.
+    TableFiles tables;
+    RunJob([&] { tables = WriteTables(*trace); });
+    for (const auto& [name, file] : tables) {
+      Store(*trace, "parquet", fmt::format("tables/{}/{}.parquet", name, partition), file);
+    }
     database_.Write("UPDATE traces SET archived = 1 WHERE id = ?1", {id});
   } catch (const net::HttpError&) {
     throw;  // S3 or the disk is at fault, and may recover.
@@ -76,14 +82,18 @@ bool Archive::StoreNext() {
   return true;
 }
 
-void Archive::StoreTables(const Row& row, const std::string& partition) {
+Archive::TableFiles Archive::WriteTables(const Row& row) {
   const store::Trace trace = store::Trace::Open(folder_.TracePath(row));
   const std::string scratch = folder_.ScratchPath() + "/warpglass-table.parquet";
+  constexpr int64_t kBytesPerThread = 1'000'000'000;
+  const int64_t cores = std::clamp(std::thread::hardware_concurrency() / 2, 1U, 8U);
+  const int64_t memory_bytes = MemoryBudget::ShareOf(cores * kBytesPerThread);
+  const Hold memory = ReserveMemory(memory_bytes);
   sql::Database tables(trace);
-  const unsigned threads = std::clamp(std::thread::hardware_concurrency() / 2, 1U, 8U);
   tables.Query(fmt::format(
-      "SET preserve_insertion_order = false; SET threads = {0}; SET memory_limit = '{0}GB'",
-      threads));
+      "SET preserve_insertion_order = false; SET threads = {}; SET memory_limit = '{} B'",
+      std::max<int64_t>(memory_bytes / kBytesPerThread, 1), memory_bytes));
+  TableFiles files;
   for (const store::TableSchema& table : store::Tables()) {
     if (trace.RowCount(table.id) == 0) continue;
     try {
@@ -96,10 +106,10 @@ void Archive::StoreTables(const Row& row, const std::string& partition) {
       if (full) throw net::HttpError(507, "no room to write Parquet: {}", error.what());
       throw;
     }
-    const os::File file = os::File::OpenForReading(scratch);
+    files.emplace(table.name, os::File::OpenForReading(scratch));
     std::filesystem::remove(scratch);
-    Store(row, "parquet", fmt::format("tables/{}/{}.parquet", table.name, partition), file);
   }
+  return files;
 }
 
 void Archive::Store(const Row& trace, const std::string& kind, const std::string& key,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 
 #include "team/locks.h"
@@ -25,9 +26,11 @@ class Archive {
   void Fetch(const Row& trace);
 
  private:
+  using TableFiles = std::map<std::string_view, os::File>;  // As Parquet, by name.
+
   bool MarkNextTable();
   bool StoreNext();
-  void StoreTables(const Row& trace, const std::string& partition);
+  TableFiles WriteTables(const Row& trace);
   void Store(const Row& trace, const std::string& kind, const std::string& key,
              const os::File& file);
   bool DeleteNext();

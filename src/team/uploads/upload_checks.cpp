@@ -1,5 +1,6 @@
 // What happens to an upload in the background. The database is the queue, so a restart loses no
-// work.
+// work. A job that is over the budget of memory leaves the queue, with the reason as its problem.
+#include "base/memory_budget.h"
 #include "import/import.h"
 #include "net/message.h"
 #include "team/catalogue/catalogue.h"
@@ -8,10 +9,8 @@
 namespace wg::team {
 namespace {
 
-// A conversion that kills the server, as by taking all its memory, must not do so at every start.
+// A conversion that kills the server must not do so at every start.
 constexpr int64_t kMostChecks = 5;
-
-struct Stopping {};
 
 // The error's words, with the uploader's name for the file instead of ours.
 std::string Problem(const std::exception& error, const std::string& path, const Row& row) {
@@ -25,7 +24,7 @@ std::string Problem(const std::exception& error, const std::string& path, const 
 
 }  // namespace
 
-bool Uploads::CheckNext(const os::Alarm& stopping) {
+bool Uploads::CheckNext() {
   for (const Row& waiting :
        database_.All("SELECT id FROM traces WHERE state = 'processing' ORDER BY bytes LIMIT 8")) {
     const std::string id = waiting.Text("id");
@@ -40,9 +39,14 @@ bool Uploads::CheckNext(const os::Alarm& stopping) {
       if (row->Int("checks") > kMostChecks) {
         throw Error("the server stopped {} times while reading the file.", kMostChecks);
       }
-      Check(*row, stopping);
-    } catch (const Stopping&) {
-      database_.Write("UPDATE traces SET checks = checks - 1 WHERE id = ?1", {id});
+      RunJob([&] { Check(*row); });
+    } catch (const JobCancelled&) {
+      database_.Write("UPDATE traces SET checks = checks - 1 + native WHERE id = ?1", {id});
+      throw;
+    } catch (const OverBudget& error) {
+      // Another tool's trace is not kept, since nobody knows whether it holds a secret.
+      const std::string problem = fmt::format("it cannot be opened: {}", error.what());
+      row->Int("native") != 0 ? KeepUnread(*row, problem) : Fail(id, problem);
     } catch (const std::exception& error) {
       // For a .wg file that can only be the database's trouble, which may pass.
       if (row->Int("native") != 0 && dynamic_cast<const net::HttpError*>(&error) != nullptr) throw;
@@ -55,10 +59,10 @@ bool Uploads::CheckNext(const os::Alarm& stopping) {
   return false;
 }
 
-void Uploads::Check(const Row& row, const os::Alarm& stopping) {
+void Uploads::Check(const Row& row) {
   const std::string id = row.Text("id");
   const auto watch = [&](const std::string&, double) {
-    if (stopping.rung()) throw Stopping{};
+    JobCheckpoint();
     if (static_cast<int64_t>(folder_.FreeBytes()) < options_.limits.free_bytes / 2) {
       throw Error("the server's disk filled up while it converted the file.");
     }
@@ -84,6 +88,14 @@ void Uploads::Check(const Row& row, const os::Alarm& stopping) {
                       {id, converted_bytes}) == 0) {
     folder_.RemoveFiles(id);
   }
+}
+
+// It can still be downloaded.
+void Uploads::KeepUnread(const Row& row, const std::string& problem) {
+  const std::string id = row.Text("id");
+  if (row.Int("masked_here") != 0) CheckStored(os::RemoveDurably(folder_.SentPath(id)));
+  database_.Write("UPDATE traces SET state = 'completed', indexed = 1, problem = ?2 WHERE id = ?1",
+                  {id, problem});
 }
 
 // One write makes the import the upload's file. It stays in the queue, now as a .wg file, and its
@@ -120,29 +132,29 @@ bool Uploads::DescribeNextLive() {
   if (!row) return false;
   const std::string id = row->Text("id");
   try {
-    const store::Trace trace = store::Trace::Open(folder_.SentPath(id));
-    const Hold describing = claims_.Take("describe " + id);
-    if (Current(id).Text("state") == "uploading") Describe(database_, id, trace);
+    RunJob([&] {
+      const store::Trace trace = store::Trace::Open(folder_.SentPath(id));
+      const Hold describing = claims_.Take("describe " + id);
+      if (Current(id).Text("state") == "uploading") Describe(database_, id, trace);
+    });
+  } catch (const OverBudget&) {
+    database_.Write("UPDATE traces SET describe_at_bytes = NULL WHERE id = ?1", {id});
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the final check reports damage.
   }
   return true;
 }
 
-// It reads the whole file again, so it lets a burst of uploads pass first, for up to 30 s.
 bool Uploads::IndexNext() {
-  const auto row = database_.One(
-      "SELECT * FROM traces WHERE state = 'completed' AND indexed = 0"
-      " AND (updated_ms < ?1 - 30000 OR NOT EXISTS (SELECT 1 FROM traces"
-      " WHERE state IN ('uploading', 'processing') AND describe_at_bytes IS NULL"
-      " AND updated_ms > ?1 - 2000)) LIMIT 1",
-      {NowMs()});
+  const auto row =
+      database_.One("SELECT * FROM traces WHERE state = 'completed' AND indexed = 0 LIMIT 1");
   if (!row) return false;
   const std::string path = folder_.TracePath(*row);
   try {
-    IndexKernels(database_, row->Text("id"), store::Trace::Open(path));
+    RunJob([&] { IndexKernels(database_, row->Text("id"), store::Trace::Open(path)); });
   } catch (const Error& error) {
-    database_.Write("UPDATE traces SET indexed = 1, problem = ?2 WHERE id = ?1",
-                    {row->Text("id"), Problem(error, path, *row)});
+    database_.Write(
+        "UPDATE traces SET indexed = 1, problem = ?2 WHERE id = ?1",
+        {row->Text("id"), "its kernels are not in the history: " + Problem(error, path, *row)});
   }
   return true;
 }

@@ -10,7 +10,6 @@
 #include <string>
 #include <vector>
 
-#include "os/sockets/tcp.h"
 #include "store/trace.h"
 #include "team/locks.h"
 #include "team/options.h"
@@ -56,7 +55,7 @@ class Uploads {
 
   // Each of these does one piece of background work, and returns false if there was none.
   // Opens a finished upload, converts it if need be, and completes or fails it.
-  bool CheckNext(const os::Alarm& stopping);
+  bool CheckNext();
   bool DescribeNextLive();
   bool IndexNext();
 
@@ -67,7 +66,8 @@ class Uploads {
   void Recover();
   Row Current(const std::string& id);
   Hold Reserve(int64_t project, int64_t held, int64_t more);
-  void Check(const Row& row, const os::Alarm& stopping);
+  void Check(const Row& row);
+  void KeepUnread(const Row& row, const std::string& problem);
   void KeepOnlyImport(const std::string& id, const store::Trace& trace);
   void Fail(const std::string& id, const std::string& problem);
 
