@@ -112,6 +112,48 @@ TEST_F(Memory, ADownloadThatHasToWaitForMemoryArrivesUnchanged) {
   for (auto& answer : answers) EXPECT_TRUE(answer.get().body == expected);
 }
 
+TEST_F(Memory, UnderAnyBudgetARouteIsRightOrRefused) {
+  Start({"--memory", "2GiB"});
+  const std::string id = Upload({WriteTrace(folder_ / "a.wg", 300'000)});
+  std::map<std::string, std::string> right;
+  for (const char* below : {"/summary", "/explain", "/views/kernels", "/views/idle",
+                            "/views/launches?sort=duration_ns", "/histogram?name=add"}) {
+    const HttpAnswer answer = Ask(id, below);
+    ASSERT_EQ(answer.status, 200) << answer.body;
+    right[below] = answer.body;
+  }
+  int refused = 0;
+  for (const char* budget : {"16MiB", "24MiB", "40MiB", "64MiB"}) {
+    Stop();
+    std::filesystem::remove_all(data_ + "/cache");
+    Start({"--memory", budget});
+    std::map<std::string, std::future<HttpAnswer>> answers;
+    for (const auto& route : right) {
+      answers[route.first] = std::async(std::launch::async, [&] { return Ask(id, route.first); });
+    }
+    for (auto& [below, waiting] : answers) {
+      const std::string body = waiting.get().body;
+      const bool is_refused = body.find("memory budget") != std::string::npos;
+      refused += is_refused ? 1 : 0;
+      EXPECT_TRUE(is_refused || body == right[below]) << budget << below;
+    }
+  }
+  EXPECT_GT(refused, 0);
+  EXPECT_LT(refused, 4 * std::ssize(right));
+}
+
+TEST_F(Memory, WorkThatAStopCancelsIsDoneAfterTheNextStart) {
+  const std::string bytes = ReadFile(WriteNames("a.wg", 200'000));
+  Start();
+  const std::string id = SendBytes("a.wg", bytes, bytes.size());
+  ASSERT_EQ(Member(Finish(id, bytes).body, "state"), "processing");
+  EXPECT_EQ(Stop().status, 0);
+  Start();
+  EXPECT_TRUE(Eventually(
+      [&] { return Member(Get("/api/team/projects/default/kernels"), "traces") == "1"; }));
+  EXPECT_EQ(Problem(id), "null");
+}
+
 TEST_F(Memory, AQueryGetsItsShareOfTheBudget) {
   const std::string path = WriteTrace(folder_ / "a.wg", 100);
   if (Warpglass({"sql", path, "SELECT 1"}).status != 0) GTEST_SKIP() << "there is no DuckDB";
