@@ -120,11 +120,14 @@ def under_cap(warpglass: str, folder: Path, cap: str, many: Path, million: Path)
         time.sleep(1)  # For any work that it would begin again.
         return background_outcome(server, ids[0])
 
+    def ask_million(server: Server) -> str:
+        return ask_all(server, upload(warpglass, server, million))
+
     cases: dict[str, Callable[[Server], str]] = {
         "upload of 5 million names": upload_many,
         "restart": restart,
         "six requests, 5 million": lambda server: leave_busy(server, ids[0]),
-        "six requests, a million": lambda server: ask_all(server, upload(warpglass, server, million)),
+        "six requests, a million": ask_million,
     }
     rows = []
     for name, work in cases.items():
