@@ -20,8 +20,10 @@ void WriteParquet(const store::Trace& trace, const std::string& folder) {
   for (const store::TableSchema& table : store::Tables()) {
     // DuckDB would take a relative path such as s3://x or ~/x for something else.
     const auto path = std::filesystem::absolute(folder) / ParquetName(table);
-    database.Query(fmt::format(R"(COPY "{}" TO {} (FORMAT parquet, COMPRESSION zstd))", table.name,
-                               sql::Literal(path.string())));
+    // Each thread holds a row group, so they are half of DuckDB's usual size.
+    database.Query(
+        fmt::format(R"(COPY "{}" TO {} (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 61440))",
+                    table.name, sql::Literal(path.string())));
   }
 }
 

@@ -170,6 +170,8 @@ TEST(InheritedRanges, AgreeWithTheDefinitionOnRandomTraces) {
                         below(3), below(8) == 0 ? 9 : kNull});
       builder.Add(ranges.back());
     }
+    // With many names, kernels-by-range makes its rows in another way.
+    for (unsigned i = 0; i < seed % 2 * 3000; ++i) builder.Add(MarkRow{std::to_string(i), 0});
     // The first three are backward passes. Captures are by a thread that launches nothing.
     std::vector<OriginRow> origins;
     for (int64_t i = 0; i < 10; ++i) {

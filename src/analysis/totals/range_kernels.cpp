@@ -114,9 +114,8 @@ class KernelSums : public NameSweep {
   void Leave(size_t series, uint32_t name) override {
     if (PlaceOf(name) == kUnwanted) return;
     auto& [log, first_launches] = holders_[series];
-    const auto range = first_launches.find({PlaceOf(name)});
-    Charge(range->first[0], log, range->second);
-    first_launches.erase(range);
+    Charge(PlaceOf(name), log, first_launches.at({PlaceOf(name)}));
+    first_launches.erase({PlaceOf(name)});
     if (first_launches.empty()) log.Clear();
   }
 

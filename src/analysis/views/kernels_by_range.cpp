@@ -2,6 +2,7 @@
 // The ranges' totals give their order. Rows are then made for a batch of ranges at a time, and only
 // as far as they are read.
 #include <memory>
+#include <numeric>
 #include <tuple>
 
 #include "analysis/totals/range_kernels.h"
@@ -14,6 +15,8 @@ namespace {
 constexpr int64_t kFirstBatchRows = 250'000;
 // Each batch reads the whole trace, so they grow quickly.
 constexpr int64_t kBatchGrowth = 16;
+// A trace with no more names cannot have many rows, so it is read only once.
+constexpr size_t kFewNames = 2000;
 
 class KernelsByRange {
  public:
@@ -21,19 +24,14 @@ class KernelsByRange {
       : of_work_(selection),
         // A kernel in the window may have been launched in a range that closed before it.
         of_ranges_(selection.Without(kByTime)),
-        totals_(SumByRange(of_ranges_, of_work_, TimeOf::kKernels)) {
-    for (uint32_t name = 0; name < selection.trace().text_count(); ++name) {
-      if (totals_.Of(name).kernels > 0) ranges_.push_back(name);
+        ranges_(selection.trace().text_count()) {
+    std::iota(ranges_.begin(), ranges_.end(), 0);
+    ranges_.push_back(NameSweep::kNoRange);
+    if (ranges_.size() <= kFewNames) {
+      MakeAllRows();
+    } else {
+      MakeFirstBatch();
     }
-    if (totals_.Of(NameSweep::kNoRange).kernels > 0) ranges_.push_back(NameSweep::kNoRange);
-    std::ranges::sort(ranges_, {}, [&](uint32_t name) {
-      return std::tuple(-totals_.Of(name).ns, TextOf(name).view);
-    });
-    after_first_batch_ = ranges_;
-    VisitBatch(after_first_batch_, kFirstBatchRows, [&](const KernelInRange& row) {
-      first_batch_.push_back(row);
-      return true;
-    });
   }
 
   const std::vector<KernelInRange>& first_batch() const { return first_batch_; }
@@ -57,6 +55,38 @@ class KernelsByRange {
   }
 
  private:
+  std::tuple<WideSum, std::string_view> OrderOf(uint32_t range) const {
+    return {-totals_.Of(range).ns, TextOf(range).view};
+  }
+  std::tuple<int64_t, std::string_view> OrderOf(const KernelInRange& row) const {
+    return {-OrElse(row.sum.total_ns, 0), TextOf(row.kernel).view};
+  }
+
+  void MakeAllRows() {
+    totals_.by_name.resize(ranges_.size());
+    ForEachRangesKernels(of_ranges_, of_work_, ranges_, [&](std::span<KernelInRange> sums) {
+      for (const KernelInRange& row : sums) {
+        totals_.by_name[totals_.PlaceOf(row.range)].ns += OrElse(row.sum.total_ns, 0);
+        first_batch_.push_back(row);
+      }
+      return true;
+    });
+    std::ranges::sort(first_batch_, {}, [&](const KernelInRange& row) {
+      return std::tuple(OrderOf(row.range), OrderOf(row));
+    });
+  }
+
+  void MakeFirstBatch() {
+    totals_ = SumByRange(of_ranges_, of_work_, TimeOf::kKernels);
+    std::erase_if(ranges_, [&](uint32_t range) { return totals_.Of(range).kernels == 0; });
+    std::ranges::sort(ranges_, {}, [&](uint32_t range) { return OrderOf(range); });
+    after_first_batch_ = ranges_;
+    VisitBatch(after_first_batch_, kFirstBatchRows, [&](const KernelInRange& row) {
+      first_batch_.push_back(row);
+      return true;
+    });
+  }
+
   // Takes ranges off the front of `rest` until they may have that many rows.
   bool VisitBatch(std::span<const uint32_t>& rest, int64_t rows,
                   const std::function<bool(const KernelInRange&)>& visit) const {
@@ -66,9 +96,7 @@ class KernelsByRange {
     }
     const auto batch = std::exchange(rest, rest.subspan(count)).first(count);
     return ForEachRangesKernels(of_ranges_, of_work_, batch, [&](std::span<KernelInRange> sums) {
-      std::ranges::sort(sums, {}, [&](const KernelInRange& row) {
-        return std::tuple(-OrElse(row.sum.total_ns, 0), TextOf(row.kernel).view);
-      });
+      std::ranges::sort(sums, {}, [&](const KernelInRange& row) { return OrderOf(row); });
       return std::ranges::all_of(sums, std::cref(visit));
     });
   }
@@ -79,7 +107,7 @@ class KernelsByRange {
 
   Selection of_work_, of_ranges_;
   RangeTotals totals_;
-  std::vector<uint32_t> ranges_;  // Those that hold a kernel, in the order of the rows.
+  std::vector<uint32_t> ranges_;  // For batches: those that hold a kernel, in order.
   std::vector<KernelInRange> first_batch_;
   std::span<const uint32_t> after_first_batch_;
 };

@@ -6,6 +6,8 @@
 #include <tsl/robin_set.h>
 
 #include <cstdint>
+#include <deque>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -27,29 +29,37 @@ class NameSweep : public RangeSweep {
   void Launch(const Work& work, const WorkMoments& moments) override;
 
  private:
-  // What a thread launches for one caller. With kAnyThread, all that a process launches.
-  struct Series {
-    int64_t process, thread, caller;
-    int64_t names = 0;  // That have entered it.
-  };
+  // Also for kAnyThread.
   struct Thread {
+    bool Has(uint32_t name) const { return !open.empty() && open.contains({name}); }
+
     KeyMap<1, int64_t> open;     // How many ranges of each name.
     std::vector<size_t> series;  // Those that its ranges hold.
+  };
+  // What a thread launches for one caller. With kAnyThread, all that a process launches.
+  struct Series {
+    bool Has(uint32_t name) const { return entered.contains({name}); }
+
+    const Thread *thread, *caller, *any_thread;
+    size_t of_process;
+    tsl::robin_set<Key<1>, KeyHash, KeyEqual> entered;  // Names.
   };
   // For one launch at a time, with the names that hold it otherwise than by an open range.
   static constexpr size_t kSingleLaunch = 0;
 
   void Open(const HostRange& range) override;
   void Close(const HostRange& range) override;
+  Thread& ThreadOf(int64_t process, int64_t thread);
   size_t SeriesOf(int64_t process, int64_t thread, int64_t caller);
-  void NameChanged(const HostRange& range);
+  void NameChanged(const HostRange& range, const Thread& thread);
   void Update(size_t series, uint32_t name);
 
   std::vector<Series> series_{1};
   KeyMap<3, size_t> series_numbers_;
-  KeyMap<2, Thread> threads_;
-  std::set<Key<3>> open_;                              // Process, name and thread.
-  tsl::robin_set<Key<2>, KeyHash, KeyEqual> entered_;  // Series and name.
+  std::deque<Thread> threads_;
+  KeyMap<2, Thread*> thread_by_id_;
+  // By process, name and thread. Kept from the first range that holds a whole process.
+  std::optional<std::set<Key<3>>> open_;
   std::vector<uint32_t> single_names_;
 };
 
