@@ -5,6 +5,7 @@
 #include "analysis/views/views.h"
 #include "api/page.h"
 #include "api/routes.h"
+#include "os/memory.h"
 
 namespace wg::api {
 namespace {
@@ -52,14 +53,15 @@ std::vector<std::string> WriteStandalonePage(const session::Snapshot::Pointer& s
   data.BeginObject().Key("api/session").BeginObject().Member("mode", "export");
   data.Member("version", WARPGLASS_VERSION).End();
   const auto add = [&](const std::string& below, std::string_view query = {}) {
+    os::ReturnFreedMemory();  // Or what one answer freed would add to the peak of the next.
     const std::string path = "api/traces" + below;
     net::Request request = net::Request::For("GET", fmt::format("/{}?{}", path, query));
     data.Key(path).Raw(
         net::Answer([&](net::Request& it) { return router.Dispatch(it); }, request).body);
   };
   for (const char* below : {"/1/tracks", "/1/timeline"}) {
- add(below, fmt::format("events={}&buckets=4000&exact=1", kMostEvents));
-}
+    add(below, fmt::format("events={}&buckets=4000&exact=1", kMostEvents));
+  }
   for (const char* below : {"", "/1", "/1/summary", "/1/explain", "/1/views"}) add(below);
   for (const analysis::View& view : analysis::Views()) {
     add(fmt::format("/1/views/{}", view.name), kViewQuery);

@@ -13,6 +13,7 @@
 #include "os/file.h"
 #include "os/launch/launcher.h"
 #include "os/limits.h"
+#include "os/memory.h"
 
 namespace wg::cli {
 namespace {
@@ -97,6 +98,7 @@ int Run(int argc, char** argv) {
 }  // namespace wg::cli
 
 int main(int argc, char** argv) {
+  wg::os::KeepMallocTight();
   int status = 0;
   wg::os::RunWithFullStack([&] { status = wg::cli::Run(argc, argv); });
   wg::os::DieIfCommandWasInterrupted();

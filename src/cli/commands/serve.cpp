@@ -13,7 +13,6 @@
 #include "cli/upload_options.h"
 #include "os/launch/stop_signals.h"
 #include "os/limits.h"
-#include "os/memory.h"
 #include "os/thread.h"
 #include "os/variable.h"
 #include "team/server.h"
@@ -139,7 +138,6 @@ void PrepareProcess(const team::Options& options) {
   // A closed log or a limit on file size is then an error to report.
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
   os::RaiseLimit(RLIMIT_NOFILE);
-  os::KeepMallocTight();
   // Conversions are as large as traces, and /tmp is often small or in memory.
   setenv("TMPDIR", (std::filesystem::absolute(options.data) / "tmp").c_str(), 1);
 }
