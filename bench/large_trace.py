@@ -4,7 +4,7 @@
 Opened again, it is compared with a trace of a million events that was also opened before: the time
 from the start of `warpglass view` to the last byte of a whole-run viewport, and a pan or zoom of
 every track at seeded places. The small trace shows a span as long, or all that it has. With --keep,
-a later run finds the index, and skips the first part. It needs 20 GB of disk.
+a later run finds the index, and neither indexes nor explains. It needs 20 GB of disk.
 """
 
 import os
@@ -66,10 +66,7 @@ def measure(build: Path, folder: Path, events: int, rounds: int) -> None:
     trace, small_trace = (generated(build, folder, count) for count in (events, SMALL_EVENTS))
     with Server(build, small_trace) as server:
         server.seconds_until_drawn("idle")
-    if index(build, trace):
-        explain = Command(["explain", trace])
-        explain.run(build, folder)
-        print(f"explain took {explain.seconds[0]:.1f} s and {explain.peak_mb:.0f} MB.\n")
+    indexed = index(build, trace)
 
     firsts = [
         (first_timeline_seconds(build, trace), first_timeline_seconds(build, small_trace))
@@ -88,6 +85,10 @@ def measure(build: Path, folder: Path, events: int, rounds: int) -> None:
             ]
             rows.append(compared(f"{events // parts:,} events in view", pairs))
         print(f"{aligned(rows)}\n\nWith that, the server peaked at {large.peak_mb():.0f} MB.")
+    if indexed:
+        explain = Command(["explain", trace])
+        explain.run(build, folder)
+        print(f"\nexplain took {explain.seconds[0]:.1f} s and {explain.peak_mb:.0f} MB.")
 
 
 if __name__ == "__main__":

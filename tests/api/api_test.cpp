@@ -110,11 +110,24 @@ TEST_F(Api, TimesAreExactAndCountFromTheStart) {
       "events": {"start_ns": [101, 201], "end_ns": [112, 213], "name": [0, 0]}}]}])"));
   EXPECT_EQ(near["names"][0]["name"], "secret_add");
   json far = Get("/timeline?tracks=stream.0.0.7&from_ns=0&to_ns=2000&buckets=2");
-  EXPECT_EQ(far["tracks"][0]["rows"][0]["buckets"],
-            json::parse(R"({"blurred": false, "busy": [145, 245], "count": [10, 10], "name": [0, 0]})"));
+  EXPECT_EQ(
+      far["tracks"][0]["rows"][0]["buckets"],
+      json::parse(R"({"blurred": false, "busy": [145, 245], "count": [10, 10], "name": [0, 0]})"));
   EXPECT_EQ(Get("/views/launches?offset=2&limit=1")["rows"][0][1], 201);
   EXPECT_THAT(Get("/event?start_ns=201")["fields"].dump(),
               HasSubstr(R"("name":"grid_x","unit":"plain","value":4096)"));
+}
+
+TEST_F(Api, ATimelineIsThinnedToTheEventsAskedFor) {
+  StateOnce("1", [](json& it) { return it["state"] == "ready" && it["pending"].empty(); });
+  const auto stream = [&](const std::string& events) {
+    return Get("/timeline?tracks=stream.0.0.7&buckets=4&exact=1&events=" +
+               events)["tracks"][0]["rows"][0];
+  };
+  EXPECT_EQ(stream("1000")["events"]["start_ns"].size(), 50);
+  EXPECT_EQ(stream("20")["buckets"]["count"].size(), 4);
+  EXPECT_THAT(Get("/tracks?events=20")["notes"].dump(), HasSubstr("thinned"));
+  EXPECT_EQ(Get("/tracks?events=1000")["notes"], json::array());
 }
 
 TEST_F(Api, SearchStepsAndWraps) {

@@ -21,7 +21,7 @@ uint64_t WordAt(const char* bytes) {
 
 }  // namespace
 
-Piece PackBlock(std::span<const Event> events, PieceFile& pieces) {
+void PackBlock(std::span<const Event> events, std::string& packed) {
   const auto numbers_of = [&](size_t i) {
     const int64_t gap_ns = i == 0 ? 0 : events[i].start_ns - events[i - 1].end_ns;
     return Numbers{static_cast<uint64_t>(gap_ns), static_cast<uint64_t>(events[i].duration_ns()),
@@ -48,7 +48,7 @@ Piece PackBlock(std::span<const Event> events, PieceFile& pieces) {
     put(numbers[1], widths[1]);
     put(numbers[2], widths[2]);
   }
-  return pieces.Append({bytes.data(), out});
+  packed.append(bytes.data(), out);
 }
 
 void UnpackBlock(std::string_view bytes, int64_t start_ns, std::span<Event> events) {

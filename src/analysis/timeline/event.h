@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-
-#include "analysis/timeline/piece_file.h"
+#include <string>
+#include <string_view>
 
 namespace wg::analysis::timeline {
 
@@ -25,9 +25,10 @@ constexpr bool Precedes(const Event& left, const Event& right) {
 
 inline constexpr size_t kBlockEvents = 64;
 
-// Stores up to kBlockEvents events, in order and none overlapping the next, at about 6 bytes each.
+// Appends up to kBlockEvents events, in order and none overlapping the next, at about 6 bytes each.
 // The first one's start is left out: whoever refers to the block knows it.
-Piece PackBlock(std::span<const Event> events, PieceFile& pieces);
+void PackBlock(std::span<const Event> events, std::string& packed);
+// It may read up to 8 bytes past the block's end.
 void UnpackBlock(std::string_view bytes, int64_t start_ns, std::span<Event> events);
 
 }  // namespace wg::analysis::timeline

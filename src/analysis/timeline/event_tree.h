@@ -1,8 +1,8 @@
-// Events in order, none overlapping the next, in a PieceFile. They lie in blocks of 64, under a tree
-// in which each node sums up four nodes of the level below. So a question about any span reads a few
-// nodes at each of its ends, whatever it holds. A level's nodes lie in pages of 64, and a page is
-// found through the node three levels up, which sums up just that page. So memory holds next to
-// nothing of a tree, however large.
+// Events in order, none overlapping the next, in a PieceFile. They lie in blocks of 64, under a
+// tree in which each node sums up four nodes of the level below. So a question about any span reads
+// a few nodes at each of its ends, whatever it holds. A level's nodes lie in pages of 64, and a
+// page is found through the node three levels up, which sums up just that page. So memory holds
+// next to nothing of a tree, however large.
 //
 // A Summary has the `start_ns` and `end_ns` of its events, a static Of(events), and Append(later).
 #pragma once
@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "analysis/timeline/event.h"
+#include "analysis/timeline/piece_file.h"
 
 namespace wg::analysis::timeline {
 
@@ -99,7 +100,8 @@ class EventTree<Summary>::Reader {
     Page& page = pages_[level];
     if (page.number != number / kPageNodes) {
       const size_t above = level + kLevelsToPage;
-      const Piece piece = above < pages_.size() ? NodeAt(above, number / kPageNodes).below : tree_->last_pages[level];
+      const Piece piece = above < pages_.size() ? NodeAt(above, number / kPageNodes).below
+                                                : tree_->last_pages[level];
       page.bytes = page.reader.Read(*tree_->pieces, piece);
       page.number = number / kPageNodes;
     }
@@ -168,6 +170,7 @@ class EventTree<Summary>::Builder {
     if (!begun_ && kept_ == tree_.size) return std::move(tree_);
     if (!begun_) Begin();
     if (!block_.empty()) EndBlock();
+    WriteBlocks();
     for (size_t level = 0; level < open_pages_.size(); ++level) {
       if (!open_pages_[level].empty()) WritePage(level);
       const size_t left_over = open_pages_[level].size() % kFanOut;
@@ -183,6 +186,10 @@ class EventTree<Summary>::Builder {
   }
 
  private:
+  // Many trees are built at once. Their blocks go to the file in runs, so that one read gets
+  // several.
+  static constexpr size_t kBlocksTogether = 32;
+
   // Puts the builder as it was when it had added the kept events.
   void Begin() {
     begun_ = true;
@@ -198,9 +205,23 @@ class EventTree<Summary>::Builder {
   }
 
   void EndBlock() {
-    AddNode(0, {Summary::Of(block_), PackBlock(block_, *pieces_)});
+    PackBlock(block_, packed_);
+    unwritten_.emplace_back(Summary::Of(block_), packed_.size());
     tree_.size += block_.size();
     block_.clear();
+    if (unwritten_.size() == kBlocksTogether) WriteBlocks();
+  }
+
+  void WriteBlocks() {
+    std::vector<Node> nodes;
+    nodes.reserve(unwritten_.size());
+    for (size_t start = 0; const auto& [summary, end] : unwritten_) {
+      nodes.push_back({summary, pieces_->Append({packed_.data() + start, end - start})});
+      start = end;
+    }
+    for (const Node& node : nodes) AddNode(0, node);
+    unwritten_.clear();
+    packed_.clear();
   }
 
   void AddLevel() {
@@ -223,7 +244,8 @@ class EventTree<Summary>::Builder {
     Summary summary = children[0].summary;
     for (const Node& child : children.subspan(1)) summary.Append(child.summary);
     const size_t above = level + 1;
-    AddNode(above, {summary, above < kLevelsToPage ? Piece{} : tree_.last_pages[above - kLevelsToPage]});
+    AddNode(above,
+            {summary, above < kLevelsToPage ? Piece{} : tree_.last_pages[above - kLevelsToPage]});
   }
 
   void WritePage(size_t level) {
@@ -233,10 +255,14 @@ class EventTree<Summary>::Builder {
   }
 
   std::shared_ptr<PieceFile> pieces_;
-  EventTree tree_;  // The earlier one until `begun_`: one that does not change is not written again.
+  EventTree
+      tree_;  // The earlier one until `begun_`: one that does not change is not written again.
   size_t kept_;
   bool begun_ = false;
   std::vector<Event> block_;
+  std::string packed_;
+  std::vector<std::pair<Summary, size_t>>
+      unwritten_;                              // Each block in `packed_`, and its end there.
   std::vector<std::vector<Node>> open_pages_;  // By level.
 };
 

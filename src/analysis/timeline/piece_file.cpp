@@ -25,10 +25,11 @@ void PieceFile::Flush() {
 }
 
 std::string_view PieceReader::Read(const PieceFile& pieces, const Piece& piece) {
-  constexpr size_t kMostAheadBytes = 32 << 10;
+  constexpr size_t kLeastAheadBytes = 4 << 10, kMostAheadBytes = 32 << 10;
   if (piece.offset < start_ || piece.offset + piece.bytes > end_) {
     const bool follows = piece.offset >= start_ && piece.offset <= end_ + 2 * piece.bytes;
-    const size_t ahead = follows ? std::min<size_t>(2 * (end_ - start_), kMostAheadBytes) : 0;
+    const size_t ahead =
+        follows ? std::min<size_t>(2 * (end_ - start_), kMostAheadBytes) : kLeastAheadBytes;
     const size_t wanted = std::max<size_t>(piece.bytes, ahead);
     buffer_.resize(std::max(buffer_.size(), wanted + kSlackBytes));
     start_ = end_ = piece.offset;

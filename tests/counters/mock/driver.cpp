@@ -42,6 +42,8 @@ void LoadModule() {
   const std::string cubin{std::istreambuf_iterator<char>(file), {}};
   CUpti_ModuleResourceData module{1, cubin.size(), cubin.data()};
   const CUpti_ResourceData resource{.resourceDescriptor = &module};
+  // As with the real CUPTI, this one has no data.
+  callback(nullptr, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, nullptr);
   callback(nullptr, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED, &resource);
 }
 

@@ -72,7 +72,8 @@ void LaunchEngine::OnCallback(void*, CUpti_CallbackDomain domain, CUpti_Callback
   if (enters) AsOurs([&] { running->OnDriverCall(id, *call); });
   OnTimelineCallback(nullptr, domain, id, data);
   if (of_driver && !enters) AsOurs([&] { running->OnDriverCall(id, *call); });
-  if (domain != CUPTI_CB_DOMAIN_RESOURCE || running == nullptr) return;
+  // The end of the driver's start-up, which a timeline listens for, comes with no data.
+  if (domain != CUPTI_CB_DOMAIN_RESOURCE || running == nullptr || data == nullptr) return;
   const auto& resource = *static_cast<const CUpti_ResourceData*>(data);
   if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
     const auto* module = static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
