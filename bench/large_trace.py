@@ -72,7 +72,10 @@ def measure(build: Path, folder: Path, events: int, rounds: int) -> None:
         (first_timeline_seconds(build, trace), first_timeline_seconds(build, small_trace))
         for _ in range(rounds)
     ]
-    rows = [["opened again", "ms", "a million events, ms", "ratio"], compared("first timeline", firsts)]
+    rows = [
+        ["opened again", "ms", "a million events, ms", "ratio"],
+        compared("first timeline", firsts),
+    ]
     with Server(build, trace) as large, Server(build, small_trace) as small:
         for server in (large, small):
             server.fetch("/tracks")

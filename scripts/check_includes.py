@@ -14,7 +14,8 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "os": {"base"},
     "wire": PLATFORM,
     "nvidia": PLATFORM,
-    "probe": PLATFORM | {"wire", "nvidia", "symbols"},  # Of symbols, it links only the cubin reader.
+    # Of symbols, it links only the cubin reader.
+    "probe": PLATFORM | {"wire", "nvidia", "symbols"},
     "store": PLATFORM,
     "symbols": PLATFORM,
     "record": PLATFORM | {"wire", "nvidia", "store", "symbols"},

@@ -23,8 +23,8 @@ net::Response CsvDownload(const TraceRequest& call, std::string_view what, sessi
       });
 }
 
-net::Response ReportResponse(const TraceRequest& call, std::string_view what, session::Request query,
-                             int64_t default_rows = kDefaultRows) {
+net::Response ReportResponse(const TraceRequest& call, std::string_view what,
+                             session::Request query, int64_t default_rows = kDefaultRows) {
   query.filter = FilterOf(call.request);
   const bool csv = WantsCsv(call.request);
   const auto snapshot = call.session.Current();
@@ -80,13 +80,15 @@ net::Response GetSummary(const TraceRequest& call) {
 }
 
 net::Response GetExplain(const TraceRequest& call) {
-  return ReportResponse(call, "explain",
-                        {.subject = Subject::kExplain, .what_ifs = call.request.QueryAll("what_if")});
+  return ReportResponse(
+      call, "explain",
+      {.subject = Subject::kExplain, .what_ifs = call.request.QueryAll("what_if")});
 }
 
 net::Response GetDiff(const TraceRequest& call) {
   const FoundTrace before = call.source.Find(call.request, Required(call.request, "before"));
-  return ReportResponse(call, "diff", {.subject = Subject::kDiff, .before = before.trace->Current()});
+  return ReportResponse(call, "diff",
+                        {.subject = Subject::kDiff, .before = before.trace->Current()});
 }
 
 net::Response GetHistogram(const TraceRequest& call) {

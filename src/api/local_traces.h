@@ -29,7 +29,7 @@ class LocalTraces : public TraceSource {
  private:
   struct Item {
     TraceEntry entry;
-    std::string path;                             // Of a file that is followed.
+    std::string path;                         // Of a file that is followed.
     std::shared_ptr<session::Session> fixed;  // Otherwise.
     bool listed = true;
   };

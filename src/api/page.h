@@ -14,7 +14,7 @@ namespace wg::api {
 std::string PageFile(std::string_view name);
 
 // The dashboard and a trace's data, as one page that needs no server. Returns notes for the user.
-std::vector<std::string> WriteStandalonePage(const session::Snapshot::Pointer& snapshot, const std::string& name,
-                                             const net::Sink& sink);
+std::vector<std::string> WriteStandalonePage(const session::Snapshot::Pointer& snapshot,
+                                             const std::string& name, const net::Sink& sink);
 
 }  // namespace wg::api

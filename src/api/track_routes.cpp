@@ -75,8 +75,8 @@ int64_t MostEvents(const net::Request& request) {
   return request.Integer("events", kNull, 1, kMaxBucketsInAll);
 }
 
-// The most that a row may have, such that all rows together have `events`, and a full row counts for
-// that many. Nothing if no row needs thinning.
+// The most that a row may have, such that all rows together have `events`, and a full row counts
+// for that many. Nothing if no row needs thinning.
 std::optional<size_t> RowLimit(const Timeline& timeline, int64_t events) {
   if (events == kNull) return std::nullopt;
   std::vector<size_t> sizes;
@@ -158,7 +158,8 @@ net::Response GetTimeline(const TraceRequest& call) {
   if (const int64_t events = MostEvents(request); events != kNull) {
     constexpr size_t kFewestBuckets = 100;
     limits.events_in_row = RowLimit(timeline, events).value_or(events);
-    buckets = std::min<int64_t>(buckets, std::max(limits.events_in_row, kFewestBuckets));
+    buckets =
+        std::min(buckets, static_cast<int64_t>(std::max(limits.events_in_row, kFewestBuckets)));
     // What is then in the answer grows with the trace's rows, and not with the request.
     limits.buckets_in_all = model::kNever;
   }

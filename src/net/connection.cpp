@@ -55,7 +55,8 @@ TlsContext ClientTls(const std::string& ca_file) {
                               X509_V_FLAG_PARTIAL_CHAIN);
   ErrorCode error;
   if (ca_file.empty()) {
-    context.set_default_verify_paths(error);  // These follow SSL_CERT_FILE and SSL_CERT_DIR.
+    // These follow SSL_CERT_FILE and SSL_CERT_DIR.
+    std::ignore = context.set_default_verify_paths(error);
     for (const char* path : kSystemCertificates) {
       if (!context.load_verify_file(path, error)) break;
     }
@@ -82,7 +83,7 @@ ErrorCode Connection::StartTls(TlsContext& context, const std::string& host) {
   ErrorCode not_an_address;
   asio::ip::make_address(host, not_an_address);
   if (not_an_address) SSL_set_tlsext_host_name(session, host.c_str());
-  tls_->handshake(asio::ssl::stream_base::client, error);
+  std::ignore = tls_->handshake(asio::ssl::stream_base::client, error);
   if (const auto verdict = SSL_get_verify_result(session); verdict != X509_V_OK) {
     throw Error("the certificate is not trusted for {}: {}.", host,
                 X509_verify_cert_error_string(verdict));
@@ -137,7 +138,7 @@ void Connection::Send(std::string_view bytes, ErrorCode& error) {
 
 void Connection::Finish(std::chrono::milliseconds linger) {
   SetPatience({.stall = {}});  // TLS says goodbye, but waits for no answer.
-  if (ErrorCode ignored; tls_) tls_->shutdown(ignored);
+  if (ErrorCode ignored; tls_) std::ignore = tls_->shutdown(ignored);
   os::StopSending(socket_);
   SetPatience({.deadline = os::Deadline::clock::now() + linger});
   std::array<char, 16 << 10> discarded;

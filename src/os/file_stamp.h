@@ -14,7 +14,7 @@ struct FileStamp {
 
   uint64_t bytes = 0;
   int64_t modified_ns = 0;  // Since 1970.
-  int64_t changed_ns = 0;   // Likewise. A copy that keeps the time of modification cannot keep this.
+  int64_t changed_ns = 0;  // Likewise. A copy that keeps the time of modification cannot keep this.
 };
 
 }  // namespace wg::os

@@ -24,7 +24,8 @@ uint64_t LimitInEnvironment() {
   double gib = kDefaultGib;
   const char* const end = text.data() + text.size();
   if (!text.empty() && (std::from_chars(text.data(), end, gib).ptr != end || !(gib >= 0))) {
-    throw Error("WARPGLASS_CACHE_GIB is '{}', which is no number of GiB.\n  Write it like 20.", text);
+    throw Error("WARPGLASS_CACHE_GIB is '{}', which is no number of GiB.\n  Write it like 20.",
+                text);
   }
   return static_cast<uint64_t>(std::min(gib, 1e9) * (1 << 30));
 }
@@ -67,8 +68,8 @@ uint64_t HashOf(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes
 CacheFolder::CacheFolder(fs::path root) : CacheFolder(std::move(root), LimitInEnvironment()) {}
 
 CacheFolder CacheFolder::OfUser() {
-  const fs::path chosen = os::Variable("WARPGLASS_CACHE_DIR"), caches = os::Variable("XDG_CACHE_HOME"),
-                 home = os::Variable("HOME");
+  const fs::path chosen = os::Variable("WARPGLASS_CACHE_DIR"),
+                 caches = os::Variable("XDG_CACHE_HOME"), home = os::Variable("HOME");
   if (!chosen.empty()) return CacheFolder(chosen);
   if (caches.is_absolute()) return CacheFolder(caches / "warpglass");
   return home.is_absolute() ? CacheFolder(home / ".cache/warpglass") : CacheFolder();

@@ -99,7 +99,9 @@ struct KeptResults::Stored {
 namespace {
 
 // The result for a later state of the trace replaces that for an earlier one.
-std::string ResultFile(const std::string& key) { return fmt::format("result-{:016x}", HashOf(key)); }
+std::string ResultFile(const std::string& key) {
+  return fmt::format("result-{:016x}", HashOf(key));
+}
 
 }  // namespace
 

@@ -12,10 +12,10 @@ namespace {
 // The same for all requests that need the same work. Reports name their files.
 std::string KeyOf(const Request& request, const Snapshot& snapshot) {
   const model::Filter& filter = request.filter;
-  std::string key = Serialised(request.subject, request.view, snapshot.trace().name(),
-                               filter.from_ns, filter.to_ns, filter.processes, filter.pids,
-                               filter.ranks, filter.devices, filter.streams, filter.kernels,
-                               filter.ranges, request.what_ifs);
+  std::string key =
+      Serialised(request.subject, request.view, snapshot.trace().name(), filter.from_ns,
+                 filter.to_ns, filter.processes, filter.pids, filter.ranks, filter.devices,
+                 filter.streams, filter.kernels, filter.ranges, request.what_ifs);
   if (!request.before) return key;
   return key + Serialised(request.before->fingerprint(), request.before->trace().name(),
                           request.diff.fail_above, request.diff.run_noise);

@@ -26,7 +26,8 @@ bool StillHas(const os::File& file, const os::FileStamp& now, const os::FileStam
   const size_t step = headers.size() / kCompared + 1;
   uint64_t offset = sizeof(store::FileHeader);
   std::string found(sizeof(ChunkHeader), '\0');
-  for (size_t i = 0; i < headers.size(); offset += sizeof(ChunkHeader) + headers[i++].payload_bytes) {
+  for (size_t i = 0; i < headers.size();
+       offset += sizeof(ChunkHeader) + headers[i++].payload_bytes) {
     if ((headers.size() - 1 - i) % step != 0) continue;
     if (file.ReadAt(offset, found) < found.size() || found != BytesOf(headers.subspan(i, 1))) {
       return false;
@@ -55,7 +56,8 @@ Snapshot::Pointer OpenInPlace(const std::string& path, os::File file, const Cach
     if (progress) progress(path, share);
   });
   if (entry && (stamp != then || known.empty())) {
-    entry->Write(kChunksFile, Serialised(stamp, std::vector(trace.headers().begin(), trace.headers().end())));
+    entry->Write(kChunksFile,
+                 Serialised(stamp, std::vector(trace.headers().begin(), trace.headers().end())));
   }
   return std::make_shared<Snapshot>(std::move(trace), stamp, entry);
 }

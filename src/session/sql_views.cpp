@@ -49,9 +49,10 @@ analysis::Table WholeView(const Snapshot& snapshot, const std::string& name) {
   Answer answer = snapshot.Query(
       {.subject = Subject::kView, .view = name, .limit = kMostViewRows, .count_rows = true});
   if (answer.total_rows == store::kNull || answer.total_rows > kMostViewRows) {
-    throw Error("the {} view has over {} rows, which is the most that SQL takes of a view.\n"
-                "  Query the trace's tables, or write it with `warpglass report --format csv`.",
-                name, analysis::FormatCount(kMostViewRows));
+    throw Error(
+        "the {} view has over {} rows, which is the most that SQL takes of a view.\n"
+        "  Query the trace's tables, or write it with `warpglass report --format csv`.",
+        name, analysis::FormatCount(kMostViewRows));
   }
   return std::get<analysis::Table>(std::move(answer.content));
 }

@@ -9,7 +9,8 @@ namespace {
 
 using analysis::Value;
 
-enum CellTag : uint8_t { kNullCell, kFlagCell, kIntegerCell, kRealCell, kTextCell };
+// The byte before each cell.
+constexpr char kNullCell = 0, kFlagCell = 1, kIntegerCell = 2, kRealCell = 3, kTextCell = 4;
 
 Value ReadCell(store::ByteReader& in) {
   switch (in.Varint()) {

@@ -130,7 +130,7 @@ TEST(Stretches, AddUpEvenWhereGapsAndQueuesAreOutOfReach) {
     limits.reach_stretches = 1;
     std::map<int64_t, int64_t> idle_ns;
     const auto add = [&](const IdleInterval& idle) {
-      idle_ns[idle.device] += idle.end_ns - idle.start_ns;
+      if (idle.observed()) idle_ns[idle.device] += idle.end_ns - idle.start_ns;
       return true;
     };
     ForEachIdleInterval(trace, add, limits);

@@ -124,7 +124,7 @@ TEST_F(Api, ATimelineIsThinnedToTheEventsAskedFor) {
     return Get("/timeline?tracks=stream.0.0.7&buckets=4&exact=1&events=" +
                events)["tracks"][0]["rows"][0];
   };
-  EXPECT_EQ(stream("1000")["events"]["start_ns"].size(), 50);
+  EXPECT_EQ(stream("1000")["events"]["start_ns"].size(), 51);
   EXPECT_EQ(stream("20")["buckets"]["count"].size(), 4);
   EXPECT_THAT(Get("/tracks?events=20")["notes"].dump(), HasSubstr("thinned"));
   EXPECT_EQ(Get("/tracks?events=1000")["notes"], json::array());

@@ -118,6 +118,7 @@ TEST_F(Budgeted, AJobWaitsForALargeNeighbourWhileSmallOnesGoOn) {
   closed = true;
   EXPECT_THROW(third.get(), JobCancelled);
   release.count_down();
+  EXPECT_NO_THROW(first.get());
   EXPECT_NO_THROW(second.get());
 }
 

@@ -87,7 +87,8 @@ std::vector<Located> RangesAt(const Timeline& timeline, const Moment& moment) {
     for (size_t i = 0; track != nullptr && i < track->rows.size(); ++i) {
       Lane::Reader row(track->rows[i]);
       const size_t begun = row.CountBefore(time_ns + 1);
-      if (begun > 0 && row[begun - 1].end_ns > time_ns) ranges.push_back({track, i, row[begun - 1]});
+      if (begun > 0 && row[begun - 1].end_ns > time_ns)
+        ranges.push_back({track, i, row[begun - 1]});
     }
   });
   std::ranges::stable_sort(ranges, Precedes, &Located::event);

@@ -195,7 +195,8 @@ class EventTree<Summary>::Builder {
     begun_ = true;
     const EventTree earlier = std::exchange(tree_, {.size = kept_ / kBlockEvents * kBlockEvents});
     Reader reader(earlier);
-    for (size_t level = 0; const size_t nodes = kept_ / EventsInNode(level); ++level) {
+    for (size_t level = 0; EventsInNode(level) <= kept_; ++level) {
+      const size_t nodes = kept_ / EventsInNode(level);
       AddLevel();
       for (size_t i = nodes - nodes % kPageNodes; i < nodes; ++i) {
         open_pages_.back().push_back(reader.NodeAt(level, i));

@@ -85,9 +85,11 @@ class Projector : public RangeSweep {
 std::vector<bool> ProjectedNames(const Selection& selection) {
   using store::RangeRow;
   std::vector<bool> names(selection.trace().text_count());
-  selection.Scan<RangeRow>(store::Columns(&RangeRow::name, &RangeRow::kind), [&](const RangeRow& row) {
-    if (row.kind != "operator" && row.kind != "python") names[row.name.id] = true;
-  });
+  selection.Scan<RangeRow>(store::Columns(&RangeRow::name, &RangeRow::kind),
+                           [&](const RangeRow& row) {
+                             if (row.kind != "operator" && row.kind != "python")
+                               names[row.name.id] = true;
+                           });
   return names;
 }
 
@@ -115,7 +117,8 @@ std::vector<Track> GpuRangeTracks(const StageInput& input) {
     const Event event{one.span.start_ns - origin_ns,
                       open ? input.timeline.duration_ns() : one.span.end_ns - origin_ns,
                       Label(EventKind::kGpuRange, one.range.name, open)};
-    TrackFiller& filler = fillers[{TrackKind::kGpuRanges, one.device, one.range.process, one.stream}];
+    TrackFiller& filler =
+        fillers[{TrackKind::kGpuRanges, one.device, one.range.process, one.stream}];
     // The sweep may have missed an open range's first work, but then its projection was kept.
     if (open && filler.ClaimKeptOpen(event.label)) return;
     if (event.start_ns >= from_ns) filler.Add(event);

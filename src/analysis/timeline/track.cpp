@@ -80,11 +80,13 @@ void TrackFiller::AddRow() {
 
 Track TrackFiller::Finish() {
   std::vector<const Lane*> lanes;
+  lanes.reserve(rows_.size());
   track_.rows.reserve(rows_.size());
   for (Lane::Builder& row : rows_) lanes.push_back(&track_.rows.emplace_back(row.Finish()));
   rows_.clear();
   track_.hidden = hidden_.Finish();
-  if (crossed_) track_.merged = Union(lanes, track_.merged, resumption_.from_ns, resumption_.pieces);
+  if (crossed_)
+    track_.merged = Union(lanes, track_.merged, resumption_.from_ns, resumption_.pieces);
   return std::move(track_);
 }
 

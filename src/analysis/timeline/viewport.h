@@ -39,7 +39,7 @@ struct Bucket {
 
 template <class Figures>
 struct RowView {
-  std::vector<Event> events;     // All in view; or with buckets, a lane's that are two buckets long.
+  std::vector<Event> events;  // All in view; or with buckets, a lane's that are two buckets long.
   std::vector<Figures> buckets;  // None if at most `most_events` are in view.
   bool blurred = false;          // Some events were shared between buckets.
 };

@@ -65,7 +65,7 @@ class PathRows {
 
   // `comes_first(a, b)` orders two different paths, and `path_of(number)` gives the Path.
   Table AsTable(std::vector<Column> columns, const store::Trace& trace, const auto& comes_first,
-                auto path_of) && {
+                const auto& path_of) && {
     places_ = KeyMap<1, uint32_t>();
     // Merging reads the paths in the order in which they are stored, which is much faster.
     std::ranges::stable_sort(rows_, [&](const PathRow& a, const PathRow& b) {

@@ -48,7 +48,8 @@ int Diff(Words words) {
   output.RefuseToReplace(files);
 
   request.before = OpenTraces({files[0]}, {.outputs = {output.path()}});
-  const session::Answer answer = OpenTraces({files[1]}, {.outputs = {output.path()}})->Query(request);
+  const session::Answer answer =
+      OpenTraces({files[1]}, {.outputs = {output.path()}})->Query(request);
   output.Write(answer);
   if (answer.failure.empty()) return 0;
   Tell(answer.failure);

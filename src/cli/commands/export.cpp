@@ -21,8 +21,8 @@ namespace {
 session::Snapshot::Pointer OpenAndWarn(const ExportOutput& output, std::vector<std::string> files) {
   auto snapshot = OpenTraces(output.inputs, {.outputs = std::move(files)});
   for (const std::string& warning : analysis::DiagnosticsOf(snapshot->trace()).Warnings()) {
-Tell(warning);
-}
+    Tell(warning);
+  }
   return snapshot;
 }
 
@@ -37,7 +37,8 @@ void ExportPerfetto(const ExportOutput& output) {
 void ExportChrome(const ExportOutput& output) {
   output.CheckFile();
   const auto snapshot = OpenAndWarn(output, {output.path});
-  output.WriteFile([&](const exports::Sink& sink) { exports::WriteChromeJson(snapshot->trace(), sink); });
+  output.WriteFile(
+      [&](const exports::Sink& sink) { exports::WriteChromeJson(snapshot->trace(), sink); });
 }
 
 void ExportParquet(const ExportOutput& output) {
@@ -48,7 +49,8 @@ void ExportParquet(const ExportOutput& output) {
   output.CheckFolder(files);
   sql::duckdb::Api();  // Its absence should not come out only after a long import.
   const auto snapshot = OpenAndWarn(output, files);
-  output.WriteFolder([&](const std::string& folder) { exports::WriteParquet(snapshot->trace(), folder); });
+  output.WriteFolder(
+      [&](const std::string& folder) { exports::WriteParquet(snapshot->trace(), folder); });
 }
 
 void ExportHtml(const ExportOutput& output) {

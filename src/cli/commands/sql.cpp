@@ -28,7 +28,9 @@ int Sql(Words words) {
   arguments.List("ARGUMENTS", "FILE... QUERY", paths,
                  "One or more traces or folders, then the query");
   const Output output(arguments);
-  arguments.Footer(TableList() + "\n`DESCRIBE kernels` lists a table's columns, and `FROM view('steps')` reads any\nview of `report`. For example:\n" +
+  arguments.Footer(TableList() +
+                   "\n`DESCRIBE kernels` lists a table's columns, and `FROM view('steps')` reads "
+                   "any\nview of `report`. For example:\n" +
                    "  warpglass sql run.wg 'SELECT name, count(*) FROM kernels GROUP BY name'");
   arguments.Parse(words);
   if (paths.size() < 2) {

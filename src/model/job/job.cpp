@@ -81,7 +81,8 @@ Stretch Job::StretchAt(int64_t index) const {
 }
 
 Part Job::PartFor(int64_t first, int64_t index) const {
-  // Nothing is known of the time before the wanted one, so one more stretch stands in for a history.
+  // Nothing is known of the time before the wanted one, so one more stretch stands in for a
+  // history.
   if (first <= 0) --first;
   // One margin is for queues and gaps of the usual length, so that most models are built only once.
   const Stretch stretch = StretchAt(index);

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "record/assemble/wire_text.h"
 #include "base/text.h"
+#include "record/assemble/wire_text.h"
 
 namespace wg::record {
 namespace {
