@@ -33,7 +33,8 @@ void AddActivity(TraceBuilder& builder, const std::string& name, int64_t at_ns, 
       .Add(MarkRow{name + " mark", at_ns + 2, 0, thread})
       .Add(CpuSampleRow{"running", at_ns, at_ns + 10, 0, thread});
   KernelRow kernel = Launch(name, at_ns + 1, at_ns + 100, at_ns + 200, thread);
-  CopyRow copy{name + " copy", at_ns + 1, at_ns + 200, at_ns + 300, 0, 8, 0, thread};
+  const std::string copy_name = name + " copy";
+  CopyRow copy{copy_name, at_ns + 1, at_ns + 200, at_ns + 300, 0, 8, 0, thread};
   kernel.origin = copy.origin = origin;
   builder.Add(kernel).Add(copy);
   for (const char* metric :
