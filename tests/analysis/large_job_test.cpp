@@ -157,12 +157,7 @@ TEST(Stretches, CanStopAndGoOnAtAnyTime) {
                                   idle.cause, idle.where));
           return true;
         };
-        const auto add_step = [&](int64_t process, const Step& step) {
-          rows.insert(
-              fmt::format("step {} {} {} {}", process, step.start_ns, step.end_ns, step.launches));
-        };
         ForEachIdleInterval(part, add_gap, limits);
-        ForEachStep(part, add_step, limits);
       }
       return rows;
     };

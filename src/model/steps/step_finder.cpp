@@ -162,18 +162,4 @@ void FindSteps(Job& job, const std::map<int64_t, StepRule>& rules, const StepVis
   for (auto& [process, cutter] : cutters) cutter.Finish();
 }
 
-void ForEachStep(const Selection& selection, const StepVisitor& visit, const ModelLimits& limits) {
-  const Selection at_any_time = selection.Without(kByTime);
-  const TimeSpan window = selection.window();
-  // A step starts where the one before it ends, and the last one has to end too.
-  const EventCounts events(at_any_time);
-  const int64_t reach = limits.reach_stretches * limits.stretch_events;
-  Job job(at_any_time, limits,
-          {events.TimeAt(events.Before(window.start_ns) - reach),
-           events.TimeAt(events.Before(window.end_ns) + reach)});
-  FindSteps(job, FindStepRules(job), [&](int64_t process, const Step& step) {
-    if (step.launch_ns >= window.start_ns && step.launch_ns < window.end_ns) visit(process, step);
-  });
-}
-
 }  // namespace wg::model

@@ -30,9 +30,4 @@ using StepVisitor = std::function<void(int64_t process, const Step&)>;
 void FindSteps(Job& job, const std::map<int64_t, StepRule>& rules, const StepVisitor& visit,
                const std::function<void(const Model&)>& on_model = {});
 
-// The steps of the whole trace whose first launch lies in the selection's span of time.
-// `first_task` counts from wherever the reading began.
-void ForEachStep(const Selection& selection, const StepVisitor& visit,
-                 const ModelLimits& limits = {});
-
 }  // namespace wg::model
