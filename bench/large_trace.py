@@ -5,6 +5,9 @@ Opened again, it is compared with a trace of a million events that was also open
 from the start of `warpglass view` to the last byte of a whole-run viewport, and a pan or zoom of
 every track at seeded places. The small trace shows a span as long, or all that it has. With --keep,
 a later run finds the index, and neither indexes nor explains. It needs 20 GB of disk.
+
+Left alone, the system would hold all of the small index in memory and some of the large one. So
+both are timed twice: with what they read in memory, and with all of it on the disk.
 """
 
 import os
@@ -13,12 +16,18 @@ import sys
 import time
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 from kernels_speed import Command, main
 from measure.text import aligned
 from timeline_speed import BUCKETS, Server
 
 SMALL_EVENTS = 1_000_000
+
+
+class Times(NamedTuple):
+    in_memory: float
+    from_disk: float
 
 
 def generated(build: Path, folder: Path, events: int) -> str:
@@ -48,6 +57,12 @@ def index(build: Path, trace: str) -> bool:
     return bool(stages)
 
 
+def drop_from_memory(folder: Path) -> None:
+    for path in filter(Path.is_file, (folder / "cache").rglob("*")):
+        with path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def first_timeline_seconds(build: Path, trace: str) -> float:
     with Server(build, trace) as server:
         if server.get("/tracks")["pending"]:
@@ -56,9 +71,28 @@ def first_timeline_seconds(build: Path, trace: str) -> float:
         return time.perf_counter() - server.started
 
 
-def compared(label: str, pairs: list[tuple[float, float]]) -> list[str]:
-    large, small = (median(pair[side] for pair in pairs) for side in (0, 1))
-    return [label, f"{large * 1e3:.1f}", f"{small * 1e3:.1f}", f"{large / small:.2f}"]
+def time_first(build: Path, folder: Path, trace: str) -> Times:
+    drop_from_memory(folder)
+    from_disk = first_timeline_seconds(build, trace)
+    return Times(first_timeline_seconds(build, trace), from_disk)
+
+
+def time_pans(server: Server, folder: Path, span_ns: int) -> Times:
+    paths, from_disk = server.pans(span_ns), []
+    for path in paths:
+        drop_from_memory(folder)
+        from_disk.append(server.seconds(path))
+    for path in paths:
+        server.fetch(path)
+    return Times(median(map(server.seconds, paths)), median(from_disk))
+
+
+def compared(label: str, pairs: list[tuple[Times, Times]]) -> list[str]:
+    row = [label]
+    for state in range(len(Times._fields)):
+        large, small = (median(pair[side][state] for pair in pairs) for side in (0, 1))
+        row += [f"{large * 1e3:.1f}", f"{small * 1e3:.1f}", f"{large / small:.2f}"]
+    return row
 
 
 def measure(build: Path, folder: Path, events: int, rounds: int) -> None:
@@ -67,13 +101,15 @@ def measure(build: Path, folder: Path, events: int, rounds: int) -> None:
     with Server(build, small_trace) as server:
         server.seconds_until_drawn("idle")
     indexed = index(build, trace)
+    os.sync()  # Only what has been written can be dropped from memory.
 
     firsts = [
-        (first_timeline_seconds(build, trace), first_timeline_seconds(build, small_trace))
+        (time_first(build, folder, trace), time_first(build, folder, small_trace))
         for _ in range(rounds)
     ]
+    beside = ["small trace", "ratio"]
     rows = [
-        ["opened again", "ms", "a million events, ms", "ratio"],
+        ["opened again", "in memory, ms", *beside, "from disk, ms", *beside],
         compared("first timeline", firsts),
     ]
     with Server(build, trace) as large, Server(build, small_trace) as small:
@@ -82,8 +118,9 @@ def measure(build: Path, folder: Path, events: int, rounds: int) -> None:
         large_ns, small_ns = large.get("")["duration_ns"], small.get("")["duration_ns"]
         for parts in (1, 3, 10, 30, 100, 300, 500, 700, 1_000, 10_000, 100_000, 10_000_000):
             span_ns = large_ns // parts
+            small_span_ns = min(span_ns, small_ns)
             pairs = [
-                (large.pan_seconds(span_ns), small.pan_seconds(min(span_ns, small_ns)))
+                (time_pans(large, folder, span_ns), time_pans(small, folder, small_span_ns))
                 for _ in range(rounds)
             ]
             rows.append(compared(f"{events // parts:,} events in view", pairs))

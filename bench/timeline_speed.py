@@ -71,17 +71,22 @@ class Server:
         self.fetch(f"/timeline?buckets={BUCKETS}")
         return time.perf_counter() - self.started
 
-    def pan_seconds(self, span_ns: int, kinds: tuple[str, ...] = ()) -> float:
-        """With no kinds, of every track."""
+    def pans(self, span_ns: int, kinds: tuple[str, ...] = ()) -> list[str]:
+        """Requests for that span at seeded places. With no kinds, of every track."""
         ids = [track["id"] for track in self.get("/tracks")["tracks"] if track["kind"] in kinds]
         path = f"/timeline?buckets={BUCKETS}" + (f"&tracks={','.join(ids)}" if kinds else "")
-        duration_ns, took = self.get("")["duration_ns"], []
-        for _ in range(PANS):
-            start = self.places.randint(-duration_ns // 1000, max(duration_ns - span_ns, 0))
-            before = time.perf_counter()
-            self.fetch(f"{path}&from_ns={start}&to_ns={start + span_ns}")
-            took.append(time.perf_counter() - before)
-        return median(took)
+        duration_ns = self.get("")["duration_ns"]
+        first_ns, last_ns = -duration_ns // 1000, max(duration_ns - span_ns, 0)
+        starts = [self.places.randint(first_ns, last_ns) for _ in range(PANS)]
+        return [f"{path}&from_ns={start}&to_ns={start + span_ns}" for start in starts]
+
+    def seconds(self, path: str) -> float:
+        before = time.perf_counter()
+        self.fetch(path)
+        return time.perf_counter() - before
+
+    def pan_seconds(self, span_ns: int, kinds: tuple[str, ...] = ()) -> float:
+        return median(map(self.seconds, self.pans(span_ns, kinds)))
 
     def peak_mb(self) -> float:
         status = Path(f"/proc/{self.process.pid}/status").read_text()

@@ -8,7 +8,7 @@ namespace wg::analysis::timeline {
 
 template <class Archive, class Summary>
 void serialize(Archive& archive, EventTree<Summary>& tree) {
-  archive(tree.size, tree.whole, tree.last_pages);
+  archive(tree.size, tree.whole, tree.top_pages);
 }
 
 template <class Archive>

@@ -409,6 +409,25 @@ TEST(Timeline, ALaneCanBeCutAnywhereAndBuiltOn) {
   }
 }
 
+TEST(Timeline, LanesThatAreBuiltSideBySideKeepTheirEvents) {
+  // Each ends at or beside the end of a page, of a run of pages, or of a page of pages.
+  const std::array<size_t, 7> sizes{4'096, 65'535, 65'536, 65'537, 262'143, 262'144, 262'145};
+  const auto pieces = NewPieceFile();
+  std::vector<Lane::Builder> builders(sizes.size(), Lane::Builder(pieces));
+  std::vector<std::vector<Event>> events(sizes.size());
+  for (size_t i = 0; i < sizes.back(); ++i) {
+    for (size_t lane = 0; lane < sizes.size(); ++lane) {
+      const auto start_ns = static_cast<int64_t>(10 * i + lane);
+      if (i < sizes[lane]) builders[lane].Add(events[lane].emplace_back(start_ns, start_ns + 3, i));
+    }
+  }
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    const Lane lane = builders[i].Finish();
+    ASSERT_EQ(SpansOf(EventsOf(lane)), SpansOf(events[i]));
+    ExpectViewOf(events[i], lane, {0, lane.whole.end_ns + 9, 7});
+  }
+}
+
 TEST(Timeline, BlurringMovesEventsByUnderHalfABucketAndKeepsTheirSums) {
   Random random(5);
   Lane::Builder builder(NewPieceFile());

@@ -89,11 +89,14 @@ std::vector<Track> BusyTracks(const StageInput& input) {
   const int64_t from_ns = input.ChangedFrom(kWorkTables);
   std::vector<Track> tracks;
   for (const auto& [device, lanes] : streams) {
-    input.options.progress(Ratio(std::ssize(tracks), std::ssize(streams)));
+    const auto report = [&, pass = tracks.size()](int64_t time_ns) {
+      input.ReportProgress(from_ns, time_ns, pass, streams.size());
+    };
+    report(from_ns);
     Track& track = tracks.emplace_back(EarlierTrack(input, {TrackKind::kBusy, device}));
     track.rows.resize(1);
     track.rows[0] = Union(lanes, track.rows[0], from_ns, input.timeline.index().pieces,
-                          Label(EventKind::kBusy, 0));
+                          Label(EventKind::kBusy, 0), report);
   }
   return tracks;
 }

@@ -4,6 +4,9 @@
 // page is found through the node three levels up, which sums up just that page. So memory holds
 // next to nothing of a tree, however large.
 //
+// Many trees are built at once, and share the file. Each writes its blocks, and each level's pages,
+// in runs, so that one read gets many: from a disk, the number of reads is what takes the time.
+//
 // A Summary has the `start_ns` and `end_ns` of its events, a static Of(events), and Append(later).
 #pragma once
 
@@ -44,8 +47,8 @@ struct EventTree {
 
   size_t size = 0;
   Summary whole;
-  // By level, from the lowest to the one with a single node. The top three have no other page.
-  std::vector<Piece> last_pages;
+  // By level, from the lowest to the one with a single node. Only the top three have theirs here.
+  std::vector<Piece> top_pages;
   std::shared_ptr<const PieceFile> pieces;
 };
 
@@ -54,7 +57,7 @@ struct EventTree {
 template <class Summary>
 class EventTree<Summary>::Reader {
  public:
-  explicit Reader(const EventTree& tree) : tree_(&tree), pages_(tree.last_pages.size()) {}
+  explicit Reader(const EventTree& tree) : tree_(&tree), pages_(tree.top_pages.size()) {}
 
   size_t size() const { return tree_->size; }
   Event operator[](size_t place) { return Block(place / kBlockEvents)[place % kBlockEvents]; }
@@ -97,13 +100,15 @@ class EventTree<Summary>::Reader {
   }
 
   const Node& NodeAt(size_t level, size_t number) {
-    Page& page = pages_[level];
+    Current& page = pages_[level];
     if (page.number != number / kPageNodes) {
       const size_t above = level + kLevelsToPage;
-      const Piece piece = above < pages_.size() ? NodeAt(above, number / kPageNodes).below
-                                                : tree_->last_pages[level];
-      page.bytes = page.reader.Read(*tree_->pieces, piece);
-      page.number = number / kPageNodes;
+      if (above < pages_.size()) {
+        ReadBelow(above, number / kPageNodes, page);
+      } else {
+        page.bytes = page.reader.Read(*tree_->pieces, tree_->top_pages[level]);
+        page.number = 0;
+      }
     }
     std::memcpy(&node_, page.bytes.data() + number % kPageNodes * sizeof(Node), sizeof(Node));
     return node_;
@@ -112,18 +117,36 @@ class EventTree<Summary>::Reader {
  private:
   static constexpr size_t kNothing = SIZE_MAX;
 
-  struct Page {
+  // The page or block that was read last.
+  struct Current {
     size_t number = kNothing;
     PieceReader reader;
     std::string_view bytes;
   };
 
+  // Reads the piece that a node leads to. If that comes soon after the last one, the next ones will
+  // be wanted too, so the rest of its run is read with it.
+  void ReadBelow(size_t level, size_t number, Current& current) {
+    constexpr size_t kSoonBytes = 8 << 10;
+    const Piece piece = NodeAt(level, number).below;
+    size_t run_bytes = piece.bytes;
+    if (!current.reader.Holds(piece) && number > current.number &&
+        (number - current.number) * piece.bytes <= kSoonBytes) {
+      for (size_t i = number + 1; i % kPageNodes != 0 && i * EventsInNode(level) < size(); ++i) {
+        const Piece next = NodeAt(level, i).below;
+        if (next.offset != piece.offset + run_bytes) break;
+        run_bytes += next.bytes;
+      }
+    }
+    current.bytes = current.reader.Read(*tree_->pieces, piece, run_bytes - piece.bytes);
+    current.number = number;
+  }
+
   std::span<const Event> Block(size_t number) {
     const std::span events(block_.data(), std::min(kBlockEvents, size() - number * kBlockEvents));
-    if (block_number_ != number) {
-      const Node& node = NodeAt(0, number);
-      UnpackBlock(block_reader_.Read(*tree_->pieces, node.below), node.summary.start_ns, events);
-      block_number_ = number;
+    if (packed_.number != number) {
+      ReadBelow(0, number, packed_);
+      UnpackBlock(packed_.bytes, NodeAt(0, number).summary.start_ns, events);
     }
     return events;
   }
@@ -145,10 +168,9 @@ class EventTree<Summary>::Reader {
   }
 
   const EventTree* tree_;
-  std::vector<Page> pages_;
+  std::vector<Current> pages_;  // By level.
   Node node_;
-  PieceReader block_reader_;
-  size_t block_number_ = kNothing;
+  Current packed_;  // The block that `block_` holds unpacked.
   std::array<Event, kBlockEvents> block_;
 };
 
@@ -171,14 +193,21 @@ class EventTree<Summary>::Builder {
     if (!begun_) Begin();
     if (!block_.empty()) EndBlock();
     WriteBlocks();
-    for (size_t level = 0; level < open_pages_.size(); ++level) {
-      if (!open_pages_[level].empty()) WritePage(level);
-      const size_t left_over = open_pages_[level].size() % kFanOut;
-      if (level + 1 == open_pages_.size() && left_over == 1) {
-        tree_.whole = open_pages_[level][0].summary;
+    for (size_t level = 0; level < levels_.size(); ++level) {
+      WritePagesBelow(level);
+      const std::vector<Node>& page = levels_[level].open_page;
+      if (!page.empty()) levels_[level].unwritten_pages.push_back(page);
+      const size_t left_over = page.size() % kFanOut;
+      if (level + 1 == levels_.size() && left_over == 1) {
+        tree_.whole = page[0].summary;
       } else if (left_over > 0) {
         AddParent(level, left_over);
       }
+    }
+    // What is still unwritten has no node to lead to it.
+    for (const Level& level : levels_) {
+      const auto& pages = level.unwritten_pages;
+      tree_.top_pages.push_back(pages.empty() ? Piece{} : WritePage(pages[0]));
     }
     pieces_->Flush();
     tree_.pieces = pieces_;
@@ -186,9 +215,15 @@ class EventTree<Summary>::Builder {
   }
 
  private:
-  // Many trees are built at once. Their blocks go to the file in runs, so that one read gets
-  // several.
-  static constexpr size_t kBlocksTogether = 32;
+  static constexpr size_t kPagesInRun = 16;
+
+  struct Level {
+    std::vector<Node> open_page;
+    std::vector<std::vector<Node>> unwritten_pages;
+  };
+
+  // A run waits in memory, so a small tree, of which there may be very many, has short ones.
+  size_t BlocksInRun() const { return tree_.size < 100'000 ? 16 : kPageNodes; }
 
   // Puts the builder as it was when it had added the kept events.
   void Begin() {
@@ -197,9 +232,9 @@ class EventTree<Summary>::Builder {
     Reader reader(earlier);
     for (size_t level = 0; EventsInNode(level) <= kept_; ++level) {
       const size_t nodes = kept_ / EventsInNode(level);
-      AddLevel();
+      std::vector<Node>& page = levels_.emplace_back().open_page;
       for (size_t i = nodes - nodes % kPageNodes; i < nodes; ++i) {
-        open_pages_.back().push_back(reader.NodeAt(level, i));
+        page.push_back(reader.NodeAt(level, i));
       }
     }
     for (size_t i = tree_.size; i < kept_; ++i) block_.push_back(reader[i]);
@@ -207,64 +242,65 @@ class EventTree<Summary>::Builder {
 
   void EndBlock() {
     PackBlock(block_, packed_);
-    unwritten_.emplace_back(Summary::Of(block_), packed_.size());
+    unwritten_blocks_.emplace_back(Summary::Of(block_), packed_.size());
     tree_.size += block_.size();
     block_.clear();
-    if (unwritten_.size() == kBlocksTogether) WriteBlocks();
+    if (tree_.size / kBlockEvents % BlocksInRun() == 0) WriteBlocks();
   }
 
   void WriteBlocks() {
     std::vector<Node> nodes;
-    nodes.reserve(unwritten_.size());
-    for (size_t start = 0; const auto& [summary, end] : unwritten_) {
+    nodes.reserve(unwritten_blocks_.size());
+    for (size_t start = 0; const auto& [summary, end] : unwritten_blocks_) {
       nodes.push_back({summary, pieces_->Append({packed_.data() + start, end - start})});
       start = end;
     }
     for (const Node& node : nodes) AddNode(0, node);
-    unwritten_.clear();
+    unwritten_blocks_.clear();
     packed_.clear();
   }
 
-  void AddLevel() {
-    open_pages_.emplace_back();
-    tree_.last_pages.emplace_back();
-  }
-
   void AddNode(size_t level, const Node& node) {
-    if (level == open_pages_.size()) AddLevel();
-    open_pages_[level].push_back(node);
-    const size_t count = open_pages_[level].size();
-    if (count == kPageNodes) WritePage(level);
+    if (level == levels_.size()) levels_.emplace_back();
+    levels_[level].open_page.push_back(node);
+    const size_t count = levels_[level].open_page.size();
+    if (count % kPagesInRun == 0) WritePagesBelow(level);
+    if (count == kPageNodes) levels_[level].unwritten_pages.push_back(levels_[level].open_page);
     if (count % kFanOut == 0) AddParent(level, kFanOut);
-    if (count == kPageNodes) open_pages_[level].clear();
+    if (count == kPageNodes) levels_[level].open_page.clear();
   }
 
   // Of the last nodes of that level.
   void AddParent(size_t level, size_t count) {
-    const std::span children = std::span(open_pages_[level]).last(count);
+    const std::span children = std::span(levels_[level].open_page).last(count);
     Summary summary = children[0].summary;
     for (const Node& child : children.subspan(1)) summary.Append(child.summary);
-    const size_t above = level + 1;
-    AddNode(above,
-            {summary, above < kLevelsToPage ? Piece{} : tree_.last_pages[above - kLevelsToPage]});
+    AddNode(level + 1, {summary, Piece{}});
   }
 
-  void WritePage(size_t level) {
-    const std::vector<Node>& page = open_pages_[level];
-    tree_.last_pages[level] =
-        pieces_->Append({reinterpret_cast<const char*>(page.data()), page.size() * sizeof(Node)});
+  // Writes the pages that the last nodes of that level sum up, and notes in each node where.
+  void WritePagesBelow(size_t level) {
+    if (level < kLevelsToPage) return;
+    const auto pages = std::exchange(levels_[level - kLevelsToPage].unwritten_pages, {});
+    const std::span nodes = std::span(levels_[level].open_page).last(pages.size());
+    for (size_t i = 0; i < pages.size(); ++i) nodes[i].below = WritePage(pages[i]);
+  }
+
+  Piece WritePage(const std::vector<Node>& page) {
+    const auto* bytes = reinterpret_cast<const char*>(page.data());
+    return pieces_->Append({bytes, page.size() * sizeof(Node)});
   }
 
   std::shared_ptr<PieceFile> pieces_;
-  EventTree
-      tree_;  // The earlier one until `begun_`: one that does not change is not written again.
+  // The earlier one until `begun_`: one that does not change is not written again.
+  EventTree tree_;
   size_t kept_;
   bool begun_ = false;
   std::vector<Event> block_;
   std::string packed_;
-  std::vector<std::pair<Summary, size_t>>
-      unwritten_;                              // Each block in `packed_`, and its end there.
-  std::vector<std::vector<Node>> open_pages_;  // By level.
+  // Each block in `packed_`, and its end there.
+  std::vector<std::pair<Summary, size_t>> unwritten_blocks_;
+  std::vector<Level> levels_;
 };
 
 }  // namespace wg::analysis::timeline

@@ -37,7 +37,9 @@ int64_t BusyWithin(const Lane& lane, int64_t from_ns, int64_t to_ns) {
 }
 
 Lane Union(std::span<const Lane* const> lanes, const Lane& earlier, int64_t from_ns,
-           const std::shared_ptr<PieceFile>& pieces, std::optional<uint64_t> label) {
+           const std::shared_ptr<PieceFile>& pieces, std::optional<uint64_t> label,
+           const std::function<void(int64_t time_ns)>& on_progress) {
+  constexpr size_t kEventsBetweenReports = 1 << 16;
   struct Cursor {
     Event event;
     Lane::Reader* lane;
@@ -78,6 +80,7 @@ Lane Union(std::span<const Lane* const> lanes, const Lane& earlier, int64_t from
       }
       if (++cursor.place == cursor.lane->size()) break;
       cursor.event = (*cursor.lane)[cursor.place];
+      if (cursor.place % kEventsBetweenReports == 0 && on_progress) on_progress(stretch.start_ns);
     } while (heap.empty() || !kLater(cursor, heap.front()));
     if (cursor.place < cursor.lane->size()) {
       heap.push_back(cursor);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -27,8 +28,9 @@ int64_t BusyWithin(const Lane& lane, int64_t from_ns, int64_t to_ns);
 
 // The stretches that any of the lanes cover. Each has `label`, or else that of its first event.
 // `earlier` is their union from when only the events that start before `from_ns` were as they are
-// now. It may be empty.
+// now. It may be empty. `on_progress` is told now and then what time has been reached.
 Lane Union(std::span<const Lane* const> lanes, const Lane& earlier, int64_t from_ns,
-           const std::shared_ptr<PieceFile>& pieces, std::optional<uint64_t> label = {});
+           const std::shared_ptr<PieceFile>& pieces, std::optional<uint64_t> label = {},
+           const std::function<void(int64_t time_ns)>& on_progress = {});
 
 }  // namespace wg::analysis::timeline

@@ -24,19 +24,16 @@ void PieceFile::Flush() {
   unwritten_.clear();
 }
 
-std::string_view PieceReader::Read(const PieceFile& pieces, const Piece& piece) {
-  constexpr size_t kLeastAheadBytes = 4 << 10, kMostAheadBytes = 32 << 10;
-  if (piece.offset < start_ || piece.offset + piece.bytes > end_) {
-    const bool follows = piece.offset >= start_ && piece.offset <= end_ + 2 * piece.bytes;
-    const size_t ahead =
-        follows ? std::min<size_t>(2 * (end_ - start_), kMostAheadBytes) : kLeastAheadBytes;
-    const size_t wanted = std::max<size_t>(piece.bytes, ahead);
+std::string_view PieceReader::Read(const PieceFile& pieces, const Piece& piece,
+                                   size_t ahead_bytes) {
+  if (!Holds(piece)) {
+    const size_t wanted = piece.bytes + ahead_bytes;
     buffer_.resize(std::max(buffer_.size(), wanted + kSlackBytes));
     start_ = end_ = piece.offset;
     end_ += pieces.file_.ReadAt(start_, {buffer_.data(), wanted});
   }
   const std::string_view bytes(buffer_.data() + (piece.offset - start_), piece.bytes);
-  if (piece.offset + piece.bytes > end_ || store::Checksum(bytes) != piece.checksum) {
+  if (!Holds(piece) || store::Checksum(bytes) != piece.checksum) {
     pieces.broken_ = true;
     throw BrokenIndex("{} is damaged.", pieces.file_.name());
   }

@@ -47,14 +47,17 @@ class PieceFile {
   mutable std::atomic<bool> broken_ = false;
 };
 
-// Reads further ahead for as long as the pieces that it is asked for follow each other.
+// Keeps what it read last, which may be several pieces.
 class PieceReader {
  public:
   // So many bytes past the end of a piece may be read.
   static constexpr size_t kSlackBytes = 8;
 
-  // The bytes last until the next call.
-  std::string_view Read(const PieceFile& pieces, const Piece& piece);
+  bool Holds(const Piece& piece) const {
+    return piece.offset >= start_ && piece.offset + piece.bytes <= end_;
+  }
+  // The bytes last until the next call. If it has to read, it goes `ahead_bytes` past the piece.
+  std::string_view Read(const PieceFile& pieces, const Piece& piece, size_t ahead_bytes = 0);
 
  private:
   std::string buffer_;

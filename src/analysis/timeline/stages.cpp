@@ -29,9 +29,11 @@ Resumption StageInput::ResumeFrom(int64_t from_ns) const {
   return {timeline.index().pieces, from_ns, timeline.duration_ns()};
 }
 
-void StageInput::ReportProgress(int64_t from_ns, int64_t time_ns) const {
+void StageInput::ReportProgress(int64_t from_ns, int64_t time_ns, size_t pass,
+                                size_t passes) const {
   const int64_t end_ns = timeline.duration_ns() + 1;
-  options.progress(Ratio(std::clamp(time_ns, from_ns, end_ns) - from_ns, end_ns - from_ns));
+  const double share = Ratio(std::clamp(time_ns, from_ns, end_ns) - from_ns, end_ns - from_ns);
+  options.progress((static_cast<double>(pass) + share) / static_cast<double>(passes));
 }
 
 TrackFillers::TrackFillers(const StageInput& input, int64_t from_ns)

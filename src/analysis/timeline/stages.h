@@ -26,8 +26,8 @@ struct StageInput {
   // The earliest time of any chunk of these tables that reaches `time_ns`, and at most that time.
   int64_t StartOfChunksReaching(std::span<const store::TableId> tables, int64_t time_ns) const;
   Resumption ResumeFrom(int64_t from_ns) const;
-  // For work that began at `from_ns`.
-  void ReportProgress(int64_t from_ns, int64_t time_ns) const;
+  // For work that began at `from_ns`, in the pass numbered `pass` of that many over the trace.
+  void ReportProgress(int64_t from_ns, int64_t time_ns, size_t pass = 0, size_t passes = 1) const;
 
   const Timeline& timeline;
   const BuiltStage& earlier;
