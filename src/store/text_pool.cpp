@@ -25,6 +25,14 @@ TextPool::Entry TextPool::Intern(std::string_view text, uint32_t id_if_new) {
   return {kept_.back().text(), id_if_new, true};
 }
 
+void TextPool::Prefetch(std::span<const std::string_view> texts) const {
+  std::vector<size_t> hashes(texts.size());
+  std::ranges::transform(texts, hashes.begin(), index_.hash_function());
+  for (size_t i = 0; i < texts.size(); ++i) {
+    [[maybe_unused]] const volatile bool known = index_.contains(texts[i], hashes[i]);
+  }
+}
+
 void TextPool::Seal() {
   index_ = Index(0, Hash{&kept_}, Equal{&kept_});
   kept_ = std::vector<Kept>();

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory_resource>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -20,6 +21,9 @@ class TextPool {
 
   // `id_if_new` becomes the text's id unless it has one.
   Entry Intern(std::string_view text, uint32_t id_if_new);
+  // In a large pool, Intern mostly waits for memory. This fetches what it will need for a few
+  // dozen texts, which is quicker since those waits overlap.
+  void Prefetch(std::span<const std::string_view> texts) const;
   void Clear();
   // Frees the index, which is most of the memory. The texts stay, but Intern no longer finds them.
   void Seal();

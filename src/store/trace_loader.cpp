@@ -155,16 +155,22 @@ class TraceLoader {
     }
   }
 
+  void AddText(std::string_view text) {
+    if (text.empty() || text.size() > kMaxTextBytes) throw Malformed("a name has a wrong size");
+    const auto entry = trace_.text_pool_->Intern(text, static_cast<uint32_t>(trace_.texts_.size()));
+    if (entry.is_new) trace_.texts_.push_back(entry.text);
+    trace_.text_ids_.push_back(entry.id);
+    text_bytes_ += text.size() + sizeof(uint32_t);
+  }
+
   void LoadTexts(uint32_t count) {
+    constexpr uint32_t kTextsAtOnce = 64;
     ByteReader in = UnpackPayload();
-    for (; count > 0; --count) {
-      const std::string_view text = in.Bytes();
-      if (text.empty() || text.size() > kMaxTextBytes) throw Malformed("a name has a wrong size");
-      const auto entry =
-          trace_.text_pool_->Intern(text, static_cast<uint32_t>(trace_.texts_.size()));
-      if (entry.is_new) trace_.texts_.push_back(entry.text);
-      trace_.text_ids_.push_back(entry.id);
-      text_bytes_ += text.size() + sizeof(uint32_t);
+    for (std::vector<std::string_view> texts; count > 0; count -= texts.size()) {
+      texts.resize(std::min(count, kTextsAtOnce));
+      for (std::string_view& text : texts) text = in.Bytes();
+      trace_.text_pool_->Prefetch(texts);
+      for (const std::string_view text : texts) AddText(text);
     }
     const uint64_t limit = MostTextBytes(trace_.file_bytes_);
     if (std::max<uint64_t>(text_bytes_, trace_.text_pool_->bytes() - role_bytes_) > limit) {
