@@ -87,6 +87,12 @@ class Pages(unittest.TestCase):
             self.assertEqual(broken_links(page), ["page.md#start", "gone.md#"])
             self.assertEqual(list(unknown_words(page)), ["trace --stack", "report kernel-list"])
 
+    def test_the_fleet_page_shows_a_table_as_the_server_defines_it(self) -> None:
+        blocks = FENCED.findall((SOURCE / "docs/fleet.md").read_text())
+        shown = next(text for language, text in blocks if language == "sql")
+        words = [WARPGLASS, "serve", "trino-schema", "--storage", "s3://gpu-traces/warpglass"]
+        self.assertIn(shown, subprocess.check_output(words, text=True))
+
 
 if __name__ == "__main__":
     unittest.main()

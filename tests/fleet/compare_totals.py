@@ -96,9 +96,7 @@ def compare(stack: ExitStack, build: Path, prefix: Path, folder: Path) -> None:
     trino.wait_until_ready()
     schema = fleet.run("serve", "trino-schema", "--storage", STORAGE)
     trino.run_script(schema)
-    definition, sync, *examples = documented("sql")
-    if " ".join(definition.split()) not in " ".join(schema.split()):
-        sys.exit("The table in docs/fleet.md is not as `serve trino-schema` prints it.")
+    _, sync, *examples = documented("sql")
     trino.run_script(sync)
 
     for path, project in traces.items():
