@@ -156,7 +156,7 @@ void FindSteps(Job& job, const std::map<int64_t, StepRule>& rules, const StepVis
       const auto cutter = cutters.find(process.number);
       if (cutter != cutters.end()) cutter->second.Add(model, process);
     }
-    if (on_model) on_model(model);
+    on_model(model);
     return true;
   });
   for (auto& [process, cutter] : cutters) cutter.Finish();

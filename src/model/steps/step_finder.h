@@ -28,6 +28,6 @@ using StepVisitor = std::function<void(int64_t process, const Step&)>;
 
 // `on_model` also sees each stretch.
 void FindSteps(Job& job, const std::map<int64_t, StepRule>& rules, const StepVisitor& visit,
-               const std::function<void(const Model&)>& on_model = {});
+               const std::function<void(const Model&)>& on_model);
 
 }  // namespace wg::model
