@@ -22,7 +22,8 @@
   X(WindowRow, windows, WG_WINDOW_COLUMNS, "When capture was on. With no rows, it always was.") \
   X(UnobservedRow, unobserved, WG_UNOBSERVED_COLUMNS, "When a process's GPU work could not be seen, though capture was on.") \
   X(CallRow, api_calls, WG_CALL_COLUMNS, "CUDA runtime, CUDA driver and OpenCL calls.") \
-  X(KernelRow, kernels, WG_KERNEL_COLUMNS, "One kernel launch, one run of a graph's kernel node, or all that a kernel launched from the device.") \
+  X(KernelRow, kernels, WG_KERNEL_COLUMNS, "One kernel launch, one run of a graph's kernel " \
+    "node, or all that a kernel launched from the device.") \
   X(CopyRow, copies, WG_COPY_COLUMNS, "Memory copies.") \
   X(MemsetRow, memsets, WG_MEMSET_COLUMNS, "Memory fills.") \
   X(GraphRow, graphs, WG_GRAPH_COLUMNS, "Graph launches that were timed whole; their nodes have no rows.") \
@@ -153,7 +154,9 @@
   X(depth, Int, "0 for the program's own call, 1 or more for one made inside another.") \
   X(result, Int, "Its status code; 0 is success.") \
   X(stack, Int, "Where it was called from: its row in `stacks`.") \
-  X(role, Text, "What it does: `launch`, `copy`, `async copy`, `device sync`, `stream sync`, `event sync`, `stream poll`, `event poll`, `event record`, `stream wait`, `context record`, `context wait`, `host function`, `value wait`, `allocate`, `free`, `async free`, `load` or `other`.")
+  X(role, Text, "What it does: `launch`, `copy`, `async copy`, `device sync`, `stream sync`, " \
+    "`event sync`, `stream poll`, `event poll`, `event record`, `stream wait`, `context record`, " \
+    "`context wait`, `host function`, `value wait`, `allocate`, `free`, `async free`, `load` or `other`.")
 
 // What all work on a device has in common, under the same names.
 #define WG_WORK_COLUMNS(X) \
@@ -216,7 +219,8 @@
   WG_WORK_COLUMNS(X)
 
 #define WG_SYNC_COLUMNS(X) \
-  X(kind, Text, "The host waits: `device`, `stream`, `event`. A stream acts: `record`, `wait`. It waits for something else: `host function`, `value`, `semaphore`.") \
+  X(kind, Text, "The host waits: `device`, `stream`, `event`. A stream acts: `record`, `wait`. " \
+    "It waits for something else: `host function`, `value`, `semaphore`.") \
   X(start_ns, Time, "When the call began.") \
   X(end_ns, Time, "When it returned.") \
   X(device, Device, "The device.") \

@@ -71,9 +71,11 @@ TEST(PyTorchImport, RocmDescribesWorkAtItsCall) {
   const store::Trace trace = ImportBytes(R"([
     {"ph": "X", "cat": "cuda_runtime", "name": "hipLaunchKernel", "pid": 9, "tid": 9, "ts": 1, "dur": 1,
      "args": {"correlation": 1, "stream": "0x0", "grid": [3, 1, 1], "block": [128, 1, 1], "shared memory": 16}},
-    {"ph": "X", "cat": "cuda_runtime", "name": "hipMemcpyAsync", "pid": 9, "tid": 9, "ts": 2, "dur": 1, "args": {"correlation": 2, "size": "256"}},
+    {"ph": "X", "cat": "cuda_runtime", "name": "hipMemcpyAsync", "pid": 9, "tid": 9, "ts": 2, "dur": 1,
+     "args": {"correlation": 2, "size": "256"}},
     {"ph": "X", "cat": "kernel", "name": "k", "pid": 2, "tid": 0, "ts": 3, "dur": 1, "args": {"correlation": 1}},
-    {"ph": "X", "cat": "gpu_memcpy", "name": "Memcpy HtoD [Host -> Device]", "pid": 2, "tid": 0, "ts": 4, "dur": 1, "args": {"correlation": 2}}])");
+    {"ph": "X", "cat": "gpu_memcpy", "name": "Memcpy HtoD [Host -> Device]", "pid": 2, "tid": 0,
+     "ts": 4, "dur": 1, "args": {"correlation": 2}}])");
   EXPECT_EQ(Rows(trace, "kernels", "grid_x,block_x,dynamic_shared_bytes,occupancy"), "3|128|16|\n");
   EXPECT_EQ(Rows(trace, "copies", "bytes,source_memory"), "256|\n");
   EXPECT_EQ(Rows(trace, "devices", "device,api"), "2|hip\n");
