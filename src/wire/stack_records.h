@@ -72,6 +72,7 @@ struct CpuSample {
   uint64_t stack;  // 0 if it is not known.
   Flag blocked;
   Waiting waits_for;
+  Flag wrote_much;  // Since its last sample: enough to have been writing for much of that time.
 };
 static_assert(sizeof(CpuSample) == 40);
 

@@ -4,6 +4,7 @@ import ctypes
 import gc
 import os
 import sys
+import tempfile
 import threading
 import time
 
@@ -108,6 +109,18 @@ def pauses():
     gpu.launch(ord("a"))
     gc.collect()
     return heap
+
+
+def writes():
+    gpu.launch(ord("a"))
+    data = bytes(32 << 20)
+    with tempfile.TemporaryFile(buffering=0) as file:
+        for _ in range(20):
+            os.pwrite(file.fileno(), data, 0)  # @write
+    time.sleep(0.1)
+    end = time.monotonic() + 0.2
+    while time.monotonic() < end:  # @compute
+        pass
 
 
 def with_pyopencl():

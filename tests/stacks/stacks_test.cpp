@@ -202,6 +202,23 @@ INSTANTIATE_TEST_SUITE_P(, PythonStacks, testing::Values("3.10", "3.11", "3.12",
 
 constexpr const char* kSystemPython = "/usr/bin/python3";
 
+TEST(SystemPython, AWriteThatBlocksNothingIsStillSeen) {
+  const Traced run(InPython(kSystemPython, "writes"));
+  ASSERT_EQ(run.outcome.status, 0) << run.outcome.err;
+  std::map<int64_t, std::string> places;
+  for (const StackRow& row : run.All<StackRow>())
+    places[row.stack] = fmt::format("program.py:{}", row.line);
+  std::map<std::string, int64_t> writing_ns, running_ns;
+  for (const CpuSampleRow& row : run.All<CpuSampleRow>()) {
+    if (row.state != "running") continue;
+    running_ns[places[row.stack]] += row.end_ns - row.start_ns;
+    if (row.reason == "write") writing_ns[places[row.stack]] += row.end_ns - row.start_ns;
+  }
+  EXPECT_GT(writing_ns[PythonLine("write")], running_ns[PythonLine("write")] / 2);
+  EXPECT_GT(running_ns[PythonLine("compute")], 0);
+  EXPECT_EQ(writing_ns[PythonLine("compute")], 0);
+}
+
 TEST(SystemPython, RangesOfBackwardAreInheritedWithoutStacks) {
   const Traced run(InPython(kSystemPython, "backward"));
   EXPECT_THAT(View(run, {"ranges"}), ContainsRegex("first,3,[0-9]+,[0-9]+,6,"));

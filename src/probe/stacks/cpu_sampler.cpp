@@ -22,6 +22,8 @@ constexpr int64_t kListPeriodNs = 50 * os::kMillisecondNs;
 constexpr size_t kMaxThreads = 512;
 // With many threads the interval stretches, to keep the sampler under a fifth of a core.
 constexpr int64_t kRestPerWork = 4;
+// A thread that wrote at this rate, 0.5 GB/s, spent much of its time on it.
+constexpr int64_t kWriteNsPerByte = 2;
 
 auto& newly_named = *new std::set<uint32_t>;  // Under LockInheritedTables.
 
@@ -65,6 +67,7 @@ class CpuSampler {
     uint64_t ticks = 0;
     int64_t time_ns = 0;
     int64_t blocked_at_cpu_ns = -1;
+    int64_t written_bytes = 0;
     uint64_t stack = 0;
     wire::Waiting waits_for = wire::Waiting::kUnknown;
   };
@@ -147,6 +150,9 @@ class CpuSampler {
     if (cpu_ns != thread.blocked_at_cpu_ns) {
       const auto activity = ActivityOfThread(id);
       if (!activity) return false;
+      const int64_t written = BytesWrittenBy(id);
+      sample.wrote_much =
+          written - std::exchange(thread.written_bytes, written) >= interval_ns_ / kWriteNsPerByte;
       memory_.Refresh();
       const bool stayed = ReadPython(thread);
       if (!activity->blocked) {

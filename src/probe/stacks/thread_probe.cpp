@@ -91,6 +91,13 @@ int64_t ThreadCpuNs(uint32_t thread) {
   return clock_gettime(clock, &used) == 0 ? used.tv_sec * os::kSecondNs + used.tv_nsec : -1;
 }
 
+int64_t BytesWrittenBy(uint32_t thread) {
+  constexpr std::string_view kField = "wchar:";
+  const std::string counts = ReadTaskFile(thread, "io");
+  const size_t at = counts.find(kField);
+  return at == std::string::npos ? 0 : std::strtoll(&counts[at + kField.size()], nullptr, 10);
+}
+
 void LeaveSharedDescriptors() { close_range(0, ~0U, CLOSE_RANGE_UNSHARE); }
 
 uint64_t PerfSample::WordAt(uint64_t address) const {

@@ -26,6 +26,8 @@ struct ThreadActivity {
 // Nothing, and -1, if the thread is gone.
 std::optional<ThreadActivity> ActivityOfThread(uint32_t thread);
 int64_t ThreadCpuNs(uint32_t thread);
+// By its system calls that have returned. 0 if the system does not say.
+int64_t BytesWrittenBy(uint32_t thread);
 
 // Gives the calling thread an empty table of descriptors of its own, where the system can, so that
 // the program never finds a number taken by one of ours.

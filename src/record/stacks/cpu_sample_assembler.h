@@ -28,6 +28,8 @@ class CpuSampleAssembler {
     const auto [held, is_new] = held_.try_emplace(sample.thread, row);
     store::CpuSampleRow& last = held->second;
     if (is_new) return;
+    // Writing to the page cache blocks nothing. The system counts the bytes when the call is over.
+    if (sample.wrote_much != 0 && last.state == "running") last.reason = "write";
     if (last.end_ns == row.start_ns && last.stack == row.stack && last.state == row.state &&
         last.reason == row.reason) {
       last.end_ns = row.end_ns;
