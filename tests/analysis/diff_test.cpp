@@ -4,6 +4,7 @@
 #include <random>
 
 #include "analysis/cells.h"
+#include "analysis/machine.h"
 
 namespace wg::analysis {
 namespace {
@@ -283,6 +284,50 @@ TEST(DiffByStep, CautionsAgainstUnlikeRuns) {
               HasSubstr("has its operator before, and little or no"));
   EXPECT_THAT(caution({.steps = 6}), testing::StartsWith("outside_steps,"));
   EXPECT_THAT(caution({.gap_ns = 1'000'000}), HasSubstr("after spends 50% of its time between"));
+}
+
+Trace NestedLoops(bool syncs, int kernels_in_pass, int outer_passes) {
+  Machine gpu;
+  for (int outer = 0; outer < outer_passes; ++outer) {
+    for (int inner = 0; inner < 10; ++inner) {
+      for (int i = 0; i < kernels_in_pass; ++i) gpu.Kernel("sweep" + std::to_string(i), 100 * kUs);
+      if (syncs) gpu.Sync();
+    }
+    gpu.Kernel("residual", 100 * kUs), gpu.Sync();
+  }
+  return gpu.Finish();
+}
+
+TEST(DiffByStep, TakesTheSameOfTwoNestedLoopsInBothRuns) {
+  const auto kernel_times = [](const Trace& before, const Trace& after) {
+    return Cells(Compare(before, after).report, "step_totals", {"name", "before_ns", "after_ns"});
+  };
+  const Trace syncing = NestedLoops(true, 4, 12), fixed = NestedLoops(false, 4, 8);
+  EXPECT_THAT(kernel_times(syncing, fixed), HasSubstr("Kernel time,4100000,4100000\n"));
+  EXPECT_THAT(kernel_times(fixed, syncing), HasSubstr("Kernel time,4100000,4100000\n"));
+  // A pass that only has fewer kernels stays the step.
+  EXPECT_THAT(kernel_times(NestedLoops(true, 12, 8), NestedLoops(true, 2, 8)),
+              testing::ContainsRegex("Kernel time,12[01][0-9]{4},2[01][0-9]{4}\n"));
+}
+
+TEST(DiffByStep, JoinsPassesOnlyIfTheRunsDoTheSameWork) {
+  const auto solver = [](int sweeps, int sweeps_in_check) {
+    Machine gpu;
+    for (int sweep = 1; sweep <= sweeps; ++sweep) {
+      gpu.Kernel("sweep", 100 * kUs);
+      if (sweep % sweeps_in_check == 0) gpu.Copy("DtoH", 4, true), gpu.Sync();
+    }
+    return gpu.Finish();
+  };
+  const auto times = [](const Report& report) {
+    return Cells(report, "step_totals", {"name", "before_ns", "after_ns"});
+  };
+  const Report rarer = Compare(solver(200, 1), solver(200, 10)).report;
+  EXPECT_THAT(times(rarer), HasSubstr("Kernel time,1000000,1000000\n"));
+  EXPECT_THAT(rarer.notes, testing::Contains(HasSubstr("10 passes of the loop before")));
+  // As many steps, each with ten times the work.
+  EXPECT_THAT(times(Compare(solver(20, 1), solver(200, 10)).report),
+              HasSubstr("Kernel time,100000,1000000\n"));
 }
 
 TEST(DiffByStep, ComparesWholeRunsIfOneHasNoSteps) {

@@ -37,12 +37,21 @@ inline void ExpectSameRows(const Table& found, const Table& expected) {
   EXPECT_THAT(differing, testing::IsEmpty());
 }
 
-inline void ExpectStretchesToEqualTheWhole(const Selection& selection, int64_t stretches) {
+// The place of a call outside the sampled detail is guessed from the launches before it, and a
+// stretch may lack those. For a trace in which that matters, only the times can be the same.
+enum class Sameness : uint8_t { kTimesAndPlaces, kTimes };
+
+inline void ExpectStretchesToEqualTheWhole(const Selection& selection, int64_t stretches,
+                                           Sameness sameness = Sameness::kTimesAndPlaces) {
   const ModelLimits limits = TinyStretches(selection, stretches);
-  ExpectSameRows(GapsTable(selection, limits), GapsTable(selection, {}));
+  std::vector<const char*> keys = {"time", "outside", "slow_steps"};
+  if (sameness == Sameness::kTimesAndPlaces) {
+    ExpectSameRows(GapsTable(selection, limits), GapsTable(selection, {}));
+    keys.push_back("idle");
+  }
   ExpectSameRows(StepsTable(selection, limits), StepsTable(selection, {}));
   const Report whole = Explain(selection), cut = Explain(selection, {}, limits);
-  for (const char* key : {"time", "idle", "outside", "slow_steps"}) {
+  for (const char* key : keys) {
     SCOPED_TRACE(key);
     ExpectSameRows(std::ranges::find(cut.sections, key, &Section::key)->table,
                    std::ranges::find(whole.sections, key, &Section::key)->table);

@@ -44,6 +44,14 @@ TEST(ModelAdvice, Precision) {
   EXPECT_THAT(First(report, "advice", "fix"), HasSubstr("changes numerics"));
 }
 
+TEST(ModelAdvice, PrecisionOfAnOperatorWithNoFormula) {
+  const Report report = ExpectAdvice("precision", __LINE__ + 2, [](Framework& torch, bool fixed) {
+    const std::string inputs = fixed ? "complex64[32,1024,1024]" : "complex128[32,1024,1024]";
+    torch.Run({"aten::_fft_c2c", inputs, (fixed ? 300 : 600) * kUs});
+  });
+  EXPECT_EQ(First(report, "advice", "title"), "Compute in complex64, not complex128");
+}
+
 TEST(ModelAdvice, Alignment) {
   const Report report = ExpectAdvice("alignment", __LINE__ + 4, [](Framework& torch, bool fixed) {
     const std::string inputs =
@@ -117,6 +125,26 @@ TEST(ModelAdvice, Optimizer) {
 }
 
 const Framework::Op kWork{"aten::linalg_eigh", "", 1000 * kUs};
+
+TEST(ModelAdvice, AnUpdateLoopIsAnOptimizerOnlyAfterABackwardPass) {
+  const int line = __LINE__ + 7;
+  const auto step = [](Framework& torch, bool fixed, bool trains) {
+    const Framework::Op product{"aten::mm", "bfloat16[512,512], bfloat16[512,512]", 5 * kUs};
+    const int64_t forward = torch.Run(product);
+    for (int i = 0; i < 12 && trains; ++i) torch.Backward(forward, product);
+    for (int i = 1; i <= 100 && !fixed; ++i) {
+      const Framework::Op add{"aten::add_", fmt::format("float32[{0}], float32[{0}]", i), 2 * kUs};
+      torch.Run(add);
+    }
+    if (fixed) torch.Run({"aten::_foreach_add_", "100*float32[5050], 100*float32[5050]", 3 * kUs});
+  };
+  const Report report = ExpectAdvice(
+      "optimizer", line, [&](Framework& torch, bool fixed) { step(torch, fixed, true); });
+  EXPECT_THAT(First(report, "advice", "fix"), HasSubstr("torch._foreach_"));
+  const Report serving =
+      ExplainModel([&](Framework& torch, bool) { step(torch, false, false); }, false);
+  EXPECT_THAT(Cells(serving, "advice", {"kind"}), Not(HasSubstr("optimizer")));
+}
 
 TEST(HostAdvice, GarbageCollection) {
   const Report report =
@@ -212,6 +240,17 @@ TEST(HostAdvice, ASyncIsToldByItsOperator) {
   EXPECT_THAT(First(report, "advice", "evidence"), HasSubstr("in aten::index"));
   EXPECT_THAT(First(report, "advice", "evidence"), HasSubstr("The library's line is llama.py:7"));
   EXPECT_THAT(First(report, "advice", "fix"), HasSubstr("boolean mask"));
+}
+
+TEST(HostAdvice, TheCureForAMaskAlsoRemovesTheLaunchesThatCountIt) {
+  const Report report =
+      ExpectAdvice("needless_sync", __LINE__ + 3, [](Framework& torch, bool fixed) {
+        const Framework::Op count{"aten::nonzero", "bool[4096]", 2 * kUs};
+        for (int i = 0; i < 3 && !fixed; ++i) torch.Run(count);
+        if (!fixed) torch.Read("aten::nonzero");
+        torch.Run({"aten::where", "", 2 * kUs});
+      });
+  EXPECT_EQ(First(report, "advice", "title"), "Avoid the wait in aten::nonzero");
 }
 
 TEST(ModelVerdict, NamesOperatorsFlopsAndMfu) {

@@ -15,7 +15,8 @@ inline const std::set<std::string_view> kAboutOperators{"precision", "alignment"
 
 // A fix on the host saves no more than the time in which no kernel ran, or for most kinds nothing
 // at all. A fix of a kernel saves no more than that kernel's time, one of operators no more than
-// the GPU's, and one of an optimizer no more than its steps took. The limits come from the views.
+// the GPU's, and one of an optimizer no more than its steps took. One that also removes launches
+// outside such a step leaves at least the matrix products. The limits come from the views.
 inline void ExpectSavingsWithinTheirSources(const Trace& trace) {
   const explain::Findings findings(trace, {});
   const TimeSpan part = findings.focus.empty() ? findings.run : findings.idle.steady;
@@ -39,6 +40,16 @@ inline void ExpectSavingsWithinTheirSources(const Trace& trace) {
       const int64_t busy_ns = advice.shortens_copies ? least(OverlapView(steady), "compute_ns")
                                                      : least(DevicesView(steady), "busy_ns");
       EXPECT_LE(advice.saving_ns, part.length_ns() - busy_ns);
+    } else if (advice.title == "Update all the weights at once" ||
+               advice.fix.starts_with("Put jax.jit")) {
+      int64_t products_ns = 0;
+      KernelsView(steady).ForEachRow([&](Row row) {
+        const std::string_view name = *row[0].As<std::string_view>();
+        if (Matches("*gemm*", name) || Matches("nvjet*", name))
+          products_ns += *row[2].As<int64_t>();
+        return true;
+      });
+      EXPECT_LE(advice.saving_ns, part.length_ns() - products_ns);
     } else if (advice.kind == "optimizer") {
       int64_t step_ns = 0;
       std::istringstream rows(Cells(RangesView(steady), {"total_ns", "gpu_ns", "name"}));

@@ -245,6 +245,19 @@ TEST(PageFaults, InEveryStepNeedTheirRecords) {
   EXPECT_NEAR(Number(report, "advice", "step_saving_ns"), 45e6 - (256 << 20) / 52.0, 0.1e6);
 }
 
+TEST(PageFaults, InEveryStepWithNoRecordsGiveOnlyTheMostToGain) {
+  Machine gpu;
+  AllocateManaged(gpu);
+  for (int step = 0; step < 10; ++step) {
+    gpu.Kernel("twice", 50 * kMs), gpu.Sync();
+    gpu.builder.Add(store::SampleRow{
+        .name = "major_faults", .time_ns = gpu.now_ns, .value = 500, .process = 0});
+  }
+  const Report report = Explain(gpu.Finish());
+  EXPECT_EQ(First(report, "advice", "kind"), "page_faults");
+  EXPECT_THAT(First(report, "advice", "evidence"), HasSubstr("it is the most to gain"));
+}
+
 TEST(PageFaults, BeforeALoopAreStartUp) {
   Machine gpu;
   AllocateManaged(gpu);

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
+#include "analysis/framework.h"
 #include "analysis/in_stretches.h"
-#include "analysis/machine.h"
 #include "analysis/views/views.h"
 
 namespace wg::analysis {
@@ -110,6 +110,26 @@ TEST(Steps, AreNotTheRangeInWhichTheyAreCompiled) {
     gpu.RangeSince("XlaModule:#hlo_module=jit_train_step#", start_ns);
   }
   EXPECT_EQ(Cells(Explain(gpu.Finish()), "verdict", {"bound", "steps"}), "gpu,60\n");
+}
+
+TEST(Steps, OfXlaIncludeTheHostsWorkBeforeEach) {
+  Machine gpu;
+  for (int step = 0; step < 20; ++step) {
+    gpu.now_ns += 8 * kMs;
+    const int64_t start_ns = gpu.now_ns;
+    gpu.Kernel("fusion", kMs), gpu.Kernel("update", kMs), gpu.Sync();
+    gpu.RangeSince("XlaModule:#hlo_module=jit_train_step#", start_ns);
+  }
+  EXPECT_NEAR(Number(Explain(gpu.Finish()), "verdict", "step_ns"), 10e6, 0.1e6);
+}
+
+TEST(Steps, HoldBothOfTwoLinesThatRunTheSameKernels) {
+  Framework torch;
+  for (int step = 0; step < 40; ++step) {
+    torch.Run({"aten::mul_"}), torch.Run({"aten::_fft_c2c"});
+    torch.Run({"aten::mul_"}), torch.Run({"aten::_fft_c2c"});
+  }
+  EXPECT_EQ(Cells(StepsView(torch.Finish()), {"launches"}), Repeated("4\n", 40));
 }
 
 TEST(Steps, AreNotTheOptimizersRange) {

@@ -118,9 +118,11 @@ TEST(GpuCaptures, APlainTraceOfAModelGivesTheLineTheCureAndTheSaving) {
         {"blocking_io", "blocking_io_snapshot", 22, 14.198},
         {"fusion", "fusion_activation", 15, 1.371},
         {"fusion", "fusion_matern", 22, 4.646},
+        {"fusion", "fusion_neurons", 21, 6.446 / 2},  // For one of its two ticks.
         {"garbage_collection", "garbage_collection_heap", 32, 19.463},
         {"layout", "layout_convnet", 25, 3.128},
         {"optimizer", "optimizer_adamw", 24, 2.896},
+        {"optimizer", "optimizer_handwritten", 29, 3.782},
         {"precision", "precision_mlp", 22, 10.287}}) {
     SCOPED_TRACE(name);
     const Trace trace = Capture(std::string(name) + "-slow");
@@ -147,12 +149,26 @@ TEST(GpuCaptures, JaxsWaitForAResultIsASync) {
   ExpectToAddUpAndReplay(trace);
 }
 
+// XLA uploads from a pool of threads, while the program's own thread prepares the batch.
+TEST(GpuCaptures, JaxsUploadsFollowTheProgramsLine) {
+  const Trace trace = Capture("needless_sync_surrogate-slow");
+  const Report report = Explain(trace);
+  EXPECT_THAT(Cells(report, "advice", {"kind", "where"}),
+              StartsWith("input_pipeline,needless_sync_surrogate.py:33\n"
+                         "needless_sync,needless_sync_surrogate.py:59\n"));
+  EXPECT_NEAR(Number(report, "verdict", "step_ns"), 22.244e6, 1e6);  // As with no profiler.
+  ExpectToAddUpAndReplay(trace);
+}
+
 TEST(GpuCaptures, StretchesGiveWhatTheWholeModelGives) {
   for (const auto& file :
        std::filesystem::directory_iterator(SourcePath("tests/explain/captures"))) {
     if (file.path().extension() != ".wg") continue;
     SCOPED_TRACE(file.path());
-    ExpectStretchesToEqualTheWhole(Trace::Open(file.path()), 30);
+    const std::string name = file.path().stem();
+    const bool guesses = name == "fusion_neurons-slow" || name == "needless_sync_surrogate-slow";
+    ExpectStretchesToEqualTheWhole(Trace::Open(file.path()), 30,
+                                   guesses ? Sameness::kTimes : Sameness::kTimesAndPlaces);
   }
 }
 

@@ -15,6 +15,9 @@
 
 namespace wg::analysis::explain {
 
+// Outside jax.jit, host time of up to this much between two operations is JAX's own.
+inline constexpr int64_t kLongestXlaDispatchNs = 1'000'000;
+
 struct Advice {
   std::string_view kind;
   bool on_host = true;

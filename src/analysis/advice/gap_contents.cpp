@@ -137,7 +137,7 @@ void GapContents::ForEachSample(
   const uint32_t before = process.calls[call.after].thread;
   const uint32_t thread = std::min(before, call.thread);
   for (const auto& sample :
-       process.host.SamplesAfter(process.threads[thread].id, gap.span.start_ns)) {
+       process.host.SamplesAfter(process.CallerId(thread), gap.span.start_ns)) {
     if (sample.start_ns >= gap.span.end_ns) break;
     const int64_t time_ns = sample.SeenIn(gap.span, process.host.sample_interval_ns);
     if (time_ns > 0) visit(sample, time_ns);

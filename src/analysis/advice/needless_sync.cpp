@@ -4,6 +4,7 @@
 #include "analysis/advice/flagged_calls.h"
 #include "analysis/explain/words.h"
 #include "analysis/table/units.h"
+#include "model/operators/task_sites.h"
 
 namespace wg::analysis::explain {
 namespace {
@@ -11,23 +12,57 @@ namespace {
 constexpr float kScalarBytes = 4096;
 constexpr uint32_t kReadEvery = 10;
 
+// By called task: whether it counts or lists the true values of a mask.
+std::vector<bool> FindMaskWork(const AdviceContext& context, const Process& process) {
+  const Sites& sites = context.model.places.task_sites().sites();
+  std::vector<bool> found;
+  for (const SiteId site : context.model.places.task_sites().Of(process))
+    found.push_back(sites.op(sites[site].op).name == "aten::nonzero");
+  return found;
+}
+
 // The program must wait for its results once. With steps, that wait follows their last launch and
-// is not among these. Without, it is the last of them.
+// is not among these. Without, it is the last of them. The cure for a mask needs no count of it, so
+// the launches for that go too, and no such wait is kept.
 class SkipWaits : public ChangeAtCalls {
  public:
-  SkipWaits(const FlaggedCalls& waits, const std::vector<bool>& kept, bool has_steps)
-      : ChangeAtCalls(waits), kept_(kept), has_steps_(has_steps) {}
+  SkipWaits(const AdviceContext& context, const FlaggedCalls& waits, const std::vector<bool>& kept)
+      : ChangeAtCalls(waits),
+        context_(context),
+        kept_(kept),
+        has_masks_(context.HasName("aten::nonzero")) {}
 
-  void EditCall(uint32_t index, const ApiCall&, CallPlan& plan) {
-    skipped_ = Reach(index) && (has_steps_ || more()) && !kept_[reached() - 1];
-    if (skipped_) plan = {plan.gap_ns, 0};
+  void Begin(size_t index) {
+    ChangeAtCalls::Begin(index);
+    process_ = &context_.model.processes[index];
+    if (has_masks_) of_mask_ = FindMaskWork(context_, *process_);
+    next_task_ = 0;
+  }
+  void EditCall(uint32_t index, const ApiCall& call, CallPlan& plan) {
+    const bool launches =
+        next_task_ < process_->called_tasks && process_->tasks[next_task_].call == index;
+    const bool for_mask = has_masks_ && (launches ? of_mask_[next_task_]
+                                                  : next_task_ > 0 && of_mask_[next_task_ - 1]);
+    skipped_ = Reach(index)
+                   ? (!context_.focus.empty() || more()) && (for_mask || !kept_[reached() - 1])
+                   : launches && for_mask && context_.IsSteady(*process_, call.start_ns);
+    if (!skipped_) return;
+    const bool is_dispatch = for_mask && plan.gap_ns <= process_->typical.long_gap_ns;
+    plan = {is_dispatch ? 0 : plan.gap_ns, 0};
   }
   // A read that is skipped copies nothing.
-  void EditTask(uint32_t, const Task&, TaskPlan& plan) const { plan.dropped = skipped_; }
+  void EditTask(uint32_t index, const Task&, TaskPlan& plan) {
+    next_task_ = index + 1;
+    plan.dropped = skipped_;
+  }
 
  private:
+  const AdviceContext& context_;
   const std::vector<bool>& kept_;
-  bool has_steps_;
+  bool has_masks_;
+  const Process* process_ = nullptr;
+  std::vector<bool> of_mask_;
+  uint32_t next_task_ = 0;
   bool skipped_ = false;
 };
 
@@ -75,7 +110,7 @@ int64_t SavingOf(const AdviceContext& context, const FlaggedCalls& waits,
     rounds += std::exchange(kernels, now) != now;
     kept[i] = rounds % kReadEvery == 0;
   }
-  return context.Saving(SkipWaits(waits, kept, !context.focus.empty()));
+  return context.Saving(SkipWaits(context, waits, kept));
 }
 
 // What to write in the place of an operator that waits. The first that matches counts.
@@ -150,6 +185,8 @@ Advice ToAdvice(const Model& model, const FlaggedCalls& waits, const std::vector
   }
   const auto* known =
       std::ranges::find_if(kSyncingOperators, [&](auto& each) { return Matches(each.first, op); });
+  if (known != kSyncingOperators.end() && !Matches("*every tenth*", known->second))
+    advice.title = fmt::format("Avoid the wait in {}", op);
   advice.fix =
       known != kSyncingOperators.end() ? known->second
       : is_read

@@ -94,6 +94,7 @@ struct FaultedLaunch {
   uint32_t task;
   int64_t lost_ns;
   int64_t prefetch_ns;
+  bool guessed;  // No launch shows how long the kernel takes without faults.
 };
 
 // In the model's order.
@@ -139,6 +140,7 @@ std::vector<FaultedLaunch> FindFaultedLaunches(const AdviceContext& context, Bus
       const int64_t usual_ns = warm_ns[key_of(task)], excess_ns = task.duration_ns() - usual_ns;
       const bool stands_out = task.duration_ns() / kLeastSlowDown > usual_ns;
       int64_t lost_ns = memory.faults.Within({task.start_ns, task.end_ns});
+      bool guessed = false;
       if (memory.has_records
               ? lost_ns > 0 && stands_out
               : (first || piece_by_piece) && stands_out &&
@@ -148,11 +150,12 @@ std::vector<FaultedLaunch> FindFaultedLaunches(const AdviceContext& context, Bus
       } else if (every_step && first &&
                  FitsAllPages(memory, static_cast<double>(task.duration_ns()))) {
         lost_ns = task.duration_ns() - task.duration_ns() / 10;  // The rest is left for its work.
+        guessed = true;
       }
       if (lost_ns < kLeastFaultNs) continue;
       double prefetch_ns = static_cast<double>(lost_ns) / kLeastPrefetchGain;
       if (memory.bytes > 0) prefetch_ns = std::min(prefetch_ns, memory.bytes / rate.bytes_per_ns);
-      found.push_back({index, i, lost_ns, static_cast<int64_t>(prefetch_ns)});
+      found.push_back({index, i, lost_ns, static_cast<int64_t>(prefetch_ns), guessed});
     }
   }
   return found;
@@ -211,6 +214,13 @@ void AdviseOnPageFaults(const AdviceContext& context, std::vector<Advice>& all) 
       managed.at(process.number).has_records
           ? fmt::format("{} waited {} for page faults on managed memory.",
                         Counted(advice.count, "launch", "launches"), FormatDuration(lost_ns))
+      : worst.guessed
+          ? fmt::format(
+                "The host takes pages of managed memory back in every step, so {} had to fault "
+                "them in again. None shows how long the kernel's own work takes. This figure "
+                "assumes a tenth of its time, so it is the most to gain: a kernel that computes "
+                "much gains little.",
+                Counted(advice.count, "launch", "launches"))
           : fmt::format(
                 "{} took about {} longer than with the data on the GPU, after the host {} managed "
                 "memory. That points to page faults, which `warpglass trace --unified-memory` "

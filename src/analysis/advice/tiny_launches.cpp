@@ -41,7 +41,7 @@ bool RunsJaxEagerly(const AdviceContext& context, const Process& process) {
 // A graph cannot hold a wait, an allocation or the host's own work. Between XLA's programs lie its
 // own host functions, the uploads of constants, and a longer dispatch.
 std::vector<Run> FindRuns(const Process& process, bool of_jax) {
-  const int64_t longest_gap_ns = of_jax ? 1'000'000 : process.typical.long_gap_ns;
+  const int64_t longest_gap_ns = of_jax ? kLongestXlaDispatchNs : process.typical.long_gap_ns;
   std::vector<Run> runs;
   NotableCall from{0, 0, 0};
   const auto end_run = [&](const NotableCall& to) {

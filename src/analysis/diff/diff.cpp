@@ -198,18 +198,18 @@ Diff Compare(const Selection& before, const Selection& after, const DiffOptions&
   Diff diff;
   Report& report = diff.report;
   // The stages that need most memory come first, while little else is held.
-  const auto find_steps = [&](const Selection& selection) -> std::optional<SteadySteps> {
-    if (options.whole_run) return std::nullopt;
-    auto steps = SteadySteps::Find(selection);
-    os::ReturnFreedMemory();
-    return steps;
-  };
-  const auto before_steps = find_steps(before), after_steps = find_steps(after);
+  const auto [before_steps, after_steps] =
+      options.whole_run ? SteadySteps::Both() : SteadySteps::FindAlike(before, after);
   std::optional<StepComparison> by_step;
   if (before_steps && after_steps) {
     by_step.emplace(Compared{before, &*before_steps}, Compared{after, &*after_steps},
                     options.run_noise);
     os::ReturnFreedMemory();
+    if (const int64_t passes = before_steps->passes * after_steps->passes; passes > 1) {
+      report.notes.push_back(fmt::format(
+          "the runs launch the same kernels, so {} passes of the loop {} count as one step.",
+          passes, before_steps->passes > 1 ? "before" : "after"));
+    }
     if (!by_step->has_work()) {
       by_step.reset();
       report.notes.emplace_back(

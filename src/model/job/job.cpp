@@ -95,7 +95,8 @@ void Job::Calibrate(const Model& model, bool however_few_tasks) {
   for (const Process& process : model.processes) {
     if (however_few_tasks || process.called_tasks >= kTasksForCalibration) {
       info_.calibrations.try_emplace(process.number, process.typical, process.usual_gaps,
-                                     process.sampled_places, process.unseen_waits);
+                                     process.sampled_places, process.unseen_waits,
+                                     process.works_for);
     }
   }
 }

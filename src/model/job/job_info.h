@@ -40,6 +40,7 @@ struct JobInfo {
     KeyMap<2, PlaceId> usual_gaps;
     KeyMap<3, PlaceId> sampled_places;
     KeyMap<2, UnseenWait> unseen_waits;
+    KeyMap<1, int64_t> works_for;
   };
   std::map<int64_t, Calibration> calibrations;
   // The time of the earliest launch, by process and kernel name.

@@ -98,7 +98,7 @@ class Linker {
   void Follow(uint32_t index) {
     ApiCall& call = calls_[index];
     call.after = threads_[call.thread].last_call;
-    if (last_gpu_call_ == kNone || last_gpu_call_ == call.after) return;
+    if (last_gpu_call_ == kNone || last_gpu_call_ == call.after || FollowInPool(call)) return;
     const ApiCall& other = calls_[last_gpu_call_];
     if (other.end_ns > call.start_ns) return;
     if (call.after != kNone) {
@@ -111,6 +111,26 @@ class Linker {
       }
     }
     call.after = last_gpu_call_;
+  }
+
+  // A pool's worker wakes to copy what the program has just asked for, and the program's next
+  // launch waits for that. Several workers may be at it at once.
+  bool FollowInPool(ApiCall& call) const {
+    constexpr int64_t kBurstGapNs = 20'000;
+    const auto is_worker = [&](uint32_t thread) {
+      return process_.threads[thread].works_for != kNull;
+    };
+    if (!is_worker(call.thread) && !is_worker(calls_[last_gpu_call_].thread)) return false;
+    if (call.after != kNone && process_.GapBefore(call) < kBurstGapNs) return true;
+    for (uint32_t thread = 0; thread < threads_.size(); ++thread) {
+      const uint32_t last = threads_[thread].last_call;
+      if (last == kNone || process_.CallerId(thread) != process_.CallerId(call.thread)) continue;
+      if (calls_[last].end_ns <= call.start_ns &&
+          (call.after == kNone || calls_[last].end_ns > calls_[call.after].end_ns)) {
+        call.after = last;
+      }
+    }
+    return true;
   }
 
   uint32_t Tail(uint32_t stream) const {

@@ -36,6 +36,25 @@ void PlaceCalls(Process& process, Places& places, const BackwardCallers& callers
   }
 }
 
+// XLA's workers queue host functions as the program's thread does, but launch no kernels.
+void FindPoolWorkers(Process& process) {
+  if (process.threads.size() < 2 && process.works_for.empty()) return;
+  std::vector<int64_t> kernels(process.threads.size());
+  for (const Task& task : process.called())
+    kernels[process.calls[task.call].thread] += task.computes();
+  const auto main = std::ranges::max_element(kernels);
+  for (const ApiCall& call : process.calls) {
+    if (call.kind != CallKind::kHostFunction || *main == 0) continue;
+    process.works_for.try_emplace(
+        {process.threads[call.thread].id},
+        kernels[call.thread] == 0 ? process.threads[main - kernels.begin()].id : kNull);
+  }
+  for (Thread& thread : process.threads) {
+    const auto found = process.works_for.find({thread.id});
+    if (found != process.works_for.end()) thread.works_for = found->second;
+  }
+}
+
 // A short gap holds few CPU samples or none, so pool those of all gaps between the same two lines.
 void FindUsualGapPlaces(Process& process) {
   std::map<Key<2>, std::pair<int64_t, HostActivity::Votes>> pools;
@@ -45,7 +64,7 @@ void FindUsualGapPlaces(Process& process) {
     if (gap_ns <= process.typical.long_gap_ns) continue;
     auto& [total_ns, votes] = pools[{process.calls[call.after].place, call.place}];
     AddTo(total_ns, gap_ns);
-    process.host.Vote(process.threads[call.thread].id, {call.start_ns - gap_ns, call.start_ns},
+    process.host.Vote(process.CallerId(call.thread), {call.start_ns - gap_ns, call.start_ns},
                       votes);
   }
   constexpr int64_t kLeastSampledNs = 2'000'000;
@@ -181,7 +200,9 @@ Model BuildModel(JobInfo& job, const Part& part, const History* history) {
     if (const auto found = job.calibrations.find(number); found != job.calibrations.end()) {
       process.sampled_places = found->second.sampled_places;
       process.unseen_waits = found->second.unseen_waits;
+      process.works_for = found->second.works_for;
     }
+    FindPoolWorkers(process);
     AddUnseenWaits(process, job.places.stacks());
   }
   LoadCosts(job, part, model.processes);
@@ -215,7 +236,7 @@ Model BuildModel(JobInfo& job, const Part& part, const History* history) {
 
 GapPlace Model::PlaceOfGap(const Process& process, const ApiCall& call, int64_t from_ns) const {
   const auto during = [&](uint32_t thread, PlaceId usual) {
-    return places.During(process.host, process.threads[thread].id, {from_ns, call.start_ns}, usual);
+    return places.During(process.host, process.CallerId(thread), {from_ns, call.start_ns}, usual);
   };
   const ApiCall& before = call.after == kNone ? call : process.calls[call.after];
   const auto usual = process.usual_gaps.find({before.place, call.place});

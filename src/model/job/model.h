@@ -152,6 +152,8 @@ struct Thread {
   int64_t id;
   bool uses_gpu = false;      // It launches work or waits for it.
   std::vector<Pause> pauses;  // Sorted, and not overlapping.
+  // A worker of XLA's pool only copies for the thread that launches the kernels, and else sleeps.
+  int64_t works_for = kNull;
 };
 
 struct Stream {
@@ -230,6 +232,7 @@ struct Process {
   // The places of calls that launch nothing, as the detail windows show them.
   KeyMap<3, PlaceId> sampled_places;
   KeyMap<2, UnseenWait> unseen_waits;  // By the thread's id and the kernel's name.
+  KeyMap<1, int64_t> works_for;        // As in Thread, by the thread's id.
   TypicalTimes typical;
   ProfilerCosts cost;
 
@@ -248,6 +251,10 @@ struct Process {
   // The host time between a call and the one before it.
   int64_t GapBefore(const ApiCall& call) const {
     return call.after == kNone ? 0 : call.start_ns - calls[call.after].end_ns;
+  }
+  // The id of the thread whose code ran before that thread's call.
+  int64_t CallerId(uint32_t thread) const {
+    return OrElse(threads[thread].works_for, threads[thread].id);
   }
   const Stall& StallOf(const Task& stalled) const {
     return *std::ranges::lower_bound(stalls, &stalled - tasks.data(), {}, &Stall::task);

@@ -85,20 +85,19 @@ class KernelOrder {
     });
   }
 
-  // A model's layers repeat as its steps do. A step is the shortest period in which the host
-  // pauses, else the longest.
-  std::optional<StepRule> Rule() const {
+  std::optional<StepRule> Rule(Nesting nesting) const {
     std::vector<Repetition> repetitions = FindRepetitions();
     if (repetitions.empty()) return {};
     JoinLayers(repetitions);
-    auto repetition = repetitions.begin();
+    auto repetition = nesting == Nesting::kOutermost ? repetitions.end() - 1 : repetitions.begin();
     std::optional<uint32_t> lead_in;
     while (!(lead_in = TasksBeforeMarker(process_, *repetition)) &&
            repetition + 1 != repetitions.end())
       ++repetition;
     if (!lead_in) lead_in = CommonTasksBefore(*repetition);
-    std::optional<StepRule> finer = RuleForAllKinds(*repetition, *lead_in);
-    if (finer) return finer;
+    if (nesting == Nesting::kLikeliest) {
+      if (auto finer = RuleForAllKinds(*repetition, *lead_in)) return finer;
+    }
     StepRule rule = RuleOf(*repetition, *lead_in);
     if (model_.part.span.end_ns == kNever) rule.last_marker_ns = LastMarkerNs(*repetition);
     return rule;
@@ -229,17 +228,22 @@ class KernelOrder {
     return true;
   }
 
-  // After how many passes the same nn.Modules come again. More than one means that they are layers.
+  // After how many passes the same nn.Modules and lines come again. More than one means that a pass
+  // is a layer, or one of several like statements.
   size_t PassesPerRound(const Repetition& repetition, const std::vector<SiteId>& sites) const {
     constexpr size_t kMostLayers = 256;
     const Sites& known = model_.places.task_sites().sites();
     const Positions& markers = repetition.markers;
-    std::vector<size_t> passes;  // Hashes of their modules, from the middle of the run.
+    std::vector<size_t> passes;  // Their hashes, from the middle of the run.
     for (size_t i = markers.size() / 3; i + 1 < markers.size() && passes.size() < 4 * kMostLayers;
          ++i) {
       size_t& hash = passes.emplace_back();
-      for (uint32_t task = markers[i]; task < markers[i + 1]; ++task)
-        hash = KeyHash()(Key<2>{static_cast<int64_t>(hash), known[sites[task]].module});
+      for (uint32_t task = markers[i]; task < markers[i + 1]; ++task) {
+        const Site& site = known[sites[task]];
+        const StackFrame* own = known.stacks().OwnFrame(site.process, site.stack);
+        hash = KeyHash()(
+            Key<3>{static_cast<int64_t>(hash), site.module, own != nullptr ? own->line : 0});
+      }
     }
     for (size_t round = 1; round <= std::min(kMostLayers, passes.size() / 2); ++round) {
       size_t same = 0;
@@ -249,7 +253,8 @@ class KernelOrder {
     return 1;
   }
 
-  // Where modules show that a period is a layer, a whole round of the layers takes its place.
+  // Where modules or lines show that a period is a layer, a whole round of the layers takes its
+  // place.
   void JoinLayers(std::vector<Repetition>& repetitions) const {
     if (!model_.places.has_stacks()) return;
     const std::vector<SiteId> sites = model_.places.task_sites().Of(process_);
@@ -402,8 +407,8 @@ class KernelOrder {
 }  // namespace
 
 std::optional<StepRule> RuleFromKernels(const Model& model, const Process& process,
-                                        const TimeSpans& trials) {
-  return KernelOrder(model, process, trials).Rule();
+                                        const TimeSpans& trials, Nesting nesting) {
+  return KernelOrder(model, process, trials).Rule(nesting);
 }
 
 }  // namespace wg::model

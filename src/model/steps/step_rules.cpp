@@ -114,7 +114,7 @@ double TasksInside(const TaskCounter& counter, const Series& series) {
 // What the pieces of one process say about its steps.
 class StepSurvey {
  public:
-  void Add(const Model& model, const Process& process, const TimeSpans& trials) {
+  void Add(const Model& model, const Process& process, const TimeSpans& trials, Nesting nesting) {
     ++pieces;
     const TaskCounter counter(process, trials);
     for (const auto& [thread, ranges] : process.host.ranges) {
@@ -128,7 +128,7 @@ class StepSurvey {
     }
     tasks_ += counter.LaunchedBefore(kNever);
     if (BestRanges() != nullptr) return;
-    if (const auto rule = RuleFromKernels(model, process, trials))
+    if (const auto rule = RuleFromKernels(model, process, trials, nesting))
       by_kernels_.emplace_back(*rule, process.called_tasks);
   }
 
@@ -220,12 +220,13 @@ class StepSurvey {
 };
 
 // By process, from at most `most_pieces`, of which the first and last are those of the job.
-std::map<int64_t, StepSurvey> Survey(Job& job, const Tuning& tuning, int64_t most_pieces) {
+std::map<int64_t, StepSurvey> Survey(Job& job, const Tuning& tuning, Nesting nesting,
+                                     int64_t most_pieces) {
   std::map<int64_t, StepSurvey> surveys;
   const auto add = [&](const Model& model) {
     for (const Process& process : model.processes) {
       if (process.called_tasks == 0) continue;
-      surveys[process.number].Add(model, process, tuning.TrialsIn(process.number));
+      surveys[process.number].Add(model, process, tuning.TrialsIn(process.number), nesting);
     }
   };
   if (job.whole() != nullptr) {
@@ -243,8 +244,8 @@ std::map<int64_t, StepSurvey> Survey(Job& job, const Tuning& tuning, int64_t mos
 
 }  // namespace
 
-std::map<int64_t, StepRule> FindStepRules(Job& job, const Tuning& tuning) {
-  std::map<int64_t, StepSurvey> surveys = Survey(job, tuning, kSurveyedPieces);
+std::map<int64_t, StepRule> FindStepRules(Job& job, const Tuning& tuning, Nesting nesting) {
+  std::map<int64_t, StepSurvey> surveys = Survey(job, tuning, nesting, kSurveyedPieces);
   if (job.whole() == nullptr &&
       job.events().total() > kSurveyedPieces * job.limits().survey_events) {
     // A process that lived only for a while may have fallen between the pieces.
@@ -253,7 +254,7 @@ std::map<int64_t, StepRule> FindStepRules(Job& job, const Tuning& tuning) {
       const auto found = surveys.find(row.process);
       missed |= found == surveys.end() || found->second.pieces < kSurveyedPieces / 2;
     });
-    if (missed) surveys = Survey(job, tuning, kNever);
+    if (missed) surveys = Survey(job, tuning, nesting, kNever);
   }
   std::map<int64_t, StepRule> rules;
   for (const auto& [process, survey] : surveys) {

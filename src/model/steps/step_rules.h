@@ -33,12 +33,16 @@ struct StepRule {
   int64_t last_marker_ns = kNever;  // Later launches of that name come after the loop.
 };
 
+// Which of several nested loops of kernels is that of the steps. The likeliest is the innermost in
+// which the host pauses, or else the outermost.
+enum class Nesting : uint8_t { kLikeliest, kOutermost };
+
 // From the order of the kernels alone. Tasks that were launched in `trials` do not count.
 std::optional<StepRule> RuleFromKernels(const Model& model, const Process& process,
-                                        const TimeSpans& trials);
+                                        const TimeSpans& trials, Nesting nesting);
 
 // By process. Of a job that is not whole it looks at evenly spread pieces.
-std::map<int64_t, StepRule> FindStepRules(Job& job, const Tuning& tuning);
+std::map<int64_t, StepRule> FindStepRules(Job& job, const Tuning& tuning, Nesting nesting);
 
 // The ranges that a rule names, in order and without those inside others.
 std::vector<TimeSpan> StepRanges(const Model& model, const Process& process, const StepRule& rule);

@@ -161,10 +161,10 @@ Steps::Profile Steps::Loop::ProfileOf(size_t step) const {
   return profile;
 }
 
-Steps::Steps(Job& job)
+Steps::Steps(Job& job, Nesting nesting)
     : tuning_(job.info().selection.trace(), kLaunchesSearchedForTuning),
       pages_{.memory_left_bytes = job.limits().step_bytes} {
-  const std::map<int64_t, StepRule> rules = FindStepRules(job, tuning_);
+  const std::map<int64_t, StepRule> rules = FindStepRules(job, tuning_, nesting);
   loops_.reserve(rules.size());
   for (const auto& [process, rule] : rules) loops_.emplace_back(process, rule.range, pages_);
 

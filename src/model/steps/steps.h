@@ -112,7 +112,7 @@ class Steps : public IdleObserver {
     int64_t not_busy_at_start_ns_ = kNull;  // Of its device; null between steps.
   };
 
-  explicit Steps(Job& job);
+  explicit Steps(Job& job, Nesting nesting = Nesting::kLikeliest);
 
   void OnModel(const Model& model) override;
   bool OnIdle(int64_t device, const Idle& idle) override;

@@ -67,7 +67,7 @@ void AdviseOnEagerJax(ModelWork& model, std::vector<Advice>& all) {
                                          model.ShareOf(times)),
                  .fix = "Put jax.jit around that function, or the whole step. That makes each "
                         "chain one kernel, so the last bits of the results may change."},
-                times, all);
+                times, all, ModelWork::Launches::kCompile);
 }
 
 }  // namespace wg::analysis::explain

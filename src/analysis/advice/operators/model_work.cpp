@@ -15,8 +15,11 @@ constexpr size_t kMostWork = 100'000, kMostWithNoSite = 5000;
 
 class Retime {
  public:
-  Retime(const ModelWork& model, const NewTimes& times, bool merges)
-      : model_(model), merges_(merges), factors_(model.work.size(), 1) {
+  Retime(const ModelWork& model, const NewTimes& times, ModelWork::Launches launches)
+      : model_(model),
+        merges_(launches != ModelWork::Launches::kStay),
+        compiles_(launches == ModelWork::Launches::kCompile),
+        factors_(model.work.size(), 1) {
     for (const auto& [index, time_ns] : times)
       factors_[index] = time_ns / model.work[index].total_ns;
   }
@@ -29,33 +32,41 @@ class Retime {
   }
   // Launches that merge become one call. The host time before the first stays: it prepares that.
   // So does any that is too long to be mere dispatch.
-  void EditCall(uint32_t call, const ApiCall&, CallPlan& plan) {
+  void EditCall(uint32_t call, const ApiCall& recorded, CallPlan& plan) {
+    call_goes_ = false;
     if (!merges_ || next_task_ >= indexes_->size()) return;
     const Task& task = process_->tasks[next_task_];
-    if (task.call != call || task.in_graph) return;
-    const bool merged = FactorOf(next_task_) != 1;
-    if (std::exchange(after_merged_, merged) && merged)
-      plan = {plan.gap_ns > process_->typical.long_gap_ns ? plan.gap_ns : 0, 0};
+    if (task.call == call && !task.in_graph && !(compiles_ && IsConstant(task))) {
+      const bool merged = FactorOf(next_task_) != 1;
+      call_goes_ = std::exchange(after_merged_, merged) && merged;
+    } else {
+      call_goes_ = compiles_ && after_merged_ && !recorded.is_sync();
+    }
+    const int64_t dispatch_ns = compiles_ ? kLongestXlaDispatchNs : process_->typical.long_gap_ns;
+    if (call_goes_) plan = {plan.gap_ns > dispatch_ns ? plan.gap_ns : 0, 0};
   }
-  void EditTask(uint32_t task, const Task&, TaskPlan& plan) {
+  void EditTask(uint32_t task, const Task& recorded, TaskPlan& plan) {
     next_task_ = task + 1;
     plan.duration_ns = static_cast<int64_t>(static_cast<double>(plan.duration_ns) * FactorOf(task));
-    plan.dropped = FactorOf(task) == 0;
+    plan.dropped = FactorOf(task) == 0 || (call_goes_ && IsConstant(recorded));
     if (merges_ && FactorOf(task) != 1) plan.turnaround_ns = 0;
   }
 
  private:
+  static bool IsConstant(const Task& task) {
+    return task.kind == TaskKind::kUpload && task.size <= 16;
+  }
   double FactorOf(uint32_t task) const {
     return (*indexes_)[task] == kNone ? 1 : factors_[(*indexes_)[task]];
   }
 
   const ModelWork& model_;
-  bool merges_;
+  bool merges_, compiles_;
   std::vector<double> factors_;
   const Process* process_ = nullptr;
   const std::vector<uint32_t>* indexes_ = nullptr;
   uint32_t next_task_ = 0;
-  bool after_merged_ = false;
+  bool after_merged_ = false, call_goes_ = false;
 };
 
 template <class Name>
@@ -171,7 +182,7 @@ std::string ModelWork::Modules(const NewTimes& times) const {
 void ModelWork::Propose(Advice advice, NewTimes times, std::vector<Advice>& all,
                         Launches launches_after) const {
   // The launch that others merge into may get longer. A time is NaN if a figure was missing.
-  const bool merges = launches_after == Launches::kMerge;
+  const bool merges = launches_after != Launches::kStay;
   std::erase_if(times, [&](const auto& time) {
     return std::isnan(time.second) || (!merges && time.second >= work[time.first].total_ns);
   });
@@ -201,7 +212,7 @@ void ModelWork::Propose(Advice advice, NewTimes times, std::vector<Advice>& all,
   advice.module = sites.modules()[main.site.module].name;
   if (const auto* library = sites.stacks().LibraryFrame(main.site.process, main.site.source_stack))
     advice.library_line = fmt::format("{}:{}", library->file, library->line);
-  advice.saving_ns = context.Saving(Retime(*this, times, merges));
+  advice.saving_ns = context.Saving(Retime(*this, times, launches_after));
   advice.count = std::llround(launches);
   advice.instance = {main.task->start_ns, main.task->end_ns};
   advice.device = main.process->streams[main.task->stream].device;

@@ -43,8 +43,9 @@ class ModelWork {
  public:
   explicit ModelWork(const AdviceContext& advice_context);
 
-  // Whether the host goes on making each launch, or those in a row become one.
-  enum class Launches : uint8_t { kStay, kMerge };
+  // Whether the host goes on making each launch, or those in a row become one. In a compiled
+  // program, the calls and the uploads of constants between them go too.
+  enum class Launches : uint8_t { kStay, kMerge, kCompile };
 
   // Adds advice with the place, count and saving of the change, unless that is too small. The
   // evidence gets a sentence on the modules, with their lines if those lie in a library.

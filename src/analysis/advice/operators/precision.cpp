@@ -76,7 +76,11 @@ void AdviseOnFloats(const ModelWork& model, std::vector<Advice>& all) {
                      : "Run the forward pass under torch.autocast(\"cuda\", dtype=torch.bfloat16), "
                        "as this figure assumes. torch.set_float32_matmul_precision(\"high\") "
                        "gains most of it, in TF32, with a smaller loss of precision.")
-      : of_jax ? "Give the layers dtype=jnp.bfloat16, or cast their inputs and weights to it."
+      : of_jax ? (in_tf32 ? "Give the layers dtype=jnp.bfloat16, or cast their inputs and weights "
+                            "to it."
+                          : "Ask for no highest precision, and cast the inputs and weights to "
+                            "jnp.bfloat16, as this figure assumes. JAX's default precision alone "
+                            "gains most of it, in TF32.")
                : "Multiply 16-bit matrices with 32-bit sums, as cublasGemmEx does with CUDA_R_16BF "
                  "inputs. CUBLAS_TF32_TENSOR_OP_MATH gains much of it with no change of types.";
   model.Propose(
@@ -89,24 +93,39 @@ void AdviseOnFloats(const ModelWork& model, std::vector<Advice>& all) {
       times, all);
 }
 
+// An operator with no formula, such as an FFT or a solver, computes in the type of its first input.
+std::string_view FloatTypeOf(const Operator& op) {
+  return !op.cost.type.empty() || op.inputs.empty() ? op.cost.type : op.inputs[0].type;
+}
+
 void AdviseOnDoubles(const ModelWork& model, std::vector<Advice>& all) {
   NewTimes times;
+  double complex_ns = 0;
   for (size_t i = 0; i < model.work.size(); ++i) {
     const SiteWork& one = model.work[i];
-    const bool is_product = AnyMatches({"*dgemm*", "*gemm_f64f64*", "*_d884gemm*"}, one.kernel);
-    if (one.type() != "float64" && !is_product) continue;
+    const std::string_view type = FloatTypeOf(one.op);
+    const bool is_product =
+        AnyMatches({"*dgemm*", "*zgemm*", "*gemm_f64f64*", "*_d884gemm*"}, one.kernel);
+    const bool is_complex = type == "complex128";
+    if (type != "float64" && !is_complex && !is_product) continue;
+    complex_ns += is_complex ? one.total_ns : 0;
     // Where the data sheet has no figure, doubles run at 1/32 of the rate or less.
     const double slower =
         std::isnan(one.peaks.flops_64) ? 32 : one.peaks.flops_32 / one.peaks.flops_64;
     times[i] = is_product || one.op.cost.has_flops() ? one.total_ns / slower : HalfAsWideNs(one);
   }
   if (model.TimeOf(times) < model.total_ns / 10) return;
-  model.Propose({.kind = "precision",
-                 .title = "Compute in float32, not float64",
-                 .evidence = fmt::format("Operators on float64 take {}.", model.ShareOf(times)),
-                 .fix = "Convert the data with .float(); NumPy's arrays are float64 unless told "
-                        "otherwise. This changes numerics: check that 7 digits are enough."},
-                times, all);
+  const bool is_complex = complex_ns > model.TimeOf(times) / 2;
+  const std::string_view wide = is_complex ? "complex128" : "float64";
+  const std::string_view narrow = is_complex ? "complex64" : "float32";
+  model.Propose(
+      {.kind = "precision",
+       .title = fmt::format("Compute in {}, not {}", narrow, wide),
+       .evidence = fmt::format("Operators on {} take {}.", wide, model.ShareOf(times)),
+       .fix = fmt::format("Convert the data to {}; NumPy's arrays are {} unless told otherwise. "
+                          "This changes numerics: check that 7 digits are enough.",
+                          narrow, wide)},
+      times, all);
 }
 
 }  // namespace
