@@ -2,7 +2,7 @@
 // memory takes longer than the upload and the filter. The fixed form allocates the buffer once.
 #include <algorithm>
 
-#include "../example.h"
+#include "example.h"
 
 constexpr int kOutputs = 1 << 21;
 constexpr int kTaps = 4096;

@@ -2,7 +2,7 @@
 // The fixed form splits each image among many blocks.
 #include <vector>
 
-#include "../example.h"
+#include "example.h"
 
 constexpr int kImages = 32;
 constexpr int kSide = 1024;

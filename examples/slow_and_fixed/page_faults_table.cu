@@ -3,7 +3,7 @@
 // form advises that the table is mostly read, so that each side keeps a copy.
 #include <cmath>
 
-#include "../example.h"
+#include "example.h"
 
 constexpr int kTableBits = 22;
 constexpr int kEntries = 1 << kTableBits;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "../example.h"
+#include "example.h"
 
 constexpr int kWidth = 3840;
 constexpr int kHeight = 2160;

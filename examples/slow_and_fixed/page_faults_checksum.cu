@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <numeric>
 
-#include "../example.h"
+#include "example.h"
 
 constexpr int kWidth = 3840;
 constexpr int kPixels = kWidth * 2160;

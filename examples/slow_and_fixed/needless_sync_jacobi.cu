@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "../example.h"
+#include "example.h"
 
 constexpr int kSide = 2048;
 constexpr size_t kBytes = sizeof(float) * kSide * kSide;
