@@ -11,6 +11,7 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
+import numpy.typing as npt
 import optax
 
 WIDTH, LAYERS, BATCH, TICKS, STEPS = 4096, 6, 8192, 256, 80
@@ -25,14 +26,14 @@ class Surrogate(nn.Module):
         return nn.Dense(3, dtype=jnp.bfloat16)(x)
 
 
-def simulate(generator: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def simulate(generator: np.random.Generator) -> tuple[npt.ArrayLike, npt.ArrayLike]:
     """Returns random states of the Lorenz system, and the states that they lead to."""
     start = generator.standard_normal((3, BATCH), np.float32)
     x, y, z = 10 * start
     for _ in range(TICKS):
         dx, dy, dz = 10 * (y - x), x * (28 - z) - y, x * y - 8 / 3 * z
         x, y, z = x + TICK_SECONDS * dx, y + TICK_SECONDS * dy, z + TICK_SECONDS * dz
-    return np.stack(start, axis=1), np.stack([x, y, z], axis=1) / 10
+    return np.stack([*start], axis=1), np.stack([x, y, z], axis=1) / 10
 
 
 def train(fixed: bool) -> example.Loop:

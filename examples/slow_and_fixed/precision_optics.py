@@ -5,18 +5,19 @@ The fixed form converts the arrays to single precision, which is ample for this 
 
 import example
 import numpy as np
+import numpy.typing as npt
 import torch
 
 BEAMS, SIDE, SCREENS, STEPS = 32, 1024, 6, 60
 
 
-def upload(array: np.ndarray, fixed: bool) -> torch.Tensor:
-    return torch.from_numpy(array).to("cuda", torch.complex64 if fixed else None)  # The fault.
+def upload(array: npt.ArrayLike, fixed: bool) -> torch.Tensor:
+    return torch.as_tensor(array).to("cuda", torch.complex64 if fixed else None)  # The fault.
 
 
 def propagate(fixed: bool) -> example.Loop:
     generator = np.random.default_rng(0)
-    position, frequency = np.linspace(-4, 4, SIDE), np.fft.fftfreq(SIDE)
+    position, frequency = np.linspace(-4, 4, SIDE), np.fft.fftfreq(SIDE, 1)
     profile, phase = np.exp(-(position**2) + 0j), np.exp(-40j * frequency**2)
     # The transfer function includes the inverse transform's scale, which saves a pass.
     transfer = upload(np.outer(phase, phase) / SIDE**2, fixed)
