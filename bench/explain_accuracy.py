@@ -4,6 +4,7 @@
 Each example alternates between its forms without the profiler, which gives the measured saving.
 Then each form runs under a plain `trace`. The slow form's first advice must be of the kind that
 begins the file's name, at a line marked `The fault`, with a saving within 25% of the measured one.
+If `explain` takes an inner loop for the steps, its saving counts once for each pass in a step.
 The fixed form must not get that kind of advice. The workloads train.py and decode.py must get the
 right verdict. Exits with 1 if a target is missed.
 """

@@ -100,16 +100,20 @@ def score(pair: Pair, timings: str, slow: Explanation, fixed: Explanation) -> Sc
     measured_ms = slow_ms - fixed_ms
     first = slow["advice"][0] if slow["advice"] else {}
     file, line = Path(first.get("file") or "").name, first.get("line")
-    if (step_saving_ns := first.get("step_saving_ns")) is None:
-        steps = int(re.findall(r"all_steps=(\d+)", timings)[0])
+    steps = int(re.findall(r"all_steps=(\d+)", timings)[0])
+    # Where an inner loop is taken for the steps, the saving is for one of its passes.
+    passes = max(1, round((slow["verdict"]["steps"] or 0) / steps))
+    if first.get("step_saving_ns") is None:
         step_saving_ns = (first.get("saving_ns") or 0) / steps
+    else:
+        step_saving_ns = first["step_saving_ns"] * passes
     error = step_saving_ns / 1e6 / measured_ms - 1 if measured_ms > 0 else float("inf")
     found_step_ns = slow["verdict"]["step_ns"]
     cells = (
         first.get("kind", "none"),
         f"{'line ' if file == pair.source.name else file + ':'}{line}" if file else "",
         f"{slow_ms:.3f}",
-        f"{found_step_ns / 1e6:.3f}" if found_step_ns else "",
+        f"{f'{passes} x ' * (passes > 1)}{found_step_ns / 1e6:.3f}" if found_step_ns else "",
         f"{measured_ms:.3f}",
         f"{measured_ms / slow_ms:.0%}",
         f"{step_saving_ns / 1e6:.3f}",

@@ -44,6 +44,20 @@ TEST(ModelAdvice, Precision) {
   EXPECT_THAT(First(report, "advice", "fix"), HasSubstr("changes numerics"));
 }
 
+TEST(ModelAdvice, ProductsInTf32GainFromBfloat16ButAreNoReasonForIt) {
+  const Framework::Op product{"aten::mm", "float32[4096,4096], float32[4096,4096]", 400 * kUs,
+                              "gemm_tf32f32"};
+  const auto advice = [&](int64_t other_ns) {
+    return ExplainModel(
+        [&](Framework& torch, bool) {
+          torch.Run(product), torch.Run({"other", "", other_ns, "sgemm"});
+        },
+        false);
+  };
+  EXPECT_EQ(Cells(advice(5 * kUs), "advice", {"kind"}), "");
+  EXPECT_NEAR(Number(advice(80 * kUs), "advice", "step_saving_ns"), (200 + 70) * kUs, 10 * kUs);
+}
+
 TEST(ModelAdvice, PrecisionOfAnOperatorWithNoFormula) {
   const Report report = ExpectAdvice("precision", __LINE__ + 2, [](Framework& torch, bool fixed) {
     const std::string inputs = fixed ? "complex64[32,1024,1024]" : "complex128[32,1024,1024]";
@@ -71,6 +85,15 @@ TEST(ModelAdvice, LayoutOfConvolutions) {
   });
 }
 
+TEST(ModelAdvice, LayoutOfDepthwiseConvolutions) {
+  ExpectAdvice("layout", __LINE__ + 3, [](Framework& torch, bool fixed) {
+    const std::string inputs = "float16[128,128,56,56], float16[128,1,7,7]";
+    const Framework::Op own{"aten::_conv_depthwise2d", inputs, 1800 * kUs, "conv_depthwise2d_f"};
+    if (!fixed) torch.Run(own);
+    if (fixed) torch.Run({"aten::cudnn_convolution", inputs, 400 * kUs});
+  });
+}
+
 TEST(ModelAdvice, LayoutOfATransposedOperand) {
   const Framework::Op strided{"aten::add", "float32[8192,8192], float32[8192,8192]{1,8192}",
                               1200 * kUs};
@@ -89,6 +112,19 @@ TEST(ModelAdvice, FusionNamesTheLibrarysModuleAndLine) {
   EXPECT_EQ(First(report, "advice", "module"), "Net.norm");
   EXPECT_EQ(First(report, "advice", "library_line"), "/site-packages/models/llama.py:7");
   EXPECT_THAT(First(report, "advice", "evidence"), HasSubstr("in Net.norm, at llama.py:7"));
+}
+
+TEST(ModelAdvice, AChainGoesOnThroughANormOrAGather) {
+  const std::string tensor = "bfloat16[65536,1024]";
+  for (const char* name : {"aten::native_layer_norm", "aten::index", "aten::sort"}) {
+    const Report report = ExplainModel(
+        [&](Framework& torch, bool) {
+          torch.Run({"aten::mul", tensor}), torch.Run({name, tensor});
+          torch.Run({"aten::add", tensor});
+        },
+        false);
+    EXPECT_EQ(Cells(report, "advice", {"kind"}), Matches("*sort", name) ? "" : "fusion\n") << name;
+  }
 }
 
 TEST(ModelAdvice, FusionOfJaxOutsideJit) {
@@ -144,6 +180,22 @@ TEST(ModelAdvice, AnUpdateLoopIsAnOptimizerOnlyAfterABackwardPass) {
   const Report serving =
       ExplainModel([&](Framework& torch, bool) { step(torch, false, false); }, false);
   EXPECT_THAT(Cells(serving, "advice", {"kind"}), Not(HasSubstr("optimizer")));
+}
+
+TEST(ModelAdvice, ALoopThatChecksTheGradientsIsNoOptimizer) {
+  const Report report = ExplainModel(
+      [](Framework& torch, bool) {
+        const Framework::Op product{"aten::mm", "bfloat16[512,512], bfloat16[512,512]", 5 * kUs};
+        const int64_t forward = torch.Run(product);
+        for (int i = 0; i < 12; ++i) torch.Backward(forward, product);
+        for (int i = 1; i <= 50; ++i) {
+          torch.Run({"aten::abs", fmt::format("float32[{}]", i), 2 * kUs});
+          torch.Read("aten::is_nonzero");
+        }
+      },
+      false);
+  EXPECT_EQ(First(report, "advice", "kind"), "needless_sync");
+  EXPECT_THAT(Cells(report, "advice", {"kind"}), Not(HasSubstr("optimizer")));
 }
 
 TEST(HostAdvice, GarbageCollection) {

@@ -249,12 +249,13 @@ TEST(PageFaults, InEveryStepWithNoRecordsGiveOnlyTheMostToGain) {
   Machine gpu;
   AllocateManaged(gpu);
   for (int step = 0; step < 10; ++step) {
-    gpu.Kernel("twice", 50 * kMs), gpu.Sync();
+    gpu.Kernel("twice", (50 + step % 5) * kMs), gpu.Kernel("steady", 100 * kMs), gpu.Sync();
     gpu.builder.Add(store::SampleRow{
         .name = "major_faults", .time_ns = gpu.now_ns, .value = 500, .process = 0});
   }
   const Report report = Explain(gpu.Finish());
   EXPECT_EQ(First(report, "advice", "kind"), "page_faults");
+  EXPECT_EQ(Cells(report, "advice", {"kernel", "count"}), "twice,10\n");
   EXPECT_THAT(First(report, "advice", "evidence"), HasSubstr("it is the most to gain"));
 }
 

@@ -123,6 +123,23 @@ TEST(Steps, OfXlaIncludeTheHostsWorkBeforeEach) {
   EXPECT_NEAR(Number(Explain(gpu.Finish()), "verdict", "step_ns"), 10e6, 0.1e6);
 }
 
+TEST(Steps, AreNotAnInnerLoopThatHasLittleOfTheWork) {
+  for (const bool of_xla : {false, true}) {
+    Machine gpu;
+    for (int step = 0; step < 20; ++step) {
+      for (const char* name : {"embed", "encode", "norm", "head"}) gpu.Kernel(name, kMs);
+      for (int item = 0; item < 100; ++item) {
+        const int64_t start_ns = gpu.now_ns;
+        if (!of_xla) gpu.Copy("DtoH", 8, true), gpu.Sync();
+        if (!of_xla) continue;
+        gpu.Kernel("pool", 2 * kUs);
+        gpu.RangeSince("XlaModule:#hlo_module=jit_pool#", start_ns);
+      }
+    }
+    EXPECT_EQ(Cells(Explain(gpu.Finish()), "verdict", {"steps"}), "20\n") << of_xla;
+  }
+}
+
 TEST(Steps, HoldBothOfTwoLinesThatRunTheSameKernels) {
   Framework torch;
   for (int step = 0; step < 40; ++step) {

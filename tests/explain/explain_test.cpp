@@ -145,7 +145,7 @@ TEST(GpuCaptures, JaxsWaitForAResultIsASync) {
   const Report report = Explain(trace);
   EXPECT_EQ(First(report, "verdict", "bound"), "sync");
   EXPECT_THAT(Cells(report, "advice", {"kind", "where", "count"}),
-              StartsWith("needless_sync,needless_sync_history.py:39,1400\n"));
+              StartsWith("needless_sync,needless_sync_history.py:39,1399\n"));
   ExpectToAddUpAndReplay(trace);
 }
 

@@ -25,6 +25,7 @@ def evolve(phase: jax.Array, temperature: float) -> tuple[jax.Array, jax.Array]:
 
 
 def anneal(fixed: bool) -> example.Loop:
+    jax.clear_caches()  # Or a second run in this process would find the first one's programs.
     static = () if fixed else ("temperature",)  # The fault.
     advance = jax.jit(evolve, static_argnames=static, donate_argnames="phase")  # The fault.
     phase = jax.device_put(np.random.default_rng(0).random((SIDE, SIDE), np.float32) - 0.5)

@@ -29,8 +29,8 @@ def advance(fields: Fields, courant_squared: jax.Array) -> Fields:
         odd = 2 * even - odd + courant_squared * laplacian(even)  # The fault.
         return even, odd
 
-    fields = jax.lax.fori_loop(0, TICKS // 2, two_ticks, fields)  # The fault.
-    return fields
+    even, odd = jax.lax.fori_loop(0, TICKS // 2, two_ticks, fields)  # The fault.
+    return even, odd
 
 
 @jax.jit

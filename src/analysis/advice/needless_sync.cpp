@@ -29,6 +29,7 @@ class SkipWaits : public ChangeAtCalls {
   SkipWaits(const AdviceContext& context, const FlaggedCalls& waits, const std::vector<bool>& kept)
       : ChangeAtCalls(waits),
         context_(context),
+        waits_(waits),
         kept_(kept),
         has_masks_(context.HasName("aten::nonzero")) {}
 
@@ -39,15 +40,27 @@ class SkipWaits : public ChangeAtCalls {
     next_task_ = 0;
   }
   void EditCall(uint32_t index, const ApiCall& call, CallPlan& plan) {
-    const bool launches =
-        next_task_ < process_->called_tasks && process_->tasks[next_task_].call == index;
-    const bool for_mask = has_masks_ && (launches ? of_mask_[next_task_]
-                                                  : next_task_ > 0 && of_mask_[next_task_ - 1]);
-    skipped_ = Reach(index)
-                   ? (!context_.focus.empty() || more()) && (for_mask || !kept_[reached() - 1])
-                   : launches && for_mask && context_.IsSteady(*process_, call.start_ns);
+    const Task* task =
+        next_task_ < process_->called_tasks && process_->tasks[next_task_].call == index
+            ? &process_->tasks[next_task_]
+            : nullptr;
+    const bool for_mask =
+        has_masks_ &&
+        (task != nullptr ? of_mask_[next_task_] : next_task_ > 0 && of_mask_[next_task_ - 1]);
+    const bool reads = task != nullptr && task->kind == TaskKind::kDownload;
+    if (Reach(index)) {
+      skipped_ = (!context_.focus.empty() || more()) && (for_mask || !kept_[reached() - 1]);
+    } else if (for_mask) {
+      skipped_ = task != nullptr && context_.IsSteady(*process_, call.start_ns);
+    } else {
+      // The asynchronous copy that the next call waits for.
+      skipped_ =
+          reads && more() && !kept_[reached()] && waits_.all()[reached()].notable.call == index + 1;
+    }
     if (!skipped_) return;
-    const bool is_dispatch = for_mask && plan.gap_ns <= process_->typical.long_gap_ns;
+    // The framework's own time for the operator goes with it.
+    const bool is_dispatch = (for_mask || (reads && process_->typical.of_framework)) &&
+                             plan.gap_ns <= process_->typical.long_gap_ns;
     plan = {is_dispatch ? 0 : plan.gap_ns, 0};
   }
   // A read that is skipped copies nothing.
@@ -58,6 +71,7 @@ class SkipWaits : public ChangeAtCalls {
 
  private:
   const AdviceContext& context_;
+  const FlaggedCalls& waits_;
   const std::vector<bool>& kept_;
   bool has_masks_;
   const Process* process_ = nullptr;
@@ -103,12 +117,25 @@ int64_t SavingOf(const AdviceContext& context, const FlaggedCalls& waits,
                  const std::vector<bool>& reads) {
   if (waits.total_ns() < context.least_ns) return 0;
   std::vector<bool> kept(reads.size());
-  uint32_t rounds = 0, kernels = kNone;
+  // The last read of every tenth round stays. A round is a step, or else the reads between two
+  // kernels.
+  const auto round_of = [&](const FlaggedCalls::FlaggedCall& wait) -> size_t {
+    const Steps::Loop* loop = context.loop;
+    if (loop == nullptr || loop->process != context.model.processes[wait.process].number)
+      return wait.notable.kernels_before;
+    return loop->steps.PartitionPoint(
+        [&](const Step& step) { return step.launch_ns <= wait.span.start_ns; });
+  };
+  size_t rounds = 0, round = SIZE_MAX, last = 0;
   for (size_t i = 0; i < reads.size(); ++i) {
     if (!reads[i]) continue;
-    const uint32_t now = waits.all()[i].notable.kernels_before;
-    rounds += std::exchange(kernels, now) != now;
-    kept[i] = rounds % kReadEvery == 0;
+    const size_t now = round_of(waits.all()[i]);
+    if (std::exchange(round, now) == now) {
+      kept[last] = false;
+    } else {
+      ++rounds;
+    }
+    kept[last = i] = rounds % kReadEvery == 0;
   }
   return context.Saving(SkipWaits(context, waits, kept));
 }
@@ -117,10 +144,10 @@ int64_t SavingOf(const AdviceContext& context, const FlaggedCalls& waits,
 constexpr std::array<std::pair<const char*, const char*>, 7> kSyncingOperators{{
     {"aten::is_nonzero",
      "`if tensor:` needs the value on the host. Choose with torch.where, or test it every tenth "
-     "time, as this figure assumes."},
+     "step, as this figure assumes."},
     {"aten::item",
      ".item() and float() need the value on the host. Keep it as a tensor, and read it every tenth "
-     "time, as this figure assumes."},
+     "step, as this figure assumes."},
     {"aten::nonzero*",
      "The size of its result must be read back. Use torch.where, or nonzero_static."},
     {"aten::index*",
@@ -179,7 +206,7 @@ Advice ToAdvice(const Model& model, const FlaggedCalls& waits, const std::vector
         "idle until the host had issued more work.{}",
         Counted(advice.count, "time"), FormatDuration(waits.total_ns()), waits.Elsewhere());
     advice.fix =
-        "Keep the value on the GPU and wait only every tenth time, as this figure assumes. In JAX, "
+        "Keep the value on the GPU and wait only every tenth step, as this figure assumes. In JAX, "
         "float(), print, np.asarray and block_until_ready all wait.";
     return advice;
   }
@@ -190,7 +217,7 @@ Advice ToAdvice(const Model& model, const FlaggedCalls& waits, const std::vector
   advice.fix =
       known != kSyncingOperators.end() ? known->second
       : is_read
-          ? "Keep the value on the GPU and read it every tenth time, as this figure assumes. In "
+          ? "Keep the value on the GPU and read it every tenth step, as this figure assumes. In "
             "PyTorch, .item(), .cpu(), print and `if tensor:` all wait."
       : call.ends_upload
           ? "Upload from pinned memory and do not wait for it; in PyTorch, pass non_blocking=True. "

@@ -24,6 +24,9 @@ constexpr double kSlowestFaultBytesPerNs = 0.2;
 constexpr double kLeastPrefetchGain = 2;
 // The rates between which a whole allocation faults over: 3.6 to 8.4 GB/s on an H100 and an H200.
 constexpr double kLeastWholeBytesPerNs = 1, kMostWholeBytesPerNs = 20;
+// A kernel that faults varies in its time. In the examples, the middle half of its launches spans
+// 5% to 17% of the time, and 1% or less for kernels that only compute.
+constexpr int64_t kLeastSpreadPart = 40;
 
 // What the trace says of one process's managed memory.
 struct ManagedMemory {
@@ -113,9 +116,10 @@ std::vector<FaultedLaunch> FindFaultedLaunches(const AdviceContext& context, Bus
     for (const Task& task : process.called()) {
       if (task.computes()) durations[key_of(task)].Add(task.duration_ns());
     }
-    KeyMap<2, int64_t> warm_ns;
+    KeyMap<2, int64_t> warm_ns, spread_ns;
     for (auto each = durations.begin(); each != durations.end(); ++each) {
       warm_ns[each->first] = each.value().Percentile(25, 0);
+      spread_ns[each->first] = each.value().Percentile(75, 0) - warm_ns[each->first];
     }
 
     // Each launch may also touch a new piece, with the host far ahead.
@@ -147,7 +151,7 @@ std::vector<FaultedLaunch> FindFaultedLaunches(const AdviceContext& context, Bus
                     task.start_ns > memory.first_allocation_ns &&
                     static_cast<double>(excess_ns) * kSlowestFaultBytesPerNs <= memory.bytes) {
         lost_ns = excess_ns;
-      } else if (every_step && first &&
+      } else if (every_step && first && spread_ns[key_of(task)] > usual_ns / kLeastSpreadPart &&
                  FitsAllPages(memory, static_cast<double>(task.duration_ns()))) {
         lost_ns = task.duration_ns() - task.duration_ns() / 10;  // The rest is left for its work.
         guessed = true;

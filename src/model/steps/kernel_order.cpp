@@ -140,9 +140,17 @@ class KernelOrder {
     const size_t middle = repetition.markers.size() / 2;
     const auto pass = called_.subspan(repetition.markers[middle - 1],
                                       repetition.markers[middle] - repetition.markers[middle - 1]);
-    repetition.has_most_time = 2 * (before_ns + after_ns) <= kernel_ns_;
+    // A pass that is far longer than the others holds the rest of an outer loop.
+    double between_ns = 0;
+    const Positions& markers = repetition.markers;
+    for (size_t i = 1; i < markers.size(); ++i) {
+      if (markers[i] - markers[i - 1] <= 3 * repetition.period) continue;
+      for (uint32_t task = markers[i - 1]; task < markers[i]; ++task)
+        between_ns += IsTrial(task) ? 0 : KernelNs(task);
+    }
+    repetition.has_most_time = 2 * (before_ns + between_ns + after_ns) <= kernel_ns_;
     if (has_kernels_ && std::ranges::none_of(pass, &Task::computes)) {
-      return after_ns == 0 && before_ns <= loop_ns;
+      return after_ns + between_ns == 0 && before_ns <= loop_ns;
     }
     if (search == Search::kLoose) return repetition.has_most_time;
     return after_ns <= loop_ns && before_ns <= 10 * loop_ns;

@@ -127,7 +127,7 @@ class StepCutter {
 
   void Open(TimeSpan range, int64_t launch_ns) {
     // XLA's range holds only the launch of a step, and none of the host's work for it.
-    const bool joins = rule_.stem.starts_with("xlamodule") && last_end_ns_ != -kNever;
+    const bool joins = IsXlaRange(rule_.stem) && last_end_ns_ != -kNever;
     const int64_t start_ns = joins ? last_end_ns_ : std::max(range.start_ns, last_end_ns_);
     open_ = {{start_ns, std::max(range.end_ns, start_ns), launch_ns, tasks_}, start_ns};
     open_->step.last_launch_ns = launch_ns;

@@ -29,6 +29,15 @@ class TaskCounter {
            (std::ranges::lower_bound(trials_ns_, time_ns) - trials_ns_.begin());
   }
 
+  double GpuNsOf(TimeSpan launched) const {
+    double time_ns = 0;
+    for (auto task = std::ranges::lower_bound(called_, launched.start_ns, {}, &Task::call_start_ns);
+         task != called_.end() && task->call_start_ns < launched.end_ns; ++task) {
+      time_ns += static_cast<double>(task->duration_ns());
+    }
+    return time_ns;
+  }
+
  private:
   std::span<const Task> called_;
   std::vector<int64_t> trials_ns_;
@@ -111,6 +120,15 @@ double TasksInside(const TaskCounter& counter, const Series& series) {
   return tasks / sampled * static_cast<double>(series.spans.size());
 }
 
+// A program of XLA's that runs in an inner loop has most launches, but may have little of the work.
+bool IsSideProgram(const TaskCounter& counter, const Series& series) {
+  if (!IsXlaRange(series.stem)) return false;
+  double inside_ns = 0;
+  for (const TimeSpan& span : series.spans) inside_ns += counter.GpuNsOf(span);
+  return 2 * inside_ns <
+         counter.GpuNsOf({series.spans.front().start_ns, series.spans.back().end_ns});
+}
+
 // What the pieces of one process say about its steps.
 class StepSurvey {
  public:
@@ -168,7 +186,7 @@ class StepSurvey {
     const double inside = TasksInside(counter, series);
     // XLA names these after the function that it compiles, such as `train_step`.
     if (inside == 0 || Matches("xla*compil*", series.stem) || Matches("xlapass*", series.stem) ||
-        Matches("*autotun*", series.stem)) {
+        Matches("*autotun*", series.stem) || IsSideProgram(counter, series)) {
       return;
     }
     const auto [known, is_new] =

@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/job/job.h"
@@ -32,6 +33,11 @@ struct StepRule {
   uint32_t lead_out = 0;
   int64_t last_marker_ns = kNever;  // Later launches of that name come after the loop.
 };
+
+// Whether a stem is that of one of XLA's programs, or of a piece of one.
+inline bool IsXlaRange(std::string_view stem) {
+  return stem.starts_with("xlamodule:") || stem.starts_with("thunk:");
+}
 
 // Which of several nested loops of kernels is that of the steps. The likeliest is the innermost in
 // which the host pauses, or else the outermost.

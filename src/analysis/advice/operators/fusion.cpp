@@ -1,6 +1,7 @@
 // Chains of simple operators, each of which reads from memory what the one before it wrote.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "analysis/advice/operators/model_work.h"
@@ -21,6 +22,19 @@ double LargestInput(const Operator& op) {
   return elements;
 }
 
+// A fused kernel still reads all that these gather, but need not write it out.
+bool Gathers(const Operator& op) {
+  return op.name == "aten::index" || op.name == "aten::index_select" || op.name == "aten::gather";
+}
+
+bool CanBeFused(const Operator& op) {
+  const Family family = op.cost.family;
+  // Inductor makes one kernel of a norm over rows and its neighbours.
+  const bool is_norm = op.name == "aten::native_layer_norm" || op.name == "aten::_fused_rms_norm";
+  return !std::isnan(op.cost.bytes) && (family == Family::kPointwise || family == Family::kCopy ||
+                                        family == Family::kReduction || is_norm);
+}
+
 class Chains {
  public:
   explicit Chains(const ModelWork& model) : model_(model), gains_(model.work.size()) {}
@@ -28,20 +42,21 @@ class Chains {
   // Takes one thread's launches in order.
   void Add(uint32_t index, double weight, int64_t duration_ns) {
     const SiteWork* one = index != kNone ? &model_.work[index] : nullptr;
-    const Family family = one != nullptr ? one->op.cost.family : Family::kOther;
-    const bool fits =
-        family == Family::kPointwise || family == Family::kCopy || family == Family::kReduction;
-    if (!fits || model_.claimed[index] || std::isnan(one->op.cost.bytes)) {
+    if (one == nullptr || model_.claimed[index] || (!CanBeFused(one->op) && !Gathers(one->op))) {
       if (one == nullptr || one->task->kind != TaskKind::kMemset) End();
       return;
     }
+    waiting_.push_back({index, weight, static_cast<double>(duration_ns)});
+    if (Gathers(one->op)) return;  // The next operator shows the size of its result.
     // Tensors of different sizes are not one chain, as a weight and the activations are not.
-    by_size_[LargestInput(one->op)].push_back({index, weight, static_cast<double>(duration_ns)});
+    std::ranges::move(waiting_, std::back_inserter(by_size_[LargestInput(one->op)]));
+    waiting_.clear();
   }
 
   void End() {
     for (const auto& [elements, links] : by_size_) Fuse(links);
     by_size_.clear();
+    waiting_.clear();
   }
 
   NewTimes Times() const {
@@ -62,25 +77,32 @@ class Chains {
 
   void Fuse(const std::vector<Link>& links) {
     std::vector<std::string_view> names;
-    double time_ns = 0, bytes = 0, written_bytes = 0;
+    double time_ns = 0, gathering_ns = 0, bytes = 0, written_bytes = 0;
     for (const Link& link : links) {
       const SiteWork& one = model_.work[link.index];
       time_ns += link.duration_ns;
+      gathering_ns += Gathers(one.op) ? link.duration_ns / 2 : 0;
       if (!one.site.opens_call) continue;
+      if (Gathers(one.op)) {
+        names.push_back(one.op.name);
+        continue;
+      }
       const OperatorCost& cost = one.op.cost;
       const double read_bytes = cost.bytes - cost.written_bytes;
       double largest_bytes = 0;
       for (const Input& input : one.op.inputs)
         largest_bytes = std::fmax(largest_bytes, input.Bytes());
-      bytes += names.empty() ? read_bytes
-                             : kShareOfNewInputs * std::max(read_bytes - largest_bytes, 0.0);
+      if (gathering_ns == 0) {
+        bytes += names.empty() ? read_bytes
+                               : kShareOfNewInputs * std::max(read_bytes - largest_bytes, 0.0);
+      }
       if (cost.written_bytes > 0) written_bytes = cost.written_bytes;
       names.push_back(one.op.name);
     }
     if (names.size() < kShortestChain) return;
     const Peaks& peaks = model_.work[links[0].index].peaks;
     const double fused_ns =
-        (bytes + written_bytes) / (kMemoryEfficiency * peaks.bytes) + kLeastKernelNs;
+        (bytes + written_bytes) / (kMemoryEfficiency * peaks.bytes) + gathering_ns + kLeastKernelNs;
     // Short kernels are a matter of launches, which a graph mends.
     if (!(fused_ns < time_ns) || time_ns < 2 * kLeastKernelNs * static_cast<double>(links.size()))
       return;
@@ -95,6 +117,7 @@ class Chains {
   const ModelWork& model_;
   std::vector<double> gains_;
   std::map<double, std::vector<Link>> by_size_;
+  std::vector<Link> waiting_;
   double best_gain_ns_ = 0;
 };
 

@@ -22,21 +22,24 @@ constexpr std::array<FusedStep, 3> kFusedSteps{
 // Adam by hand takes one root for each weight, however it is written.
 constexpr FusedStep kHandwrittenAdam{"", "aten::*sqrt*", 2, 7};
 
+bool HasOperator(const ModelWork& model, const NewTimes& times, std::string_view pattern) {
+  return std::ranges::any_of(
+      times, [&](auto& time) { return Matches(pattern, model.work[time.first].op.name); });
+}
+
 // The times with operators on lists of tensors, or with a fused step if there is one.
 void SetNewTimes(const ModelWork& model, const FusedStep* fused, NewTimes& times) {
+  // AMSGrad also reads and writes the largest second moment.
+  const double extra_passes = HasOperator(model, times, "*maximum*") ? 2 : 0;
   for (auto& [index, new_ns] : times) {
     const SiteWork& one = model.work[index];
     // Multi-tensor kernels reach a little less than plain ones.
     const double passes_ns = std::fmin(1.1 * one.MovingNs(one.op.cost.bytes), one.total_ns);
-    new_ns = fused == nullptr                      ? std::min(passes_ns, 0.99 * one.total_ns)
-             : Matches(fused->marker, one.op.name) ? passes_ns * fused->fused_passes / fused->passes
-                                                   : 0;
+    new_ns = fused == nullptr ? std::min(passes_ns, 0.99 * one.total_ns)
+             : Matches(fused->marker, one.op.name)
+                 ? passes_ns * (fused->fused_passes + extra_passes) / fused->passes
+                 : 0;
   }
-}
-
-bool HasOperator(const ModelWork& model, const NewTimes& times, std::string_view pattern) {
-  return std::ranges::any_of(
-      times, [&](auto& time) { return Matches(pattern, model.work[time.first].op.name); });
 }
 
 // Between a backward pass and the next forward one, a line of the program applies an elementwise
@@ -76,7 +79,9 @@ NewTimes FindUpdateLoops(const ModelWork& model) {
 
 void AdviseOnUpdateLoops(ModelWork& model, std::vector<Advice>& all) {
   NewTimes times = FindUpdateLoops(model);
-  if (times.empty()) return;
+  // A loop that only checks or scales the gradients updates nothing.
+  const auto has = [&](const char* pattern) { return HasOperator(model, times, pattern); };
+  if (!has("aten::add*") && !has("aten::sub*") && !has("aten::lerp*")) return;
   const bool is_adam = HasOperator(model, times, kHandwrittenAdam.marker);
   SetNewTimes(model, is_adam ? &kHandwrittenAdam : nullptr, times);
   // Operators on lists pass over the weights as often, so compiling the loop may gain more.

@@ -45,22 +45,23 @@ double HalfAsWideNs(const SiteWork& one) {
 
 void AdviseOnFloats(const ModelWork& model, std::vector<Advice>& all) {
   NewTimes times;
-  double products_ns = 0, in_tf32_ns = 0;
+  double products_ns = 0, in_tf32_ns = 0, chosen_ns = 0;
   bool of_pytorch = false;
   for (size_t i = 0; i < model.work.size(); ++i) {
     const SiteWork& one = model.work[i];
     const std::string_view type = TypeOfProduct(one);
     if (!type.empty()) products_ns += one.total_ns;
     if ((type != "float32" && type != "tf32") || one.range.starts_with("Optimizer.")) continue;
-    // PyTorch multiplies matrices in TF32 only where the program has chosen that precision.
-    if (type == "tf32" && one.op.cost.family == Family::kMatrixProduct) continue;
+    // PyTorch multiplies matrices in TF32 only where the program has chosen that precision. So
+    // those are no reason for this advice, though they gain from it.
+    if (type == "tf32" && one.op.cost.family == Family::kMatrixProduct) chosen_ns += one.total_ns;
     times[i] = NarrowProductNs(one);
     in_tf32_ns += type == "tf32" ? one.total_ns : 0;
     of_pytorch |= one.op.cost.has_flops();
   }
   const double wide_ns = model.TimeOf(times);
   // The last layer or the loss of a 16-bit model may be in 32 bits on purpose.
-  if (wide_ns < model.total_ns / 10) return;
+  if (wide_ns - chosen_ns < model.total_ns / 10) return;
   const std::string share = model.ShareOf(times);
   for (size_t i = 0; i < model.work.size() && wide_ns > products_ns / 2; ++i) {
     const SiteWork& one = model.work[i];
