@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <random>
 
-#include "../example.h"
+#include "example.h"
 
 constexpr int kUsers = 1 << 17;
 constexpr int kActiveUsers = 1 << 14;
