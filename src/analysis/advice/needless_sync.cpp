@@ -33,13 +33,8 @@ class SkipWaits : public ChangeAtCalls {
         kept_(kept),
         has_masks_(context.HasName("aten::nonzero")) {}
 
-  void Begin(size_t index) {
-    ChangeAtCalls::Begin(index);
-    process_ = &context_.model.processes[index];
-    if (has_masks_) of_mask_ = FindMaskWork(context_, *process_);
-    next_task_ = 0;
-  }
   void EditCall(uint32_t index, const ApiCall& call, CallPlan& plan) {
+    if (index == 0) BeginProcess();
     const Task* task =
         next_task_ < process_->called_tasks && process_->tasks[next_task_].call == index
             ? &process_->tasks[next_task_]
@@ -70,6 +65,12 @@ class SkipWaits : public ChangeAtCalls {
   }
 
  private:
+  void BeginProcess() {
+    process_ = &context_.model.processes[process()];
+    if (has_masks_) of_mask_ = FindMaskWork(context_, *process_);
+    next_task_ = 0;
+  }
+
   const AdviceContext& context_;
   const FlaggedCalls& waits_;
   const std::vector<bool>& kept_;
