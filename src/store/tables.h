@@ -293,7 +293,7 @@
   X(process, Process, "The process.") \
   X(thread, Int, "The thread.") \
   X(stack, Int, "Where the thread was: its row in `stacks`; null if unknown.") \
-  X(reason, Text, "What a blocked thread waited for, if known: `read`, `write`, `disk` (either), `sleep`, `lock` or `child`. Also `write` for a running thread in a large write.")
+  X(reason, Text, "What it waited for, if known: `read`, `write`, `disk` (either), `sleep`, `lock` or `child`. A large `write` may be running.")
 
 #define WG_MARK_COLUMNS(X) \
   X(name, Text, "Its name.") \

@@ -114,12 +114,11 @@ FlaggedCalls FindWaits(const AdviceContext& context, bool with_reads, std::vecto
   return waits;
 }
 
-int64_t SavingOf(const AdviceContext& context, const FlaggedCalls& waits,
-                 const std::vector<bool>& reads) {
-  if (waits.total_ns() < context.least_ns) return 0;
+// The last read of every tenth round stays. A round is a step, or else the reads between two
+// kernels.
+std::vector<bool> KeptReads(const AdviceContext& context, const FlaggedCalls& waits,
+                            const std::vector<bool>& reads) {
   std::vector<bool> kept(reads.size());
-  // The last read of every tenth round stays. A round is a step, or else the reads between two
-  // kernels.
   const auto round_of = [&](const FlaggedCalls::FlaggedCall& wait) -> size_t {
     const Steps::Loop* loop = context.loop;
     if (loop == nullptr || loop->process != context.model.processes[wait.process].number)
@@ -136,19 +135,36 @@ int64_t SavingOf(const AdviceContext& context, const FlaggedCalls& waits,
     } else {
       ++rounds;
     }
-    kept[last = i] = rounds % kReadEvery == 0;
+    kept[i] = rounds % kReadEvery == 0;
+    last = i;
   }
+  return kept;
+}
+
+int64_t SavingOf(const AdviceContext& context, const FlaggedCalls& waits,
+                 const std::vector<bool>& reads) {
+  if (waits.total_ns() < context.least_ns) return 0;
+  const std::vector<bool> kept = KeptReads(context, waits, reads);
   return context.Saving(SkipWaits(context, waits, kept));
 }
 
-// What to write in the place of an operator that waits. The first that matches counts.
-constexpr std::array<std::pair<const char*, const char*>, 7> kSyncingOperators{{
+// What to write in the place of an operator that waits.
+struct SyncingOperator {
+  const char* pattern;
+  const char* cure;
+  bool needs_value = false;  // So the wait can only be made rarer.
+};
+
+// The first that matches counts.
+constexpr std::array<SyncingOperator, 7> kSyncingOperators{{
     {"aten::is_nonzero",
      "`if tensor:` needs the value on the host. Choose with torch.where, or test it every tenth "
-     "step, as this figure assumes."},
+     "step, as this figure assumes.",
+     true},
     {"aten::item",
      ".item() and float() need the value on the host. Keep it as a tensor, and read it every tenth "
-     "step, as this figure assumes."},
+     "step, as this figure assumes.",
+     true},
     {"aten::nonzero*",
      "The size of its result must be read back. Use torch.where, or nonzero_static."},
     {"aten::index*",
@@ -211,12 +227,12 @@ Advice ToAdvice(const Model& model, const FlaggedCalls& waits, const std::vector
         "float(), print, np.asarray and block_until_ready all wait.";
     return advice;
   }
-  const auto* known =
-      std::ranges::find_if(kSyncingOperators, [&](auto& each) { return Matches(each.first, op); });
-  if (known != kSyncingOperators.end() && !Matches("*every tenth*", known->second))
+  const auto* known = std::ranges::find_if(kSyncingOperators,
+                                           [&](auto& each) { return Matches(each.pattern, op); });
+  if (known != kSyncingOperators.end() && !known->needs_value)
     advice.title = fmt::format("Avoid the wait in {}", op);
   advice.fix =
-      known != kSyncingOperators.end() ? known->second
+      known != kSyncingOperators.end() ? known->cure
       : is_read
           ? "Keep the value on the GPU and read it every tenth step, as this figure assumes. In "
             "PyTorch, .item(), .cpu(), print and `if tensor:` all wait."

@@ -24,23 +24,29 @@ class TaskCounter {
   }
 
   int64_t LaunchedBefore(int64_t time_ns) const {
-    return (std::ranges::lower_bound(called_, time_ns, {}, &Task::call_start_ns) -
-            called_.begin()) -
+    return FirstFrom(time_ns) -
            (std::ranges::lower_bound(trials_ns_, time_ns) - trials_ns_.begin());
   }
 
   double GpuNsOf(TimeSpan launched) const {
-    double time_ns = 0;
-    for (auto task = std::ranges::lower_bound(called_, launched.start_ns, {}, &Task::call_start_ns);
-         task != called_.end() && task->call_start_ns < launched.end_ns; ++task) {
-      time_ns += static_cast<double>(task->duration_ns());
+    if (gpu_ns_before_.empty()) {
+      gpu_ns_before_.reserve(called_.size() + 1);
+      gpu_ns_before_.push_back(0);
+      for (const Task& task : called_)
+        gpu_ns_before_.push_back(gpu_ns_before_.back() + static_cast<double>(task.duration_ns()));
     }
-    return time_ns;
+    return gpu_ns_before_[FirstFrom(launched.end_ns)] -
+           gpu_ns_before_[FirstFrom(launched.start_ns)];
   }
 
  private:
+  int64_t FirstFrom(int64_t time_ns) const {
+    return std::ranges::lower_bound(called_, time_ns, {}, &Task::call_start_ns) - called_.begin();
+  }
+
   std::span<const Task> called_;
   std::vector<int64_t> trials_ns_;
+  mutable std::vector<double> gpu_ns_before_;  // By task. Only XLA's traces need it.
 };
 
 // One thread's ranges whose names differ only in their digits, or in the kind of step.

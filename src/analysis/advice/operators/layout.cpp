@@ -66,8 +66,8 @@ void AdviseOnChannelsLast(ModelWork& model, std::vector<Advice>& all) {
           ? "Depthwise convolutions of NCHW tensors, which PyTorch does not leave to cuDNN,"
           : "cuDNN's transposes from NCHW to NHWC and back";
   // A model that permutes its images to NHWC by itself then has nothing to reorder.
-  for (const auto& [index, new_ns] : TimesInOrder(model)) {
-    if (model.work[index].op.inputs[0].sizes.size() != 4 || depthwise_ns == 0) continue;
+  for (const auto& [index, new_ns] : depthwise_ns > 0 ? TimesInOrder(model) : NewTimes()) {
+    if (model.work[index].op.inputs[0].sizes.size() != 4) continue;
     times[index] = new_ns;
     model.claimed[index] = true;
   }

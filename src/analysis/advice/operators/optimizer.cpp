@@ -80,9 +80,9 @@ NewTimes FindUpdateLoops(const ModelWork& model) {
 void AdviseOnUpdateLoops(ModelWork& model, std::vector<Advice>& all) {
   NewTimes times = FindUpdateLoops(model);
   // A loop that only checks or scales the gradients updates nothing.
-  const auto has = [&](const char* pattern) { return HasOperator(model, times, pattern); };
+  const auto has = [&](std::string_view pattern) { return HasOperator(model, times, pattern); };
   if (!has("aten::add*") && !has("aten::sub*") && !has("aten::lerp*")) return;
-  const bool is_adam = HasOperator(model, times, kHandwrittenAdam.marker);
+  const bool is_adam = has(kHandwrittenAdam.marker);
   SetNewTimes(model, is_adam ? &kHandwrittenAdam : nullptr, times);
   // Operators on lists pass over the weights as often, so compiling the loop may gain more.
   for (const auto& [index, new_ns] : times) model.claimed[index] = is_adam;
