@@ -81,6 +81,7 @@ export function sendFile<M extends Method, Path extends PathOf<M>>(
   query: Query,
   file: Blob,
   onProgress: (sentBytes: number) => void,
+  signal?: AbortSignal,
 ) {
   type Answer = AnswerOf<`${M} ${Path}`>;
   return new Promise<Answer>((done, fail) => {
@@ -93,6 +94,10 @@ export function sendFile<M extends Method, Path extends PathOf<M>>(
       if (xhr.status >= 300) fail(failure(xhr.status, xhr.responseText));
       else done(JSON.parse(xhr.responseText) as Answer);
     };
+    const abort = () => xhr.abort();
+    signal?.addEventListener('abort', abort);
+    xhr.onabort = () => fail(new Error('It was cancelled.'));
+    xhr.onloadend = () => signal?.removeEventListener('abort', abort);
     xhr.send(file);
   });
 }
