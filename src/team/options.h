@@ -25,6 +25,9 @@ struct S3Options {
   std::string access_key;
   std::string secret_key;
   std::string session_token;
+  // If there is a file, its profile gives those three anew for each request.
+  std::string credentials_file;
+  std::string profile;
   int64_t cache_bytes = int64_t{32} << 30;
 };
 

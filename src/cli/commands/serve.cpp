@@ -16,6 +16,7 @@
 #include "os/thread.h"
 #include "os/variable.h"
 #include "team/server.h"
+#include "team/storage/s3_credentials.h"
 
 namespace wg::cli {
 namespace {
@@ -69,19 +70,48 @@ void DeclareLimits(Arguments& arguments, team::Limits& limits) {
             "Drop a request that sends nothing for so long (default: 30s)");
 }
 
-// Credentials are taken from these variables, and looked for nowhere else.
-team::S3Options Completed(team::S3Options s3, const std::string& storage) {
-  s3.root = S3Root(storage);
+// The first that is not empty.
+std::string FirstOf(std::initializer_list<std::string> values) {
+  const auto* found = std::ranges::find_if_not(values, &std::string::empty);
+  return found == values.end() ? "" : *found;
+}
+
+// As with AWS's own tools, the variables come before the file. No service is asked.
+void FindCredentials(team::S3Options& s3) {
   s3.access_key = os::Variable("AWS_ACCESS_KEY_ID");
   s3.secret_key = os::Variable("AWS_SECRET_ACCESS_KEY");
   s3.session_token = os::Variable("AWS_SESSION_TOKEN");
-  if (s3.access_key.empty() || s3.secret_key.empty()) {
-    throw UsageError("--storage needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY to be set.");
+  if (s3.access_key.empty() != s3.secret_key.empty()) {
+    throw UsageError("AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY go together.");
   }
-  if (s3.region.empty()) s3.region = os::Variable("AWS_REGION");
-  if (s3.region.empty()) s3.region = "us-east-1";
-  if (s3.endpoint.empty()) s3.endpoint = os::Variable("AWS_ENDPOINT_URL");
-  if (s3.endpoint.empty()) s3.endpoint = fmt::format("https://s3.{}.amazonaws.com", s3.region);
+  if (!s3.access_key.empty()) {
+    if (s3.session_token.empty()) return;
+    Tell(
+        "the credentials in AWS_SESSION_TOKEN will expire, and a variable cannot be renewed.\n"
+        "  Put them in AWS_SHARED_CREDENTIALS_FILE instead, which is read for every request.");
+    return;
+  }
+  s3.credentials_file = FirstOf(
+      {os::Variable("AWS_SHARED_CREDENTIALS_FILE"), os::Variable("HOME") + "/.aws/credentials"});
+  s3.profile = FirstOf({os::Variable("AWS_PROFILE"), "default"});
+  try {
+    team::WithCurrentCredentials(s3);
+  } catch (const Error& error) {
+    throw UsageError(
+        "--storage needs credentials: {}\n"
+        "  Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_SHARED_CREDENTIALS_FILE.",
+        error.what());
+  }
+}
+
+team::S3Options Completed(team::S3Options s3, const std::string& storage) {
+  s3.root = S3Root(storage);
+  FindCredentials(s3);
+  s3.region = FirstOf(
+      {s3.region, os::Variable("AWS_REGION"), os::Variable("AWS_DEFAULT_REGION"), "us-east-1"});
+  s3.endpoint =
+      FirstOf({s3.endpoint, os::Variable("AWS_ENDPOINT_URL_S3"), os::Variable("AWS_ENDPOINT_URL"),
+               fmt::format("https://s3.{}.amazonaws.com", s3.region)});
   s3.endpoint = CheckedUrl(s3.endpoint);
   if (std::ranges::count(s3.endpoint, '/') > 2) {
     throw UsageError("the S3 endpoint {} may not have a path.", s3.endpoint);
@@ -111,8 +141,10 @@ team::Options ParseOptions(Words words) {
   DeclareLimits(arguments, options.limits);
   arguments.Text("--storage", "s3://BUCKET/PREFIX", storage,
                  "Keep traces there, with their tables as Parquet");
-  arguments.Text("--s3-endpoint", "URL", s3.endpoint, "Default: $AWS_ENDPOINT_URL, else Amazon's");
-  arguments.Text("--s3-region", "NAME", s3.region, "Default: $AWS_REGION, else us-east-1");
+  arguments.Text("--s3-endpoint", "URL", s3.endpoint,
+                 "Default: $AWS_ENDPOINT_URL_S3, $AWS_ENDPOINT_URL, else Amazon's");
+  arguments.Text("--s3-region", "NAME", s3.region,
+                 "Default: $AWS_REGION, $AWS_DEFAULT_REGION, else us-east-1");
   DeclareSize(arguments, "--cache-size", s3.cache_bytes,
               "Of traces in S3, keep so much here too (default: 32GiB)");
   arguments.AllowConfigFile();

@@ -36,8 +36,10 @@ Archive::Archive(DataFolder& folder, const Options& options, const os::Alarm& st
   sql::duckdb::Api();
 }
 
-// Deleting comes last, so that credentials which cannot delete hold up nothing else.
-bool Archive::Step() { return MarkNextTable() || EvictNext() || StoreNext() || DeleteNext(); }
+bool Archive::Step() {
+  if (MarkNextTable() || EvictNext()) return true;
+  return deleting_first_ ? DeleteNext() || StoreNext() : StoreNext() || DeleteNext();
+}
 
 // Trino refuses a table whose folder does not exist, and passes over names that begin with _.
 bool Archive::MarkNextTable() {
@@ -51,8 +53,11 @@ bool Archive::MarkNextTable() {
 
 bool Archive::StoreNext() {
   const auto trace = database_.One(
-      "SELECT t.*, p.name AS project_name FROM traces t JOIN projects p ON p.id = t.project"
-      " WHERE state = 'completed' AND indexed = 1 AND archived = 0 AND problem IS NULL LIMIT 1");
+      "SELECT t.*, t.rowid AS row, p.name AS project_name"
+      " FROM traces t JOIN projects p ON p.id = t.project"
+      " WHERE state = 'completed' AND indexed = 1 AND archived = 0 AND problem IS NULL"
+      " ORDER BY t.rowid <= ?1, t.rowid LIMIT 1",
+      {failed_trace_row_});
   if (!trace) return false;
   const std::string id = trace->Text("id");
   const std::string partition = fmt::format("project={}/date={}/{}", trace->Text("project_name"),
@@ -70,8 +75,12 @@ bool Archive::StoreNext() {
     for (const auto& [name, file] : tables) {
       Store(*trace, "parquet", fmt::format("tables/{}/{}.parquet", name, partition), file);
     }
-    database_.Write("UPDATE traces SET archived = 1 WHERE id = ?1", {id});
+    // A recording that was continued meanwhile is stored again.
+    database_.Write("UPDATE traces SET archived = 1 WHERE id = ?1 AND indexed AND bytes = ?2",
+                    {id, trace->At("bytes")});
   } catch (const net::HttpError&) {
+    failed_trace_row_ = trace->Int("row");
+    deleting_first_ = true;
     throw;  // S3 or the disk is at fault, and may recover.
   } catch (const Error& error) {
     const std::string problem = fmt::format("it cannot be put in S3: {}", error.what());
@@ -122,9 +131,18 @@ void Archive::Store(const Row& trace, const std::string& kind, const std::string
 }
 
 bool Archive::DeleteNext() {
-  const auto object = database_.One("SELECT path FROM objects WHERE trace IS NULL LIMIT 1");
+  const auto object = database_.One(
+      "SELECT path, rowid AS row FROM objects WHERE trace IS NULL"
+      " ORDER BY rowid <= ?1, rowid LIMIT 1",
+      {failed_object_row_});
   if (!object) return false;
-  s3_.Delete(object->Text("path"));
+  try {
+    s3_.Delete(object->Text("path"));
+  } catch (const net::HttpError&) {
+    failed_object_row_ = object->Int("row");
+    deleting_first_ = false;
+    throw;
+  }
   database_.Write("DELETE FROM objects WHERE path = ?1", {object->Text("path")});
   return true;
 }
@@ -138,7 +156,7 @@ bool Archive::EvictNext() {
   if (cached->Int("bytes") <= options_.s3->cache_bytes) return false;
   const std::string id = cached->Text("id");
   const Hold claim = claims_.Take(id);
-  if (database_.Write("UPDATE traces SET local = 0 WHERE id = ?1 AND opened_ms < ?2",
+  if (database_.Write("UPDATE traces SET local = 0 WHERE id = ?1 AND archived AND opened_ms < ?2",
                       {id, NowMs() - kInUseMs}) != 0) {
     folder_.RemoveFiles(id);
     forget_(folder_.SentPath(id));

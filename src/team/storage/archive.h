@@ -45,6 +45,11 @@ class Archive {
   S3 s3_;
   Claims claims_;
   size_t marked_tables_ = 0;
+  // What S3 refuses must hold up nothing else. So each queue goes on after the row that failed
+  // last, and the queue that failed last comes second.
+  int64_t failed_trace_row_ = 0;
+  int64_t failed_object_row_ = 0;
+  bool deleting_first_ = false;
 };
 
 // The statements that show Trino the tables under s3://`root`, as the schema `schema`.

@@ -6,13 +6,16 @@
 
 #include "net/message.h"
 #include "team/accounts/secrets.h"
+#include "team/client/uploader.h"
 #include "team/storage/database.h"
+#include "team/storage/s3_credentials.h"
 
 namespace wg::team {
 namespace {
 
 constexpr uint64_t kS3PartBytes = 16 << 20;
 constexpr uint64_t kMostParts = 10'000;
+constexpr int kMostAttempts = 5;
 
 std::string EncodedPath(std::string_view path) { return "/" + net::PercentEncoded(path, "~/"); }
 
@@ -36,6 +39,14 @@ std::string ReadPart(const os::File& file, uint64_t offset, uint64_t most) {
   std::string part(std::min(most, file.Size() - offset), '\0');
   part.resize(file.ReadAt(offset, part));
   return part;
+}
+
+// Credentials that have expired may have been renewed by the next attempt.
+bool MayPass(int status, std::string_view code) {
+  constexpr int kNotImplemented = 501;
+  return (status >= 500 && status != kNotImplemented) || status == 408 || status == 429 ||
+         code == "RequestTimeout" || code == "ExpiredToken" || code == "InternalError" ||
+         code == "SlowDown";
 }
 
 }  // namespace
@@ -79,28 +90,54 @@ net::Pairs SignedHeaders(const S3Options& options, S3Request request, int64_t no
 
 S3::S3(const S3Options& options, const os::Alarm& cancelled)
     : options_(options),
+      cancelled_(cancelled),
       client_(options.endpoint, {.max_reply_bytes = kS3PartBytes, .cancelled = &cancelled}) {}
 
 net::Reply S3::Send(const S3Request& request) {
+  client::Backoff backoff;
+  for (int attempt = 1;; ++attempt) {
+    try {
+      return SendOnce(request);
+    } catch (const net::Unavailable& error) {
+      const os::Deadline next =
+          os::Deadline::clock::now() + std::chrono::nanoseconds(backoff.NextNs());
+      if (attempt == kMostAttempts ||
+          os::WaitUntilReady(cancelled_.descriptor(), os::Direction::kIn, next)) {
+        throw net::HttpError(503, "{}", error.what());
+      }
+    } catch (const Error& error) {
+      throw net::HttpError(503, "{}", error.what());
+    }
+  }
+}
+
+// Throws Unavailable if another attempt may succeed.
+net::Reply S3::SendOnce(const S3Request& request) {
   const std::string target =
       EncodedPath(request.path) + (request.query.empty() ? "" : "?") + EncodedQuery(request);
-  net::Pairs headers = SignedHeaders(options_, request, NowMs());
-  headers.emplace_back("Content-Type", "application/octet-stream");
+  // A store may refuse a request with a Content-Type that the signature does not cover.
+  S3Request typed = request;
+  if (request.method == "PUT" || request.method == "POST") {
+    typed.headers.emplace("content-type", "application/octet-stream");
+  }
   net::Reply reply;
   try {
+    const net::Pairs headers = SignedHeaders(WithCurrentCredentials(options_), typed, NowMs());
     reply = client_.Send(request.method, target, headers, request.body);
   } catch (const Error& error) {
-    throw net::HttpError(503, "cannot reach S3 at {}: {}", options_.endpoint, error.what());
+    // That includes a credentials file that was read while it was being rewritten.
+    throw net::Unavailable("cannot reach S3 at {}: {}", options_.endpoint, error.what());
   }
   // Joining parts may fail after the status has been sent.
   const bool failed_late = request.method == "POST" && !Element(reply.body, "Code").empty();
   const bool already_gone = request.method == "DELETE" && reply.status == 404;
-  if ((reply.status / 100 != 2 && !already_gone) || failed_late) {
-    throw net::HttpError(503, "S3 refused {} s3://{} with status {}: {} {}", request.method,
-                         request.path, reply.status, Element(reply.body, "Code"),
-                         Element(reply.body, "Message"));
-  }
-  return reply;
+  if ((reply.status / 100 == 2 || already_gone) && !failed_late) return reply;
+  const std::string code = Element(reply.body, "Code");
+  const std::string refusal =
+      fmt::format("S3 refused {} s3://{} with status {}: {} {}", request.method, request.path,
+                  reply.status, code, Element(reply.body, "Message"));
+  if (MayPass(reply.status, code)) throw net::Unavailable("{}", refusal);
+  throw Error("{}", refusal);
 }
 
 void S3::Put(const std::string& path, const os::File& file) {
@@ -112,7 +149,10 @@ void S3::Put(const std::string& path, const os::File& file) {
   try {
     PutParts(path, file, upload);
   } catch (const Error&) {
-    Send({"DELETE", path, {{"uploadId", upload}}});
+    try {
+      SendOnce({"DELETE", path, {{"uploadId", upload}}});
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the first failure says more.
+    }
     throw;
   }
 }

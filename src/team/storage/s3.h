@@ -1,5 +1,5 @@
-// The few S3 requests that the archive needs. Credentials are those in the options, and no others
-// are looked for. A path is BUCKET/KEY, and needs no escapes but for '='.
+// The few S3 requests that the archive needs. Credentials are those that the options give or
+// name, and no others are looked for. A path is BUCKET/KEY, and needs no escapes but for '='.
 #pragma once
 
 #include <cstdint>
@@ -24,7 +24,8 @@ struct S3Request {
 // The headers of the request with Signature Version 4.
 net::Pairs SignedHeaders(const S3Options& options, S3Request request, int64_t now_ms);
 
-// For one thread at a time. Failures are Errors.
+// For one thread at a time. A request that fails for a reason that may pass is made a few more
+// times. Failures are HttpErrors.
 class S3 {
  public:
   S3(const S3Options& options, const os::Alarm& cancelled);
@@ -35,9 +36,11 @@ class S3 {
 
  private:
   net::Reply Send(const S3Request& request);
+  net::Reply SendOnce(const S3Request& request);
   void PutParts(const std::string& path, const os::File& file, const std::string& upload);
 
   const S3Options& options_;
+  const os::Alarm& cancelled_;
   net::Client client_;
 };
 
