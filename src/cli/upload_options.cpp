@@ -92,13 +92,25 @@ void LiveUpload::Resolve(const record::RecordConfig& config, const std::string& 
     throw UsageError("--upload needs -o to name a regular file, and {} is not one.", path);
   }
   quiet_ = config.quiet;
-  options_ = {.destination = destination_.Resolve(),
-              .labels = {.tags = destination_.tags()},
-              .path = path,
-              .live = config.keep_last_ns == 0,
-              .on_page = [quiet = quiet_](const std::string& page) {
-                if (!quiet) Tell("watch it live at " + page);
-              }};
+  options_ = {
+      .destination = destination_.Resolve(),
+      .labels = {.tags = destination_.tags()},
+      .path = path,
+      .live = config.keep_last_ns == 0,
+      .on_page =
+          [quiet = quiet_](const std::string& page) {
+            if (!quiet) Tell("watch it live at " + page);
+          },
+      .on_unavailable =
+          [quiet = quiet_](std::string_view reason) {
+            if (!quiet)
+              Tell(fmt::format("cannot upload for now: {}\n  It will be tried again.", reason));
+          },
+      .on_refusal =
+          [path](std::string_view reason) {
+            Tell(fmt::format("cannot upload: {}\n  The job goes on, and is recorded to {}.", reason,
+                             path));
+          }};
 }
 
 pid_t LiveUpload::Start(const os::File& trace) {

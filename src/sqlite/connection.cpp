@@ -123,6 +123,22 @@ void Connection::RunScript(const std::string& sql) {
   Check(sqlite3_exec(handle_.get(), sql.c_str(), nullptr, nullptr, nullptr));
 }
 
+void Connection::DefineFunction(const char* name, std::string (*function)(std::string_view)) {
+  const auto call = [](sqlite3_context* context, int, sqlite3_value** values) {
+    const auto apply = reinterpret_cast<decltype(function)>(sqlite3_user_data(context));
+    const auto* text = reinterpret_cast<const char*>(sqlite3_value_text(values[0]));
+    try {
+      const std::string result =
+          apply(text == nullptr ? "" : std::string_view(text, sqlite3_value_bytes(values[0])));
+      sqlite3_result_text64(context, result.data(), result.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
+    } catch (const std::bad_alloc&) {
+      sqlite3_result_error_nomem(context);  // An exception cannot pass through SQLite.
+    }
+  };
+  Check(sqlite3_create_function(handle_.get(), name, 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+                                reinterpret_cast<void*>(function), call, nullptr, nullptr));
+}
+
 void Connection::RollBack() noexcept {
   sqlite3_exec(handle_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
 }

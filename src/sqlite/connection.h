@@ -61,6 +61,8 @@ class Connection {
   // Takes one statement, which is kept compiled.
   void Run(const std::string& sql, Cells values, const std::function<void(Cursor)>& visit);
   void RunScript(const std::string& sql);
+  // Gives queries a function from one text to another. A null comes to it as an empty text.
+  void DefineFunction(const char* name, std::string (*function)(std::string_view));
   // Undoes the open transaction, if there is one.
   void RollBack() noexcept;
 

@@ -71,7 +71,8 @@ struct Server::Impl {
     const auto& tell = services.options.tell;
     Uploads& uploads = services.uploads;
     workers.emplace_back([&] { return uploads.DescribeNextLive(); }, 500ms, tell);
-    Worker& indexer = workers.emplace_back([&] { return uploads.IndexNext(); }, 10s, tell);
+    Worker& indexer = workers.emplace_back(
+        [&] { return uploads.IndexNext() || uploads.ReviewNext(); }, 10s, tell);
     for (int i = 0; i < kCheckers; ++i) {
       const auto check = [&] {
         const bool checked = uploads.CheckNext();

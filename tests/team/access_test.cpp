@@ -91,6 +91,7 @@ TEST_F(Access, NoRouteGivesAnythingToThoseOutsideTheProject) {
                                       "GET /app.css",
                                       "GET /healthz",
                                       "GET /api/session",
+                                      "POST /api/team/invitation",
                                       "POST /api/team/login",
                                       "POST /api/team/register"};
   // These answer a known caller with what is their own.
@@ -167,6 +168,29 @@ TEST_F(Access, LinksWorkOnceAndRegistrationIsClosedUntilOpened) {
   EXPECT_EQ(As(admin, "PATCH", "users/admin", R"({"admin":false})").status, 409);
   As(admin, "POST", "logout");
   EXPECT_EQ(As(admin, "GET", "users").status, 401);
+}
+
+TEST_F(Access, NeitherAddingNorAnInvitationChangesARoleUnasked) {
+  const std::string admin = ServeTeam();
+  const std::string guest = Invited(admin, "guest", "{}");
+  const auto invitation = [&](const char* role) {
+    const Fields body{{"project", "default"}, {"role", role}};
+    return Fields{
+        {"invitation", Member(As(admin, "POST", "invitations", body.Json()).body, "invitation")}}
+        .Json();
+  };
+  const auto role = [&] { return Member(As(guest, "GET", "projects").body, "role"); };
+  const std::string as_member = invitation("member"), as_viewer = invitation("viewer");
+  EXPECT_EQ(As(Bearer(key_), "POST", "join", as_member).status, 403);
+  EXPECT_EQ(As(guest, "POST", "join", as_member).status, 200);
+  EXPECT_EQ(As("", "POST", "invitation", as_member).body, R"({"usable":false})");
+  EXPECT_EQ(As(guest, "POST", "join", as_member).status, 403);
+  EXPECT_EQ(As(guest, "POST", "join", as_viewer).status, 409);
+  EXPECT_EQ(Member(As("", "POST", "invitation", as_viewer).body, "usable"), "true");
+  EXPECT_EQ(
+      As(admin, "POST", "projects/default/members", R"({"name":"GUEST","role":"owner"})").status,
+      409);
+  EXPECT_EQ(role(), "member");
 }
 
 TEST_F(Access, RolesLimitPeopleAndTheirKeys) {

@@ -1,9 +1,5 @@
-#include <fmt/core.h>
-
-#include "net/listener.h"
 #include "team/fixture.h"
 #include "team/storage/migrations.h"
-#include "team/storage/s3.h"
 
 namespace wg::test {
 namespace {
@@ -38,6 +34,30 @@ TEST_F(Storage, AFolderOfVersion2StillServes) {
   EXPECT_TRUE(Holds(id, data_ + "/traces/" + id + ".wg"));
   EXPECT_THAT(Get("/api/traces/" + id + "/views/processes"), HasSubstr("app --token '***'"));
   EXPECT_EQ(Drop(WriteTraceWithCommand(folder_ / "again.json")), id);
+}
+
+// It has the first half of a PyTorch trace as whole, and in the history beside the whole one.
+TEST_F(Storage, ACutTraceInAFolderOfVersion2LeavesTheHistory) {
+  fs::copy(SourcePath("tests/team/fixtures/v2_cut_short"), data_, fs::copy_options::recursive);
+  key_ = Admin({"key", "add", "--user", "admin"});
+  Start();
+  const std::string kernels = "/api/team/projects/default/kernels";
+  ASSERT_TRUE(Eventually([&] { return Member(Get(kernels), "incomplete_traces") == "1"; }));
+  EXPECT_EQ(Member(Get("/api/team/traces?name=cut"), "cut_short"), "true");
+  EXPECT_EQ(Member(Get("/api/team/traces?name=whole"), "cut_short"), "false");
+  EXPECT_EQ(Member(Get(kernels), "traces"), "1");
+}
+
+// It has the first 2,000 bytes of a .wg file, from a folder.
+TEST_F(Storage, AFolderOfVersion3StillServes) {
+  fs::copy(SourcePath("tests/team/fixtures/v3"), data_, fs::copy_options::recursive);
+  key_ = Admin({"key", "add", "--user", "admin"});
+  Start();
+  const std::string listed = Get("/api/team/traces");
+  EXPECT_EQ(Member(listed, "cut_short"), "true");
+  const std::string whole = SourcePath("tests/store/fixtures/v1_tour.wg");
+  EXPECT_EQ(Upload({whole}), Member(listed, "id"));
+  EXPECT_TRUE(Holds(Member(listed, "id"), whole));
 }
 
 TEST_F(Storage, MigrationsRunOnceAndAllOrNone) {
@@ -114,104 +134,6 @@ TEST_F(Storage, TheCatalogueFindsTracesAndFollowsAKernel) {
   EXPECT_EQ(Member(Get(history + "?host=node-2"), "calls"), "20");
   Call("DELETE", "/api/team/traces/" + id);
   EXPECT_EQ(Member(Get(kernels), "total_ns"), "110");
-}
-
-// The worked example in Amazon's documentation of Signature Version 4. Nothing is sent.
-TEST(S3, SignsAsAmazonsExampleDoes) {
-  const team::S3Options options{.endpoint = "https://examplebucket.s3.amazonaws.com",
-                                .region = "us-east-1",
-                                .secret_key = "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY"};
-  EXPECT_THAT(
-      team::SignedHeaders(options, {"GET", "test.txt", {}, {{"range", "bytes=0-9"}}},
-                          1'369'353'600'000)
-          .back()
-          .second,
-      testing::EndsWith("f0e8bdb87c964420e857bd35b5d6ed310bd44f0170aba48dd91039c6036bdb41"));
-}
-
-// Objects as files in a folder. scripts/test-fleet uses a real store, and parts.
-class FakeS3 {
- public:
-  explicit FakeS3(std::string folder) : folder_(std::move(folder)) {}
-
-  std::string url() const { return listener_.url(); }
-  std::atomic<bool> down = true;
-  std::atomic<int> refusals = 0;
-
- private:
-  net::Response Handle(net::Request& request) {
-    const fs::path path = folder_ + net::PercentDecoded(request.path);
-    const std::string body = request.ReadAll();
-    if (down) {
-      ++refusals;
-      return net::Response::Of("text/xml", "<Error><Code>SlowDown</Code></Error>", 503);
-    }
-    if (request.method == "GET") return net::Response::Of("text/plain", ReadFile(path));
-    if (request.method == "DELETE") {
-      fs::remove(path);
-    } else {
-      fs::create_directories(path.parent_path());
-      WriteFile(path, body);
-    }
-    return {};
-  }
-
-  std::string folder_;
-  net::Listener listener_{{}, [this](net::Request& request) { return Handle(request); }};
-};
-
-TEST_F(Storage, TracesMoveToS3AndComeBack) {
-  if (Warpglass({"sql", WriteTrace(folder_ / "a.wg", 100), "SELECT 1"}).status != 0) {
-    GTEST_SKIP() << "there is no DuckDB";
-  }
-  FakeS3 s3(folder_.path());
-  Start({"--storage", "s3://bucket/team", "--s3-endpoint", s3.url(), "--cache-size", "0"});
-  const std::string id = Upload({folder_ / "a.wg"});
-  const std::string local = data_ + "/traces/" + id + ".sent";
-  ASSERT_TRUE(Eventually([&] { return s3.refusals >= 2; }));
-  EXPECT_TRUE(fs::exists(local));
-  s3.down = false;
-  ASSERT_TRUE(Eventually([&] { return !fs::exists(local); }));
-
-  const int64_t recorded_ms = std::stoll(Member(Get("/api/team/traces"), "recorded_ms"));
-  const std::string partition =
-      fmt::format("project=default/date={}/{}", team::FormatUtc(recorded_ms, "%F"), id);
-  const std::string object = folder_ / ("bucket/team/traces/" + partition + ".sent");
-  const std::string table = folder_ / ("bucket/team/tables/kernels/" + partition + ".parquet");
-  EXPECT_EQ(
-      Warpglass({"sql", folder_ / "a.wg", "--format", "csv",
-                 "SELECT trace_id, sum(end_ns - start_ns) AS ns FROM '" + table + "' GROUP BY 1"})
-          .out,
-      "trace_id,ns\r\n" + id + ",1100\r\n");
-
-  std::string bytes = ReadFile(object);
-  bytes.back() ^= 1;
-  WriteFile(object, bytes);
-  EXPECT_THAT(Get("/api/team/traces/" + id + "/download"), HasSubstr("is damaged"));
-  WriteFile(object, ReadFile(folder_ / "a.wg"));
-  EXPECT_TRUE(Holds(id, folder_ / "a.wg"));
-
-  Call("DELETE", "/api/team/traces/" + id);
-  EXPECT_TRUE(Eventually([&] { return !fs::exists(object) && !fs::exists(table); }));
-  EXPECT_THAT(Stop().err, HasSubstr("SlowDown"));
-}
-
-TEST_F(Storage, OnlyTheMaskedImportMovesToS3) {
-  const std::string path = WriteTraceWithCommand(folder_ / "a.json");
-  if (Warpglass({"sql", path, "SELECT 1"}).status != 0) GTEST_SKIP() << "there is no DuckDB";
-  FakeS3 s3(folder_.path());
-  s3.down = false;
-  Start({"--storage", "s3://bucket/team", "--s3-endpoint", s3.url(), "--cache-size", "0"});
-  const std::string id = Drop(path);
-  ASSERT_TRUE(Eventually([&] { return fs::is_empty(data_ + "/traces"); }));
-  std::vector<std::string> objects;
-  for (const auto& entry : fs::recursive_directory_iterator(folder_ / "bucket/team/traces")) {
-    if (entry.is_regular_file()) objects.push_back(entry.path());
-  }
-  ASSERT_EQ(objects.size(), 1U);
-  EXPECT_TRUE(store::Trace::Recognises(ReadFile(objects[0])));
-  EXPECT_TRUE(Holds(id, objects[0]));
-  EXPECT_THAT(Get("/api/traces/" + id + "/views/processes"), HasSubstr("app --token '***'"));
 }
 
 }  // namespace

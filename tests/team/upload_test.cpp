@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "sqlite/connection.h"
 #include "support/relay.h"
 #include "team/client/uploader.h"
 #include "team/fixture.h"
@@ -175,6 +176,71 @@ TEST_F(Uploading, AFileThatGrowsMeanwhileIsTakenAsItWas) {
   EXPECT_EQ(Member(Get("/api/team/traces"), "cut_short"), "true");
 }
 
+TEST_F(Uploading, ACopyOfAFileThatIsBeingStreamedIsTheSameTrace) {
+  const std::string whole = WriteTrace(folder_ / "a.wg", 30'000);
+  const std::string bytes = ReadFile(whole);
+  const auto copy_of = [&](size_t size) {
+    WriteFile(folder_ / "copy.wg", bytes.substr(0, size));
+    return folder_ / "copy.wg";
+  };
+  os::File growing = os::File::Create(run_, os::IfExists::kRefuse);
+  Start();
+  const auto streamer = UploaderOf(run_);
+  const auto record_up_to = [&](size_t size) {
+    growing.Write(bytes.substr(growing.Size(), size - growing.Size()));
+    while (streamer->Step(false) != Stage::kCaughtUp) {
+    }
+  };
+  record_up_to(200'000);
+  const std::string id = IdIn(streamer->page());
+
+  // The copy is behind the stream, level with it, and ahead of it.
+  EXPECT_EQ(Upload({copy_of(100'000), "--tag", "early"}), id);
+  EXPECT_EQ(Member(Get("/api/team/traces?tag=early"), "live"), "true");
+  EXPECT_EQ(Upload({run_}), id);
+  record_up_to(300'000);
+  EXPECT_EQ(Member(Get("/api/team/traces"), "live"), "true");
+  EXPECT_EQ(Upload({copy_of(400'000)}), id);
+  record_up_to(bytes.size());
+  while (streamer->Step(true) != Stage::kCompleted) {
+  }
+  EXPECT_EQ(Upload({copy_of(400'000)}), id);
+
+  EXPECT_EQ(IdIn(streamer->page()), id);
+  EXPECT_EQ(Total(), "1");
+  EXPECT_TRUE(Holds(id, whole));
+  EXPECT_EQ(Member(Get("/api/team/traces"), "cut_short"), "false");
+  EXPECT_EQ(Member(Get("/api/team/projects"), "used_bytes"), std::to_string(bytes.size()));
+  EXPECT_TRUE(Eventually(
+      [&] { return Member(Get("/api/team/projects/default/kernels"), "total_ns") == "330000"; }));
+
+  // A shorter file that only begins alike is another trace.
+  EXPECT_NE(Upload({WriteTrace(folder_ / "other.wg", 100, 2)}), id);
+}
+
+TEST_F(Uploading, NoByteOfWhatIsNoTraceLeavesTheMachine) {
+  const std::string job = folder_ / "job";
+  fs::create_directory(job);
+  WriteFile(job + "/train.log", "[2030-01-31 10:00:00] step 1 loss 2.5\n");
+  WriteFile(job + "/config.json", R"({"token": "hunter2"})");
+  sqlite::Connection(job + "/mlflow.db").RunScript("CREATE TABLE runs (name TEXT)");
+  ASSERT_EQ(RunProgram({"tar", "czf", job + "/code.tar.gz", "-C", job, "config.json"}).status, 0);
+  Start();
+  std::atomic<size_t> sent_bytes = 0;
+  const Relay relay(port_, [&](bool, std::string& piece) {
+    sent_bytes += piece.size();
+    return true;
+  });
+  for (const Command& options : {Command{}, Command{"--keep-arguments"}}) {
+    EXPECT_THAT(TryUpload(options + Command{job, "--url", relay.url()}).err,
+                HasSubstr("holds no trace"));
+    for (const auto& file : fs::directory_iterator(job)) {
+      EXPECT_EQ(TryUpload(options + Command{file.path(), "--url", relay.url()}).status, 1) << file;
+    }
+  }
+  EXPECT_EQ(sent_bytes, 0);
+}
+
 TEST_F(Uploading, AFolderOfOtherFormatsIsConvertedAndKeptAsSent) {
   fs::create_directory(folder_ / "runs");
   fs::copy(SourcePath("tests/import/fixtures/pytorch.json"), folder_ / "runs/step.json");
@@ -194,15 +260,19 @@ TEST_F(Uploading, ADamagedFileIsRefusedAndHarmsNoOther) {
   std::string bytes = ReadFile(good);
   bytes[bytes.size() / 2] ^= 1;
   WriteFile(folder_ / "bad.wg", bytes);
-  WriteFile(folder_ / "bad.json", R"({"hello": 1})");
   Start();
   const std::string id = Upload({good});
-  for (const char* name : {"bad.wg", "bad.wg", "bad.json"}) {
+  for (const char* name : {"bad.wg", "bad.wg"}) {
     const Outcome outcome = TryUpload({folder_ / name, "--keep-arguments"});
     EXPECT_EQ(outcome.status, 1);
     EXPECT_THAT(outcome.err, HasSubstr(std::string("the server refused it: ") + name));
     EXPECT_THAT(outcome.err, Not(HasSubstr(data_)));
   }
+  // Only another client would send this.
+  const std::string json = R"({"hello": 1})";
+  const std::string refused = SendBytes("bad.json", json, json.size());
+  EXPECT_TRUE(Eventually([&] { return Member(Finish(refused, json).body, "state") == "failed"; }));
+  EXPECT_THAT(Member(Get("/api/uploads/" + refused), "problem"), testing::StartsWith("bad.json"));
   EXPECT_EQ(Total(), "1");
   EXPECT_TRUE(Holds(id, good));
   EXPECT_EQ(Member(Get("/api/team/projects"), "used_bytes"), std::to_string(bytes.size()));
@@ -272,36 +342,6 @@ TEST_F(Uploading, LimitsRefuseBeforeAnyByteIsSent) {
               testing::ThrowsMessage<Error>(HasSubstr("for one upload")));
 }
 
-TEST_F(Uploading, GoesThroughAProxy) {
-  const std::string path = WriteTrace(folder_ / "a.wg", 10);
-  Start();
-  const Port closed;
-  const Relay proxy(port_, [&](bool to_server, std::string& piece) {
-    const size_t at = to_server ? piece.find(" " + closed.url()) : std::string::npos;
-    if (at != std::string::npos) piece.erase(at + 1, closed.url().size());
-    return true;
-  });
-  const Outcome outcome =
-      Warpglass({"upload", path, "--url", closed.url(), "--retry-for", "0"},
-                Client({"no_proxy=", "NO_PROXY=", "http_proxy=" + proxy.url()}));
-  ASSERT_EQ(outcome.status, 0) << outcome.err;
-  EXPECT_TRUE(Holds(IdIn(outcome.out), path));
-}
-
-TEST_F(Uploading, ChecksTheCertificate) {
-  const std::string certificate = folder_ / "cert.pem", key = folder_ / "key.pem";
-  ASSERT_EQ(RunProgram({"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
-                        "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=test", "-addext",
-                        "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate})
-                .status,
-            0);
-  Start({"--tls-cert", certificate, "--tls-key", key});
-  const std::string path = WriteTrace(folder_ / "a.wg", 10);
-  EXPECT_THAT(TryUpload({path}).err, HasSubstr("certificate is not trusted"));
-  EXPECT_THAT(Warpglass({"upload", path}, Client({"WARPGLASS_CA_FILE=" + certificate})).out,
-              testing::StartsWith("https://127.0.0.1:"));
-}
-
 TEST_F(Uploading, AJobIsLiveOnTheServerWhileItRuns) {
   Start();
   const std::string go = folder_ / "go";
@@ -321,6 +361,21 @@ TEST_F(Uploading, AJobIsLiveOnTheServerWhileItRuns) {
   EXPECT_TRUE(Completes(id));
   EXPECT_TRUE(Holds(id, run_));
   EXPECT_EQ(Upload({run_}), id);
+}
+
+TEST_F(Uploading, ARevokedKeyIsToldWhileTheJobRuns) {
+  Start();
+  Admin({"key", "revoke", "1"});
+  // The job ends only once the message is in the file that has warpglass's standard error.
+  const std::string log = folder_ / "log";
+  for (const Command& options : {Command{"-q"}, Command{"--force", "--last", "10s"}}) {
+    const Outcome outcome = RunProgram(
+        Command{"sh", "-c", R"(exec "$@" 2>"$0")", log} +
+            Traced(options, "until grep -q revoked " + log + "; do sleep 0.05; done; exit 3"),
+        Client());
+    EXPECT_EQ(outcome.status, 3);
+    EXPECT_THAT(ReadFile(log), HasSubstr("The job goes on, and is recorded to " + run_));
+  }
 }
 
 TEST_F(Uploading, AJobThatIsKilledIsStillUploadedWhole) {

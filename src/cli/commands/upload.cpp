@@ -18,30 +18,31 @@ namespace {
 
 using Stage = team::client::Uploader::Stage;
 
-// The server would refuse it too, but only after taking all of it.
-os::File OpenTraceFile(const std::string& path) {
-  if (std::error_code absent; std::filesystem::is_other(path, absent)) {
+namespace fs = std::filesystem;
+
+os::File OpenRegularFile(const std::string& path) {
+  if (std::error_code absent; fs::is_other(path, absent)) {
     throw Error("it is not a regular file, so its upload could not be resumed.");
   }
-  os::File file = os::File::OpenForReading(path);
-  const import::Input input(os::File::OpenForReading(path), {});
-  if (input.start().empty()) throw import::NotATrace("it is empty.");
-  if (!import::IsTrace(input.start())) {
-    throw import::NotATrace("it is not a .wg file, Chrome trace JSON or an Nsight Systems export.");
-  }
-  return file;
+  return os::File::OpenForReading(path);
 }
 
-// Another tool's trace goes as its import if it holds a command line, so that no secret leaves this
-// machine.
-std::optional<os::File> ImportIfItHoldsCommands(const std::string& path) {
-  const import::Input input(os::File::OpenForReading(path), {});
+// Throws NotATrace before anything is sent. A log, a settings file or a database may begin as a
+// trace does, so only importing it tells. Gives nothing for a .wg file.
+std::optional<import::Imported> ImportUnlessOurs(const import::FoundFile& found) {
+  const import::Input input(os::File::OpenForReading(found.path), {});
   if (store::Trace::Recognises(input.start())) return std::nullopt;
-  const import::Imported imported = import::ImportFile(os::File::OpenForReading(path));
-  if (!imported.hid_commands) return std::nullopt;
-  os::File copy = os::File::CreateTemporary(path);
-  copy.WriteAllOf(imported.trace.file());
-  return copy;
+  // The importer's own refusal, with its advice, is too long for each file of a folder.
+  if (found.in_folder && !import::IsTrace(input.start()))
+    throw import::NotATrace("it is no trace.");
+  return import::ImportFile(os::File::OpenForReading(found.path));
+}
+
+// As the user named it, or the name of the working folder.
+std::string FolderOf(const std::string& path) {
+  const fs::path folder = fs::path(path).parent_path().lexically_normal();
+  if (!folder.empty() && folder != "." && folder.filename() != "..") return folder.relative_path();
+  return fs::absolute(path).lexically_normal().parent_path().filename();
 }
 
 // Gives up once nothing has worked for `patience_ns`.
@@ -105,11 +106,15 @@ int Upload(Words words) {
   int failed = 0;
   for (const import::FoundFile& found : files) {
     try {
-      os::File file = OpenTraceFile(found.path);
+      os::File file = OpenRegularFile(found.path);
       team::client::CommandHandling commands{.keep_arguments = keep_arguments};
-      if (auto imported = keep_arguments ? std::nullopt : ImportIfItHoldsCommands(found.path)) {
+      // Another tool's trace goes as its import if it holds a command line, so that no secret
+      // leaves this machine.
+      if (const auto imported = ImportUnlessOurs(found);
+          imported && imported->hid_commands && !keep_arguments) {
         commands.source = team::Extend(file, {}, file.Size());
-        file = std::move(*imported);
+        file = os::File::CreateTemporary(found.path);
+        file.WriteAllOf(imported->trace.file());
         if (!quiet) {
           Tell(
               fmt::format("{} holds command lines, so its import is sent, with those masked.\n"
@@ -118,8 +123,8 @@ int Upload(Words words) {
         }
       }
       const uint64_t bytes = file.Size();
-      team::client::Uploader uploader(destination, std::move(file), {name, options.tags()},
-                                      commands);
+      team::client::Uploader uploader(destination, std::move(file),
+                                      {name, options.tags(), FolderOf(found.path)}, commands);
       Send(uploader, bytes, patience_ns, quiet);
       ++sent;
       if (!quiet) {

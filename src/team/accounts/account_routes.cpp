@@ -71,6 +71,23 @@ Response Join(Services& services, Request& request) {
   return WithCookie(services, request, StartSession(services.database, user));
 }
 
+// The token comes in the body, since a proxy may log a URL.
+Response ShowInvitation(Services& services, Request& request) {
+  const auto row = FindInvitation(services.database, BodyOf(request).TextOr("invitation"));
+  Fields answer{{"usable", row.has_value()}};
+  if (row && !row->Null("project")) {
+    answer.Set("project", row->Text("project_name"));
+    answer.Set("role", row->Text("role"));
+  }
+  return Response::Json(answer.Json());
+}
+
+Response JoinProject(Services& services, Request& request) {
+  const Caller caller = services.Who(request).MustBePerson();
+  AcceptInvitation(services.database, BodyOf(request).TextOr("invitation"), caller.user());
+  return Done();
+}
+
 Response LogOut(Services& services, Request& request) {
   services.Who(request).MustBePerson();
   services.database.Write("DELETE FROM sessions WHERE hash = ?1",
@@ -149,10 +166,12 @@ void AddOpenRoutes(net::Router& router, Services& services) {
   AddRoute(router, services, "GET", "/api/session", Session);
   AddRoute(router, services, "POST", "/api/team/login", LogIn);
   AddRoute(router, services, "POST", "/api/team/register", Join);
+  AddRoute(router, services, "POST", "/api/team/invitation", ShowInvitation);
 }
 
 void AddAccountRoutes(net::Router& router, Services& services) {
   AddRoute(router, services, "GET", "/metrics", Metrics);
+  AddRoute(router, services, "POST", "/api/team/join", JoinProject);
   AddRoute(router, services, "POST", "/api/team/logout", LogOut);
   AddRoute(router, services, "POST", "/api/team/password", ChangePassword);
   AddRoute(router, services, "GET", "/api/team/users", Users);

@@ -30,16 +30,19 @@ int64_t InsertUser(Database& database, const std::string& name, const Cell& hash
   return id;
 }
 
+Row UsableInvitation(Database& database, const std::string& invitation) {
+  std::optional<Row> row = FindInvitation(database, invitation);
+  if (!row) throw net::HttpError(403, "this link was used, was withdrawn or has expired.");
+  return std::move(*row);
+}
+
 // The invitation's row, or nothing where none is needed.
 std::optional<Row> Admission(Database& database, const std::string& invitation) {
   if (invitation.empty()) {
     if (IsRegistrationOpen(database)) return std::nullopt;
     throw net::HttpError(403, "registration is by invitation. Ask an administrator for one.");
   }
-  auto row = database.One("SELECT * FROM invitations WHERE hash = ?1 AND expires_ms > ?2",
-                          {Sha256Hex(invitation), NowMs()});
-  if (!row) throw net::HttpError(403, "this link was used, was withdrawn or has expired.");
-  return row;
+  return UsableInvitation(database, invitation);
 }
 
 }  // namespace
@@ -115,6 +118,26 @@ std::string InviteFirstAdministrator(Database& database) {
   std::string token = Invite(database, 0, Role::kOwner, true);
   transaction.Commit();
   return token;
+}
+
+std::optional<Row> FindInvitation(Database& database, const std::string& invitation) {
+  return database.One(
+      "SELECT i.id, first, role, project, p.name AS project_name FROM invitations i"
+      " LEFT JOIN projects p ON p.id = project WHERE hash = ?1 AND expires_ms > ?2",
+      {Sha256Hex(invitation), NowMs()});
+}
+
+void AcceptInvitation(Database& database, const std::string& invitation, int64_t user) {
+  Transaction transaction(database);
+  const Row row = UsableInvitation(database, invitation);
+  if (row.Null("project")) throw net::HttpError(409, "this link only makes a new account.");
+  const Role role = ParseRole(row.Text("role"));
+  if (RoleOf(database, row.Int("project"), user) >= role) {
+    throw net::HttpError(409, "you already have that role in the project, or a higher one.");
+  }
+  database.Write("DELETE FROM invitations WHERE id = ?1", {row.At("id")});
+  SetMember(database, row.Int("project"), user, role);
+  transaction.Commit();
 }
 
 bool HasAdministrator(Database& database) {

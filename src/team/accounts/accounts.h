@@ -35,6 +35,11 @@ std::string Invite(Database& database, int64_t project, Role role, bool first = 
 // Replaces an earlier one. Empty if there is an administrator.
 std::string InviteFirstAdministrator(Database& database);
 
+// Its `id`, `first`, `role`, `project` and `project_name`, if it can still be used.
+std::optional<Row> FindInvitation(Database& database, const std::string& invitation);
+// Uses it up for someone who has an account. It never lowers their role.
+void AcceptInvitation(Database& database, const std::string& invitation, int64_t user);
+
 bool HasAdministrator(Database& database);
 bool IsRegistrationOpen(Database& database);
 void SetRegistrationOpen(Database& database, bool open);

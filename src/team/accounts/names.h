@@ -16,6 +16,10 @@ void CheckFileName(std::string_view name);
 void CheckLabel(std::string_view what, std::string_view label);
 void CheckTags(const std::vector<std::string>& tags);
 
+// What a search compares: the text in one case and one spelling of its accents, with no spaces
+// around it.
+std::string Folded(std::string_view text);
+
 // Text from inside a trace, made fit to be a label.
 std::string AsLabel(std::string_view text);
 

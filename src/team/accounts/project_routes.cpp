@@ -15,13 +15,13 @@ Response Projects(Services& services, Request& request) {
   const Caller caller = services.Who(request);
   return Listing(
       "projects",
-      services.database.All(
-          "SELECT name, iif(?3, 'owner', role) AS role, used_bytes,"
-          " nullif(coalesce(quota_bytes, ?4), 0) AS quota_bytes, created_ms FROM projects"
-          " LEFT JOIN members ON project = id AND user = ?2"
-          " WHERE id IN (SELECT value FROM json_each(?1)) ORDER BY name",
-          {caller.Projects(), caller.user(), int64_t{caller.is_administrator()},
-           services.options.limits.project_bytes}));
+      services.database.All("SELECT name, iif(?3, 'owner', role) AS role, used_bytes,"
+                            " nullif(coalesce(quota_bytes, ?4), 0) AS quota_bytes, created_ms,"
+                            " quota_bytes AS own_quota_bytes FROM projects"
+                            " LEFT JOIN members ON project = id AND user = ?2"
+                            " WHERE id IN (SELECT value FROM json_each(?1)) ORDER BY name",
+                            {caller.Projects(), caller.user(), int64_t{caller.is_administrator()},
+                             services.options.limits.project_bytes}));
 }
 
 Response PostProject(Services& services, Request& request) {
@@ -62,6 +62,24 @@ Response Members(Services& services, Request& request) {
                  services.database.All("SELECT name, role FROM members JOIN users ON id = user"
                                        " WHERE project = ?1 ORDER BY name",
                                        {project}));
+}
+
+// Unlike setting a role, it leaves alone someone who is a member already.
+Response PostMember(Services& services, Request& request) {
+  const int64_t project = ProjectInPath(services.Who(request), request, Role::kOwner);
+  const Fields body = BodyOf(request);
+  Database& database = services.database;
+  Transaction transaction(database);
+  const int64_t user = UserNamed(database, body.Text("name"));
+  if (const auto member = database.One("SELECT role FROM members WHERE project = ?1 AND user = ?2",
+                                       {project, user})) {
+    throw HttpError(409,
+                    "the user {} is already in the project, as {}. Change the role in its list.",
+                    body.Text("name"), member->Text("role"));
+  }
+  SetMember(database, project, user, ParseRole(body.Text("role")));
+  transaction.Commit();
+  return Response::Json("{}", 201);
 }
 
 // Sets a role, or takes it away.
@@ -121,6 +139,7 @@ void AddProjectRoutes(net::Router& router, Services& services) {
   AddRoute(router, services, "PATCH", project, PatchProject);
   AddRoute(router, services, "DELETE", project, DeleteProject);
   AddRoute(router, services, "GET", project + "/members", Members);
+  AddRoute(router, services, "POST", project + "/members", PostMember);
   AddRoute(router, services, "PUT", project + "/members/{user}", ChangeMember);
   AddRoute(router, services, "DELETE", project + "/members/{user}", ChangeMember);
   AddRoute(router, services, "GET", "/api/team/keys", Keys);

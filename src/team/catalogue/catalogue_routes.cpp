@@ -52,6 +52,9 @@ Response PatchTrace(Services& services, Request& request) {
     services.database.Write("DELETE FROM labels WHERE trace = ?1 AND kind = 'tag'", {id});
     AddTags(services.database, id, body.List("tags"));
   }
+  // Unlike `tags`, these two leave alone what someone else has changed meanwhile.
+  if (body.Has("remove_tags")) RemoveTags(services.database, id, body.List("remove_tags"));
+  if (body.Has("add_tags")) AddTags(services.database, id, body.List("add_tags"));
   transaction.Commit();
   return OneTrace(services, request);
 }
@@ -95,15 +98,34 @@ Response Download(Services& services, Request& request) {
 
 Response Kernels(Services& services, Request& request) {
   const int64_t project = services.Who(request).Project(request.Part("project"), Role::kViewer);
-  return Listing("kernels",
-                 FindKernels(services.database, project, request.Query("name").value_or(""),
-                             request.Integer("limit", 100, 1, 1000)));
+  Database& database = services.database;
+  const std::string name = request.Query("name").value_or("");
+  const std::vector<Row> rows =
+      FindKernels(database, project, name, request.Integer("offset", 0, 0),
+                  request.Integer("limit", 100, 1, 1000));
+  JsonWriter json;
+  json.BeginObject().Key("kernels").Raw(JsonArray(rows));
+  json.Member("total", CountKernels(database, project, name));
+  json.Member("incomplete_traces",
+              database.Number("SELECT count(*) FROM traces"
+                              " WHERE incomplete = 1 AND +project = ?1 AND state = 'completed'",
+                              {project}));
+  return Response::Json(json.End().Take());
 }
 
 Response History(Services& services, Request& request) {
   const Search search = SearchOf(request, services.Who(request).Projects(request.Part("project")));
-  return Listing("runs", KernelHistory(services.database, search, NumberPart(request, "kernel"),
-                                       request.Integer("limit", 500, 1, 5000)));
+  const int64_t kernel = NumberPart(request, "kernel");
+  const std::vector<Row> rows =
+      KernelHistory(services.database, search, kernel, request.Integer("limit", 500, 1, 5000));
+  const auto named = services.database.One(
+      "SELECT name FROM kernel_names WHERE id = ?1 AND project IN (SELECT value FROM "
+      "json_each(?2))",
+      {kernel, search.projects});
+  JsonWriter json;
+  json.BeginObject().Key("runs").Raw(JsonArray(rows)).Key("kernel");
+  named ? json.Value(named->Text("name")) : json.Null();
+  return Response::Json(json.End().Take());
 }
 
 }  // namespace

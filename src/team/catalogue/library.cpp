@@ -32,8 +32,7 @@ api::FoundTrace Library::Find(const net::Request& request, const std::string& id
     throw net::HttpError(409, "this trace opens once its upload has completed.");
   }
   Fetch(trace);
-  return {trace.Text(trace.Null("name") ? "file_name" : "name"),
-          cache_.Get(folder_.TracePath(trace))};
+  return {TraceName(database_, id), cache_.Get(folder_.TracePath(trace))};
 }
 
 void Library::Fetch(const Row& trace) {

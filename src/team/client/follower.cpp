@@ -1,6 +1,7 @@
 #include "team/client/follower.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "os/clock.h"
 #include "os/shared_with_forks.h"
@@ -22,12 +23,14 @@ class Following {
       : options_(options), link_(link), asked_ns_(asked_ns), path_(options.path) {}
 
   std::string Run(const os::File& file) {
+    if (!options_.live) CheckAccess(file);
     while (!options_.live && !whole_) Pause(kPeriodNs);
     Uploader uploader(options_.destination,
                       options_.live ? file.Duplicate() : os::File::OpenForReading(path_),
                       options_.labels);
     Backoff backoff;
     bool announced = false;
+    bool told_unavailable = false;
     for (int last_tries = 2;;) {
       try {
         asked_ns_ = os::NowNs();
@@ -39,15 +42,32 @@ class Following {
           options_.on_page(uploader.page());
         }
         Pause(stage == Uploader::Stage::kBehind ? 0 : announced ? kPeriodNs : kFirstPeriodNs);
-      } catch (const net::Unavailable&) {
+      } catch (const net::Unavailable& error) {
         // Nobody should wait for a server that is down.
         if (whole_ && --last_tries == 0) throw;
+        if (!whole_ && !std::exchange(told_unavailable, true))
+          options_.on_unavailable(error.what());
         Pause(backoff.NextNs());
+      } catch (const Error& error) {
+        if (!whole_) options_.on_refusal(error.what());
+        throw;
       }
     }
   }
 
  private:
+  // For a trace that is sent only at the end, which may be days away.
+  void CheckAccess(const os::File& file) {
+    try {
+      asked_ns_ = os::NowNs();
+      Uploader(options_.destination, file.Duplicate(), options_.labels).CheckAccess();
+    } catch (const net::Unavailable& error) {
+      options_.on_unavailable(error.what());
+    } catch (const Error& error) {
+      options_.on_refusal(error.what());
+    }
+  }
+
   // Ends early when the file becomes whole.
   void Pause(int64_t wait_ns) {
     asked_ns_ = 0;

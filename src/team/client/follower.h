@@ -18,8 +18,11 @@ struct FollowOptions {
   Labels labels;
   std::string path;
   bool live = true;  // False for a trace that is replaced again and again until the end.
-  // Runs in the other process, once the trace has a page.
+  // These run in the other process, while the job does: once the trace has a page; when the server
+  // first fails to answer; and when it refuses the upload.
   std::function<void(const std::string& page)> on_page;
+  std::function<void(std::string_view reason)> on_unavailable;
+  std::function<void(std::string_view reason)> on_refusal;
 };
 
 class Follower {

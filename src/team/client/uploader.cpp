@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "os/clock.h"
+#include "sql/text.h"
+#include "team/accounts/names.h"
 
 namespace wg::team::client {
 namespace {
@@ -10,12 +12,26 @@ namespace {
 constexpr std::string_view kJson = "application/json";
 constexpr int64_t kMostVariants = 1000;
 
-std::string FileName(const std::string& path) {
-  std::string name = path.substr(path.rfind('/') + 1);
+std::string WithoutOddLetters(std::string name) {
   std::ranges::replace_if(
       name, [](unsigned char letter) { return letter < ' ' || letter == 0x7f || letter == '\\'; },
       '_');
   return name;
+}
+
+std::string FileName(const std::string& path) {
+  return WithoutOddLetters(path.substr(path.rfind('/') + 1));
+}
+
+// As many of the innermost folders as the server takes. It refuses a name with "../" in it.
+std::string FolderName(const std::string& path) {
+  constexpr size_t kMostBytes = 255;
+  std::string name = WithoutOddLetters(sql::RepairUtf8(path, "_").value_or(path));
+  while (name.size() > kMostBytes || name.find("../") != std::string::npos) {
+    const size_t slash = name.find('/');
+    name.erase(0, slash == std::string::npos ? slash : slash + 1);
+  }
+  return Folded(name).empty() ? "" : name;
 }
 
 std::string Reason(const net::Reply& reply) {
@@ -26,6 +42,19 @@ std::string Reason(const net::Reply& reply) {
     return moved != reply.headers.end() ? fmt::format("it redirects to {}.", moved->second)
                                         : fmt::format("it answered with status {}.", reply.status);
   }
+}
+
+// An older server lacks some flags.
+bool IsSet(const Fields& state, const std::string& flag) {
+  return state.Has(flag) && state.Flag(flag);
+}
+
+std::string IdOf(const Fields& state) {
+  const std::string& id = state.Text("id");
+  if (id.find_first_not_of("0123456789abcdef") != std::string::npos) {
+    throw BadFields("its id is not hexadecimal.");
+  }
+  return id;
 }
 
 }  // namespace
@@ -60,17 +89,26 @@ Uploader::Stage Uploader::Step(bool whole) {
   return !whole && caught_up ? Stage::kCaughtUp : stage_;
 }
 
+void Uploader::CheckAccess() {
+  const Fields request{{"file_name", "-"}, {"fingerprint", "-"}, {"tags", labels_.tags}};
+  Call("POST", "/plan", kJson, request.Json());
+}
+
 void Uploader::Begin(bool whole) {
-  Fields request{{"file_name", FileName(file_.name())}, {"tags", labels_.tags}};
+  Fields request{{"file_name", FileName(file_.name())},
+                 {"folder", FolderName(labels_.folder)},
+                 {"tags", labels_.tags}};
+  if (whole_) request.Set("checksum", FormatChecksum(whole_->checksum));
   if (!labels_.name.empty()) request.Set("name", labels_.name);
   if (whole) request.Set("bytes", static_cast<int64_t>(Bytes()));
   if (commands_.source) request.Set("source_bytes", static_cast<int64_t>(commands_.source->bytes));
   if (!head_) head_ = Extend(file_, {}, HeadBytes(file_).value_or(Bytes()));
   const uint64_t checksum = commands_.source.value_or(*head_).checksum;
   request.Set("fingerprint", fmt::format("{}-{}", FormatChecksum(checksum), variant_));
-  Adopt(Call("POST", "", kJson, request.Json()));
+  const Fields state = Call("POST", "", kJson, request.Json());
+  Adopt(state);
   // Finishing once more gives a trace that was already there our tags.
-  stage_ = Stage::kBehind;
+  if (!IsSet(state, "contains")) stage_ = Stage::kBehind;
 }
 
 void Uploader::Append(uint64_t file_bytes) {
@@ -122,24 +160,42 @@ void Uploader::Adopt(const Fields& state) {
                       ParseChecksum(state.Text("checksum")).value_or(0)};
   // Once the server has the source, or its import from anyone, there is nothing more to send.
   if (commands_.source == theirs) whole_bytes_ = theirs.bytes;
+  if (AdoptAsEarlierCopy(state, theirs.bytes)) return;
   if (head_ == theirs || commands_.source == theirs) held_ = theirs;
   held_ = Extend(file_, theirs.bytes >= held_.bytes ? held_ : Prefix{}, theirs.bytes);
-  const bool closed = word != "uploading";
-  const bool lacks_arguments =
-      commands_.keep_arguments && state.Has("masked") && state.Flag("masked");
+  // Someone may have uploaded a copy of the file while it was still being recorded.
+  const bool continues = theirs.bytes < Bytes() && IsSet(state, "open_ended") && !commands_.source;
+  const bool closed = word != "uploading" && !continues;
+  const bool lacks_arguments = commands_.keep_arguments && IsSet(state, "masked");
   if (held_ != theirs || (closed && theirs.bytes < Bytes()) || lacks_arguments) {
     if (++variant_ == kMostVariants) throw Error("too many other traces begin as this one does.");
-    id_.clear();
-    held_ = {};
-    stage_ = Stage::kBehind;
-    return;
+    return StartOver();
   }
-  id_ = state.Text("id");
+  id_ = IdOf(state);
   problem_ = state.TextOr("problem");
-  if (id_.find_first_not_of("0123456789abcdef") != std::string::npos) {
-    throw BadFields("its id is not hexadecimal.");
-  }
   stage_ = !closed ? Stage::kBehind : word == "completed" ? Stage::kCompleted : Stage::kSent;
+}
+
+// If the server's trace is longer than the file, only the server can say whether it begins with
+// the file. Begin asks that. Returns false if it does not, or is no longer.
+bool Uploader::AdoptAsEarlierCopy(const Fields& state, uint64_t their_bytes) {
+  if (!whole_bytes_ || their_bytes <= *whole_bytes_ || commands_.source) return false;
+  if (IsSet(state, "contains")) {
+    id_ = IdOf(state);
+    stage_ = Stage::kCompleted;
+    return true;
+  }
+  const bool asked = whole_ && id_.empty();
+  if (asked) return false;
+  if (!whole_) whole_ = Extend(file_, {}, *whole_bytes_);
+  StartOver();
+  return true;
+}
+
+void Uploader::StartOver() {
+  id_.clear();
+  held_ = {};
+  stage_ = Stage::kBehind;
 }
 
 int64_t Backoff::NextNs() {

@@ -24,6 +24,7 @@ struct Destination {
 struct Labels {
   std::string name;  // Empty leaves it to the server.
   std::vector<std::string> tags;
+  std::string folder;  // The server shows it if it has another file of this one's name.
 };
 
 // What becomes of the command lines in another tool's trace.
@@ -48,6 +49,9 @@ class Uploader {
   // After an Unavailable it may be called again; any other Error is final.
   Stage Step(bool whole);
 
+  // Asks whether the server would take a file from this key, and throws as Step does.
+  void CheckAccess();
+
   // The trace's page; empty until the server has answered.
   std::string page() const;
   // What the server could not do with a trace that it has kept; empty if nothing.
@@ -63,6 +67,8 @@ class Uploader {
   Fields Call(const std::string& method, const std::string& path, std::string_view type,
               std::string_view body);
   void Adopt(const Fields& state);
+  bool AdoptAsEarlierCopy(const Fields& state, uint64_t their_bytes);
+  void StartOver();
 
   Destination destination_;
   os::File file_;
@@ -73,7 +79,8 @@ class Uploader {
   std::string problem_;
   std::optional<uint64_t> whole_bytes_;
   std::optional<Prefix> head_;
-  int64_t variant_ = 0;  // Counts other files on the server that begin as this one does.
+  std::optional<Prefix> whole_;  // Worked out only if the server's trace is longer than the file.
+  int64_t variant_ = 0;          // Counts other files on the server that begin as this one does.
   Prefix held_;
   Stage stage_ = Stage::kBehind;
   bool sent_any_ = false;

@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "net/message.h"
 #include "os/clock.h"
+#include "team/accounts/names.h"
 
 namespace wg::team {
 namespace {
@@ -65,6 +66,7 @@ Database::Database(const std::string& path) try : path_(path), connection_(path)
   RunScript(
       "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
       "PRAGMA foreign_keys = ON");
+  connection_.DefineFunction("folded", Folded);
 } catch (const sqlite::Failure& failure) {
   ThrowForClient(failure, path);
 }

@@ -36,6 +36,7 @@ class Row {
 
 std::string JsonArray(const std::vector<Row>& rows);
 
+// Queries have `folded`, which is Folded of names.h.
 // Failures are HttpErrors: 507 if the disk is full, else 500.
 class Database {
  public:

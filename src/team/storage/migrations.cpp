@@ -150,7 +150,23 @@ ALTER TABLE traces ADD COLUMN source_checksum TEXT;
 ALTER TABLE traces ADD COLUMN masked_here INTEGER NOT NULL DEFAULT 0;
 )sql";
 
-constexpr std::array kMigrations{kVersion1, kVersion2};
+constexpr std::string_view kVersion3 = R"sql(
+-- Where the file lay, as its uploader named that. It tells apart files of one name.
+ALTER TABLE traces ADD COLUMN folder TEXT NOT NULL DEFAULT '';
+CREATE INDEX traces_by_file ON traces (project, file_name, folder);
+-- It was streamed or continued, so a shorter copy of its file is the same trace.
+ALTER TABLE traces ADD COLUMN grew INTEGER NOT NULL DEFAULT 0;
+-- It is a .wg file with no end, so its recording may have gone on. `cut_short` meant only this.
+ALTER TABLE traces ADD COLUMN open_ended INTEGER NOT NULL DEFAULT 0;
+UPDATE traces SET open_ended = 1 WHERE cut_short;
+-- It was cut short or lost data, and so is not in kernel_totals. Null until it has been looked at.
+ALTER TABLE traces ADD COLUMN incomplete INTEGER;
+UPDATE traces SET incomplete = 1 WHERE cut_short;
+DELETE FROM kernel_totals WHERE trace IN (SELECT id FROM traces WHERE incomplete);
+CREATE INDEX traces_by_wholeness ON traces (incomplete, local);
+)sql";
+
+constexpr std::array kMigrations{kVersion1, kVersion2, kVersion3};
 
 }  // namespace
 

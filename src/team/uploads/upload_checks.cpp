@@ -145,6 +145,13 @@ bool Uploads::IndexNext() {
   const auto row =
       database_.One("SELECT * FROM traces WHERE state = 'completed' AND indexed = 0 LIMIT 1");
   if (!row) return false;
+  // Its totals would look like a gain.
+  if (row->Int("incomplete") != 0) {
+    database_.Write(
+        "UPDATE traces SET indexed = 1 WHERE id = ?1 AND state = 'completed' AND incomplete",
+        {row->At("id")});
+    return true;
+  }
   const std::string path = folder_.TracePath(*row);
   try {
     RunJob([&] { IndexKernels(database_, row->Text("id"), store::Trace::Open(path)); });
@@ -152,6 +159,21 @@ bool Uploads::IndexNext() {
     database_.Write(
         "UPDATE traces SET indexed = 1, problem = ?2 WHERE id = ?1",
         {row->Text("id"), "its kernels are not in the history: " + Problem(error, path, *row)});
+  }
+  return true;
+}
+
+bool Uploads::ReviewNext() {
+  const auto row = database_.One(
+      "SELECT * FROM traces WHERE incomplete IS NULL AND local = 1 AND +state = 'completed'"
+      " AND problem IS NULL LIMIT 1");
+  if (!row) return false;
+  const std::string id = row->Text("id");
+  try {
+    RunJob([&] { NoteWhetherWhole(database_, id, store::Trace::Open(folder_.TracePath(*row))); });
+  } catch (const Error&) {
+    // It stays as it was listed. One that has just left for S3 is looked at when it comes back.
+    database_.Write("UPDATE traces SET incomplete = 0 WHERE id = ?1 AND local", {id});
   }
   return true;
 }

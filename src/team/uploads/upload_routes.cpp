@@ -23,9 +23,7 @@ FinishRequest FinishRequestOf(const Fields& body) {
   return request;
 }
 
-UploadRequest RequestOf(Services& services, Request& request) {
-  const Caller caller = services.Who(request);
-  const Fields body = BodyOf(request);
+UploadRequest RequestOf(const Caller& caller, const Fields& body) {
   const auto count = [&](const char* name) {
     return body.Has(name) ? std::optional(body.Count(name)) : std::nullopt;
   };
@@ -33,6 +31,7 @@ UploadRequest RequestOf(Services& services, Request& request) {
           .user = caller.user(),
           .fingerprint = body.Text("fingerprint"),
           .file_name = body.Text("file_name"),
+          .folder = body.TextOr("folder"),
           .name = body.TextOr("name"),
           .tags = body.Has("tags") ? body.List("tags") : Fields::Texts(),
           .bytes = count("bytes"),
@@ -40,25 +39,52 @@ UploadRequest RequestOf(Services& services, Request& request) {
 }
 
 // A masked import answers as the file that it was made from, so a client knows that file again.
-Response State(Services& services, const std::string& id, bool as_expected = true) {
-  const auto row = services.database.One(
-      "SELECT id, coalesce(name, file_name) AS name, state,"
-      " coalesce(source_bytes, bytes) AS bytes, coalesce(source_checksum, checksum) AS checksum,"
-      " problem, source_bytes IS NOT NULL AS \"masked:flag\" FROM traces WHERE id = ?1",
-      {id});
+// Until a .wg file has been checked, it may turn out to have no end.
+Response State(Services& services, const std::string& id, bool as_expected = true,
+               bool contains = false) {
+  static const std::string kSql = fmt::format(
+      R"sql(SELECT id, {} AS name, state, coalesce(source_bytes, bytes) AS bytes,
+        coalesce(source_checksum, checksum) AS checksum, problem,
+        source_bytes IS NOT NULL AS "masked:flag",
+        native AND source_bytes IS NULL AND (open_ended OR state != 'completed')
+          AS "open_ended:flag", ?2 AS "contains:flag"
+      FROM traces t WHERE id = ?1)sql",
+      kTraceName);
+  const auto row = services.database.One(kSql, {id, int64_t{contains}});
   if (!row) throw HttpError(404, "there is no such trace.");
   return Response::Json(row->Json(), as_expected ? 200 : 409);
 }
 
+// Whether the client's file is an earlier copy of the trace. It asks by giving its checksum.
+bool IsEarlierCopy(Services& services, const Row& trace, const Fields& body) {
+  if (!body.Has("checksum") || trace.Int("grew") == 0) return false;
+  if (trace.Int("bytes") <= body.Count("bytes")) return false;
+  services.library.Fetch(trace);
+  return services.uploads.Contains(
+      trace, {static_cast<uint64_t>(body.Count("bytes")), ChecksumIn(body.Text("checksum"))});
+}
+
 Response Plan(Services& services, Request& request) {
-  const UploadRequest wanted = RequestOf(services, request);
-  if (const auto id = services.uploads.Find(wanted)) return State(services, *id);
+  const Caller caller = services.Who(request);
+  const Fields body = BodyOf(request);
+  const UploadRequest wanted = RequestOf(caller, body);
+  if (const auto id = services.uploads.Find(wanted)) {
+    return State(services, *id, true,
+                 IsEarlierCopy(services, caller.Trace(*id, Role::kMember), body));
+  }
   services.uploads.CheckRoom(wanted.project, 0, wanted.bytes.value_or(1));
   return Response::Json(R"({"state":"new"})");
 }
 
 Response Begin(Services& services, Request& request) {
-  return State(services, services.uploads.Begin(RequestOf(services, request)));
+  const Caller caller = services.Who(request);
+  const Fields body = BodyOf(request);
+  const UploadRequest wanted = RequestOf(caller, body);
+  const std::string id = services.uploads.Begin(wanted);
+  const bool contains = IsEarlierCopy(services, caller.Trace(id, Role::kMember), body);
+  // Such a client has nothing to finish, which is when a trace otherwise takes its tags.
+  if (contains) AddTags(services.database, id, wanted.tags);
+  return State(services, id, true, contains);
 }
 
 Response Show(Services& services, Request& request) {
@@ -70,7 +96,10 @@ Response Show(Services& services, Request& request) {
 // see a byte that is taken back.
 Response Append(Services& services, Request& request) {
   const std::string id = request.Part("trace");
-  services.Who(request).Trace(id, Role::kMember);
+  const Row trace = services.Who(request).Trace(id, Role::kMember);
+  // The check says whether the file can take more.
+  if (trace.Text("state") == "processing") services.uploads.AwaitCheck(id, 2s);
+  if (CanReopen(trace)) services.library.Fetch(trace);
   const int64_t offset = request.Integer("offset", -1, 0);
   if (offset < 0) throw UsageError("the parameter offset is missing.");
   const uint64_t checksum = ChecksumIn(request.Query("checksum").value_or(""));

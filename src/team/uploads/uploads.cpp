@@ -29,6 +29,11 @@ Prefix SourceOrHeld(const Row& row) {
 
 }  // namespace
 
+bool CanReopen(const Row& trace) {
+  return trace.Text("state") == "completed" && trace.Int("open_ended") != 0 &&
+         trace.Null("source_bytes");
+}
+
 Uploads::Uploads(DataFolder& folder, const Options& options)
     : folder_(folder), database_(folder.database()), options_(options) {
   Recover();
@@ -65,6 +70,7 @@ std::optional<std::string> Uploads::Find(const UploadRequest& request) {
   CheckLabel("a fingerprint", request.fingerprint);
   CheckFileName(request.file_name);
   if (!request.name.empty()) CheckLabel("a trace's name", request.name);
+  if (!request.folder.empty()) CheckLabel("a folder's name", request.folder);
   CheckTags(request.tags);
   std::optional<Row> row = database_.One(
       "SELECT id FROM traces WHERE project = ?1 AND fingerprint = ?2 AND state != 'failed'",
@@ -117,7 +123,10 @@ Hold Uploads::Reserve(int64_t project, int64_t held, int64_t more) {
 
 std::string Uploads::Begin(const UploadRequest& request) {
   const Hold claim = claims_.Take(fmt::format("{} {}", request.project, request.fingerprint));
-  if (const std::optional<std::string> id = Find(request)) return *id;
+  if (const std::optional<std::string> id = Find(request)) {
+    if (!request.bytes) database_.Write("UPDATE traces SET grew = 1 WHERE id = ?1", {*id});
+    return *id;
+  }
   CheckRoom(request.project, 0, request.bytes.value_or(1));
   if (database_.Number("SELECT count(*) FROM traces WHERE state = 'uploading' AND +project = ?1",
                        {request.project}) >= kMostUnfinished) {
@@ -129,10 +138,10 @@ std::string Uploads::Begin(const UploadRequest& request) {
                   {request.project, request.fingerprint});
   database_.Write(
       "INSERT INTO traces (id, project, user, fingerprint, file_name, name, describe_at_bytes,"
-      " recorded_ms, created_ms, updated_ms)"
-      " VALUES (?1, ?2, ?3, ?4, ?5, nullif(?6, ''), ?7, ?8, ?8, ?8)",
+      " recorded_ms, created_ms, updated_ms, folder, grew)"
+      " VALUES (?1, ?2, ?3, ?4, ?5, nullif(?6, ''), ?7, ?8, ?8, ?8, ?9, ?7 IS NOT NULL)",
       {id, request.project, request.user, request.fingerprint, request.file_name, request.name,
-       request.bytes ? store::kNull : 1, NowMs()});
+       request.bytes ? store::kNull : 1, NowMs(), request.folder});
   AddTags(database_, id, request.tags);
   transaction.Commit();
   try {
@@ -144,15 +153,28 @@ std::string Uploads::Begin(const UploadRequest& request) {
   return id;
 }
 
+bool Uploads::Contains(const Row& trace, Prefix copy) {
+  return Extend(os::File::OpenForReading(folder_.KeptPath(trace)), {}, copy.bytes) == copy;
+}
+
 bool Uploads::Append(const std::string& id, uint64_t offset, std::string_view part,
                      uint64_t checksum) {
   const Hold claim = claims_.Take(id);
   const Row row = Current(id);
-  if (row.Text("state") != "uploading" || Held(row).bytes != offset) return false;
+  const bool reopening = CanReopen(row);
+  if ((row.Text("state") != "uploading" && !reopening) || Held(row).bytes != offset) return false;
   const Prefix next = Held(row).Then(part);
   if (next.checksum != checksum) throw HttpError(422, "a part failed its checksum.");
   const Hold room = Reserve(row.Int("project"), row.Int("bytes"), std::ssize(part));
   const bool native = offset == 0 ? store::Trace::Recognises(part) : row.Int("native") != 0;
+  // This comes first, so that after a crash Recover cuts off what was not acknowledged.
+  if (reopening &&
+      database_.Write(
+          "UPDATE traces SET state = 'uploading', grew = 1, problem = NULL, indexed = 0,"
+          " archived = 0, describe_at_bytes = 1 WHERE id = ?1 AND local",
+          {id}) == 0) {
+    return false;
+  }
   CheckStored(os::WriteDurably(folder_.SentPath(id), offset, part));
   database_.Write(
       "UPDATE traces SET bytes = ?2, checksum = ?3, native = ?4, updated_ms = ?5 WHERE id = ?1",

@@ -23,6 +23,7 @@ struct UploadRequest {
   int64_t user = 0;
   std::string fingerprint;
   std::string file_name;
+  std::string folder;
   std::string name;
   std::vector<std::string> tags;
   std::optional<int64_t> bytes;         // Unless the file is still growing.
@@ -34,6 +35,9 @@ struct FinishRequest {
   bool keep_arguments = false;
   std::optional<Prefix> source;  // The file of which the client sent the masked import.
 };
+
+// Whether Append takes more of this row's file although it is completed.
+bool CanReopen(const Row& trace);
 
 // Any thread may call it. Refusals are HttpErrors.
 class Uploads {
@@ -49,6 +53,11 @@ class Uploads {
   // Find, or else a new upload.
   std::string Begin(const UploadRequest& request);
 
+  // Whether the trace begins with `copy`. Its file must be on the local disk.
+  bool Contains(const Row& trace, Prefix copy);
+
+  // A .wg file with no end takes more even after it was completed: it may have been a copy of a
+  // recording that went on.
   // These two return false if the upload does not stand where the client thinks.
   bool Append(const std::string& id, uint64_t offset, std::string_view part, uint64_t checksum);
   bool Finish(const std::string& id, const FinishRequest& request);
@@ -58,6 +67,8 @@ class Uploads {
   bool CheckNext();
   bool DescribeNextLive();
   bool IndexNext();
+  // For traces from before the server noted whether each is whole.
+  bool ReviewNext();
 
   // Returns early if it leaves the state `processing`.
   void AwaitCheck(const std::string& id, std::chrono::milliseconds patience);
