@@ -1,6 +1,7 @@
 import { accessSync, constants } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { chromium, type Browser, type BrowserContextOptions, type Page } from 'playwright-core';
+import { firefoxPath } from './firefox';
 
 export function findChromium(): string {
   if (process.env.WARPGLASS_CHROMIUM) return process.env.WARPGLASS_CHROMIUM;
@@ -46,6 +47,13 @@ export async function openWatched(
   page.on('console', (message) => {
     if (message.type() === 'error') problems.push(`console: ${message.text()}`);
   });
+  if (firefoxPath) {
+    // Chromium puts a refused request in the console by itself.
+    page.on('response', (response) => {
+      if (response.status() >= 400)
+        problems.push(`console: Failed to load resource: status of ${response.status()}`);
+    });
+  }
   page.on('pageerror', (error) => problems.push(`exception: ${error.message}`));
   page.on('dialog', (dialog) => {
     problems.push(`dialog: ${dialog.message()}`);

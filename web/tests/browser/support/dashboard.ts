@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import type { Locator, Page } from 'playwright-core';
 import { expect } from 'vitest';
+import { downloadedInFirefox, firefoxPath } from './firefox';
 
 export const tabs = (page: Page) =>
   page.getByRole('navigation', { name: 'Pages of this trace' }).getByRole('link');
@@ -96,6 +97,7 @@ export const firstCells = (within: Locator) =>
   within.locator('tbody td:first-child').allInnerTexts();
 
 export async function downloaded(page: Page, link: Locator): Promise<string> {
+  if (firefoxPath) return downloadedInFirefox(link);
   const [download] = await Promise.all([page.waitForEvent('download'), link.click()]);
   return readFileSync(await download.path(), 'utf8');
 }

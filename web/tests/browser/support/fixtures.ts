@@ -3,17 +3,20 @@ import { basename } from 'node:path';
 import type { Browser, BrowserContextOptions, Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, expect } from 'vitest';
 import { launchChromium, openWatched, type Watched } from './chromium';
+import { firefoxPath, launchFirefox } from './firefox';
 import { cleanUp } from './warpglass';
 
 /**
  * Call once at the top of a test file. Returns the function that opens pages; a test fails if one
- * of its pages had problems that the test did not take out of the list.
+ * of its pages had problems that the test did not take out of the list. The browser is
+ * Firefox instead if WARPGLASS_FIREFOX is set.
  */
 export function withChromium() {
   let browser: Browser;
+  let darkFirefox: Browser | undefined;
   const opened: Watched[] = [];
   beforeAll(async () => {
-    browser = await launchChromium();
+    browser = await (firefoxPath ? launchFirefox(false) : launchChromium());
   });
   afterEach(async () => {
     const pages = opened.splice(0);
@@ -24,9 +27,12 @@ export function withChromium() {
   afterAll(async () => {
     await cleanUp();
     await browser.close();
+    await darkFirefox?.close();
   });
   return async (url: string, options?: BrowserContextOptions) => {
-    const watched = await openWatched(browser, url, options);
+    const needsDark = firefoxPath && options?.colorScheme === 'dark';
+    const chosen = needsDark ? (darkFirefox ??= await launchFirefox(true)) : browser;
+    const watched = await openWatched(chosen, url, options);
     opened.push(watched);
     return watched;
   };
