@@ -79,6 +79,11 @@ Snapshot::Pointer Session::Current() {
 }
 
 void Session::StartIndexingIfStale() {
+  // Tables are made from the file as it is now, and the timeline must not show another run.
+  if (indexed_ && indexed_->snapshot->IsReplacedAt(path_)) {
+    indexed_.reset();
+    rested_ = {};
+  }
   if (indexing_) return;
   const os::FileStamp stamp = os::FileStamp::Of(path_);
   if (IsUnloaded() || (indexed_ && indexed_->timeline.index().pieces->broken())) {
@@ -144,7 +149,10 @@ void Session::BuildIndex(const Snapshot::Pointer& snapshot) {
 }
 
 void Session::Publish(const Snapshot::Pointer& snapshot, const Timeline& timeline) {
-  std::shared_ptr<const IndexedTrace> indexed(new IndexedTrace{snapshot, timeline, revision_++});
+  if (!published_ || !published_->IsStartOf(snapshot->trace())) run_ = snapshot->stamp().changed_ns;
+  published_ = snapshot->fingerprint();
+  std::shared_ptr<const IndexedTrace> indexed(
+      new IndexedTrace{snapshot, timeline, revision_++, run_});
   const std::lock_guard lock(mutex_);
   indexed_.swap(indexed);
   changed_.notify_all();

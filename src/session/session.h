@@ -27,6 +27,7 @@ struct IndexedTrace {
   Snapshot::Pointer snapshot;
   analysis::timeline::Timeline timeline;
   int64_t revision = 0;
+  int64_t run = 0;  // Stays while the file grows, and changes when another trace takes its place.
   mutable RecentlyUsed<SharedResult<analysis::timeline::Matches>> searches{2};
 };
 
@@ -42,8 +43,9 @@ class Session {
 
   // The file as it is now. Throws the Error that kept it from opening.
   Snapshot::Pointer Current();
-  // The latest index, which may lag behind the file, once it has at least that stage. Throws too.
-  // After reading one has thrown a BrokenIndex, this gives a new one.
+  // The latest index, once it has at least that stage. It may lag behind a file that grows, but is
+  // never of one that was replaced. Throws too. After reading one has thrown a BrokenIndex, this
+  // gives a new one.
   std::shared_ptr<const IndexedTrace> Indexed(analysis::timeline::Stage stage);
 
   struct Status {
@@ -84,7 +86,9 @@ class Session {
   std::string open_error_;
 
   KeptIndex kept_index_;  // The indexing thread's.
-  int64_t revision_;      // Likewise.
+  int64_t revision_;      // Likewise, as are the next two.
+  std::optional<Fingerprint> published_;
+  int64_t run_ = 0;
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -17,12 +17,9 @@ std::string_view BytesOf(Headers headers) {
   return {reinterpret_cast<const char*>(headers.data()), headers.size_bytes()};
 }
 
-// Whether the file, which had these chunks at the stamp `then`, is the same or has only grown. A
-// file that was replaced has other checksums, so looking at some of its headers is enough.
-bool StillHas(const os::File& file, const os::FileStamp& now, const os::FileStamp& then,
-              Headers headers) {
+// A file that was replaced has other checksums, so looking at some of its headers is enough.
+bool BeginsWith(const os::File& file, Headers headers) {
   constexpr size_t kCompared = 64;
-  if (headers.empty() || (now != then && now.bytes <= then.bytes)) return false;
   const size_t step = headers.size() / kCompared + 1;
   uint64_t offset = sizeof(store::FileHeader);
   std::string found(sizeof(ChunkHeader), '\0');
@@ -34,6 +31,12 @@ bool StillHas(const os::File& file, const os::FileStamp& now, const os::FileStam
     }
   }
   return true;
+}
+
+// Whether the file, which had these chunks at the stamp `then`, is the same or has only grown.
+bool StillHas(const os::File& file, const os::FileStamp& now, const os::FileStamp& then,
+              Headers headers) {
+  return !headers.empty() && (now == then || now.bytes > then.bytes) && BeginsWith(file, headers);
 }
 
 Snapshot::Pointer OpenInPlace(const std::string& path, os::File file, const CacheFolder& cache,
@@ -84,6 +87,17 @@ Snapshot::Snapshot(store::Trace trace, os::FileStamp stamp, std::optional<CacheE
       cache_entry_(std::move(cache_entry)),
       fingerprint_(Fingerprint::Of(trace_)),
       results_(cache_entry_, fingerprint_.hash + trace_.file_bytes()) {}
+
+bool Snapshot::IsReplacedAt(const std::string& path) const {
+  const os::FileStamp now = os::FileStamp::Of(path);
+  if (now == stamp_ || now == os::FileStamp{}) return false;
+  try {
+    // A file that was imported never begins with the chunks that were made from it.
+    return !BeginsWith(os::File::OpenForReading(path), trace_.headers());
+  } catch (const Error&) {
+    return true;  // Opening it anew says what is wrong.
+  }
+}
 
 Snapshot::Pointer Snapshot::OfFile(const std::string& path, const CacheFolder& cache,
                                    const import::Progress& progress, const Snapshot* earlier) {

@@ -48,6 +48,9 @@ class Snapshot : public std::enable_shared_from_this<Snapshot> {
   // Throws a UsageError for a request that makes no sense, and an Error if the trace cannot answer.
   Answer Query(const Request& request) const;
 
+  // Whether its file now holds something else, and not the same or more. It reads little.
+  bool IsReplacedAt(const std::string& path) const;
+
   void ForgetResults() const { results_.Forget(); }
 
   const store::Trace& trace() const { return trace_; }

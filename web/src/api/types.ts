@@ -65,6 +65,8 @@ export interface Trace extends TraceStatus {
   state: 'ready';
   error: null;
   revision: number;
+  /** Changes when another trace takes the file's place. */
+  run: string;
   live: boolean;
   complete: boolean;
   pending: string[];

@@ -2,6 +2,7 @@ import type { ComponentChildren, ComponentType } from 'preact';
 
 export interface PageProps {
   params: Record<string, string>;
+  edition: Edition;
 }
 
 /** What differs between `warpglass view`, a team server and an exported file. */
@@ -12,6 +13,8 @@ export interface Edition {
   links: { label: string; path: string }[];
   /** Wraps every page and the top bar, and may show something else instead, such as a log-in. */
   Gate?: ComponentType<{ children: ComponentChildren }>;
+  /** Whether a finished trace's file may be overwritten while it is open. */
+  filesChange?: boolean;
   /** At the right end of the top bar, on every page. */
   Corner?: ComponentType;
 }

@@ -26,14 +26,14 @@ function Crumb() {
   return <span class={name ? 'crumb grow clip' : 'grow'}>{name}</span>;
 }
 
-function pageAt(path: string, { pages }: Edition) {
+function pageAt(path: string, edition: Edition) {
   for (const [pattern, Page] of Object.entries({
     '/t/:id': TraceFrame,
     '/t/:id/:page': TraceFrame,
-    ...pages,
+    ...edition.pages,
   })) {
     const params = matchPath(pattern, path);
-    if (params) return <Page params={params} />;
+    if (params) return <Page params={params} edition={edition} />;
   }
   return (
     <EmptyState title="There is no such page" icon="search">

@@ -5,6 +5,7 @@ import { TraceList } from './trace_list';
 /** The dashboard of `warpglass view`. */
 export const viewEdition: Edition = {
   pages: { '/': TraceList },
+  filesChange: true,
   links: [{ label: 'Traces', path: '/' }],
   Corner: Opener,
 };

@@ -1,4 +1,4 @@
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { get, isOffline } from '../api/client';
 import type { Trace, TraceState } from '../api/types';
 import { useLoad, usePolling } from '../api/use_load';
@@ -8,6 +8,7 @@ import { navigate, useRoute } from '../app/router';
 import type { Query } from '../app/route';
 import { inert, placeOf } from '../text/names';
 import { Badge, IconButton } from '../ui/controls';
+import { Notice } from '../ui/layout';
 import { Prose } from '../ui/prose';
 import { Contained, EmptyState, ErrorState, Loading } from '../ui/states';
 import { useKeys } from '../ui/use_keys';
@@ -17,11 +18,12 @@ import { Help } from './help';
 import { traceApi, traceHref } from './links';
 import { tracePages, type TracePage } from './pages';
 
-function pollingMs(trace: TraceState | undefined): number | false {
-  if (!trace || trace.state === 'failed' || isOffline()) return false;
+function pollingMs(trace: TraceState | undefined, filesChange: boolean): number | false {
+  if (!trace || isOffline()) return false;
+  if (trace.state === 'failed') return filesChange && 2000;
   if (trace.state === 'opening') return 100;
   if (trace.pending.length > 0 || trace.live) return 400;
-  return !trace.complete && 2000;
+  return (!trace.complete || filesChange) && 2000;
 }
 
 function Status({ trace, lost }: { trace: Trace; lost: boolean }) {
@@ -35,7 +37,21 @@ function Status({ trace, lost }: { trace: Trace; lost: boolean }) {
   return trace.complete ? null : <Badge tone="warning">Cut short</Badge>;
 }
 
-function OpenTrace({ trace, page, lost }: { trace: Trace; page: string; lost: boolean }) {
+function Replaced() {
+  const [seen, setSeen] = useState(false);
+  if (seen) return null;
+  return (
+    <Notice tone="warning">
+      <div class="row">
+        <span class="grow">The file was overwritten. All pages now show the new trace.</span>
+        <IconButton icon="close" label="Dismiss" onClick={() => setSeen(true)} />
+      </div>
+    </Notice>
+  );
+}
+
+function OpenTrace(props: { trace: Trace; page: string; lost: boolean; replaced: boolean }) {
+  const { trace, page, lost } = props;
   const { query } = useRoute();
   const pages = tracePages.filter(({ needsServer }) => !needsServer || !isOffline());
   const current = pages.find(({ key }) => key === page);
@@ -75,6 +91,7 @@ function OpenTrace({ trace, page, lost }: { trace: Trace; page: string; lost: bo
         </span>
         <IconButton icon="keyboard" label="Keyboard and mouse" onClick={() => setHelping(true)} />
       </div>
+      {props.replaced && <Replaced />}
       <Contained key={page}>
         {current ? <current.Page /> : <EmptyState title="There is no such page" icon="search" />}
       </Contained>
@@ -83,14 +100,16 @@ function OpenTrace({ trace, page, lost }: { trace: Trace; page: string; lost: bo
   );
 }
 
-function Frame({ id, page }: { id: string; page: string }) {
-  const load = useLoad(() => get(traceApi(id)), [id]);
+function Frame({ id, page, filesChange }: { id: string; page: string; filesChange: boolean }) {
+  // eslint-disable-next-line react-hooks/exhaustive-deps -- a new page must not meet an old state
+  const load = useLoad(() => get(traceApi(id)), [id, page]);
   // What is on screen stays there if the server goes away, as that of `trace --view` does.
   const known = useRef<TraceState>();
   if (load.value && JSON.stringify(load.value) !== JSON.stringify(known.current))
     known.current = load.value;
   const trace = known.current;
-  usePolling(load, load.error ? !!trace && 5000 : pollingMs(trace));
+  usePolling(load, load.error ? !!trace && 5000 : pollingMs(trace, filesChange));
+  const firstRun = useRef<string>();
 
   const name = trace?.name ?? '';
   useLayoutEffect(() => {
@@ -98,7 +117,16 @@ function Frame({ id, page }: { id: string; page: string }) {
     return () => crumb.set('');
   }, [name]);
 
-  if (trace?.state === 'ready') return <OpenTrace trace={trace} page={page} lost={!!load.error} />;
+  // Most polls bring no news, and should not draw the page again. Under a new key, nothing that was
+  // loaded from an overwritten file stays on screen.
+  const lost = !!load.error;
+  const open = useMemo(() => {
+    if (trace?.state !== 'ready') return null;
+    const replaced = trace.run !== (firstRun.current ??= trace.run);
+    return <OpenTrace key={trace.run} trace={trace} page={page} lost={lost} replaced={replaced} />;
+  }, [trace, page, lost]);
+
+  if (open) return open;
   if (load.error) return <ErrorState error={load.error} retry={load.reload} />;
   if (trace?.state !== 'failed')
     return <Loading label={`Opening ${inert(name)}`} share={trace?.progress} />;
@@ -111,6 +139,6 @@ function Frame({ id, page }: { id: string; page: string }) {
   );
 }
 
-export function TraceFrame({ params: { id = '', page = 'summary' } }: PageProps) {
-  return <Frame key={id} id={id} page={page} />;
+export function TraceFrame({ params: { id = '', page = 'summary' }, edition }: PageProps) {
+  return <Frame key={id} id={id} page={page} filesChange={!!edition.filesChange} />;
 }
