@@ -2,18 +2,15 @@
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 
-#include "analysis/views/views.h"
 #include "api/page.h"
 #include "api/routes.h"
+#include "api/standalone_views.h"
 #include "os/memory.h"
 
 namespace wg::api {
 namespace {
 
 constexpr int64_t kMostEvents = 200'000;
-constexpr const char* kViewQuery = "limit=2000";
-// The page adds up operators, and a tree that is cut loses whole branches.
-constexpr const char* kModelViewQuery = "limit=20000";
 
 class OneTrace : public TraceSource {
  public:
@@ -62,14 +59,11 @@ std::vector<std::string> WriteStandalonePage(const session::Snapshot::Pointer& s
         net::Answer([&](net::Request& it) { return router.Dispatch(it); }, request).body);
   };
   for (const char* below : {"/1/tracks", "/1/timeline"}) {
-    add(below, fmt::format("events={}&buckets=4000&exact=1", kMostEvents));
+    add(below, fmt::format("events={}&buckets=4000&exact=1&whole_names=1", kMostEvents));
   }
   for (const char* below : {"", "/1", "/1/summary", "/1/explain", "/1/views"}) add(below);
-  for (const analysis::View& view : analysis::Views()) {
-    const std::string_view key = view.name;
-    const bool of_model = key == "operators" || key == "modules" || key.ends_with("-tree");
-    add(fmt::format("/1/views/{}", key), of_model ? kModelViewQuery : kViewQuery);
-  }
+  std::vector<std::string> notes = TimelineNotes(whole->timeline, kMostEvents);
+  std::ranges::move(WriteStandaloneViews(data, *snapshot), std::back_inserter(notes));
 
   sink(fmt::format(R"(<!doctype html>
 <html lang="en">
@@ -90,7 +84,7 @@ std::vector<std::string> WriteStandalonePage(const session::Snapshot::Pointer& s
                    PolicyHash(script), PolicyHash(style), style));
   sink(data.End().Take());
   sink(fmt::format("</script>\n<script>{}</script>\n</body>\n</html>\n", script));
-  return TimelineNotes(whole->timeline, kMostEvents);
+  return notes;
 }
 
 }  // namespace wg::api

@@ -35,7 +35,8 @@ struct Page {
   int64_t total;
 };
 
-void WriteTableAt(JsonWriter& json, const Table& table, const Page& page, int64_t origin_ns) {
+void WriteTableAt(JsonWriter& json, const Table& table, const Page& page, int64_t origin_ns,
+                  const TextWriter& write_text = nullptr) {
   std::vector<Unit> units;
   json.BeginObject().Key("columns").BeginArray();
   for (const analysis::Column& column : table.columns()) {
@@ -48,7 +49,10 @@ void WriteTableAt(JsonWriter& json, const Table& table, const Page& page, int64_
   table.ForEachRow([&](analysis::Row row) {
     if (left-- == 0) return false;
     json.BeginArray();
-    for (size_t i = 0; i < row.size(); ++i) WriteCell(json, row[i], units[i], origin_ns);
+    for (size_t i = 0; i < row.size(); ++i) {
+      const auto* text = write_text ? row[i].As<std::string_view>() : nullptr;
+      text != nullptr ? write_text(json, *text) : WriteCell(json, row[i], units[i], origin_ns);
+    }
     json.End();
     if (json.size() > kMostBytes) throw Error("the answer is over 256 MiB.\n  Lower the limit.");
     return true;
@@ -82,9 +86,11 @@ void WriteTable(JsonWriter& json, const Table& table) {
   WriteTableAt(json, table, {0, model::kNever, std::ssize(table)}, table.origin_ns);
 }
 
-void WritePage(JsonWriter& json, const session::Answer& answer, int64_t offset) {
+void WritePage(JsonWriter& json, const session::Answer& answer, int64_t offset,
+               const TextWriter& write_text) {
   const auto& table = std::get<Table>(answer.content);
-  WriteTableAt(json, table, {offset, model::kNever, answer.total_rows}, table.origin_ns);
+  WriteTableAt(json, table, {offset, model::kNever, answer.total_rows}, table.origin_ns,
+               write_text);
 }
 
 void WriteReport(JsonWriter& json, const analysis::Report& report, int64_t origin_ns,

@@ -18,7 +18,8 @@ constexpr int64_t kMaxBuckets = 8'192;
 constexpr int64_t kMaxBucketsInAll = 2'000'000;
 constexpr size_t kMaxMarkedSpans = 1'000;
 
-void WriteTrack(JsonWriter& json, const Track& track, const Caption& caption) {
+void WriteTrack(JsonWriter& json, const Track& track, const Layout& layout) {
+  const Caption caption = layout.OfTrack(track);
   const TrackKey& key = track.key;
   json.BeginObject().Member("id", track.Id()).Member("group", Layout::GroupId(track));
   json.Member("kind", NameOf(key.kind)).Member("name", caption.name);
@@ -32,6 +33,7 @@ void WriteTrack(JsonWriter& json, const Track& track, const Caption& caption) {
   }
   const bool in_stream = key.kind == TrackKind::kStream || key.kind == TrackKind::kGpuRanges;
   json.Member("device", key.device).Member("process", key.process);
+  json.Member("rank", layout.RankOf(track));
   json.Member("stream", in_stream ? key.within : kNull);
   json.Member("thread", in_stream ? kNull : key.within).End();
 }
@@ -40,13 +42,14 @@ int64_t OnAxis(const Timeline& timeline, int64_t time_ns) {
   return std::clamp<int64_t>(time_ns - timeline.origin_ns(), 0, timeline.duration_ns());
 }
 
-void WriteLosses(JsonWriter& json, const Timeline& timeline) {
+// Returns how many there are, which may be more than it wrote.
+size_t WriteLosses(JsonWriter& json, const Timeline& timeline) {
   json.Key("losses").BeginArray();
-  size_t written = 0;
+  size_t losses = 0;
   for (const store::DiagnosticRow& row : timeline.trace().Diagnostics()) {
     const bool at_end = row.code == "cut_short" && row.start_ns == kNull;
     if (row.severity == "info" || (row.start_ns == kNull && !at_end)) continue;
-    if (++written > kMaxMarkedSpans) break;
+    if (++losses > kMaxMarkedSpans) continue;
     const int64_t start_ns = at_end ? timeline.duration_ns() : OnAxis(timeline, row.start_ns);
     json.BeginObject().Member("start_ns", start_ns);
     json.Member("end_ns", row.end_ns == kNull ? start_ns : OnAxis(timeline, row.end_ns));
@@ -55,6 +58,7 @@ void WriteLosses(JsonWriter& json, const Timeline& timeline) {
     json.Member("process", row.process).End();
   }
   json.End();
+  return losses;
 }
 
 void WriteCaptureOff(JsonWriter& json, const Timeline& timeline) {
@@ -124,11 +128,16 @@ net::Response GetTracks(const TraceRequest& call) {
     json.Member("name", caption.name).Member("detail", caption.detail).End();
   }
   json.End().Key("tracks").BeginArray();
-  for (const auto& track : timeline.tracks()) WriteTrack(json, *track, layout.OfTrack(*track));
+  for (const auto& track : timeline.tracks()) WriteTrack(json, *track, layout);
   json.End();
-  WriteLosses(json, timeline);
+  const size_t losses = WriteLosses(json, timeline);
   WriteCaptureOff(json, timeline);
-  const auto notes = TimelineNotes(timeline, MostEvents(call.request));
+  auto notes = TimelineNotes(timeline, MostEvents(call.request));
+  if (losses > kMaxMarkedSpans) {
+    notes.push_back(fmt::format("only {} of the {} places with lost or doubtful data are marked.",
+                                analysis::FormatCount(kMaxMarkedSpans),
+                                analysis::FormatCount(static_cast<int64_t>(losses))));
+  }
   return net::Response::Json(json.Array("notes", notes).End().Take());
 }
 
@@ -163,6 +172,7 @@ net::Response GetTimeline(const TraceRequest& call) {
     // What is then in the answer grows with the trace's rows, and not with the request.
     limits.buckets_in_all = model::kNever;
   }
+  limits.whole_names = request.Integer("whole_names", 0, 0, 1) == 1;
   Viewport viewport(from_ns, to_ns, std::min(buckets, to_ns - from_ns));
   if (request.Integer("exact", 0, 0, 1) == 1) viewport.most_exact_events = SIZE_MAX;
   return net::Response::Json(ViewportJson(*indexed, shown, viewport, limits));

@@ -16,18 +16,6 @@ using namespace analysis::timeline;  // NOLINT: this file is little else.
 
 constexpr size_t kRowsAtOnce = 64;
 
-// Cuts only between characters.
-std::string Abridged(std::string_view name) {
-  constexpr size_t kHeadBytes = 300, kTailBytes = 100;
-  if (name.size() <= kHeadBytes + kTailBytes) return std::string(name);
-  const auto boundary = [&](size_t at) {
-    for (int i = 0; i < 3 && (name[at] & 0xc0) == 0x80; ++i) --at;
-    return at;
-  };
-  return fmt::format("{}…{}", name.substr(0, boundary(kHeadBytes)),
-                     name.substr(boundary(name.size() - kTailBytes)));
-}
-
 // Rounded up. Wide division is slow, and only buckets of weeks need it.
 int64_t Thousandths(int64_t part, int64_t whole) {
   if (whole < int64_t{1} << 52) return (part * 1000 + whole - 1) / whole;
@@ -38,11 +26,15 @@ int64_t Thousandths(int64_t part, int64_t whole) {
 struct DrawnRow {
   void Draw(const Viewport& viewport, size_t most_events) {
     if (lane == nullptr) return DrawSeries(viewport, most_events);
-    view = ViewOf(*lane, viewport, most_events);
+    std::vector<size_t> rows;
+    const bool overlaps = lane == &track->merged;
+    view = overlaps ? FoldedViewOf(*track, viewport, most_events, rows)
+                    : ViewOf(*lane, viewport, most_events);
     size = std::max(view.events.size(), view.buckets.size());
     exact.BeginObject();
     exact.Array("start_ns", view.events, [](const Event& event) { return event.start_ns; });
     exact.Array("end_ns", view.events, [](const Event& event) { return event.end_ns; });
+    if (overlaps) exact.Array("row", rows);
     if (view.buckets.empty()) return;
     buckets.BeginObject().Member("blurred", view.blurred);
     buckets.Array("busy", view.buckets, [&](const Bucket& bucket) {
@@ -160,7 +152,8 @@ class ViewportWriter {
     const auto [found, is_new] =
         places_.try_emplace({static_cast<int64_t>(label), owner}, std::ssize(places_));
     if (is_new) {
-      names_.BeginObject().Member("name", Abridged(timeline_.EventName(track, label)));
+      const std::string_view name = timeline_.EventName(track, label);
+      names_.BeginObject().Member("name", limits_.whole_names ? std::string(name) : Abridged(name));
       names_.Member("kind", NameOf(KindOf(label))).Member("open", IsOpen(label)).End();
     }
     return found->second;
@@ -176,6 +169,17 @@ class ViewportWriter {
 };
 
 }  // namespace
+
+std::string Abridged(std::string_view name) {
+  constexpr size_t kHeadBytes = 300, kTailBytes = 100;
+  if (name.size() <= kHeadBytes + kTailBytes) return std::string(name);
+  const auto boundary = [&](size_t at) {
+    for (int i = 0; i < 3 && (name[at] & 0xc0) == 0x80; ++i) --at;
+    return at;
+  };
+  return fmt::format("{}…{}", name.substr(0, boundary(kHeadBytes)),
+                     name.substr(boundary(name.size() - kTailBytes)));
+}
 
 std::string ViewportJson(const session::IndexedTrace& indexed, std::span<const ShownTrack> tracks,
                          const Viewport& viewport, ViewportLimits limits) {

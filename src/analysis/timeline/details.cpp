@@ -28,8 +28,23 @@ const EventTable& TableOf(EventKind kind) {
   return *std::ranges::find(EventTables(), kind, &EventTable::kind);
 }
 
+// The index cannot tell apart a track's events that have the same times and name. The first of them
+// stands for the first such row of the trace, and so on.
+size_t TwinsBefore(const Timeline& timeline, const Located& located) {
+  const Event& event = located.event;
+  size_t twins = 0;
+  for (const Located& other : LocateAll(timeline, {event.start_ns, event.end_ns, located.track})) {
+    if (other.row == located.row && other.nth == located.nth) break;
+    twins += other.event.label == event.label ? 1 : 0;
+  }
+  return twins;
+}
+
 std::optional<StoredRow> RowOf(const Timeline& timeline, const Located& located) {
   const Event& event = located.event;
+  if (KindOf(event.label) >= EventKind::kGpuRange) return std::nullopt;
+  size_t twins = TwinsBefore(timeline, located);
+  std::optional<StoredRow> found;
   const TrackKey& key = located.track->key;
   const EventTable& table = TableOf(KindOf(event.label));
   const int64_t start_ns = timeline.origin_ns() + event.start_ns;
@@ -49,11 +64,12 @@ std::optional<StoredRow> RowOf(const Timeline& timeline, const Located& located)
       for (size_t i = 0; i < row.cells.size(); ++i) row.cells[i] = reader.column(i)[place];
       if (row[table.end] == end_ns && row[table.name] == NameId(event.label) &&
           TrackKey{key.kind, row[table.device], row["process"], row[table.within]} == key) {
-        return row;
+        if (twins-- == 0) return row;
+        found = std::move(row);
       }
     }
   }
-  return std::nullopt;
+  return found;
 }
 
 Unit UnitOf(const store::ColumnSchema& column) {
@@ -110,22 +126,26 @@ Moment MomentOfCall(const Timeline& timeline, const StoredRow& call) {
   return moment;
 }
 
+void RelateOne(std::string_view relation, const Located& other, Details& details) {
+  details.relation = relation;
+  details.related = {other};
+  details.related_total = 1;
+  details.related_span = {other.event.start_ns, other.event.end_ns};
+}
+
 void RelateCall(const Timeline& timeline, const StoredRow& work, Details& details) {
   const Track* calls = timeline.Find({TrackKind::kCalls, kNull, work["process"], work["thread"]});
   if (calls == nullptr || work["call_start_ns"] == kNull) return;
-  const auto call =
-      Locate(timeline, {.start_ns = work["call_start_ns"] - timeline.origin_ns(), .track = calls});
-  if (!call) return;
-  details.relation = "call";
-  details.related = {*call};
-  details.related_total = 1;
+  const EventQuery query{.start_ns = work["call_start_ns"] - timeline.origin_ns(), .track = calls};
+  const auto call = WithCorrelation(timeline, LocateAll(timeline, query), work["correlation"]);
+  if (call) RelateOne("call", *call, details);
 }
 
-void RelateWork(const Timeline& timeline, const StoredRow& call, Details& details) {
+// The work that a call launched, in order of its starts. Only the tracks and events are filled in.
+std::vector<Located> WorkOf(const Timeline& timeline, const StoredRow& call) {
   const int64_t process = call["process"], correlation = call["correlation"];
   const int64_t origin_ns = timeline.origin_ns();
-  if (correlation == kNull) return;
-  details.relation = "work";
+  std::vector<Located> work;
   store::ChunkReader reader(timeline.trace());
   for (const TableId table : kWorkTables) {
     const EventKind kind = std::ranges::find(EventTables(), table, &EventTable::table)->kind;
@@ -134,22 +154,48 @@ void RelateWork(const Timeline& timeline, const StoredRow& call, Details& detail
       if (chunk.max_ns < call["start_ns"] || chunk.min_ns > OrElse(call["end_ns"], kNever))
         continue;
       reader.Load(chunk, ColumnsNamed(table, {"correlation", "process", "device", "stream",
-                                              "start_ns", "end_ns"}));
+                                              "start_ns", "end_ns", "name"}));
       const auto correlations = Loaded(reader, table, "correlation");
       for (size_t i = 0; i < reader.size(); ++i) {
         const auto cell = [&](std::string_view name) { return Loaded(reader, table, name)[i]; };
         if (correlations[i] != correlation || cell("process") != process) continue;
         if (Elapsed(cell("start_ns"), cell("end_ns")) == kNull) continue;
-        if (++details.related_total > static_cast<int64_t>(Details::kMostRelated)) continue;
         const Track* stream =
             timeline.Find({TrackKind::kStream, cell("device"), process, cell("stream")});
-        const auto work = Locate(
-            timeline, {cell("start_ns") - origin_ns, cell("end_ns") - origin_ns, stream, kind});
-        if (work) details.related.push_back(*work);
+        if (stream == nullptr) continue;
+        const uint64_t label = Label(kind, cell("name"));
+        work.push_back(
+            {stream, 0, {cell("start_ns") - origin_ns, cell("end_ns") - origin_ns, label}});
       }
     }
   }
-  std::ranges::stable_sort(details.related, Precedes, &Located::event);
+  std::ranges::stable_sort(work, Precedes, &Located::event);
+  return work;
+}
+
+void RelateWork(const Timeline& timeline, const StoredRow& call, size_t offset, Details& details) {
+  if (call["correlation"] == kNull) return;
+  const std::vector<Located> work = WorkOf(timeline, call);
+  details.relation = "work";
+  details.related_total = std::ssize(work);
+  for (const Located& piece : work) {
+    details.related_span.Include(piece.event.start_ns);
+    details.related_span.Include(piece.event.end_ns);
+  }
+  for (size_t i = offset; i < work.size() && i - offset < Details::kMostRelated; ++i) {
+    const Event& event = work[i].event;
+    std::vector<Located> twins = LocateAll(timeline, {event.start_ns, event.end_ns, work[i].track});
+    std::erase_if(twins, [&](const Located& twin) {
+      return twin.event.label != event.label ||
+             std::ranges::any_of(details.related, [&](const Located& listed) {
+               return listed.track == twin.track && listed.row == twin.row &&
+                      listed.event.start_ns == event.start_ns && listed.nth == twin.nth;
+             });
+    });
+    if (const auto found = WithCorrelation(timeline, twins, call["correlation"])) {
+      details.related.push_back(*found);
+    }
+  }
 }
 
 // The range was open when the work with which its projection starts was launched.
@@ -161,9 +207,7 @@ void RelateRange(const Timeline& timeline, const Located& projection, Details& d
   if (!work) return;
   for (const Located& range : RangesAt(timeline, MomentsOf(timeline, *work).launch)) {
     if (NameId(range.event.label) != NameId(projection.event.label)) continue;
-    details.relation = "range";
-    details.related = {range};
-    details.related_total = 1;
+    RelateOne("range", range, details);
   }
 }
 
@@ -180,7 +224,20 @@ std::optional<Table> StackOf(const store::Trace& trace, const StoredRow& row) {
 
 }  // namespace
 
-Details DetailsOf(const Timeline& timeline, const Located& located) {
+std::optional<Located> WithCorrelation(const Timeline& timeline, std::span<const Located> events,
+                                       int64_t correlation) {
+  // Each try reads a chunk, and a trace with a coarse clock may have thousands of events at a time.
+  constexpr size_t kMostTried = 64;
+  if (events.size() > 1) {
+    for (const Located& event : events.first(std::min(events.size(), kMostTried))) {
+      const auto row = RowOf(timeline, event);
+      if (row && (*row)["correlation"] == correlation) return event;
+    }
+  }
+  return events.empty() ? std::nullopt : std::optional(events[0]);
+}
+
+Details DetailsOf(const Timeline& timeline, const Located& located, size_t related_offset) {
   Details details;
   const EventKind kind = KindOf(located.event.label);
   if (kind == EventKind::kGpuRange) RelateRange(timeline, located, details);
@@ -191,13 +248,13 @@ Details DetailsOf(const Timeline& timeline, const Located& located) {
       details.fields.push_back({"where", gap.where, Unit::kName, "What the host was in."});
     }
   }
-  const auto row = kind < EventKind::kGpuRange ? RowOf(timeline, located) : std::nullopt;
+  const auto row = RowOf(timeline, located);
   if (!row) return details;
   details.table = store::SchemaOf(row->table).name;
   details.fields = FieldsOf(timeline.trace(), *row);
   details.stack = StackOf(timeline.trace(), *row);
   if (kind == EventKind::kCall) {
-    RelateWork(timeline, *row, details);
+    RelateWork(timeline, *row, related_offset, details);
     details.ranges = RangesAt(timeline, MomentOfCall(timeline, *row));
   } else if (located.track->key.kind == TrackKind::kStream) {
     RelateCall(timeline, *row, details);

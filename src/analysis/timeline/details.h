@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -24,14 +25,19 @@ struct Details {
 
   std::string_view table;  // Empty for an event that is derived from others.
   std::vector<Field> fields;
-  std::string_view relation;  // Of the related events to this one.
-  std::vector<Located> related;
+  std::string_view relation;     // Of the related events to this one.
+  std::vector<Located> related;  // One page of them, in order of their starts.
   int64_t related_total = 0;
+  TimeSpan related_span;        // From the first start to the last end of all of them.
   std::vector<Located> ranges;  // Outermost first.
   std::optional<Table> counters, stack;
 };
 
-Details DetailsOf(const Timeline& timeline, const Located& located);
+Details DetailsOf(const Timeline& timeline, const Located& located, size_t related_offset = 0);
+
+// The one of them with that correlation id, or else the first.
+std::optional<Located> WithCorrelation(const Timeline& timeline, std::span<const Located> events,
+                                       int64_t correlation);
 
 // The sampled counters of one piece of work, if samples cover it.
 std::optional<Table> CountersOf(const Timeline& timeline, const Located& work);

@@ -1,6 +1,6 @@
 #include "analysis/timeline/layout.h"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "store/back_ends.h"
 #include "store/scan.h"
@@ -32,6 +32,14 @@ Caption Called(std::string_view given, std::string_view noun, int64_t number) {
   return {number == kNull ? std::string(noun) : Numbered(noun, number), ""};
 }
 
+// "GPU 1 (rank 1)". A group is named in many places, and the rank should be in all of them.
+std::string WithRanks(std::string name, const std::set<int64_t>& ranks) {
+  constexpr size_t kMostListed = 3;
+  if (ranks.empty()) return name;
+  if (ranks.size() > kMostListed) return fmt::format("{} ({} ranks)", name, ranks.size());
+  return fmt::format("{} (rank{} {})", name, ranks.size() > 1 ? "s" : "", fmt::join(ranks, ", "));
+}
+
 }  // namespace
 
 Layout::Layout(const Timeline& timeline) {
@@ -49,6 +57,8 @@ Layout::Layout(const Timeline& timeline) {
     if (key.process == kNull) continue;
     int64_t& only = only_process_.try_emplace(key.device, key.process).first->second;
     if (only != key.process) only = kNull;
+    const int64_t rank = RankOf(*track);
+    if (key.device != kNull && rank != kNull) ranks_[key.device].insert(rank);
   }
 }
 
@@ -60,13 +70,21 @@ std::string Layout::GroupId(const Track& track) {
 Caption Layout::OfGroup(const Track& track) const {
   if (track.key.device != kNull) {
     const store::DeviceRow device = Lookup(devices_, track.key.device);
-    return {Numbered(store::TraitsOf(device.api.view).device_noun, track.key.device),
-            std::string(device.name.view)};
+    const std::string name =
+        Numbered(store::TraitsOf(device.api.view).device_noun, track.key.device);
+    return {WithRanks(name, Lookup(ranks_, track.key.device)), std::string(device.name.view)};
   }
   if (track.key.process == kNull) return {"Whole trace", ""};
   const store::ProcessRow process = Lookup(processes_, track.key.process);
-  return {Called(process.name.view, "Process", track.key.process).name,
-          Joined({Numbered("pid", process.pid), Numbered("rank", process.rank)})};
+  const std::string name = Called(process.name.view, "Process", track.key.process).name;
+  return {process.rank == kNull ? name : WithRanks(name, {process.rank}),
+          Numbered("pid", process.pid)};
+}
+
+int64_t Layout::RankOf(const Track& track) const {
+  if (track.key.process != kNull) return Lookup(processes_, track.key.process).rank;
+  const std::set<int64_t> ranks = Lookup(ranks_, track.key.device);
+  return ranks.size() == 1 ? *ranks.begin() : kNull;
 }
 
 Caption Layout::OfTrack(const Track& track) const {
@@ -74,9 +92,9 @@ Caption Layout::OfTrack(const Track& track) const {
   const Caption thread = Called(Lookup(threads_, {key.process, key.within}), "Thread", key.within);
   const store::ProcessRow process = Lookup(processes_, key.process);
   const bool shared = key.device != kNull && Lookup(only_process_, key.device) == kNull;
-  const std::string owner = !shared                ? ""
-                            : process.pid != kNull ? Numbered("pid", process.pid)
-                                                   : Numbered("process", key.process);
+  const std::string number =
+      process.pid != kNull ? Numbered("pid", process.pid) : Numbered("process", key.process);
+  const std::string owner = shared ? Joined({Numbered("rank", process.rank), number}) : "";
   switch (key.kind) {
     case TrackKind::kBusy: return {"Busy", ""};
     case TrackKind::kIdle: return {"Idle", ""};

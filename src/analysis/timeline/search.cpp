@@ -13,6 +13,11 @@ constexpr unsigned kUnderivedKinds = Bit(EventKind::kGpuRange) - 1;
 EventKind SomeKindOf(const Track& track) { return KindOf(track.rows[0].whole.longest_label); }
 bool IsDerived(const Track& track) { return SomeKindOf(track) >= EventKind::kGpuRange; }
 
+Located At(const Track& track, size_t row, Lane::Reader& lane, size_t place) {
+  const Event event = lane[place];
+  return {&track, row, event, place - lane.CountBefore(event.start_ns)};
+}
+
 }  // namespace
 
 bool ContainsInAnyCase(std::string_view text, std::string_view part) {
@@ -92,14 +97,14 @@ Located Matches::operator[](size_t index) const {
     Lane::Reader& lane = lanes[&row - rows_.data()];
     for (size_t i = lane.CountBefore(start_ns); i < lane.size() && lane[i].start_ns == start_ns;
          ++i) {
-      if (IsMatch(row, lane[i].label) && ties-- == 0) return {row.track, row.row, lane[i]};
+      if (IsMatch(row, lane[i].label) && ties-- == 0) return At(*row.track, row.row, lane, i);
     }
   }
   throw std::out_of_range("there is no such match");
 }
 
-std::optional<Located> Locate(const Timeline& timeline, const EventQuery& query) {
-  std::optional<Located> best;
+std::vector<Located> LocateAll(const Timeline& timeline, const EventQuery& query) {
+  std::vector<Located> best;
   const auto distance = [&](const Event& event) {
     if (query.end_ns == kNull) return WideSum{0};
     return std::max(WideSum{event.end_ns} - query.end_ns, WideSum{query.end_ns} - event.end_ns);
@@ -118,20 +123,55 @@ std::optional<Located> Locate(const Timeline& timeline, const EventQuery& query)
         if (query.name_matches && !query.name_matches(timeline.EventName(*track, event.label))) {
           continue;
         }
-        if (!best || distance(event) < distance(best->event)) best = {track.get(), row, event};
+        if (!best.empty() && distance(event) < distance(best[0].event)) best.clear();
+        if (best.empty() || distance(event) == distance(best[0].event)) {
+          best.push_back(At(*track, row, lane, i));
+        }
       }
     }
   }
   return best;
 }
 
-std::optional<Located> Nearest(const Track& track, size_t row, int64_t time_ns) {
+std::optional<Located> Locate(const Timeline& timeline, const EventQuery& query) {
+  const std::vector<Located> all = LocateAll(timeline, query);
+  return all.empty() ? std::nullopt : std::optional(all[0]);
+}
+
+std::optional<Located> Nearest(const Track& track, size_t row, int64_t time_ns, size_t nth) {
   if (row >= track.rows.size()) return std::nullopt;
   Lane::Reader lane(track.rows[row]);
   const size_t next = lane.CountBefore(time_ns);
   const bool earlier = next == lane.size() || (next > 0 && time_ns - lane[next - 1].end_ns <
                                                                lane[next].start_ns - time_ns);
-  return Located{&track, row, lane[earlier ? next - 1 : next]};
+  const int64_t start_ns = lane[earlier ? next - 1 : next].start_ns;
+  const size_t first = lane.CountBefore(start_ns), ties = lane.CountBefore(start_ns + 1) - first;
+  return At(track, row, lane, first + std::min(nth, ties - 1));
+}
+
+Located Stepped(const Located& from, int64_t steps) {
+  Lane::Reader lane(from.track->rows[from.row]);
+  const auto place = static_cast<int64_t>(lane.CountBefore(from.event.start_ns) + from.nth);
+  const auto last = static_cast<int64_t>(lane.size()) - 1;
+  return At(*from.track, from.row, lane, place + std::clamp(steps, -place, last - place));
+}
+
+std::optional<Located> Longest(const Timeline& timeline, const Track& track,
+                               std::optional<size_t> row, TimeSpan span,
+                               const std::function<bool(std::string_view)>& name_matches) {
+  std::optional<Located> best;
+  for (size_t number = 0; number < track.rows.size(); ++number) {
+    if (row && number != *row) continue;
+    Lane::Reader lane(track.rows[number]);
+    const Places places = lane.Within(span.start_ns, span.end_ns);
+    for (size_t place = places.first; place < places.last; ++place) {
+      const Event event = lane[place];
+      if (best && event.duration_ns() <= best->event.duration_ns()) continue;
+      if (name_matches && !name_matches(timeline.EventName(track, event.label))) continue;
+      best = At(track, number, lane, place);
+    }
+  }
+  return best;
 }
 
 }  // namespace wg::analysis::timeline

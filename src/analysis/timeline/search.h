@@ -57,8 +57,18 @@ struct EventQuery {
   std::function<bool(std::string_view)> name_matches;
 };
 
-// With no track and no kind, an event that is derived from others is not found.
+// All that fit the query equally well, in the order of their tracks and rows. With no track and no
+// kind, an event that is derived from others is not found.
+std::vector<Located> LocateAll(const Timeline& timeline, const EventQuery& query);
+// The first of those.
 std::optional<Located> Locate(const Timeline& timeline, const EventQuery& query);
-std::optional<Located> Nearest(const Track& track, size_t row, int64_t time_ns);
+// `nth` chooses among the events that start at one time.
+std::optional<Located> Nearest(const Track& track, size_t row, int64_t time_ns, size_t nth = 0);
+// So many events further along its row, but not past either end.
+Located Stepped(const Located& from, int64_t steps);
+// The first of the longest events with such a name that touch the span, in one row or in any.
+std::optional<Located> Longest(const Timeline& timeline, const Track& track,
+                               std::optional<size_t> row, TimeSpan span,
+                               const std::function<bool(std::string_view)>& name_matches);
 
 }  // namespace wg::analysis::timeline

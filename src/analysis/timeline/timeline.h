@@ -32,6 +32,7 @@ struct Located {
   const Track* track;
   size_t row;
   Event event;
+  size_t nth = 0;  // Among the row's events that start at the same time, which have no length.
 };
 
 using Tracks = std::vector<std::shared_ptr<const Track>>;

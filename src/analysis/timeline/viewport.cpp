@@ -146,6 +146,49 @@ LaneView ViewOf(const Lane& lane, const Viewport& viewport, size_t most_events) 
   return view;
 }
 
+LaneView FoldedViewOf(const Track& track, const Viewport& viewport, size_t most_events,
+                      std::vector<size_t>& rows) {
+  size_t in_view = 0;
+  for (const Lane& lane : track.rows) {
+    in_view += Lane::Reader(lane).Within(viewport.from_ns, viewport.to_ns).size();
+  }
+  LaneView view;
+  if (in_view > most_events) {
+    // Only the union of the rows knows how much of the time was taken.
+    view = ViewOf(track.collapsed(), viewport, 0);
+    view.events.clear();
+    view.buckets.resize(viewport.buckets);
+    for (Bucket& bucket : view.buckets) bucket = {.busy_ns = bucket.busy_ns};
+  }
+  std::vector<int64_t> longest_ns(view.buckets.size(), -1);
+  std::vector<std::pair<Event, size_t>> candidates;
+  for (size_t row = 0; row < track.rows.size(); ++row) {
+    Lane::Reader reader(track.rows[row]);
+    const Places places = reader.Within(viewport.from_ns, viewport.to_ns);
+    if (view.buckets.empty() || places.size() == 0) {
+      reader.ForEach(places, [&](const Event& event) { candidates.emplace_back(event, row); });
+      continue;
+    }
+    const auto found = SumUp<LaneSummary>(reader, places, viewport);
+    view.blurred |= found.blurred;
+    for (const Event& event : found.long_events) candidates.emplace_back(event, row);
+    for (size_t i = 0; i < view.buckets.size(); ++i) {
+      view.buckets[i].starts += found.starts[i];
+      if (found.sums[i].longest_ns <= longest_ns[i]) continue;
+      longest_ns[i] = found.sums[i].longest_ns;
+      view.buckets[i].longest = found.sums[i].longest_label;
+    }
+  }
+  std::ranges::stable_sort(candidates, Precedes, &std::pair<Event, size_t>::first);
+  for (const auto& [event, row] : candidates) {
+    const int64_t reached_ns = view.events.empty() ? -1 : view.events.back().end_ns;
+    if (event.end_ns <= reached_ns && event.start_ns < reached_ns) continue;
+    view.events.push_back(event);
+    rows.push_back(row);
+  }
+  return view;
+}
+
 SeriesView ViewOf(const Series& series, const Viewport& viewport, size_t most_events) {
   SeriesView view;
   if (viewport.from_ns > series.whole.end_ns) return view;

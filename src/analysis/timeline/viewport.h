@@ -7,6 +7,7 @@
 #include "analysis/model_names.h"
 #include "analysis/timeline/lane.h"
 #include "analysis/timeline/series.h"
+#include "analysis/timeline/track.h"
 
 namespace wg::analysis::timeline {
 
@@ -47,6 +48,10 @@ using LaneView = RowView<Bucket>;
 using SeriesView = RowView<SeriesSummary>;
 
 LaneView ViewOf(const Lane& lane, const Viewport& viewport, size_t most_events);
+// A track as one row. Its events are those that lie within no other, so both their starts and their
+// ends rise, though one may overlap the next. `rows` gets the row that each of them is in.
+LaneView FoldedViewOf(const Track& track, const Viewport& viewport, size_t most_events,
+                      std::vector<size_t>& rows);
 // Its events begin with the point that stands at the viewport's start.
 SeriesView ViewOf(const Series& series, const Viewport& viewport, size_t most_events);
 

@@ -39,6 +39,8 @@ export interface EventName {
 export interface TraceEvent extends EventName {
   track: string;
   row: number;
+  /** Among the row's events that start at the same time, which have no length. */
+  nth: number;
   start_ns: number;
   end_ns: number;
 }
@@ -66,6 +68,7 @@ export interface Track {
   max?: number | null;
   device: number | null;
   process: number | null;
+  rank: number | null;
   stream: number | null;
   thread: number | null;
 }
@@ -95,6 +98,8 @@ export interface RowEvents {
   start_ns: number[];
   end_ns: number[];
   name: number[];
+  /** Each event's own row, in a folded track whose events overlap. */
+  row?: number[];
 }
 
 export interface RowBuckets {
@@ -145,6 +150,7 @@ export interface EventDetail {
   fields: { name: string; value: Cell; unit: Unit; meaning: string }[];
   related: { relation: 'call' | 'work' | 'range'; event: TraceEvent }[];
   related_total: number;
+  related_span: { start_ns: number; end_ns: number } | null;
   ranges: TraceEvent[];
   counters: Table | null;
   stack: Table | null;

@@ -1,40 +1,28 @@
 import type { Tracks, Viewport } from '../api/timeline_types';
-import type { Table } from '../api/types';
 import { queryString, type Query } from '../app/route';
-import { matching, parseSort, rowsOf, sorted } from '../table/model';
-import { formatCount } from '../text/format';
 import { cutViewport } from './cut';
 import { Events } from './events';
+import { Views, type Shared, type StoredTable } from './views';
 
 export const TRACE_ID = '1';
 const TRACE = `api/traces/${TRACE_ID}/`;
-
-function pageOf(stored: Table, query: URLSearchParams): Table {
-  const name = query.get('name');
-  const named = rowsOf(stored).filter(
-    (row) => !name || row.cell('name') === name || row.cell('kernel') === name,
-  );
-  const table = sorted(
-    matching({ ...stored, rows: named.map((row) => row.cells) }, query.get('match') ?? ''),
-    parseSort(query.get('sort') ?? ''),
-  );
-  const offset = Number(query.get('offset'));
-  const cut =
-    stored.total === stored.rows.length
-      ? []
-      : [`This file holds only the first ${formatCount(stored.rows.length)} rows of the table.`];
-  return {
-    ...table,
-    rows: table.rows.slice(offset, offset + Number(query.get('limit') ?? Infinity)),
-    offset,
-    total: table.rows.length,
-    notes: [...stored.notes, ...cut],
-  };
-}
+const FILTERS = [
+  'from_ns',
+  'to_ns',
+  'process',
+  'pid',
+  'rank',
+  'device',
+  'stream',
+  'kernel',
+  'range',
+];
+const TAKES_FILTERS = /^(views\/|summary$|explain$|histogram$)/;
 
 /** Answers the API's routes from what `export --format html` put in the file. */
 export class Archive {
   private events?: Events;
+  private views?: Views;
 
   constructor(private readonly answers: Record<string, unknown>) {}
 
@@ -46,7 +34,13 @@ export class Archive {
     const { error } = (stored ?? {}) as { error?: string | null };
     if (error) throw new Error(error);
     if (route === 'timeline') return cutViewport(stored as Viewport, query);
-    if (route.startsWith('views/') && stored) return pageOf(stored as Table, query);
+    // The figures of the whole trace must not pass for those of a part.
+    if (TAKES_FILTERS.test(route) && FILTERS.some((name) => query.has(name)))
+      throw new Error('An exported page cannot filter the trace. Use `warpglass view`.');
+    if (route.startsWith('views/') && stored) {
+      this.views ??= new Views(this.answers.export as Shared);
+      return this.views.page(route.slice('views/'.length), stored as StoredTable, query);
+    }
     if (stored) return stored;
     if (route === 'event' || route === 'search' || route === 'span' || route === 'histogram') {
       this.events ??= new Events(

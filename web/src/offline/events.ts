@@ -1,6 +1,7 @@
 import type { EventDetail, Found, TraceEvent, Tracks, Viewport } from '../api/timeline_types';
 import type { Cell, Histogram, Report, Table, Unit } from '../api/types';
-import { matcher } from '../timeline/matcher';
+import { abridged, matcher } from '../timeline/matcher';
+import { clamp, firstWhere } from '../timeline/span';
 
 const BINS = 40;
 const THINNED = 'It needs every event, and the timeline was thinned. Use `warpglass view`.';
@@ -30,7 +31,8 @@ const rising = (numbers: number[]) => numbers.sort((a, b) => a - b);
 /** The routes that need single events, answered by going through those that the file holds. */
 export class Events {
   /** In order of their starts. */
-  private readonly all: TraceEvent[] = [];
+  private readonly all: TraceEvent[];
+  private readonly rows = new Map<string, TraceEvent[]>();
   private readonly thinned = new Set<string>();
 
   constructor(
@@ -40,19 +42,18 @@ export class Events {
     for (const track of whole.tracks) {
       for (const [row, { events, buckets }] of 'rows' in track ? track.rows.entries() : []) {
         if (buckets) this.thinned.add(track.id);
+        const inRow: TraceEvent[] = [];
         events.name.forEach((index, at) => {
           const name = whole.names[index];
-          if (name)
-            this.all.push({
-              ...name,
-              track: track.id,
-              row,
-              start_ns: events.start_ns[at] ?? 0,
-              end_ns: events.end_ns[at] ?? 0,
-            });
+          const [start_ns = 0, end_ns = 0] = [events.start_ns[at], events.end_ns[at]];
+          const before = inRow.at(-1);
+          const nth = before?.start_ns === start_ns ? before.nth + 1 : 0;
+          if (name) inRow.push({ ...name, track: track.id, row, nth, start_ns, end_ns });
         });
+        this.rows.set(`${track.id},${row}`, inRow);
       }
     }
+    this.all = [...this.rows.values()].flat();
     this.all.sort((a, b) => a.start_ns - b.start_ns);
   }
 
@@ -64,37 +65,59 @@ export class Events {
     return tracks;
   }
 
-  event(query: URLSearchParams): EventDetail {
+  private rowOf(track: string | null, row: number): TraceEvent[] {
+    return this.rows.get(`${track},${row}`) ?? [];
+  }
+
+  private nearest(track: string, row: number, time: number, nth: number): TraceEvent | undefined {
+    const events = this.rowOf(track, row);
+    const starts = events.map(({ start_ns }) => start_ns);
+    const at = firstWhere(starts, (ns) => ns >= time);
+    const [before, next] = [events[at - 1], events[at]];
+    const event = before && (!next || time - before.end_ns < next.start_ns - time) ? before : next;
+    if (!event || (this.thinned.has(track) && (time < event.start_ns || time > event.end_ns)))
+      return;
+    return events
+      .filter(({ start_ns }) => start_ns === event.start_ns)
+      .slice(0, nth + 1)
+      .at(-1);
+  }
+
+  private find(query: URLSearchParams): TraceEvent | undefined {
     const number = (name: string) => Number(query.get(name));
-    const [at, track, row, kind, start] = [
-      number('at_ns'),
-      query.get('track'),
-      number('row'),
-      query.get('kind'),
-      number('start_ns'),
-    ];
-    const distance = (event: TraceEvent) =>
+    const [track, name] = [query.get('track'), query.get('name')];
+    if (track && query.has('at_ns'))
+      return this.nearest(track, number('row'), number('at_ns'), number('nth'));
+    const [from, to] = [number('from_ns'), number('to_ns')];
+    const fits = (event: TraceEvent) =>
       track
-        ? Math.max(0, event.start_ns - at, at + 0.5 - event.end_ns)
-        : Math.abs(event.end_ns - number('end_ns'));
-    const candidates = this.all.filter((event) =>
-      track
-        ? event.track === track && event.row === row
-        : event.kind === kind && event.start_ns === start,
-    );
-    const event = candidates.reduce(
-      (best, one) => (best && distance(best) <= distance(one) ? best : one),
-      candidates[0],
-    );
-    if (!event || (track && this.thinned.has(track) && distance(event) > 1)) {
-      throw new Error('This file does not hold that event. Use `warpglass view`.');
-    }
+        ? event.track === track &&
+          (!query.has('row') || event.row === number('row')) &&
+          event.start_ns < to &&
+          (event.start_ns >= from || event.end_ns > from)
+        : event.kind === query.get('kind') && event.start_ns === number('start_ns');
+    const rank = (event: TraceEvent) =>
+      track ? -durationOf(event) : Math.abs(event.end_ns - number('end_ns'));
+    return this.all
+      .filter(
+        (event) => fits(event) && (!name || name === event.name || name === abridged(event.name)),
+      )
+      .sort((a, b) => rank(a) - rank(b))[0];
+  }
+
+  event(query: URLSearchParams): EventDetail {
+    const found = this.find(query);
+    if (!found) throw new Error('This file does not hold that event. Use `warpglass view`.');
+    const row = this.rowOf(found.track, found.row);
+    const event =
+      row[clamp(row.indexOf(found) + Number(query.get('step')), 0, row.length - 1)] ?? found;
     return {
       event,
       table: null,
       fields: [],
       related: [],
       related_total: 0,
+      related_span: null,
       ranges: [],
       counters: null,
       stack: null,
@@ -107,13 +130,13 @@ export class Events {
       ({ kind, name }) =>
         kind !== 'gpu_range' && kind !== 'idle' && kind !== 'busy' && matches?.(name),
     );
-    const from = Number(query.get('from_ns'));
+    const starts = found.map(({ start_ns }) => start_ns);
+    const before = (name: string) => firstWhere(starts, (ns) => ns >= Number(query.get(name)));
     const wanted = query.has('index')
       ? Number(query.get('index'))
-      : Math.max(
-          0,
-          found.findIndex((event) => event.start_ns >= from),
-        );
+      : query.has('before_ns')
+        ? before('before_ns') - 1
+        : before('from_ns');
     const index = found.length > 0 ? (wanted + found.length) % found.length : null;
     return {
       count: found.length,
@@ -187,17 +210,19 @@ export class Events {
 
   histogram(query: URLSearchParams): Histogram {
     this.whole(undefined);
-    const matches = matcher(query.get('name') ?? '', true);
+    const wanted = query.get('name');
     const durations = rising(
-      this.all
-        .filter(({ kind, name, open }) => kind === 'kernel' && !open && matches?.(name))
-        .map(durationOf),
+      this.all.filter(({ kind, name }) => kind === 'kernel' && name === wanted).map(durationOf),
     );
-    const [least, most] = [durations[0] ?? 0, (durations.at(-1) ?? 0) + 1];
-    const log = least > 0 && most > 20 * least;
-    const edge = (share: number) =>
-      Math.round(log ? least * (most / least) ** share : least + (most - least) * share);
-    const edges_ns = [...new Set(Array.from({ length: BINS + 1 }, (_, bin) => edge(bin / BINS)))];
+    const [least, most] = [durations[0] ?? 0, durations.at(-1) ?? -1];
+    const log = most > 20 * least;
+    const base = Math.max(least, 1);
+    const edge = (bin: number) =>
+      log
+        ? Math.round(base * ((most + 1) / base) ** (bin / BINS))
+        : least + Math.floor(((most + 1 - least) * bin) / BINS);
+    const edges = Array.from({ length: BINS + 1 }, (_, bin) => (bin === 0 ? least : edge(bin)));
+    const edges_ns = durations.length > 0 ? [...new Set(edges)] : [];
     const counts = edges_ns
       .slice(1)
       .map(

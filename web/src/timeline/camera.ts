@@ -11,6 +11,8 @@ export class Camera {
   /** Where the pointer is, as a share of the width. Keys zoom around it. */
   focus = 0.5;
   private flight = 0;
+  /** Where the flight that is under way will end. */
+  private target: Span | null = null;
 
   constructor(private duration: number) {
     this.view = new Signal(this.whole);
@@ -24,20 +26,28 @@ export class Camera {
     return lengthOf(this.view.value) >= this.duration;
   }
 
+  /** The view, or what it is about to be. */
+  get destination(): Span {
+    return this.target ?? this.view.value;
+  }
+
   /** As a trace grows, a view of all of it stays so, and one of its end moves along. */
   setDuration(duration: number) {
     if (duration === this.duration) return;
-    const { from, to } = this.view.value;
-    const wasWhole = this.showsWhole;
-    const growth = to >= this.duration - 0.5 ? duration - this.duration : 0;
+    const before = this.duration;
     this.duration = duration;
-    this.view.set(
-      wasWhole ? this.whole : confined({ from: from + growth, to: to + growth }, duration),
-    );
+    const grown = (view: Span) => {
+      if (lengthOf(view) >= before) return this.whole;
+      const growth = view.to >= before - 0.5 ? duration - before : 0;
+      return confined({ from: view.from + growth, to: view.to + growth }, duration);
+    };
+    this.target &&= grown(this.target);
+    this.view.set(grown(this.view.value));
   }
 
   jumpTo(view: Span) {
     cancelAnimationFrame(this.flight);
+    this.target = null;
     this.view.set(confined(view, this.duration));
   }
 
@@ -51,18 +61,21 @@ export class Camera {
 
   flyTo(view: Span) {
     if (matchMedia('(prefers-reduced-motion: reduce)').matches) return this.jumpTo(view);
-    const [start, end] = [this.view.value, confined(view, this.duration)];
-    const ratio = lengthOf(end) / lengthOf(start);
+    cancelAnimationFrame(this.flight);
+    const start = this.view.value;
+    this.target = confined(view, this.duration);
     const began = performance.now();
     const step = () => {
+      const end = this.destination;
       const eased = 1 - (1 - Math.min(1, (performance.now() - began) / FLIGHT_MS)) ** 3;
+      if (eased === 1) return this.jumpTo(end);
       // The scale changes by a steady factor, or a deep zoom would happen all in its last frame.
+      const ratio = lengthOf(end) / lengthOf(start);
       const way = Math.abs(ratio - 1) < 0.01 ? eased : (ratio ** eased - 1) / (ratio - 1);
       const between = (a: number, b: number) => a + (b - a) * way;
-      this.jumpTo(
-        eased === 1 ? end : { from: between(start.from, end.from), to: between(start.to, end.to) },
-      );
-      if (eased < 1) this.flight = requestAnimationFrame(step);
+      const now = { from: between(start.from, end.from), to: between(start.to, end.to) };
+      this.flight = requestAnimationFrame(step);
+      this.view.set(confined(now, this.duration));
     };
     step();
   }

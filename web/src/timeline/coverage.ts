@@ -1,4 +1,4 @@
-import type { EventRow, Viewport } from '../api/timeline_types';
+import type { EventRow, RowEvents, Viewport } from '../api/timeline_types';
 import { firstWhere, lengthOf, type Span } from './span';
 
 /** For each pixel of a row: how much of its time is taken, and by which name above all. */
@@ -11,6 +11,23 @@ export type Grid = Pick<Viewport, 'from_ns' | 'to_ns' | 'buckets'>;
 
 export function bucketAt(grid: Grid, time: number): number {
   return Math.floor(((time - grid.from_ns) * grid.buckets) / (grid.to_ns - grid.from_ns));
+}
+
+/** Where a bucket starts. The product can be too large for a double, so it is taken in parts. */
+export function edgeOf({ from_ns, to_ns, buckets }: Grid, index: number): number {
+  const rest = (to_ns - from_ns) % buckets;
+  return (
+    from_ns + ((to_ns - from_ns - rest) / buckets) * index + Math.floor((rest * index) / buckets)
+  );
+}
+
+/** Where the event at an index of a viewport's row lies in its track. */
+export function placeIn(events: RowEvents, at: number, row: number) {
+  const [start_ns = 0, end_ns = 0] = [events.start_ns[at], events.end_ns[at]];
+  let nth = 0;
+  for (let other = at - 1; events.start_ns[other] === start_ns; other--)
+    if (events.row?.[other] === events.row?.[at]) nth++;
+  return { row: events.row?.[at] ?? row, nth, start_ns, end_ns };
 }
 
 /** The indexes of the events that touch `view`, from `first` up to `last`. */
@@ -70,7 +87,9 @@ export function coverageOf(
   for (let at = first; at < last; at++) {
     const start = row.events.start_ns[at] ?? 0;
     const end = row.events.end_ns[at] ?? 0;
-    const left = Math.max(0, (start - view.from) / pixelNs);
+    // In a folded track an event may overlap the one before, and that time counts once.
+    const free = at > 0 ? Math.max(start, row.events.end_ns[at - 1] ?? 0) : start;
+    const left = Math.max(0, (free - view.from) / pixelNs);
     const right = Math.min(width, (end - view.from) / pixelNs);
     if (end - start >= wideNs) {
       name.fill(-1, Math.ceil(left), Math.floor(right));

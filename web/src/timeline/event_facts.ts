@@ -23,6 +23,7 @@ const OF_THE_PLACE = ['device', 'stream', 'process', 'thread', 'correlation'];
 export function eventFacts(
   { event, fields }: EventDetail,
   wallOrigin: bigint | null,
+  rank: number | null,
 ): { when: Facts; what: Facts } {
   const value = (name: string) => fields.find((field) => field.name === name)?.value;
   const when: Facts = [];
@@ -37,6 +38,7 @@ export function eventFacts(
   const called = value('call_start_ns');
   if (typeof called === 'number' && called <= event.start_ns)
     when.push(['After its call', formatDuration(event.start_ns - called)]);
+  if (rank !== null) when.push(['Rank', String(rank)]);
 
   for (const { name, value: cell, unit } of fields) {
     if (SAID_ELSEWHERE.includes(name) || cell === event.kind || /_[yz]$/.test(name)) continue;

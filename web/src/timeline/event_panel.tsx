@@ -1,10 +1,12 @@
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import { isOffline } from '../api/client';
-import type { EventDetail, EventKind, TraceEvent } from '../api/timeline_types';
+import type { EventDetail, EventKind, TraceEvent, Tracks } from '../api/timeline_types';
 import type { Table } from '../api/types';
+import { useParam } from '../app/router';
 import { rowsOf } from '../table/model';
-import { counted, formatCount, formatDuration, formatQuantity } from '../text/format';
+import { Pager } from '../table/table_card';
+import { counted, formatDuration, formatQuantity } from '../text/format';
 import { metricLabel } from '../text/metrics';
 import { clipped, inert, placeOf, tidyName } from '../text/names';
 import { useTrace } from '../trace/context';
@@ -35,6 +37,8 @@ const kindWords: Record<EventKind, string> = {
   busy: 'GPU',
 };
 
+/** As many as the route `event` lists. */
+const RELATED_AT_ONCE = 100;
 const relationWords = { call: 'Launched by', work: 'Launched', range: 'On the host' };
 
 function Part({ title, children }: { title: string; children: ComponentChildren }) {
@@ -95,6 +99,7 @@ function Stack({ stack }: { stack: Table }) {
 
 export function EventPanel(props: {
   detail: EventDetail;
+  tracks: Tracks;
   wallOrigin: bigint | null;
   onGo: (event: TraceEvent) => void;
   onFit: () => void;
@@ -102,7 +107,9 @@ export function EventPanel(props: {
   const { detail, onGo } = props;
   const { event, related, ranges, counters, stack } = detail;
   const { id, rows } = useTrace();
-  const { when, what } = eventFacts(detail, props.wallOrigin);
+  const track = props.tracks.tracks.find((one) => one.id === event.track);
+  const { when, what } = eventFacts(detail, props.wallOrigin, track?.rank ?? null);
+  const [offset, setOffset] = useParam('related', '0');
   const label = eventLabel(event);
   const isShortened =
     event.kind !== 'idle' &&
@@ -110,7 +117,6 @@ export function EventPanel(props: {
     (inert(event.name) !== label || label.length > 80);
   const own = rowsOf(stack).find((frame) => frame.cell('own') && frame.cell('file'));
   const relation = related[0]?.relation;
-  const more = detail.related_total - related.length;
   const kernelLink = (page: string, text: string) => (
     <a class="button quiet" href={traceHref(id, page, { kernel: event.name })}>
       {text}
@@ -152,8 +158,13 @@ export function EventPanel(props: {
           <div class="panel-part stack">
             {relation && (
               <Part title={relationWords[relation]}>
+                <Pager
+                  offset={Number(offset) || 0}
+                  size={RELATED_AT_ONCE}
+                  total={detail.related_total}
+                  onMove={(to) => setOffset(String(to))}
+                />
                 <EventLinks events={related.map((one) => one.event)} onGo={onGo} />
-                {more > 0 && <p class="faint">and {formatCount(more)} more</p>}
               </Part>
             )}
             {ranges.length > 0 && (

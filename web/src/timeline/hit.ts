@@ -1,19 +1,23 @@
 import type { EventName, Loss, TraceEvent, Track } from '../api/timeline_types';
-import { bucketAt, eventsIn } from './coverage';
+import { bucketAt, edgeOf, eventsIn, placeIn } from './coverage';
 import { AXIS_HEIGHT } from './lanes';
 import { dataOf, type Scene } from './scene';
 import { readingOf, type Reading } from './series';
-import { lengthOf, timeAt } from './span';
+import { firstWhere, lengthOf, timeAt, type Span } from './span';
 
 /** What lies at a point. A `crowd` is a pixel that holds events too small to tell apart. */
 export type Hit =
-  | { type: 'event'; event: TraceEvent }
+  | {
+      type: 'event';
+      event: TraceEvent;
+      /** How many of its row start when it does. */ ties: number;
+    }
   | {
       type: 'crowd';
       track: string;
-      row: number;
-      time: number;
-      ns: number;
+      /** Null in a folded track, whose rows are drawn as one. */
+      row: number | null;
+      span: Span;
       busy: number;
       count: number;
       blurred: boolean;
@@ -36,35 +40,38 @@ function hitInTrack(scene: Scene, time: number, pixelNs: number, y: number): Hit
   }
   const row = content.rows[index];
   if (!row) return null;
-  const place = { track: lane.track.id, row: index };
+  const track = lane.track.id;
 
   let nearest: { hit: Hit; distance: number } | undefined;
-  const offer = (hit: Hit, distance: number) => {
-    if (!nearest || distance < nearest.distance) nearest = { hit, distance };
-  };
   const reach = REACH_PIXELS * pixelNs;
   const [first, last] = eventsIn(row, { from: time - reach, to: time + reach });
-  for (let at = first; at < last; at++) {
-    const [start_ns = 0, end_ns = 0] = [row.events.start_ns[at], row.events.end_ns[at]];
-    const name = data.names[row.events.name[at] ?? -1];
-    if (name)
-      offer(
-        { type: 'event', event: { ...name, ...place, start_ns, end_ns } },
-        Math.max(0, start_ns - time, time - end_ns),
-      );
+  const { start_ns: starts, end_ns: ends } = row.events;
+  const distanceOf = (at: number) => Math.max(0, (starts[at] ?? 0) - time, time - (ends[at] ?? 0));
+  // Of events that are equally near, the last is drawn on top.
+  let best = first;
+  for (let at = first; at < last; at++) if (distanceOf(at) <= distanceOf(best)) best = at;
+  const name = first < last && data.names[row.events.name[best] ?? -1];
+  if (name) {
+    const event = { ...name, track, ...placeIn(row.events, best, index) };
+    const ties = firstWhere(starts, (ns) => ns > event.start_ns) - best + event.nth;
+    nearest = { hit: { type: 'event', event, ties }, distance: distanceOf(best) };
   }
-  const ns = (data.to_ns - data.from_ns) / data.buckets;
   for (let offset = -REACH_PIXELS; row.buckets && offset <= REACH_PIXELS; offset++) {
-    const near = time + offset * pixelNs;
-    const at = bucketAt(data, near);
+    const distance = Math.abs(offset * pixelNs);
+    const at = bucketAt(data, time + offset * pixelNs);
     const longest = data.names[row.buckets.name[at] ?? -1];
-    const [busy = 0, count = 0] = [row.buckets.busy[at], row.buckets.count[at]];
-    const { blurred } = row.buckets;
-    if (longest)
-      offer(
-        { type: 'crowd', ...place, time: near, ns, busy: busy / 1000, count, blurred, longest },
-        Math.abs(near - time),
-      );
+    if (!longest || (nearest && nearest.distance <= distance)) continue;
+    const hit: Hit = {
+      type: 'crowd',
+      track,
+      row: lane.folded ? null : index,
+      span: { from: edgeOf(data, at), to: edgeOf(data, at + 1) },
+      busy: (row.buckets.busy[at] ?? 0) / 1000,
+      count: row.buckets.count[at] ?? 0,
+      blurred: row.buckets.blurred,
+      longest,
+    };
+    nearest = { hit, distance };
   }
   return nearest?.hit ?? null;
 }

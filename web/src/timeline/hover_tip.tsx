@@ -1,4 +1,4 @@
-import type { EventName } from '../api/timeline_types';
+import type { EventName, Tracks } from '../api/timeline_types';
 import { useSignal, type Signal } from '../app/signal';
 import { counted, formatDuration, formatQuantity, formatShare, formatTime } from '../text/format';
 import { metricLabel } from '../text/metrics';
@@ -7,6 +7,8 @@ import { eventColor, idleCause } from '../ui/colors';
 import { Tooltip } from '../ui/overlays';
 import { eventLabel } from './draw_events';
 import type { Hit } from './hit';
+import { whereIs } from './lanes';
+import { lengthOf } from './span';
 
 export interface Hover {
   hit: Hit;
@@ -33,6 +35,12 @@ function Words({ hit }: { hit: Hit }) {
           <Name event={hit.event} />
           {kind !== 'mark' && (open ? 'Never ended ' : `${formatDuration(end_ns - start_ns)} `)}
           <span class="faint">at {formatTime(start_ns)}</span>
+          {hit.ties > 1 && (
+            <div class="soft">
+              One of {counted(hit.ties, 'event')} at this instant. Click, then ← and → go through
+              them.
+            </div>
+          )}
           {kind === 'idle' && <div class="soft">{idleCause(name).meaning}</div>}
         </>
       );
@@ -41,7 +49,7 @@ function Words({ hit }: { hit: Hit }) {
       return (
         <>
           <Name event={hit.longest} />
-          {formatShare(hit.busy)} of {formatDuration(hit.ns)}
+          {formatShare(hit.busy)} of {formatDuration(lengthOf(hit.span))}
           {hit.count > 1 && (
             <span class="faint">
               {' '}
@@ -79,13 +87,20 @@ function Words({ hit }: { hit: Hit }) {
   }
 }
 
-export function HoverTip({ hover }: { hover: Signal<Hover | null> }) {
+function trackOf(hit: Hit): string | null {
+  if (hit.type === 'event') return hit.event.track;
+  if (hit.type === 'crowd') return hit.track;
+  return hit.type === 'reading' ? hit.track.id : null;
+}
+
+export function HoverTip({ hover, tracks }: { hover: Signal<Hover | null>; tracks: Tracks }) {
   const now = useSignal(hover);
+  if (!now) return null;
+  const track = trackOf(now.hit);
   return (
-    now && (
-      <Tooltip x={now.x} y={now.y}>
-        <Words hit={now.hit} />
-      </Tooltip>
-    )
+    <Tooltip x={now.x} y={now.y}>
+      <Words hit={now.hit} />
+      {track && <div class="faint">{inert(whereIs(tracks, track))}</div>}
+    </Tooltip>
   );
 }

@@ -74,11 +74,19 @@ const seriesTitle = ({ name, source }: Track) =>
       : metricLabel(name);
 
 /** The stream or thread whose track it is. Threads often share a name, so they show their ids. */
-function ownerOf({ name, thread, stream }: Track): string {
-  if (thread === null) return stream === null ? '' : name;
+function ownerOf({ name, detail, thread, stream }: Track): string {
+  if (thread === null) return stream === null ? '' : [name, detail].filter(Boolean).join(', ');
   // PyTorch writes "thread 12 (name)", which would be cut off before the name.
   const own = /^thread \S+ \((.+)\)$/.exec(name)?.[1] ?? name;
   return own.includes(String(thread)) ? own : `${own} ${thread}`;
+}
+
+/** Such as "GPU 1 (rank 1) · Stream 7". */
+export function whereIs({ groups, tracks }: Tracks, id: string): string {
+  const track = tracks.find((one) => one.id === id);
+  if (!track) return '';
+  const group = groups.find((one) => one.id === track.group);
+  return [group?.name, ownerOf(track) || track.detail].filter(Boolean).join(' · ');
 }
 
 function trackLane(

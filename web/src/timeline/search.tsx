@@ -1,22 +1,43 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { get } from '../api/client';
-import type { TraceEvent } from '../api/timeline_types';
+import type { Found, Tracks } from '../api/timeline_types';
 import { toError, useSettled } from '../api/use_load';
-import { setQuery, useRoute } from '../app/router';
+import { queryString, type Query } from '../app/route';
+import { route, setQuery, useRoute } from '../app/router';
 import { formatCount } from '../text/format';
 import { useAnswer, useTrace } from '../trace/context';
 import { traceApi } from '../trace/links';
 import { IconButton, SearchBox } from '../ui/controls';
 import { useKeys } from '../ui/use_keys';
 import type { Camera } from './camera';
+import { spanOf, type Span } from './span';
+import { listIn, selectionKey } from './url_state';
+import type { Selection } from './use_selection';
 
-export function Search({
-  camera,
-  onFound,
-}: {
-  camera: Camera;
-  onFound: (event: TraceEvent) => void;
-}) {
+/** The match that was gone to, and the selection that this made. */
+interface Place {
+  search: string;
+  index: number;
+  span: Span;
+  selection: string;
+}
+
+/** Which match to ask for: the next from the selection if that is in view, or else from the view. */
+function nextFrom(view: Span, last: Place | undefined, direction: number): Query {
+  const { query } = route.value;
+  const selected = query.get('at') ?? query.get('start') ?? listIn(query, 'within')[0];
+  const isAtLast = last && (selected === undefined || last.selection === selectionKey());
+  if (isAtLast && last.span.to >= view.from && last.span.from <= view.to)
+    return { index: last.index + direction };
+  const time = Number(selected ?? NaN);
+  const isInView = time >= view.from && time <= view.to;
+  return direction > 0
+    ? { from_ns: isInView ? time + 1 : Math.floor(view.from) }
+    : { before_ns: isInView ? time : Math.floor(view.to) + 1 };
+}
+
+export function Search(props: { camera: Camera; tracks: Tracks; selection: Selection }) {
+  const { camera, selection } = props;
   const { id } = useTrace();
   const { query } = useRoute();
   const text = query.get('q') ?? '';
@@ -27,27 +48,26 @@ export function Search({
   const [place, setPlace] = useState<{ text: string; index: number | null; error?: Error }>();
   const index = place?.text === text ? place.index : null;
 
-  // Steps queue, so that quick presses each count.
-  const steps = useRef(Promise.resolve(place));
+  const last = useRef<Place>();
   const step = (direction: number) => {
     if (!text) return;
-    steps.current = steps.current.then(async (last) => {
-      const at = last?.text === text ? last.index : null;
-      const where =
-        at !== null
-          ? { index: at + direction }
-          : direction > 0
-            ? { from_ns: Math.floor(camera.view.value.from) }
-            : { index: -1 };
+    const asked = { q: text, exact };
+    const search = queryString(asked);
+    let found: Found;
+    const find = async () => {
+      const from = last.current?.search === search ? last.current : undefined;
+      const where = nextFrom(camera.destination, from, direction);
       try {
-        const found = await get(`${traceApi(id)}/search`, { q: text, exact, ...where });
-        if (found.event) onFound(found.event);
-        setPlace({ text, index: found.index });
-        return { text, index: found.index };
+        found = await get(`${traceApi(id)}/search`, { ...asked, ...where });
       } catch (thrown) {
-        setPlace({ text, index: at, error: toError(thrown) });
-        return last;
+        return void setPlace({ text, index, error: toError(thrown) });
       }
+      setPlace({ text, index: found.index });
+      return found.event;
+    };
+    selection.move(find, (event) => {
+      const index = found.index ?? 0;
+      last.current = { search, index, span: spanOf(event), selection: selectionKey() };
     });
   };
 

@@ -21,8 +21,8 @@ import { TrackArea } from './track_area';
 import {
   clearSelection,
   listIn,
-  selectAt,
   selectEvent,
+  selectLongest,
   selectSpan,
   toggleIn,
   useCameraInUrl,
@@ -31,8 +31,15 @@ import { useSelection } from './use_selection';
 
 const SCROLL_STEP = 60;
 
-function Timeline({ tracks }: { tracks: Tracks }) {
+/** A trace that is being recorded has no end yet, and that is no loss. */
+const whileLive = (tracks: Tracks): Tracks => ({
+  ...tracks,
+  losses: tracks.losses.filter(({ code }) => code !== 'cut_short'),
+});
+
+function Timeline({ listed }: { listed: Tracks }) {
   const trace = useTrace();
+  const tracks = useMemo(() => (trace.live ? whileLive(listed) : listed), [listed, trace.live]);
   const { query } = useRoute();
   const [camera] = useState(() => new Camera(tracks.duration_ns));
   useLayoutEffect(() => camera.setDuration(tracks.duration_ns), [camera, tracks.duration_ns]);
@@ -69,20 +76,15 @@ function Timeline({ tracks }: { tracks: Tracks }) {
 
   const pick = (hit: Hit | null) => {
     if (hit?.type === 'event') selectEvent(hit.event);
-    else if (hit?.type === 'crowd') selectAt(hit.track, hit.row, hit.time);
+    else if (hit?.type === 'crowd') selectLongest(hit.track, hit.row, hit.span, hit.longest.name);
     else return clearSelection();
     // The panel that opens may cover it.
-    selection.setReveal(hit.type === 'event' ? hit.event : hit);
+    selection.setReveal(hit.type === 'event' ? hit.event : { track: hit.track, row: hit.row ?? 0 });
   };
 
   return (
     <div class="timeline">
-      <Toolbar
-        camera={camera}
-        layout={layout}
-        onFound={selection.goTo}
-        onFitWork={selection.fitWork}
-      />
+      <Toolbar camera={camera} layout={layout} tracks={tracks} selection={selection} />
       {tracks.notes.map((note) => (
         <Notice key={note} tone="warning">
           <Prose text={note} />
@@ -107,6 +109,7 @@ function Timeline({ tracks }: { tracks: Tracks }) {
       {detail && (
         <EventPanel
           detail={detail}
+          tracks={tracks}
           wallOrigin={wallOrigin}
           onGo={selection.goTo}
           onFit={selection.fit}
@@ -128,7 +131,7 @@ export function TimelinePage() {
   return (
     <Loaded load={load} label="Indexing the GPUs’ tracks" share={pending_progress}>
       {(tracks) => {
-        if (tracks.tracks.length > 0) return <Timeline tracks={tracks} />;
+        if (tracks.tracks.length > 0) return <Timeline listed={tracks} />;
         if (live || tracks.pending.length > 0)
           return <Loading label="Waiting for the first events" />;
         return (

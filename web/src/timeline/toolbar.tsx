@@ -1,4 +1,4 @@
-import type { TraceEvent } from '../api/timeline_types';
+import type { Tracks } from '../api/timeline_types';
 import type { Trace } from '../api/types';
 import { useParam } from '../app/router';
 import { useTrace } from '../trace/context';
@@ -10,6 +10,7 @@ import type { Layout } from './lanes';
 import { Search } from './search';
 import { zoomed } from './span';
 import { toggleIn } from './url_state';
+import type { Selection } from './use_selection';
 
 const STAGES: Partial<Record<string, string>> = {
   gpu: 'streams',
@@ -54,13 +55,13 @@ function Legend() {
 export function Toolbar({
   camera,
   layout,
-  onFound,
-  onFitWork,
+  tracks,
+  selection,
 }: {
   camera: Camera;
   layout: Layout;
-  onFound: (event: TraceEvent) => void;
-  onFitWork: () => void;
+  tracks: Tracks;
+  selection: Selection;
 }) {
   const trace = useTrace();
   const [axis, setAxis] = useParam('axis', 'elapsed');
@@ -69,11 +70,15 @@ export function Toolbar({
   const zoom = (factor: number) => camera.flyTo(zoomed(camera.view.value, 0.5, factor));
   return (
     <div class="timeline-tools">
-      <Search camera={camera} onFound={onFound} />
+      <Search camera={camera} tracks={tracks} selection={selection} />
       {trace.pending.length > 0 && !trace.live && <Badge tone="info">{indexingNote(trace)}</Badge>}
       <span>
         {groups.some((lane) => lane.track) && (
-          <Button look="quiet" title="From the first GPU work to the last (F)" onClick={onFitWork}>
+          <Button
+            look="quiet"
+            title="From the first GPU work to the last (F)"
+            onClick={selection.fitWork}
+          >
             Fit GPU work
           </Button>
         )}

@@ -7,6 +7,7 @@ import { beginFrame, palette, pointIn, useSize } from '../ui/canvas';
 import { Button } from '../ui/controls';
 import { followDrag } from '../ui/drag';
 import { Notice } from '../ui/layout';
+import { isMenuOpen } from '../ui/overlays';
 import type { Camera } from './camera';
 import { drawScene } from './draw_scene';
 import { Feed } from './feed';
@@ -17,6 +18,7 @@ import { AXIS_HEIGHT, Screen, type Layout } from './lanes';
 import type { Scene } from './scene';
 import { around, clamp, lengthOf, panned, spanOf, timeAt, type Span } from './span';
 import { turnWheel } from './steering';
+import { useDoubleClick } from './use_double_click';
 
 /** Also in timeline.css, as --names. */
 const NAMES_WIDTH = 232;
@@ -51,6 +53,7 @@ export function TrackArea(props: Props) {
   const hover = useMemo(() => new Signal<Hover | null>(null), []);
   const [draggedSpan, setDraggedSpan] = useState<Span | null>(null);
   const error = useSignal(feed.error);
+  const doubleClick = useDoubleClick();
 
   const { width: fullWidth, height } = useSize(scroller);
   const width = fullWidth - NAMES_WIDTH;
@@ -67,6 +70,13 @@ export function TrackArea(props: Props) {
     data: feed.data.value,
     palette: palette.value,
   });
+
+  const hoverAt = (x: number, y: number) => {
+    const { left = 0, top = 0 } = canvas.current?.getBoundingClientRect() ?? {};
+    const hit = hitAt(scene(), x - left, y - top);
+    hover.set(hit && { hit, x, y });
+    return hit;
+  };
 
   // The view and the data change far more often than anything else, so they only cause drawing.
   useLayoutEffect(() => {
@@ -97,6 +107,8 @@ export function TrackArea(props: Props) {
     const watches = [
       camera.view.watch(ask),
       camera.view.watch(() => hover.set(null)),
+      // A click goes by the newest data, and so must the tooltip.
+      feed.data.watch(() => hover.value && hoverAt(hover.value.x, hover.value.y)),
       ...[camera.view, feed.data, feed.busy, palette].map((signal) => signal.watch(drawSoon)),
     ];
     return () => {
@@ -116,15 +128,11 @@ export function TrackArea(props: Props) {
     // eslint-disable-next-line react-hooks/exhaustive-deps -- scrolling away must not bring it back
   }, [reveal, height]);
 
-  const hitOf = (event: MouseEvent) => {
-    const { x, y } = pointIn(event.currentTarget as Element, event);
-    return hitAt(scene(), x, y);
-  };
-
   const press = (down: PointerEvent) => {
     const { x, y } = pointIn(down.currentTarget as Element, down);
     const view = camera.view.value;
-    const hit = hitOf(down);
+    const hit = hitAt(scene(), x, y);
+    const closesMenu = isMenuOpen();
     let span: Span | null = null;
     followDrag(down, {
       move: (dx, dy) => {
@@ -141,8 +149,12 @@ export function TrackArea(props: Props) {
       },
       end: (moved) => {
         if (span) props.onSpan(span);
-        if (!moved) props.onHit(hit);
         setDraggedSpan(null);
+        if (moved || doubleClick.isSecond()) return;
+        if (hit?.type === 'event')
+          doubleClick.first(() => camera.flyTo(around(spanOf(hit.event), 0.6)));
+        else doubleClick.first(() => camera.zoom(0.25, x / width));
+        if (!closesMenu) props.onHit(hit);
       },
     });
   };
@@ -151,17 +163,10 @@ export function TrackArea(props: Props) {
     camera.focus = clamp(event.offsetX / width, 0, 1);
     if (ruler.current) ruler.current.style.translate = `${Math.floor(event.offsetX)}px`;
     if (event.buttons !== 0) return;
-    const hit = hitOf(event);
-    hover.set(hit && { hit, x: event.clientX, y: event.clientY });
+    const hit = hoverAt(event.clientX, event.clientY);
     const pickable = hit?.type === 'event' || hit?.type === 'crowd';
     (event.currentTarget as HTMLElement).style.cursor =
       event.offsetY < AXIS_HEIGHT ? 'col-resize' : pickable ? 'pointer' : '';
-  };
-
-  const zoomToHit = (event: MouseEvent) => {
-    const hit = hitOf(event);
-    if (hit?.type === 'event') camera.flyTo(around(spanOf(hit.event), 0.6));
-    else camera.zoom(0.25);
   };
 
   return (
@@ -199,7 +204,6 @@ export function TrackArea(props: Props) {
               camera.focus = 0.5;
               hover.set(null);
             }}
-            onDblClick={zoomToHit}
             onWheel={(event) => turnWheel(camera, event, width)}
           />
           <div class="ruler" ref={ruler} />
@@ -211,7 +215,7 @@ export function TrackArea(props: Props) {
           )}
         </div>
       </div>
-      <HoverTip hover={hover} />
+      <HoverTip hover={hover} tracks={tracks} />
     </div>
   );
 }

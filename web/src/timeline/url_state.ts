@@ -6,11 +6,20 @@ import { route, setQuery } from '../app/router';
 import type { Camera } from './camera';
 import { parseSpan, type Span } from './span';
 
+const OF_AN_EVENT = [
+  'track',
+  'row',
+  'at',
+  'nth',
+  'within',
+  'kind',
+  'start',
+  'end',
+  'name',
+  'correlation',
+];
 const NO_SELECTION = Object.fromEntries(
-  ['track', 'row', 'at', 'kind', 'start', 'end', 'span', 'device', 'thread', 'go'].map((name) => [
-    name,
-    null,
-  ]),
+  [...OF_AN_EVENT, 'related', 'span', 'device', 'thread', 'go'].map((name) => [name, null]),
 );
 
 export const clearSelection = () => setQuery(NO_SELECTION);
@@ -19,21 +28,35 @@ export function selectSpan({ from, to }: Span) {
   setQuery({ ...NO_SELECTION, span: `${from},${Math.max(to, from + 1)}` });
 }
 
-export function selectAt(track: string, row: number, time: number) {
-  setQuery({ ...NO_SELECTION, track, row, at: Math.floor(time) });
+/** Selects the longest event of that name in a span: the one that a tooltip names for a pixel. */
+export function selectLongest(track: string, row: number | null, { from, to }: Span, name: string) {
+  setQuery({ ...NO_SELECTION, track, row, within: `${from},${to}`, name });
 }
 
-export function selectEvent(event: TraceEvent) {
-  selectAt(event.track, event.row, (event.start_ns + event.end_ns) / 2);
+export function selectEvent({ track, row, nth, start_ns, end_ns }: TraceEvent) {
+  const at = start_ns + Math.floor((end_ns - start_ns) / 2);
+  setQuery({ ...NO_SELECTION, track, row, at, nth: nth || null });
+}
+
+/** Differs whenever another event is selected, or the page is left. */
+export function selectionKey(): string {
+  const { path, query } = route.value;
+  return [path, query.get('span'), ...OF_AN_EVENT.map((name) => query.get(name))].join();
 }
 
 /** What to ask the route `event` for, or null if no event is selected. */
 export function eventQuery(query: URLSearchParams): Query | null {
-  if (query.has('at'))
-    return { track: query.get('track'), row: query.get('row'), at_ns: query.get('at') };
-  return query.has('start')
-    ? { kind: query.get('kind'), start_ns: query.get('start'), end_ns: query.get('end') }
-    : null;
+  const given = (...names: string[]) =>
+    Object.fromEntries(names.map((name) => [name, query.get(name)]));
+  const page = { related_offset: query.get('related') };
+  if (query.has('at')) return { ...given('track', 'row', 'nth'), at_ns: query.get('at'), ...page };
+  if (query.has('within')) {
+    const [from_ns, to_ns] = listIn(query, 'within');
+    return { ...given('track', 'row', 'name'), from_ns, to_ns, ...page };
+  }
+  if (!query.has('start')) return null;
+  const times = { start_ns: query.get('start'), end_ns: query.get('end') };
+  return { ...given('kind', 'name', 'correlation'), ...times, ...page };
 }
 
 export function selectedSpan(query: URLSearchParams): Span | null {

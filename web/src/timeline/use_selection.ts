@@ -1,16 +1,25 @@
-import { useEffect, useState } from 'preact/hooks';
-import type { TraceEvent, Tracks } from '../api/timeline_types';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { get } from '../api/client';
+import type { EventDetail, TraceEvent, Tracks } from '../api/timeline_types';
 import { route, setQuery, useRoute } from '../app/router';
 import { useAnswer, useTrace } from '../trace/context';
 import { traceApi } from '../trace/links';
 import type { Camera } from './camera';
 import type { Layout } from './lanes';
-import { neighbourOf, outermostIn } from './neighbour';
+import { outermostIn } from './outermost';
 import { around, lengthOf, showing, spanOf, type Span } from './span';
-import { eventQuery, selectEvent, selectedSpan, toggleIn } from './url_state';
+import { eventQuery, selectEvent, selectedSpan, selectionKey, toggleIn } from './url_state';
 
 /** If such a request fails, so does the next one for the tracks, which says why. */
 const quietly = (work: Promise<void>) => void work.catch(() => {});
+
+const isSame = (a: TraceEvent, b: TraceEvent) =>
+  a.track === b.track && a.row === b.row && a.start_ns === b.start_ns && a.nth === b.nth;
+
+/** Asks the server where the selection should go next, if anywhere. */
+export type Move = () => Promise<TraceEvent | null | undefined>;
+
+export type Selection = ReturnType<typeof useSelection>;
 
 /** What is selected, and the ways to move the selection and the view together. */
 export function useSelection(camera: Camera, tracks: Tracks, layout: Layout) {
@@ -33,7 +42,42 @@ export function useSelection(camera: Camera, tracks: Tracks, layout: Layout) {
   const goTo = (event: TraceEvent) => {
     selectEvent(event);
     unfoldTo(event);
-    camera.flyTo(showing(camera.view.value, spanOf(event)));
+    camera.flyTo(showing(camera.destination, spanOf(event)));
+  };
+
+  // Moves queue, and each starts where the last one ended, so quick keys all count on a slow link.
+  const queue = useRef(Promise.resolve());
+  const latestGoTo = useRef(goTo);
+  latestGoTo.current = goTo;
+  const move = (find: Move, arrived?: (event: TraceEvent) => void) => {
+    const run = async () => {
+      const from = selectionKey();
+      const event = await find();
+      // A click meanwhile has the last word.
+      if (!event || selectionKey() !== from) return;
+      latestGoTo.current(event);
+      arrived?.(event);
+    };
+    queue.current = queue.current.then(run).catch(() => {});
+  };
+  const askFromSelected = async (step: number | null) => {
+    const selected = eventQuery(route.value.query);
+    return selected && get(`${traceApi(id)}/event`, { ...selected, step });
+  };
+
+  // A graph's launch has many kernels, and the way back from it leads to the one that was left.
+  const trail = useRef<{ from: TraceEvent; to: TraceEvent }>();
+  const leaving = (left: EventDetail | null, to: TraceEvent) => {
+    if (left?.related.some((one) => one.relation !== 'work' && isSame(one.event, to)))
+      trail.current = { from: left.event, to };
+    return to;
+  };
+  const acrossArrow = async (toWork: boolean) => {
+    const here = await askFromSelected(null);
+    if (!here) return null;
+    if (toWork && trail.current && isSame(trail.current.to, here.event)) return trail.current.from;
+    const other = here.related.find(({ relation }) => (relation === 'work') === toWork);
+    return other && leaving(here, other.event);
   };
 
   // A link from another page says what to select, and leaves it to this one to bring it into view.
@@ -85,21 +129,29 @@ export function useSelection(camera: Camera, tracks: Tracks, layout: Layout) {
     // eslint-disable-next-line react-hooks/exhaustive-deps -- once is enough
   }, [knowsWork]);
 
-  const stepAlong = async (direction: number) => {
-    const { from, to } = camera.view.value;
+  const stepAlong = async (steps: number) => {
+    if (eventQuery(route.value.query)) return (await askFromSelected(steps))?.event;
+    const { from, to } = camera.destination;
     const stream =
       tracks.tracks.find(({ kind }) => kind === 'stream') ??
       tracks.tracks.find(({ kind }) => kind !== 'series');
-    const next = detail
-      ? await neighbourOf(timeline, detail.event, direction, tracks.duration_ns)
-      : stream &&
-        (await outermostIn(
-          timeline,
-          { track: stream.id, row: 0 },
-          { from: Math.floor(from), to: Math.ceil(to) },
-          direction < 0,
-        ));
-    if (next) goTo(next);
+    const view = { from: Math.floor(from), to: Math.ceil(to) };
+    return stream && outermostIn(timeline, { track: stream.id, row: 0 }, view, steps < 0);
+  };
+  // Presses that wait for one answer go as one request, or a held key would build up a backlog.
+  const waiting = useRef<{ steps: number; tail: Promise<void> } | null>(null);
+  const step = (direction: number) => {
+    if (waiting.current?.tail === queue.current && eventQuery(route.value.query)) {
+      waiting.current.steps += direction;
+      return;
+    }
+    const presses = { steps: direction, tail: queue.current };
+    move(() => {
+      if (waiting.current === presses) waiting.current = null;
+      return stepAlong(presses.steps);
+    });
+    presses.tail = queue.current;
+    waiting.current = presses;
   };
 
   return {
@@ -109,18 +161,17 @@ export function useSelection(camera: Camera, tracks: Tracks, layout: Layout) {
     span,
     reveal,
     setReveal,
-    goTo,
+    move,
+    goTo: (event: TraceEvent) => goTo(leaving(detail, event)),
+    revealTrack: (track: string) => unfoldTo({ track, row: 0 }),
     fitWork: () => quietly(fitWork()),
-    step: (direction: number) => quietly(stepAlong(direction)),
-    follow: (toWork: boolean) => {
-      const other = detail?.related.find(({ relation }) => (relation === 'work') === toWork);
-      if (other) goTo(other.event);
-    },
+    step,
+    follow: (toWork: boolean) => move(() => acrossArrow(toWork)),
     /** The selection; and if that is already what is shown, the events at its arrows too. */
     fit: () => {
       if (!detail) return span ? camera.flyTo(around(span, 0.9)) : quietly(fitWork());
       const alone = around(spanOf(detail.event), 0.6);
-      const events = [detail.event, ...detail.related.map((one) => one.event)];
+      const events = [detail.event, detail.related_span ?? detail.event];
       const all = {
         from: Math.min(...events.map((one) => one.start_ns)),
         to: Math.max(...events.map((one) => one.end_ns)),

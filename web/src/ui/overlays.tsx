@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Button, IconButton } from './controls';
 import type { IconName } from './icon';
 
@@ -36,19 +36,29 @@ export function Dialog(props: {
   );
 }
 
+/** A press outside an open menu closes it, and should not do anything drastic besides. */
+export const isMenuOpen = () => !!document.querySelector('.menu-items');
+
 /** A button that drops a list of quiet buttons or links. */
 export function Menu(props: { label: string; icon?: IconName; children: ComponentChildren }) {
   const [open, setOpen] = useState(false);
   const root = useRef<HTMLDivElement>(null);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!open) return;
     const closeIfOutside = (event: Event) =>
       setOpen(!!root.current?.contains(event.target as Node));
-    document.addEventListener('pointerdown', closeIfOutside);
-    return () => document.removeEventListener('pointerdown', closeIfOutside);
+    const closeOnEscape = (event: KeyboardEvent) => {
+      if (event.key !== 'Escape') return;
+      event.preventDefault(); // So that the page's own shortcut leaves it alone.
+      setOpen(false);
+    };
+    const listening = new AbortController();
+    document.addEventListener('pointerdown', closeIfOutside, { signal: listening.signal });
+    document.addEventListener('keydown', closeOnEscape, { signal: listening.signal });
+    return () => listening.abort();
   }, [open]);
   return (
-    <div class="menu" ref={root} onKeyDown={(event) => event.key === 'Escape' && setOpen(false)}>
+    <div class="menu" ref={root}>
       <Button look="quiet" icon={props.icon} aria-expanded={open} onClick={() => setOpen(!open)}>
         {props.label}
       </Button>

@@ -59,10 +59,12 @@ async function tourTrace(client: Client, id: string, hasSql: boolean) {
     (now) => now.state === 'failed' || (now.state === 'ready' && now.pending.length === 0),
   );
   if (state.state !== 'ready') throw new Error(`${state.name}: ${state.error}`);
-  await client.ask('GET api/traces/{}/tracks', { parts });
   for (const buckets of [1, 50]) {
     await client.ask('GET api/traces/{}/timeline', { parts, query: { buckets } });
   }
+  const { tracks } = await client.ask('GET api/traces/{}/tracks', { parts });
+  const collapsed = tracks.flatMap(({ id, rows = 1 }) => (rows > 1 ? id : [])).join();
+  await client.ask('GET api/traces/{}/timeline', { parts, query: { collapsed } });
   await tourEvents(client, parts);
   const span = { from_ns: 0, to_ns: state.duration_ns + 1 };
   await client.ask('GET api/traces/{}/span', { parts, query: span });
@@ -228,10 +230,13 @@ export async function tourExport(samples: Sample[], trace = SAMPLED) {
   const [, json = ''] =
     /id="warpglass-data">(.*?)<\/script>/s.exec(readFileSync(file, 'utf8')) ?? [];
   const data = JSON.parse(json) as Record<string, unknown>;
-  for (const [path, answer] of Object.entries(data)) {
+  const archive = new Archive(data);
+  for (const [path, stored] of Object.entries(data)) {
+    if (!path.startsWith('api/')) continue;
+    const answer = path.includes('/views/') ? archive.answer(path, {}) : stored;
     samples.push({ route: `GET ${path.replace(/(traces|views)\/[^/]+/g, '$1/{}')}`, answer });
   }
   // The page searches by itself, and then says whether the file lacks events.
-  const answer = new Archive(data).answer('api/traces/1/search', { q: 'math' });
+  const answer = archive.answer('api/traces/1/search', { q: 'math' });
   samples.push({ route: 'GET api/traces/{}/search', answer });
 }

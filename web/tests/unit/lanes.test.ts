@@ -9,7 +9,7 @@ const track = (
   more: Partial<Track> = {},
 ): Track => ({
   ...{ id, group, kind, name: id, detail: '', events: 1, rows: 1 },
-  ...{ device: null, process: null, stream: null, thread: null, ...more },
+  ...{ rank: null, device: null, process: null, stream: null, thread: null, ...more },
 });
 
 const tracks: Tracks = {

@@ -1,15 +1,15 @@
 import { expect, test } from 'vitest';
 import { answerWith } from '../../src/api/client';
 import type {
+  EventDetail,
   EventRow,
   EventsData,
   Found,
-  TraceEvent,
   Viewport,
 } from '../../src/api/timeline_types';
 import type { Histogram } from '../../src/api/types';
 import { Archive } from '../../src/offline/archive';
-import { neighbourOf } from '../../src/timeline/neighbour';
+import { outermostIn } from '../../src/timeline/outermost';
 import { traceApi } from '../../src/trace/links';
 import { busyNs, randomRow, seeded, wholeTrace } from './seeded';
 
@@ -47,17 +47,38 @@ test('a viewport cut in the page agrees with brute force', () => {
   }
 });
 
-test('stepping through a row visits each event in turn, and stops at its ends', async () => {
+test('stepping through a row visits each event in turn, and stops at its ends', () => {
   const row = randomRow(seeded(7), 600);
+  const archive = archiveOf(row);
+  const starts = row.events.start_ns;
+  const stepped = (step: number) =>
+    starts.map((at_ns) => {
+      const detail = archive.answer(`${TRACE}/event`, { track: 's', at_ns, step }) as EventDetail;
+      return detail.event.start_ns;
+    });
+  expect(stepped(1)).toEqual([...starts.slice(1), starts.at(-1)]);
+  expect(stepped(-1)).toEqual([starts[0], ...starts.slice(0, -1)]);
+});
+
+test('the first and the last event of any span are found', async () => {
+  const random = seeded(7);
+  const row = randomRow(random, 600);
   const archive = archiveOf(row);
   answerWith((path, query) => archive.answer(path, query));
   const end = wholeTrace(row).to_ns;
-  for (const direction of [1, -1]) {
-    const starts = [];
-    let event = { track: 's', row: 0, start_ns: direction > 0 ? -1 : end } as TraceEvent | null;
-    while (event && (event = await neighbourOf(`${traceApi('1')}/timeline`, event, direction, end)))
-      starts.push(event.start_ns);
-    expect(direction > 0 ? starts : starts.reverse()).toEqual(row.events.start_ns);
+  for (let round = 0; round < 100; round++) {
+    const from = random(end);
+    const span = { from, to: from + 1 + random(end) };
+    const inside = row.events.start_ns.filter((start) => start >= from && start < span.to);
+    for (const last of [false, true]) {
+      const event = await outermostIn(
+        `${traceApi('1')}/timeline`,
+        { track: 's', row: 0 },
+        span,
+        last,
+      );
+      expect(event?.start_ns).toBe(inside.at(last ? -1 : 0));
+    }
   }
 });
 

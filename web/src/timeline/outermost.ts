@@ -1,5 +1,6 @@
 import { get } from '../api/client';
 import type { TraceEvent } from '../api/timeline_types';
+import { edgeOf, placeIn } from './coverage';
 import { lengthOf, type Span } from './span';
 
 const BUCKETS = 256;
@@ -28,44 +29,23 @@ export async function outermostIn(
         ? row.events.start_ns.findLastIndex(starts)
         : row.events.start_ns.findIndex(starts);
       const name = data.names[row.events.name[at] ?? -1];
-      return name
-        ? {
-            ...name,
-            track: place.track,
-            row: place.row,
-            start_ns: row.events.start_ns[at] ?? 0,
-            end_ns: row.events.end_ns[at] ?? 0,
-          }
-        : null;
+      return name ? { ...name, track: place.track, ...placeIn(row.events, at, place.row) } : null;
     }
     const at = last
       ? row.buckets.count.findLastIndex(Boolean)
       : row.buckets.count.findIndex(Boolean);
     const name = data.names[row.buckets.name[at] ?? -1];
     if (!name) return null;
-    const edge = (index: number) => from + Math.floor((index * (to - from)) / data.buckets);
-    span = { from: edge(at), to: edge(at + 1) };
+    span = { from: edgeOf(data, at), to: edgeOf(data, at + 1) };
     if (lengthOf(span) <= 1)
       return {
         ...name,
         track: place.track,
         row: place.row,
+        nth: 0,
         start_ns: span.from,
         end_ns: span.from,
       };
   }
   return null;
-}
-
-export function neighbourOf(
-  path: 'api/traces/{}/timeline',
-  event: TraceEvent,
-  direction: number,
-  duration: number,
-) {
-  const span =
-    direction > 0
-      ? { from: event.start_ns + 1, to: duration + 1 }
-      : { from: 0, to: event.start_ns };
-  return outermostIn(path, event, span, direction < 0);
 }
