@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 
 export const sourceDir = fileURLToPath(new URL('../../../..', import.meta.url));
@@ -67,6 +67,13 @@ export async function traceDemo(): Promise<string> {
 /** The URL of a `warpglass view` of these files. */
 export function view(...paths: string[]): Promise<string> {
   return startWarpglass(['view', '--no-browser', ...paths]).url();
+}
+
+/** The URL of a file's `export --format html`. */
+export async function exportPage(path: string): Promise<string> {
+  const html = join(temporaryFolder(), 'exported.html');
+  await warpglass(['export', path, '--format', 'html', '-o', html]);
+  return pathToFileURL(html).href;
 }
 
 export async function stopWarpglass() {
