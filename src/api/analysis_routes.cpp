@@ -23,8 +23,23 @@ net::Response CsvDownload(const TraceRequest& call, std::string_view what, sessi
       });
 }
 
+// `report` is summary, explain or diff.
+session::Request ReportQuery(const TraceRequest& call, std::string_view report) {
+  const net::Request& request = call.request;
+  if (report == "summary") return {Subject::kSummary};
+  if (report == "explain") {
+    return {.subject = Subject::kExplain, .what_ifs = request.QueryAll("what_if")};
+  }
+  if (report != "diff") throw net::HttpError(404, "there is no report {}.", report);
+  const FoundTrace before = call.source.Find(request, Required(request, "before"));
+  return {.subject = Subject::kDiff,
+          .before = before.trace->Current(),
+          .diff = {.whole_run = request.Integer("whole_run", 0, 0, 1) == 1}};
+}
+
 net::Response ReportResponse(const TraceRequest& call, std::string_view what,
-                             session::Request query, int64_t default_rows = kDefaultRows) {
+                             int64_t default_rows = kDefaultRows) {
+  session::Request query = ReportQuery(call, what);
   query.filter = FilterOf(call.request);
   const bool csv = WantsCsv(call.request);
   const auto snapshot = call.session.Current();
@@ -34,6 +49,27 @@ net::Response ReportResponse(const TraceRequest& call, std::string_view what,
   WriteReport(json, std::get<analysis::Report>(answer.content),
               model::Selection(snapshot->trace()).origin_ns(),
               call.request.Integer("limit", default_rows, 0, kMaxRows));
+  return net::Response::Json(json.Take());
+}
+
+// A page of the table that `query` names, or all of it as a download.
+net::Response TableResponse(const TraceRequest& call, std::string_view what,
+                            session::Request query) {
+  const net::Request& request = call.request;
+  const bool csv = WantsCsv(request);
+  query.filter = FilterOf(request);
+  query.match = request.Query("match").value_or("");
+  query.name = request.Query("name");
+  query.sort = request.Query("sort").value_or("");
+  query.offset = request.Integer("offset", 0, 0, kFarthestNs);
+  query.limit = csv ? request.Integer("limit", model::kNever, 0, kFarthestNs)
+                    : request.Integer("limit", kDefaultRows, 0, kMaxRows);
+  query.count_rows = !csv;
+  query.Check();
+  session::Answer answer = call.session.Current()->Query(query);
+  if (csv) return CsvDownload(call, what, std::move(answer));
+  JsonWriter json;
+  WritePage(json, answer, query.offset);
   return net::Response::Json(json.Take());
 }
 
@@ -54,43 +90,46 @@ net::Response GetViews(const TraceRequest& /*call*/) {
 }
 
 net::Response GetView(const TraceRequest& call) {
-  const net::Request& request = call.request;
-  const bool csv = WantsCsv(request);
-  const session::Request query{
-      .subject = Subject::kView,
-      .view = request.Part("view"),
-      .filter = FilterOf(request),
-      .match = request.Query("match").value_or(""),
-      .name = request.Query("name"),
-      .sort = request.Query("sort").value_or(""),
-      .offset = request.Integer("offset", 0, 0, kFarthestNs),
-      .limit = csv ? request.Integer("limit", model::kNever, 0, kFarthestNs)
-                   : request.Integer("limit", kDefaultRows, 0, kMaxRows),
-      .count_rows = !csv};
-  query.Check();
-  session::Answer answer = call.session.Current()->Query(query);
-  if (csv) return CsvDownload(call, query.view, std::move(answer));
-  JsonWriter json;
-  WritePage(json, answer, query.offset);
-  return net::Response::Json(json.Take());
+  const std::string view = call.request.Part("view");
+  return TableResponse(call, view, {.subject = Subject::kView, .view = view});
 }
 
 net::Response GetSummary(const TraceRequest& call) {
-  return ReportResponse(call, "summary", {Subject::kSummary}, /*default_rows=*/100);
+  return ReportResponse(call, "summary", /*default_rows=*/100);
 }
 
-net::Response GetExplain(const TraceRequest& call) {
-  return ReportResponse(
-      call, "explain",
-      {.subject = Subject::kExplain, .what_ifs = call.request.QueryAll("what_if")});
+net::Response GetExplain(const TraceRequest& call) { return ReportResponse(call, "explain"); }
+net::Response GetDiff(const TraceRequest& call) { return ReportResponse(call, "diff"); }
+
+net::Response GetSection(const TraceRequest& call) {
+  const std::string report = call.request.Part("report");
+  session::Request query = ReportQuery(call, report);
+  query.section = call.request.Part("section");
+  return TableResponse(call, fmt::format("{}-{}", report, query.section), query);
 }
 
-net::Response GetDiff(const TraceRequest& call) {
-  const FoundTrace before = call.source.Find(call.request, Required(call.request, "before"));
-  return ReportResponse(call, "diff",
-                        {.subject = Subject::kDiff,
-                         .before = before.trace->Current(),
-                         .diff = {.whole_run = call.request.Integer("whole_run", 0, 0, 1) == 1}});
+net::Response GetSpan(const TraceRequest& call) {
+  namespace timeline = analysis::timeline;
+  const net::Request& request = call.request;
+  const auto time_of = [&](std::string_view name) {
+    return net::WholeNumber(name, Required(request, name), -kFarthestNs, kFarthestNs);
+  };
+  const int64_t from_ns = time_of("from_ns"), to_ns = time_of("to_ns");
+  if (to_ns <= from_ns) throw net::HttpError(400, "to_ns must be later than from_ns.");
+  const auto indexed = call.session.Indexed(timeline::Stage::kGpu);
+  const std::vector<std::string> ids = ListOf(request, "tracks");
+  std::vector<const timeline::Track*> tracks;
+  for (const auto& track : indexed->timeline.tracks()) {
+    if (ids.empty() ? track->key.kind == timeline::TrackKind::kStream
+                    : std::ranges::count(ids, track->Id()) > 0) {
+      tracks.push_back(track.get());
+    }
+  }
+  analysis::Report report = timeline::SpanStatistics(indexed->timeline, tracks, from_ns, to_ns);
+  if (WantsCsv(request)) return CsvDownload(call, "span", {std::move(report.sections[0].table)});
+  JsonWriter json;
+  WriteReport(json, report, 0, request.Integer("limit", kDefaultRows, 0, kMaxRows));
+  return net::Response::Json(json.Take());
 }
 
 net::Response GetHistogram(const TraceRequest& call) {
@@ -101,8 +140,9 @@ net::Response GetHistogram(const TraceRequest& call) {
   }
   const auto snapshot = call.session.Current();
   const analysis::timeline::Histogram histogram = analysis::timeline::KernelHistogram(
-      {snapshot->trace(), FilterOf(request)}, session::IsShownAs(Required(request, "name")),
-      request.Integer("bins", 40, 1, 1'000), scale ? std::optional(scale == "log") : std::nullopt);
+      session::Select(snapshot->trace(), FilterOf(request)),
+      session::IsShownAs(Required(request, "name")), request.Integer("bins", 40, 1, 1'000),
+      scale ? std::optional(scale == "log") : std::nullopt);
   JsonWriter json;
   json.BeginObject().Member("count", histogram.count);
   json.Member("min_ns", histogram.count > 0 ? histogram.durations.start_ns : kNull);

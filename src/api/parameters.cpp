@@ -29,7 +29,9 @@ model::Filter FilterOf(const net::Request& request) {
       .devices = Numbers(request, "device"),
       .streams = Numbers(request, "stream"),
       .kernels = Texts(request, "kernel"),
-      .ranges = Texts(request, "range")};
+      .ranges = Texts(request, "range"),
+      .in_range = request.Query("in_range").value_or(""),
+      .in_no_range = request.Integer("in_no_range", 0, 0, 1) == 1};
   if (filter.to_ns != store::kNull && filter.to_ns <= filter.from_ns) {
     throw net::HttpError(400, "to_ns must be later than from_ns.");
   }

@@ -31,6 +31,7 @@ net::Response GetView(const TraceRequest& call);
 net::Response GetSummary(const TraceRequest& call);
 net::Response GetExplain(const TraceRequest& call);
 net::Response GetDiff(const TraceRequest& call);
+net::Response GetSection(const TraceRequest& call);
 net::Response GetHistogram(const TraceRequest& call);
 net::Response GetSchema(const TraceRequest& call);
 net::Response PostSql(const TraceRequest& call);

@@ -2,6 +2,7 @@
 #include <semaphore>
 #include <thread>
 
+#include "analysis/table/arrange.h"
 #include "analysis/totals/diagnostics.h"
 #include "api/routes.h"
 #include "api/sql_worker.h"
@@ -16,30 +17,51 @@ namespace {
 
 constexpr int64_t kMaxQueryMs = 10'000;
 constexpr size_t kMaxAnswerBytes = 64 << 20;
+// A download has every row, so it may take longer. It waits in a file, not in memory.
+constexpr int64_t kMaxDownloadMs = 60'000;
+constexpr uint64_t kMaxDownloadBytes = 1 << 30;
+constexpr std::string_view kCure = "`warpglass sql` has no such limit.";
 // Less if the server's budget is small. DuckDB is told half, and so mostly stops with a message of
 // its own.
 constexpr int64_t kMaxMemoryBytes = 1 << 30;
 
-// A worker's output ends with one of these.
+// A worker writes the rows of a download, if any, then a zero byte, which CSV never holds. JSON or
+// a message follows, and then one of these.
 constexpr char kAnswered = 'A';
 constexpr char kFailed = 'F';
 
 std::counting_semaphore<> free_workers(2);
 
-std::string Csv(analysis::Table table, int64_t limit) {
-  std::string csv;
-  int64_t rows = 0;
-  const analysis::Table counted(table.columns(), [&](const analysis::RowVisitor& visit) {
-    table.ForEachRow([&](analysis::Row row) {
-      // A file cannot say that it is incomplete.
-      if (++rows > kMaxRows && limit > kMaxRows) {
-        throw Error("the result has over 100,000 rows.\n  Use `warpglass sql --format csv`.");
-      }
-      return rows <= limit && visit(row);
-    });
-  });
-  exports::WriteCsv(counted, [&](std::string_view piece) { csv += piece; });
-  return csv;
+// A download is sent only once it is whole: a file cannot say that its query failed halfway.
+struct WorkerOutput {
+  void Take(std::string_view piece) {
+    if (!rows_ended) {
+      const std::string_view part = piece.substr(0, piece.find('\0'));
+      rows_ended = part.size() < piece.size();
+      piece.remove_prefix(part.size() + (rows_ended ? 1 : 0));
+      if (rows) rows->Write(part);
+      row_bytes += part.size();
+    }
+    rest += piece;
+    if (row_bytes > kMaxDownloadBytes) throw Error("the query's CSV is over 1 GiB.\n  {}", kCure);
+    if (rest.size() > kMaxAnswerBytes)
+      throw Error("the query's result is over 64 MiB.\n  {}", kCure);
+  }
+
+  std::shared_ptr<os::File> rows;
+  uint64_t row_bytes = 0;
+  bool rows_ended = false;
+  std::string rest;
+};
+
+net::Response DownloadOf(std::shared_ptr<const os::File> file) {
+  return net::Response::Download(
+      "text/csv; charset=utf-8", "query.csv", [file = std::move(file)](const net::Sink& sink) {
+        std::vector<char> piece(256 << 10);
+        for (uint64_t at = 0; const size_t size = file->ReadAt(at, piece); at += size) {
+          sink({piece.data(), size});
+        }
+      });
 }
 
 std::string TooLarge(int64_t memory_bytes) {
@@ -47,6 +69,7 @@ std::string TooLarge(int64_t memory_bytes) {
 }
 
 [[noreturn]] void Finish(std::string_view text, char ending) {
+  std::fputc(0, stdout);
   std::fwrite(text.data(), 1, text.size(), stdout);
   std::fputc(ending, stdout);
   std::fflush(stdout);
@@ -59,6 +82,7 @@ int RunSqlWorker(std::span<const std::string> words) {
   if (words.size() != 3) throw UsageError("this command is only for the dashboard's own use.");
   const int64_t memory_bytes = net::WholeNumber("memory", words[2]);
   try {
+    const bool csv = words[0] == "csv";
     const int64_t limit = net::WholeNumber("limit", words[1]);
     const std::string query = os::ReadSmallFile("/dev/stdin").value_or("");
     session::Snapshot::Pointer snapshot;
@@ -73,11 +97,16 @@ int RunSqlWorker(std::span<const std::string> words) {
         fmt::format("SET threads = {}; SET memory_limit = '{} B'; SET temp_directory = ''; "
                     "SET autoload_known_extensions = false; SET enable_external_access = false",
                     std::clamp(std::thread::hardware_concurrency(), 1U, 4U), left_bytes / 2));
-    os::Confine(left_bytes, std::chrono::seconds(2 * kMaxQueryMs / 1000));
+    os::Confine(left_bytes, std::chrono::seconds(2 * (csv ? kMaxDownloadMs : kMaxQueryMs) / 1000));
 
     sql::Rows rows = database.Select(query);
     analysis::Table table = exports::AsTable(rows);
-    if (words[0] == "csv") Finish(Csv(std::move(table), limit), kAnswered);
+    if (csv) {
+      exports::WriteCsv(
+          analysis::Arrange(std::move(table), {.limit = limit}),
+          [](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); });
+      Finish("", kAnswered);
+    }
     table.notes = analysis::DiagnosticsOf(trace).Warnings();
     JsonWriter json;
     const session::Request page{.limit = limit, .count_rows = true};
@@ -95,9 +124,10 @@ int RunSqlWorker(std::span<const std::string> words) {
 net::Response PostSql(const TraceRequest& call) {
   const net::Request& request = call.request;
   const bool csv = WantsCsv(request);
-  const int64_t limit = request.Integer("limit", csv ? kMaxRows + 1 : kDefaultRows, 0, kMaxRows);
-  const std::chrono::milliseconds allowed(
-      request.Integer("timeout_ms", kMaxQueryMs, 1, kMaxQueryMs));
+  const int64_t limit = csv ? request.Integer("limit", kFarthestNs, 0, kFarthestNs)
+                            : request.Integer("limit", kDefaultRows, 0, kMaxRows);
+  const int64_t most_ms = csv ? kMaxDownloadMs : kMaxQueryMs;
+  const std::chrono::milliseconds allowed(request.Integer("timeout_ms", most_ms, 1, most_ms));
   const auto snapshot = call.session.Current();
 
   if (!free_workers.try_acquire_for(std::chrono::milliseconds(kMaxQueryMs))) {
@@ -107,26 +137,22 @@ net::Response PostSql(const TraceRequest& call) {
       &free_workers, [](std::counting_semaphore<>* workers) { workers->release(); });
   const int64_t memory_bytes = MemoryBudget::ShareOf(kMaxMemoryBytes);
   const auto memory = ReserveMemory(memory_bytes);
-  os::WorkerResult result =
-      os::RunWorker({std::string(kSqlWorkerCommand), csv ? "csv" : "json", std::to_string(limit),
-                     std::to_string(memory_bytes)},
-                    call.body, snapshot->trace().file(), allowed, kMaxAnswerBytes);
-  constexpr std::string_view kCure = "`warpglass sql` has no such limit.";
-  if (result.timed_out) throw Error("the query took over {} ms.\n  {}", allowed.count(), kCure);
-  if (result.output.size() > kMaxAnswerBytes) {
-    throw Error("the query's result is over 64 MiB.\n  {}", kCure);
-  }
-  if (!result.output.ends_with(kAnswered) && !result.output.ends_with(kFailed)) {
+  WorkerOutput output;
+  if (csv) output.rows = std::make_shared<os::File>(os::File::CreateTemporary("a query's CSV"));
+  const bool in_time = os::RunWorker({std::string(kSqlWorkerCommand), csv ? "csv" : "json",
+                                      std::to_string(limit), std::to_string(memory_bytes)},
+                                     call.body, snapshot->trace().file(), allowed,
+                                     [&](std::string_view piece) { output.Take(piece); });
+  if (!in_time) throw Error("the query took over {} ms.\n  {}", allowed.count(), kCure);
+  std::string& rest = output.rest;
+  if (!rest.ends_with(kAnswered) && !rest.ends_with(kFailed)) {
     throw Error("the query was ended, most likely for needing over {} MiB of memory.\n  {}",
                 memory_bytes >> 20, kCure);
   }
-  const bool failed = result.output.back() == kFailed;
-  result.output.pop_back();
-  if (failed) throw Error("{}", result.output);
-  if (!csv) return net::Response::Json(std::move(result.output));
-  net::Response response = net::Response::Download("text/csv; charset=utf-8", "query.csv", nullptr);
-  response.body = std::move(result.output);
-  return response;
+  const bool failed = rest.back() == kFailed;
+  rest.pop_back();
+  if (failed) throw Error("{}", rest);
+  return csv ? DownloadOf(output.rows) : net::Response::Json(std::move(rest));
 }
 
 net::Response GetSchema(const TraceRequest& call) {

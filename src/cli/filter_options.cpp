@@ -26,8 +26,9 @@ void DeclareFilter(Arguments& arguments, model::Filter& filter, model::FilterKin
   DeclareNumbers(arguments, "--process", filter.processes, "Only these, by the `process` column");
   DeclareNumbers(arguments, "--pid", filter.pids, "Only the processes with these ids");
   DeclareNumbers(arguments, "--rank", filter.ranks, "Only these ranks");
-  if ((kinds & ~(model::kByTime | model::kByProcess)) == 0) return;
+  if ((kinds & model::kByDevice) == 0) return;
   DeclareNumbers(arguments, "--device", filter.devices, "Only these devices");
+  if ((kinds & (model::kByStream | model::kByKernel | model::kByRange)) == 0) return;
   DeclareNumbers(arguments, "--stream", filter.streams, "Only these streams");
   arguments.List("--kernel", "TEXT", filter.kernels,
                  "Only kernels whose name has this; * is any text");

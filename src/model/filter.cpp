@@ -8,7 +8,8 @@ FilterKinds Filter::kinds() const {
   return (from_ns != store::kNull || to_ns != store::kNull ? kByTime : 0) |
          (processes.empty() && pids.empty() && ranks.empty() ? 0 : kByProcess) |
          (devices.empty() ? 0 : kByDevice) | (streams.empty() ? 0 : kByStream) |
-         (kernels.empty() ? 0 : kByKernel) | (ranges.empty() ? 0 : kByRange);
+         (kernels.empty() ? 0 : kByKernel) |
+         (ranges.empty() && in_range.empty() && !in_no_range ? 0 : kByRange);
 }
 
 std::string Describe(FilterKinds kinds) {

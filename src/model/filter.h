@@ -30,9 +30,12 @@ struct Filter {
   std::vector<int64_t> ranks;
   std::vector<int64_t> devices;
   std::vector<int64_t> streams;
-  // In both, * stands for any text.
+  // In both, * stands for any text, unless the entry is a whole name of the trace as it stands.
   std::vector<std::string> kernels;  // Part of a name. Leaves out all other work on a device.
   std::vector<std::string> ranges;   // A whole name. Keeps what is launched or begun inside.
+  // These choose the launches of a row of the view `kernels-by-range`, and hold on top of `ranges`.
+  std::string in_range;  // Exactly this name.
+  bool in_no_range = false;
 
   FilterKinds kinds() const;
 };

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "model/columns.h"
+#include "model/name_pattern.h"
 #include "model/null_times.h"
 #include "model/ranges/backward_callers.h"
 #include "model/ranges/range_index.h"
@@ -28,17 +29,37 @@ bool Lists(const std::vector<int64_t>& list, int64_t value) {
   return std::ranges::find(list, value) != list.end();
 }
 
-// By text id. `margin` goes before and after each pattern.
-std::vector<bool> MatchingTexts(const store::Trace& trace, const std::vector<std::string>& patterns,
-                                const char* margin) {
-  std::vector<bool> matching(patterns.empty() ? 0 : trace.text_count());
-  for (const std::string& given : patterns) {
-    const std::string pattern = fmt::format("{0}{1}{0}", margin, given);
-    for (uint32_t id = 0; id < matching.size(); ++id) {
-      if (Matches(pattern, trace.text(id).view)) matching[id] = true;
-    }
+RangeIndex RangesMatching(const store::Trace& trace, const std::vector<std::string>& patterns) {
+  std::vector<bool> names;
+  for (const std::string& given : patterns) NamePattern::OfRanges(trace, given).Mark(trace, names);
+  RangeIndex ranges(trace, [&](const HostRange& range) { return names[range.name]; });
+  if (ranges.empty()) {
+    throw Error(
+        "{} has no range named '{}'.\n  Give the whole name, with * for any text. "
+        "`warpglass report --view ranges` lists them.",
+        trace.name(), patterns[0]);
   }
-  return matching;
+  return ranges;
+}
+
+// An event passes if one of these ranges holds it; or if none does, where `inside` is false.
+struct RangeCondition {
+  RangeIndex ranges;
+  bool inside = true;
+};
+
+std::vector<RangeCondition> RangeConditions(const store::Trace& trace, const Filter& filter) {
+  std::vector<RangeCondition> conditions;
+  if (!filter.ranges.empty()) conditions.push_back({RangesMatching(trace, filter.ranges)});
+  if (!filter.in_range.empty()) {
+    conditions.push_back({RangeIndex(trace, [&](const HostRange& range) {
+      return trace.text(range.name).view == filter.in_range;
+    })});
+  }
+  if (filter.in_no_range) {
+    conditions.push_back({RangeIndex(trace, [](const HostRange&) { return true; }), false});
+  }
+  return conditions;
 }
 
 std::vector<int64_t> ChosenProcesses(const store::Trace& trace, const Filter& filter) {
@@ -85,8 +106,9 @@ struct Selection::Resolved {
   Filter filter;
   int64_t origin_ns = 0;
   std::vector<int64_t> processes;
-  std::vector<bool> kernel_names;
-  RangeIndex ranges;
+  std::vector<NamePattern> kernels;
+  std::vector<bool> kernel_names;  // By text id.
+  std::vector<RangeCondition> ranges;
   Origins origins;
   mutable std::mutex mutex;
   mutable std::optional<BackwardCallers> callers;
@@ -100,17 +122,13 @@ Selection::Selection(const store::Trace& trace, const Filter& filter)
   resolved->filter = filter;
   if (const TimeSpan extent = Extent(trace); !extent.empty()) resolved->origin_ns = extent.start_ns;
   if (Has(kByProcess)) resolved->processes = ChosenProcesses(trace, filter);
-  resolved->kernel_names = MatchingTexts(trace, filter.kernels, "*");
+  for (const std::string& given : filter.kernels) {
+    resolved->kernels.push_back(NamePattern::OfKernels(trace, given));
+    resolved->kernels.back().Mark(trace, resolved->kernel_names);
+  }
   if (Has(kByRange)) {
-    const std::vector<bool> names = MatchingTexts(trace, filter.ranges, "");
-    resolved->ranges = RangeIndex(trace, [&](const HostRange& range) { return names[range.name]; });
+    resolved->ranges = RangeConditions(trace, filter);
     resolved->origins = Origins(trace);
-    if (resolved->ranges.empty()) {
-      throw Error(
-          "{} has no range named '{}'.\n  Give the whole name, with * for any text. "
-          "`warpglass report --view ranges` lists them.",
-          trace.name(), filter.ranges[0]);
-    }
   }
   resolved_ = std::move(resolved);
 }
@@ -130,6 +148,12 @@ TimeSpan Selection::window() const {
                                              : otherwise_ns;
   };
   return {bound(filter().from_ns, -kNever), bound(filter().to_ns, kNever)};
+}
+
+bool Selection::PassesKernelName(std::string_view name) const {
+  return !Has(kByKernel) || std::ranges::any_of(resolved_->kernels, [&](const NamePattern& each) {
+    return each.Matches(name);
+  });
 }
 
 std::vector<const store::Chunk*> Selection::Chunks(TableId table) const {
@@ -191,16 +215,20 @@ void Selection::Load(store::ChunkReader& reader, const store::Chunk& chunk,
   }
   if (Has(kByRange) && !calls.empty()) {
     keep([&, origins = column("origin")](uint32_t i) {
-      const auto [launch, capture] =
-          resolved_->origins.Of({processes[i], threads[i], calls[i]}, origins[i]);
-      return resolved_->ranges.AnyOpenAt(launch) ||
-             (capture.time_ns != kNull && resolved_->ranges.AnyOpenAt(capture));
+      const auto at = resolved_->origins.Of({processes[i], threads[i], calls[i]}, origins[i]);
+      return std::ranges::all_of(resolved_->ranges, [&](const RangeCondition& each) {
+        const auto& [launch, capture] = at;
+        return each.inside == (each.ranges.AnyOpenAt(launch) ||
+                               (capture.time_ns != kNull && each.ranges.AnyOpenAt(capture)));
+      });
     });
   } else if (Has(kByRange) && !starts.empty() && !threads.empty() && !processes.empty()) {
     const BackwardCallers& callers = resolved_->Callers(*trace_);
     keep([&](uint32_t i) {
       const int64_t caller = callers.Of(processes[i], threads[i], starts[i]);
-      return resolved_->ranges.AnyOpenAt({processes[i], threads[i], starts[i], caller});
+      return std::ranges::all_of(resolved_->ranges, [&](const RangeCondition& each) {
+        return each.inside == each.ranges.AnyOpenAt({processes[i], threads[i], starts[i], caller});
+      });
     });
   }
   reader.Keep(rows);

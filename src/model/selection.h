@@ -33,6 +33,9 @@ class Selection {
   // On the trace's clock; all of time if the filter sets no bounds.
   TimeSpan window() const;
 
+  // For names that are not in the table of kernels, which the filter cannot see.
+  bool PassesKernelName(std::string_view name) const;
+
   // Those that may hold a selected row.
   std::vector<const store::Chunk*> Chunks(store::TableId table) const;
   // Leaves the chunk's selected rows in `reader`.

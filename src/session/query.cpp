@@ -3,6 +3,7 @@
 #include "analysis/summary/summary.h"
 #include "analysis/table/arrange.h"
 #include "analysis/views/views.h"
+#include "base/error.h"
 #include "session/serialised.h"
 #include "session/snapshot.h"
 
@@ -12,19 +13,28 @@ namespace {
 // The same for all requests that need the same work. Reports name their files.
 std::string KeyOf(const Request& request, const Snapshot& snapshot) {
   const model::Filter& filter = request.filter;
-  std::string key =
-      Serialised(request.subject, request.view, snapshot.trace().name(), filter.from_ns,
-                 filter.to_ns, filter.processes, filter.pids, filter.ranks, filter.devices,
-                 filter.streams, filter.kernels, filter.ranges, request.what_ifs);
+  std::string key = Serialised(
+      request.subject, request.view, snapshot.trace().name(), filter.from_ns, filter.to_ns,
+      filter.processes, filter.pids, filter.ranks, filter.devices, filter.streams, filter.kernels,
+      filter.ranges, filter.in_range, filter.in_no_range, request.what_ifs);
   if (!request.before) return key;
   return key + Serialised(request.before->fingerprint(), request.before->trace().name(),
                           request.diff.fail_above, request.diff.run_noise, request.diff.whole_run);
 }
 
+Answer SectionOf(analysis::Report report, const std::string& key, int64_t origin_ns) {
+  const auto section = std::ranges::find(report.sections, key, &analysis::Section::key);
+  if (section == report.sections.end()) throw UsageError("the report has no section '{}'.", key);
+  section->table.origin_ns = origin_ns;
+  section->table.notes.clear();  // The report has them.
+  const int64_t rows = std::ssize(section->table);
+  return {std::move(section->table), rows};
+}
+
 }  // namespace
 
 Answer Snapshot::Compute(const Request& request) const {
-  const model::Selection selection(trace_, request.filter);
+  const model::Selection selection = Select(trace_, request.filter);
   if (request.subject == Subject::kSummary) return {analysis::Summary(selection)};
   if (request.subject == Subject::kExplain) {
     std::vector<analysis::WhatIf> what_ifs;
@@ -33,7 +43,7 @@ Answer Snapshot::Compute(const Request& request) const {
   }
   if (request.subject == Subject::kDiff) {
     analysis::Diff diff =
-        analysis::Compare({request.before->trace(), request.filter}, selection, request.diff);
+        analysis::Compare(Select(request.before->trace(), request.filter), selection, request.diff);
     return {.content = std::move(diff.report), .failure = diff.failed ? diff.verdict : ""};
   }
   analysis::Table table = analysis::FindView(request.view).Of(selection);
@@ -55,6 +65,10 @@ Answer Snapshot::Query(const Request& request) const {
   }
   Answer answer = results_.Get(KeyOf(work, *this), /*hold_rows=*/request.limit == model::kNever,
                                [&] { return Compute(work); });
+  if (!request.section.empty()) {
+    answer = SectionOf(std::get<analysis::Report>(std::move(answer.content)), request.section,
+                       model::Selection(trace_).origin_ns());
+  }
   if (auto* report = std::get_if<analysis::Report>(&answer.content)) {
     *report = analysis::Limit(std::move(*report), request.limit);
   } else {

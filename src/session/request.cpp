@@ -1,10 +1,12 @@
 #include "session/request.h"
 
+#include <unordered_map>
+
 #include "analysis/explain/explain.h"
 #include "analysis/table/arrange.h"
-#include "analysis/timeline/search.h"
 #include "analysis/views/views.h"
 #include "base/error.h"
+#include "session/text_match.h"
 #include "sql/text.h"
 
 namespace wg::session {
@@ -17,22 +19,46 @@ using store::kNull;
 // A table that makes its rows is read this far past a page, to count them.
 constexpr int64_t kMostCounted = 200'000;
 
-std::function<bool(Row)> RowTest(const Table& table, const Request& request) {
-  const auto column = std::ranges::find_if(
-      table.columns(), [](const auto& one) { return one.name == "name" || one.name == "kernel"; });
-  if (request.name && column == table.columns().end()) {
-    throw UsageError("this view has no column of names.");
+// Rows repeat their texts, and a kernel's name may be thousands of bytes long.
+class RememberedMatch {
+ public:
+  explicit RememberedMatch(std::string_view typed) : match_(typed) {}
+
+  bool In(Row row) {
+    return match_.empty() || std::ranges::any_of(row, [&](const analysis::Value& value) {
+             const auto* text = value.As<std::string_view>();
+             return text != nullptr && In(*text);
+           });
   }
-  return [part = request.match, place = column - table.columns().begin(),
-          is_named = request.name ? IsShownAs(*request.name) : nullptr](Row row) {
+
+ private:
+  bool In(std::string_view text) {
+    constexpr size_t kMostKnown = 4096;
+    if (known_.size() > kMostKnown) known_.clear();
+    const auto [known, is_new] = known_.try_emplace(std::string(text));
+    if (is_new) known->second = match_.In(text);
+    return known->second;
+  }
+
+  TextMatch match_;
+  std::unordered_map<std::string, bool> known_;
+};
+
+std::function<bool(Row)> RowTest(const Table& table, const Request& request) {
+  std::vector<size_t> of_names;  // A row's name is in the first that it fills.
+  for (const char* name : {"name", "kernel", "range"}) {
+    const auto column = std::ranges::find(table.columns(), name, &analysis::Column::name);
+    if (column != table.columns().end()) of_names.push_back(column - table.columns().begin());
+  }
+  if (request.name && of_names.empty()) throw UsageError("this view has no column of names.");
+  return [match = RememberedMatch(request.match), of_names,
+          is_named = request.name ? IsShownAs(*request.name) : nullptr](Row row) mutable {
     if (is_named) {
-      const auto* text = row[place].As<std::string_view>();
+      const auto place = std::ranges::find_if(of_names, [&](size_t i) { return !row[i].null(); });
+      const auto* text = place != of_names.end() ? row[*place].As<std::string_view>() : nullptr;
       if (text == nullptr || !is_named(*text)) return false;
     }
-    return part.empty() || std::ranges::any_of(row, [&](const analysis::Value& value) {
-             const auto* text = value.As<std::string_view>();
-             return text != nullptr && analysis::timeline::ContainsInAnyCase(*text, part);
-           });
+    return match.In(row);
   };
 }
 
@@ -65,7 +91,8 @@ Answer CountedPage(const Table& table, int64_t rows, const Request& request) {
 
 void Request::Check() const {
   if (subject == Subject::kView) return analysis::FindView(view).CheckApplies(filter);
-  if (!sort.empty()) throw UsageError("the summary has several tables, so --sort needs a --view.");
+  if (!sort.empty() && section.empty())
+    throw UsageError("the summary has several tables, so --sort needs a --view.");
   if (subject != Subject::kExplain) return;
   if (const auto useless = filter.kinds() & ~analysis::kExplainFilters; useless != 0) {
     throw UsageError("explain cannot be filtered by {}.", model::Describe(useless));
@@ -78,6 +105,19 @@ std::function<bool(std::string_view)> IsShownAs(std::string shown) {
   return [shown = std::move(shown), has_escape](std::string_view text) {
     return text == shown || (has_escape && sql::RepairUtf8(text) == shown);
   };
+}
+
+model::Selection Select(const store::Trace& trace, model::Filter filter) {
+  const auto restore = [&](std::string& name) {
+    if (name.find("\\x") == std::string::npos) return;
+    const auto is_shown = IsShownAs(name);
+    for (uint32_t id = 0; id < trace.text_count(); ++id) {
+      if (is_shown(trace.text(id).view)) return void(name = trace.text(id).view);
+    }
+  };
+  std::ranges::for_each(filter.ranges, restore);
+  restore(filter.in_range);
+  return {trace, filter};
 }
 
 Answer SelectRows(Table table, int64_t rows, const Request& request) {

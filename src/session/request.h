@@ -35,9 +35,12 @@ struct Request {
   std::shared_ptr<const Snapshot> before;
   analysis::DiffOptions diff;
 
+  // The key of a report's section. The answer is then that table, as if it were a view.
+  std::string section;
+
   // Which of a view's rows, and in which order.
-  std::string match;                // Part of some text cell, in any case.
-  std::optional<std::string> name;  // The whole of the `name` or `kernel` column.
+  std::string match;                // Part of some text cell, as by TextMatch.
+  std::optional<std::string> name;  // The whole of the `name`, `kernel` or else `range` column.
   std::string sort;                 // As in analysis::Arrangement.
   int64_t offset = 0;
   int64_t limit = model::kNever;  // In a report, for each table that text would abridge.
@@ -57,6 +60,9 @@ struct Answer {
 
 // Whether a text is the one that a front end showed as `shown`: they spell out a stray byte.
 std::function<bool(std::string_view)> IsShownAs(std::string shown);
+
+// The filter may name ranges as a front end showed them.
+model::Selection Select(const store::Trace& trace, model::Filter filter);
 
 // Those of a table's rows that the request asks for. `rows` is how many it has, if that is known.
 Answer SelectRows(analysis::Table table, int64_t rows, const Request& request);

@@ -46,6 +46,19 @@ void ThrowIf(const char* error) {
   if (error != nullptr) throw Error("{}", error);
 }
 
+// By the grammar alone, in which only a query can define a view or be a subquery. The first
+// form allows a semicolon at the end, and the second DESCRIBE and its like.
+bool ParsesAsSelect(Connection* connection, const std::string& statement) {
+  const auto parses = [&](const std::string& script) {
+    Statements* statements = nullptr;
+    Api().extract_statements(connection, script.c_str(), &statements);
+    const Owned<Statements> owned(statements);
+    return Api().extract_statements_error(statements) == nullptr;
+  };
+  const std::string bare = statement.substr(0, statement.find_last_not_of("; \t\r\n") + 1);
+  return parses("CREATE VIEW v AS " + statement) || parses("FROM (" + bare + "\n)");
+}
+
 }  // namespace
 
 String::String(std::string_view text) : size_(static_cast<uint32_t>(text.size())) {
@@ -84,13 +97,19 @@ Query::Query(Connection* connection, const std::string& script, bool only_a_sele
   const Owned<Statements> owned_statements(statements);
   ThrowIf(api.extract_statements_error(statements));
   if (count == 0) throw UsageError("the query is empty.\n  `SHOW TABLES` lists the tables.");
-  constexpr std::string_view kNotASelect = "only one SELECT may run here.";
+  constexpr std::string_view kNotASelect =
+      "only one SELECT may run here: a trace cannot be changed.";
   if (only_a_select && count > 1) throw UsageError("{}", kNotASelect);
 
   for (uint64_t i = 0; i < count; ++i) {
     Prepared* prepared = nullptr;
     api.prepare_extracted_statement(connection, statements, i, &prepared);
     statement_.reset(prepared);
+    // DuckDB tells a statement's type only once it is bound, and a DELETE on a trace never is.
+    if (only_a_select && api.prepare_error(prepared) != nullptr &&
+        !ParsesAsSelect(connection, script)) {
+      throw UsageError("{}", kNotASelect);
+    }
     ThrowIf(api.prepare_error(prepared));
     if (only_a_select && api.prepared_statement_type(prepared) != kSelectStatement) {
       throw UsageError("{}", kNotASelect);

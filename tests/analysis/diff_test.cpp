@@ -333,7 +333,7 @@ TEST(DiffByStep, JoinsPassesOnlyIfTheRunsDoTheSameWork) {
 TEST(DiffByStep, ComparesWholeRunsIfOneHasNoSteps) {
   const Trace before = RunOf({}), after = Steady({{"gemm", 1, 1000}});
   const Report report = Compare(before, after).report;
-  EXPECT_EQ(report.sections[0].key, "totals");
+  EXPECT_EQ(report.sections[0].key, "elapsed");
   EXPECT_THAT(report.notes, testing::Contains(HasSubstr("has no steady steps")));
 }
 
@@ -346,7 +346,7 @@ TEST(DiffByStep, FiltersTheWorkOfTheSteps) {
   const Diff diff = compare("gemm");
   EXPECT_EQ(Cells(diff.report, "operators", {"name", "after_ns"}), "aten::mm,600000\n");
   EXPECT_FALSE(diff.failed);
-  EXPECT_EQ(compare("tune").report.sections[0].key, "totals");
+  EXPECT_EQ(compare("tune").report.sections[0].key, "elapsed");
 }
 
 TEST(DiffByStep, NoiseFailsAtMostFiveGatesOfAHundred) {

@@ -247,8 +247,8 @@ TEST(Explain, DoesNotChargeAnEarlyStartInAnyCudaTrace) {
     builder.Kernel("heavy", 0, 1000).Kernel("light", 10, 1020);
     return First(Explain(builder.Build()), "verdict", "text");
   };
-  EXPECT_THAT(verdict("cuda"), HasSubstr("heavy, takes 98%"));
-  EXPECT_THAT(verdict("opencl"), HasSubstr("light, takes 50%"));
+  EXPECT_THAT(verdict("cuda"), HasSubstr("heavy, takes 1.00 us, and 50% of all kernel time"));
+  EXPECT_THAT(verdict("opencl"), HasSubstr("light, takes 1.01 us, and 50% of all kernel time"));
 }
 
 TEST(IdleView, TheAutogradThreadIsInItsCallersRange) {

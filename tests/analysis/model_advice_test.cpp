@@ -311,9 +311,11 @@ TEST(ModelVerdict, NamesOperatorsFlopsAndMfu) {
         torch.Run({"aten::mm", "bfloat16[4096,4096], bfloat16[4096,4096]", 188 * kUs});
       },
       false);
-  EXPECT_THAT(First(report, "verdict", "text"),
-              HasSubstr("By operator: aten::mm 95%, aten::argmax 5.1%. A step computes 137.44 "
-                        "GFLOP, for an MFU of 69%."));
+  EXPECT_THAT(
+      First(report, "verdict", "text"),
+      HasSubstr(
+          "By operator, in these steps: aten::mm 95%, aten::argmax 5.1%. A step computes 137.44 "
+          "GFLOP, for an MFU of 69%."));
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ TEST(Steps, AreNotSetUpCopies) {
   gpu.Kernel("solve", 227 * kMs);
   const Report report = Explain(gpu.Finish());
   EXPECT_EQ(Cells(report, "verdict", {"bound", "steps"}), "gpu,0\n");
-  EXPECT_THAT(VerdictText(report), HasSubstr("solve, takes 100%"));
+  EXPECT_THAT(VerdictText(report), HasSubstr("solve, takes 227.00 ms, and 100%"));
 }
 
 TEST(Steps, AreNotSetUpKernels) {

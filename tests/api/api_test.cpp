@@ -73,8 +73,9 @@ TEST_F(Api, NoRouteAnswersWithoutTheTokenOrForAnotherSite) {
   const std::string docs = test::ReadFile(test::SourcePath("docs/api.md"));
   ASSERT_GT(viewer->router().routes().size(), 15);
   for (const net::Route& route : viewer->router().routes()) {
-    const std::string path = fmt::format(fmt::runtime(route.pattern.substr(1)),
-                                         fmt::arg("trace", 1), fmt::arg("view", "kernels"));
+    const std::string path = fmt::format(
+        fmt::runtime(route.pattern.substr(1)), fmt::arg("trace", 1), fmt::arg("view", "kernels"),
+        fmt::arg("report", "summary"), fmt::arg("section", "kernels"));
     const std::vector<std::pair<std::string, std::string>> attempts = {
         {"/", ""},
         {wrong, ""},

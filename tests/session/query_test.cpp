@@ -53,6 +53,37 @@ TEST_F(Query, RowsAreSiftedSortedPagedAndCounted) {
   }
 }
 
+TEST_F(Query, MatchesNamesAsTheyAreShown) {
+  const std::string add = "void at::run<(int)4, at::native::Add<c10::BFloat16> >(float*)";
+  snapshot_ = session::Snapshot::Of(
+      TraceBuilder().Kernel(add, 0, 9).Kernel("Équipe\x01", 10, 11).Kernel("b", 20, 21).Build());
+  for (const char* typed :
+       {"run<4, Add<BFloat16>>", " add<bfloat16> ", "native::Add", "ru…16>", "(float*)"}) {
+    EXPECT_EQ(Names("kernels", {.match = typed}), add + " ") << typed;
+  }
+  EXPECT_EQ(Names("kernels", {.match = "équipe\\x01"}), "Équipe\x01 ");
+  EXPECT_EQ(Names("kernels", {.match = "16>…run"}), "");
+  EXPECT_EQ(Names("kernels", {.match = "  ", .limit = 0, .count_rows = true}), "3");
+}
+
+TEST_F(Query, ASectionOfAReportIsPagedLikeAView) {
+  const session::Answer answer = snapshot_->Query(
+      {.section = "kernels", .sort = "name:desc", .offset = 1, .limit = 1, .count_rows = true});
+  EXPECT_EQ(*std::get<analysis::Table>(answer.content).row(0)[0].As<std::string_view>(), "gemm");
+  EXPECT_EQ(answer.total_rows, 4);
+  EXPECT_THROW(snapshot_->Query({.section = "nothing"}), UsageError);
+}
+
+TEST_F(Query, ARangeIsFoundByItsNameAsShown) {
+  TraceBuilder builder;
+  builder.Add(store::RangeRow{"r\xff", 0, 10, 0, 1});
+  builder.Add(store::KernelRow{"in", 5, 20, 30, 0, 7, 0, 1}).Kernel("out", 40, 50);
+  snapshot_ = session::Snapshot::Of(builder.Build());
+  EXPECT_EQ(Names("launches", {.filter = {.ranges = {"r\\xff"}}}), "in ");
+  EXPECT_EQ(Names("launches", {.filter = {.in_range = "r\\xff"}}), "in ");
+  EXPECT_EQ(Names("launches", {.filter = {.in_no_range = true}}), "out ");
+}
+
 TEST_F(Query, AnAnswerKeepsItsTraceOpen) {
   const session::Answer answer =
       std::exchange(snapshot_, {})->Query({session::Subject::kView, "launches"});

@@ -158,7 +158,18 @@ TEST_F(BrowserSql, AnswersOneSelectWithinItsRows) {
   const std::string endless = "SELECT 1 FROM range(1000000000000000)";
   EXPECT_THAT(dashboard.Sql(endless, "limit=2").body,
               HasSubstr(R"("rows":[[1],[1]],"offset":0,"total":null)"));
-  EXPECT_THAT(dashboard.Sql(endless, "format=csv").body, HasSubstr("over 100,000 rows"));
+  EXPECT_THAT(dashboard.Sql(endless, "format=csv&timeout_ms=500").body, HasSubstr("took over"));
+  EXPECT_EQ(dashboard.Sql(endless, "format=csv&limit=2").body, "1\r\n1\r\n1\r\n");
+  EXPECT_EQ(dashboard.Sql("SELECT 1 FROM range(250000)", "format=csv").body.size(), 3 * 250'001);
+  const HttpAnswer halfway =
+      dashboard.Sql("SELECT if(range < 200000, 1, error('late')) FROM range(250000)", "format=csv");
+  EXPECT_EQ(halfway.status, 422);
+  EXPECT_THAT(halfway.body, HasSubstr("late"));
+  for (const char* change : {"DELETE FROM kernels", "UPDATE kernels SET name = 'b'",
+                             "WITH x AS (SELECT 1) DELETE FROM kernels", "DROP TABLE missing"}) {
+    EXPECT_THAT(dashboard.Sql(change).body, HasSubstr("only one SELECT")) << change;
+  }
+  EXPECT_THAT(dashboard.Sql("DESCRIBE missing").body, HasSubstr("missing"));
   EXPECT_THAT(dashboard.Sql("SELECT nothing FROM kernels").body, HasSubstr("nothing"));
 }
 

@@ -52,9 +52,7 @@ void Charge(CounterTally& tally, const SampledWork& sampled) {
 
 bool PassesKernelFilter(const Selection& selection, const CounterRow& row) {
   return (selection.kinds() & kByKernel) == 0 ||
-         std::ranges::any_of(selection.filter().kernels, [&](const std::string& part) {
-           return !row.kernel.empty() && Matches("*" + part + "*", row.kernel.view);
-         });
+         (!row.kernel.empty() && selection.PassesKernelName(row.kernel.view));
 }
 
 }  // namespace

@@ -5,12 +5,14 @@
 #include <algorithm>
 
 #include "analysis/diff/cautions.h"
+#include "analysis/diff/elapsed.h"
 #include "analysis/diff/gate.h"
 #include "analysis/diff/sections.h"
 #include "analysis/diff/step_times.h"
 #include "analysis/table/units.h"
 #include "analysis/totals/activity.h"
 #include "analysis/totals/diagnostics.h"
+#include "base/parallel.h"
 #include "os/memory.h"
 #include "store/scan.h"
 
@@ -51,6 +53,19 @@ struct NamedChanges {
   Change gpu_time, kernel_time;
 };
 
+// A sum that rose reads as a loss, though the work may only have come to run side by side.
+void NoteOverlap(const Change& gpu_time, const Change& busy, Report& report) {
+  if (gpu_time.Speed() == "slower" && busy.Speed() == "faster") {
+    report.notes.emplace_back(
+        "more work overlaps, so the GPU is busy for less time, though the times of its work add up "
+        "to more.");
+  } else if (gpu_time.Speed() == "faster" && busy.Speed() == "slower") {
+    report.notes.emplace_back(
+        "less work overlaps, so the GPU is busy for longer, though the times of its work add up to "
+        "less.");
+  }
+}
+
 // Adds the sections that compare the runs by step, and keeps what the gate tests of them.
 class StepComparison {
  public:
@@ -84,6 +99,7 @@ class StepComparison {
       if (caution.kind == Caution::kUnlikeDetail) gates_times_ = false;
     }
     report.sections.push_back({"cautions", "Caution", std::move(cautions), Section::Shape::kList});
+    NoteOverlap(named_.gpu_time, times_.busy, report);
     AddParts(before_, after_, report);
     named_.AddSections("step_", ", in a step", report);
     if (const FilterKinds kinds = before_.selection.kinds() & ~(kByTime | kByProcess)) {
@@ -200,9 +216,11 @@ Diff Compare(const Selection& before, const Selection& after, const DiffOptions&
   // The stages that need most memory come first, while little else is held.
   const auto [before_steps, after_steps] =
       options.whole_run ? SteadySteps::Both() : SteadySteps::FindAlike(before, after);
+  // A span chooses the steps, and those their events: the host may launch a step long before.
+  const Selection all_before = before.Without(kByTime), all_after = after.Without(kByTime);
   std::optional<StepComparison> by_step;
   if (before_steps && after_steps) {
-    by_step.emplace(Compared{before, &*before_steps}, Compared{after, &*after_steps},
+    by_step.emplace(Compared{all_before, &*before_steps}, Compared{all_after, &*after_steps},
                     options.run_noise);
     os::ReturnFreedMemory();
     if (const int64_t passes = before_steps->passes * after_steps->passes; passes > 1) {
@@ -216,14 +234,21 @@ Diff Compare(const Selection& before, const Selection& after, const DiffOptions&
           "the steady steps hold none of the chosen GPU work, so whole runs are compared.");
     }
   } else if (before_steps || after_steps) {
-    report.notes.push_back(fmt::format("{} has no steady steps, so whole runs are compared.",
-                                       (before_steps ? after : before).trace().name()));
+    report.notes.push_back(fmt::format("{} has no steady steps{}, so whole runs are compared.",
+                                       (before_steps ? after : before).trace().name(),
+                                       (before.kinds() & kByTime) != 0 ? " in the span" : ""));
   }
+  auto measuring = Async([&] { return CompareElapsed(before, after, options.run_noise); });
   const NamedChanges whole({before}, {after}, options.run_noise);
   if (by_step) by_step->AddSections(whole.gpu_time, report);
 
   // Scripts read the whole runs' figures under the same keys, with or without steps.
   const size_t first_of_whole = report.sections.size();
+  const ElapsedTimes elapsed = measuring.get();
+  report.sections.push_back(
+      {"elapsed", "",
+       TotalsTable({&elapsed.duration, &elapsed.gpu_phase, &elapsed.busy}, Priority::kEssential)});
+  if (!by_step) NoteOverlap(whole.gpu_time, elapsed.busy, report);
   report.sections.push_back(
       {"totals", "", TotalsTable({&whole.gpu_time, &whole.kernel_time}, Priority::kDataOnly)});
   whole.AddSections("", "", report);

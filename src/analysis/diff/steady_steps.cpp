@@ -20,14 +20,14 @@ constexpr size_t kFewestSteadySteps = 2;
 constexpr size_t kMostSteadySteps = 50'000;
 
 Selection OfWholeProcesses(const Selection& selection) {
-  return selection.Without(kByAnything & ~(kByTime | kByProcess));
+  return selection.Without(kByAnything & ~kByProcess);
 }
 
-// The latest first. A filter by time may have cut the first step.
-std::vector<size_t> ComparedSteps(const Steps::Loop& loop, bool is_cut, size_t most) {
+// The latest first.
+std::vector<size_t> ComparedSteps(const Steps::Loop& loop, size_t most) {
   std::vector<size_t> indexes;
-  const size_t first = std::max<size_t>(loop.warm_up, is_cut ? 1 : 0);
-  for (size_t i = loop.steps.size() - 1; i > first && indexes.size() < most; --i) {
+  const size_t end = std::min(loop.end, loop.steps.size() - 1);
+  for (size_t i = end; i > loop.warm_up && indexes.size() < most; --i) {
     const Step step = loop.steps[i - 1];
     if (loop.IsComparable(step) && step.duration_ns() > 0) indexes.push_back(i - 1);
   }
@@ -108,18 +108,18 @@ std::optional<SteadySteps> SteadySteps::Find(const Selection& selection, model::
   os::ReturnFreedMemory();
   Job job(OfWholeProcesses(selection));
   Steps steps(job, nesting);
+  steps.KeepWithin(selection.window());
   const Steps::Loop* main = steps.Main();
   if (main == nullptr) return std::nullopt;
-  const bool is_cut = selection.filter().from_ns != kNull;
   const size_t most = std::max(kMostSteadySteps / steps.loops().size(), kFewestSteadySteps);
-  const size_t in_main = ComparedSteps(*main, is_cut, most).size();
+  const size_t in_main = ComparedSteps(*main, most).size();
   if (in_main < kFewestSteadySteps) return std::nullopt;
 
   // Ranks run the same loop, but each may have left out a few other steps.
   std::vector<std::pair<const Steps::Loop*, std::vector<size_t>>> loops;
   size_t count = in_main;
   for (const Steps::Loop& loop : steps.loops()) {
-    std::vector<size_t> indexes = ComparedSteps(loop, is_cut, most);
+    std::vector<size_t> indexes = ComparedSteps(loop, most);
     if (indexes.size() < std::max(in_main / 2, kFewestSteadySteps) || indexes.size() > 2 * in_main)
       continue;
     count = std::min(count, indexes.size());

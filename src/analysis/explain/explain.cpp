@@ -13,7 +13,9 @@
 #include "analysis/table/arrange.h"
 #include "analysis/table/units.h"
 #include "analysis/totals/diagnostics.h"
+#include "analysis/totals/ranks.h"
 #include "base/error.h"
+#include "model/name_pattern.h"
 
 namespace wg::analysis {
 namespace {
@@ -31,6 +33,18 @@ std::string Heading(const Advice& advice) {
   return fmt::format("{} ({}{})", advice.title, relation, place.text);
 }
 
+// What savings are shares of. The summary's shares are of the time as it was recorded.
+std::string BaselineInWords(const Findings& findings) {
+  const char* time = findings.unobserved.total_ns() > 0 ? "observed time"
+                     : findings.is_of_span()            ? "span"
+                                                        : "run";
+  const bool cuts_much = findings.overhang_ns() > findings.observed_ns() / 50;
+  return fmt::format("{}{}{}", time, cuts_much ? " and the work that it cuts" : "",
+                     findings.profiler_ns() <= 0 ? ""
+                     : cuts_much                 ? ", without profiling"
+                                                 : " without profiling");
+}
+
 // "12.00 ms: 45% of the GPU phase, 9% of the run"
 std::string SavingInWords(const Findings& findings, int64_t saving_ns) {
   const double of_span = Ratio(saving_ns, findings.baseline_span_ns());
@@ -38,7 +52,7 @@ std::string SavingInWords(const Findings& findings, int64_t saving_ns) {
   const std::string span =
       of_span > 1.1 * of_run ? Percent(std::min(of_span, 1.0)) + " of the GPU phase, " : "";
   return fmt::format("{}: {}{} of the {}", FormatDuration(saving_ns), span, Percent(of_run),
-                     findings.unobserved.total_ns() > 0 ? "observed time" : "run");
+                     BaselineInWords(findings));
 }
 
 // "5.10 ms a step: 9% of 60.00 ms"
@@ -73,6 +87,7 @@ Section Prose(std::string title, const std::string& text) {
 
 Section VerdictRecord(const Findings& findings, const Verdict& verdict) {
   const Steps::Loop* loop = findings.steps.Main();
+  if (loop != nullptr && loop->first == loop->end) loop = nullptr;  // A span holds no whole step.
   const std::string from = loop == nullptr ? "" : loop->range.empty() ? "kernels" : loop->range;
   return Record("verdict",
                 {{"bound", verdict.bound},
@@ -84,7 +99,7 @@ Section VerdictRecord(const Findings& findings, const Verdict& verdict) {
                  {"baseline_ns", findings.baseline_ns()},
                  {"replayed_span_ns", findings.SpanOf(findings.replayed)},
                  {"replay_error", findings.replay_error()},
-                 {"steps", loop != nullptr ? loop->steps.size() : 0},
+                 {"steps", loop != nullptr ? loop->end - loop->first : 0},
                  {"step_ns", loop != nullptr ? loop->typical_ns : kNull},
                  {"steps_from", store::Text(from)},
                  {"baseline_step_ns", findings.MeanStepNs()},
@@ -92,7 +107,8 @@ Section VerdictRecord(const Findings& findings, const Verdict& verdict) {
                  {"stalls", findings.loop != nullptr ? loop->stalls : kNull},
                  {"stalled_ns", findings.loop != nullptr ? loop->stalled_ns : kNull},
                  {"first_token_ns", findings.loop != nullptr ? FirstTokenNs(*loop) : kNull},
-                 {"step_cost_ns", findings.StepCostNs()}});
+                 {"step_cost_ns", findings.StepCostNs()},
+                 {"baseline", BaselineInWords(findings)}});
 }
 
 Section KindsOfStep(const Steps::Loop* loop) {
@@ -113,7 +129,7 @@ void AddBasis(const Findings& findings, Report& report) {
                             {"unobserved_ns", findings.unobserved.total_ns()}}));
   }
   if (const auto& sample = findings.sample) {
-    const int64_t events = findings.job.events().total();
+    const int64_t events = findings.replayed_job().events().total();
     report.sections.push_back(
         Record("sample", {{"pieces", sample->model.pieces.size()},
                           {"steps", sample->steps > 0 ? sample->steps : kNull},
@@ -187,11 +203,7 @@ std::vector<KernelChoice> ChooseKernels(const store::Trace& trace,
                                         std::span<const WhatIf> what_ifs) {
   std::vector<KernelChoice> choices;
   for (const WhatIf& what_if : what_ifs) {
-    const std::string pattern = fmt::format("*{}*", what_if.kernel);
-    std::vector<bool>& names = choices.emplace_back().names;
-    for (uint32_t text = 0; text < trace.text_count(); ++text) {
-      names.push_back(Matches(pattern, trace.text(text).view));
-    }
+    NamePattern::OfKernels(trace, what_if.kernel).Mark(trace, choices.emplace_back().names);
   }
   return choices;
 }
@@ -306,7 +318,9 @@ Report Explain(const Selection& selection, std::span<const WhatIf> what_ifs,
     report.sections.push_back(
         {key, std::move(title), std::move(table), Section::Shape::kTable, kTextRows, more});
   };
-  report.sections.push_back({"time", "Where the run's time went", TimeParts(findings)});
+  report.sections.push_back(
+      {"time", fmt::format("Where the {}'s time went", findings.is_of_span() ? "span" : "run"),
+       TimeParts(findings)});
   add("idle", "Why the GPU was idle", Arrange(IdleTable(findings.job, findings.idle), {"total_ns"}),
       "warpglass report --view idle");
   add("outside", "Before the first GPU work and after the last",
@@ -316,8 +330,8 @@ Report Explain(const Selection& selection, std::span<const WhatIf> what_ifs,
       loop == nullptr          ? ""
       : loop->kinds.size() > 1 ? "Slow steps, against the typical one of their kind"
                                : fmt::format("Slow steps, against a typical one of {}",
-                                             FormatDuration(loop->typical_ns)),
-      SlowStepsTable(findings.job, findings.steps, kMostSlowSteps),
+                                             FormatDuration(loop->kinds[0].typical_ns)),
+      SlowStepsTable(findings.job, findings.steps, selection.window(), kMostSlowSteps),
       "warpglass report --view steps");
   report.sections.push_back(KindsOfStep(findings.loop));
   const auto lacks_line = [](const Advice& advice) { return advice.place.line == kNull; };
@@ -325,6 +339,10 @@ Report Explain(const Selection& selection, std::span<const WhatIf> what_ifs,
       !findings.baseline.span.empty()) {
     report.notes.emplace_back("for source lines, record with `warpglass trace`.");
   }
+  if ((selection.kinds() & kByDevice) != 0 && !findings.advice.empty()) {
+    report.notes.emplace_back("the advice is for all the work of the processes on these devices.");
+  }
+  Ranks(selection.trace()).AddTo(report);
   return report;
 }
 

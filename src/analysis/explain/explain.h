@@ -12,7 +12,7 @@
 
 namespace wg::analysis {
 
-inline constexpr FilterKinds kExplainFilters = kByTime | kByProcess;
+inline constexpr FilterKinds kExplainFilters = kByTime | kByProcess | kByDevice;
 
 // The kernels with this in their name, in which * is any text, run `speedup` times as fast.
 struct WhatIf {

@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "model/job/idle_in_span.h"
+#include "model/job/idle_intervals.h"
 
 namespace wg::analysis::explain {
 namespace {
@@ -38,34 +40,59 @@ TimeSpan CheckedRun(const Job& job) {
   return job.info().run;
 }
 
+// A replay needs all the work of a process, so a filter by device chooses processes.
+Selection OfProcessesOnDevices(const Selection& selection) {
+  const store::Trace& trace = selection.trace();
+  Filter filter = selection.filter();
+  if (filter.devices.empty() || trace.RowCount(store::TableId::processes) == 0) {
+    return selection.Without(kByDevice);
+  }
+  std::vector<int64_t> users;
+  for (const auto& [device, processes] : ProcessesByDevice(selection.Without(kByTime))) {
+    users.insert(users.end(), processes.begin(), processes.end());
+  }
+  filter.devices.clear();
+  if (!users.empty()) filter.processes = std::move(users);
+  return {trace, filter};
+}
+
 // Whether its steady steps hold enough of what follows start-up to speak for the process.
 bool IsRepresentative(const Steps::Loop& loop) {
+  if (loop.counted_steps < 2) return false;
   const int64_t first_task = loop.steps[loop.warm_up].first_task;
   const int64_t tasks = loop.steps.back().end_task() - first_task;
-  return loop.counted_steps >= 2 && 4 * tasks >= loop.tasks - first_task;
+  return 4 * tasks >= loop.tasks - first_task;
 }
 
 }  // namespace
 
-Findings::Findings(const Selection& selection, const ModelLimits& limits,
+Findings::Findings(const Selection& selected, const ModelLimits& limits,
                    std::vector<KernelChoice> kernel_choices)
-    : job(selection, limits),
-      run(CheckedRun(job)),
-      span(job.whole() != nullptr ? job.whole()->span : TimeSpan()),
-      steps(job),
+    : selection(selected),
+      job(selection.Without(kByTime | kByDevice), limits),
+      run(CheckedRun(job).ClippedTo(selection.window())),
+      steps(job, Nesting::kLikeliest, DevicesOf(selection)),
       steady_kernel_ns(selection.trace().text_count()),
       choices(std::move(kernel_choices)) {
+  if ((selection.kinds() & (kByTime | kByDevice)) != 0) {
+    part_.emplace(OfProcessesOnDevices(selection), limits);
+    steps.KeepWithin(selection.window());
+  }
+  Job& to_replay = part_ ? *part_ : job;
+  if (to_replay.whole() != nullptr) span = to_replay.whole()->span;
   ChooseFocus();
   // Mostly the advice needs nothing from the sweep, and runs beside it.
-  const bool independent = job.whole() != nullptr && job.info().observed.complete();
+  const bool independent = !part_ && job.whole() != nullptr && job.info().observed.complete();
   const auto advise = [&] {
-    if (job.whole() == nullptr) sample.emplace(SampleOf(job, span, steps.Main()));
+    if (to_replay.whole() == nullptr) sample.emplace(SampleOf(to_replay, span, steps.Main()));
     ReplayWithNoChange();
     advice = Advise(ContextForAdvice());
   };
   auto advising = independent ? Async(advise) : std::async(std::launch::deferred, advise);
-  SweepIdle(job, {}, {&idle, &steps, this});
-  if (job.whole() == nullptr) {
+  IdleInSpan in_span(selection);
+  SweepIdle(job, DevicesOf(selection), {&steps, &in_span.PassingOnTo({&idle, this})});
+  if (part_ || job.whole() == nullptr) {
+    span = {};
     for (const auto& [device, own] : idle.spans) {
       span.Include(own.start_ns);
       span.Include(own.end_ns);
@@ -73,6 +100,7 @@ Findings::Findings(const Selection& selection, const ModelLimits& limits,
   }
   if (!job.info().observed.complete()) MeasureUnobserved();
   advising.get();
+  if (part_ && idle.spans.empty() && has_first_task_) advice.clear();
   Rank(ContextForAdvice(), LimitsOfSavings(), advice);
   // Every program that compiles does so at its start. Only a long wait is worth a lasting cache.
   constexpr int64_t kLongCompilationNs = 15'000'000'000;
@@ -88,8 +116,9 @@ void Findings::ChooseFocus() {
   const Steps::Loop* main = steps.Main();
   if (main == nullptr || !IsRepresentative(*main)) {
     // With no loop, at least leave out the autotuning.
-    if (job.whole() == nullptr || job.whole()->processes.size() != 1) return;
-    const Process& process = job.whole()->processes[0];
+    const Model* whole = replayed_job().whole();
+    if (whole == nullptr || whole->processes.size() != 1) return;
+    const Process& process = whole->processes[0];
     const TimeSpans& trials = steps.tuning().TrialsIn(process.number);
     if (trials.empty()) return;
     const auto called = process.called();
@@ -138,16 +167,24 @@ SavingLimits Findings::LimitsOfSavings() const {
     return {scaled(idle_ns), scaled(idle.steady_copying_ns)};
   // The steps that were left out may have had fewer stalls than the others.
   WideSum all_idle_ns = idle_ns + loop->left_out.Within(idle.steady);
-  for (size_t i = loop->warm_up; i < loop->steps.size(); ++i)
+  for (size_t i = loop->warm_up; i < loop->end; ++i)
     all_idle_ns -= loop->IsLeftOut(loop->steps[i]) ? loop->BusyNs(i) : 0;
   return {std::min(scaled(idle_ns), Clamped(all_idle_ns * steps_in_a_row_ / loop->steady_steps)),
           scaled(idle.steady_copying_ns)};
 }
 
 void Findings::OnModel(const Model& stretch) {
+  const TimeSpan window = selection.window();
+  const std::vector<int64_t> devices = DevicesOf(selection);
+  const auto is_selected = [&](const Process& process, const Task& task) {
+    return task.start_ns < window.end_ns &&
+           (task.start_ns >= window.start_ns || task.end_ns > window.start_ns) &&
+           (devices.empty() ||
+            std::ranges::count(devices, process.streams[task.stream].device) > 0);
+  };
   for (const Process& process : stretch.processes) {
     for (const Task& task : process.tasks) {
-      if (!task.computes() || !stretch.stretch.Owns(task)) continue;
+      if (!task.computes() || !stretch.stretch.Owns(task) || !is_selected(process, task)) continue;
       steady_kernel_ns[task.name] += static_cast<double>(idle.SteadyPart(task));
       for (KernelChoice& choice : choices) {
         if (!choice.names[task.name] || steps.tuning().IsTrial(process.number, task.call_start_ns))
@@ -159,9 +196,9 @@ void Findings::OnModel(const Model& stretch) {
   }
   if (!has_first_task_ && stretch.span.start_ns < stretch.stretch.span.end_ns) {
     has_first_task_ = true;
-    before = BeforeFirstTask(stretch);
+    before = ClippedIdle(BeforeFirstTask(stretch), window);
   }
-  if (stretch.stretch.span.end_ns == kNever) after = AfterLastTask(stretch);
+  if (stretch.stretch.span.end_ns == kNever) after = ClippedIdle(AfterLastTask(stretch), window);
 }
 
 bool Findings::OnIdle(int64_t /*device*/, const Idle& piece) {
@@ -261,11 +298,18 @@ int64_t Findings::profiler_ns() const {
     start_up_ns = std::max(start_up_ns, process.cost.start_up_ns);
   }
   return std::clamp(Clamped(WideSum{replayed.end_ns} - baseline.end_ns + start_up_ns), int64_t{0},
-                    std::max<int64_t>(observed_ns(), 0));
+                    std::max<int64_t>(observed_ns(), 0) + overhang_ns());
+}
+
+int64_t Findings::overhang_ns() const {
+  if (!is_of_span() || sample || recorded.span.empty() || run.empty()) return 0;
+  // Savings are differences between replays, and that of a short span may run longer than it did.
+  return std::max(recorded.span.length_ns() - Overlap(recorded.span, run),
+                  OrElse(replayed.span.length_ns(), 0) - run.length_ns());
 }
 
 int64_t Findings::baseline_ns() const {
-  return observed_ns() == kNull ? kNull : observed_ns() - OrElse(profiler_ns(), 0);
+  return observed_ns() == kNull ? kNull : observed_ns() + overhang_ns() - OrElse(profiler_ns(), 0);
 }
 
 double Findings::replay_error() const {

@@ -26,7 +26,9 @@ class Findings : IdleObserver {
            std::vector<KernelChoice> kernel_choices = {});
 
   // The one that is replayed.
-  const Model& model() const { return sample ? sample->model : *job.whole(); }
+  const Model& model() const { return sample ? sample->model : *replayed_job().whole(); }
+  const Job& replayed_job() const { return part_ ? *part_ : job; }
+  bool is_of_span() const { return (selection.kinds() & kByTime) != 0; }
   AdviceContext ContextForAdvice() const;
 
   // Of the run, and of the GPU phase from the first task to the last.
@@ -36,6 +38,8 @@ class Findings : IdleObserver {
   int64_t baseline_ns() const;
   int64_t baseline_span_ns() const { return Elapsed(unobserved.span_ns, SpanOf(baseline)); }
   int64_t profiler_ns() const;
+  // Work that a filter's span cuts is replayed whole. This much of the replay lies beyond the span.
+  int64_t overhang_ns() const;
   // The length of the GPU phase in a replay.
   int64_t SpanOf(const Replayed& replay) const;
   // How far the unchanged replay's span is from the recorded one, as a share of that.
@@ -51,8 +55,10 @@ class Findings : IdleObserver {
   // A saving in the steady steps, for one of them.
   int64_t PerStep(int64_t saving_ns) const;
 
+  Selection selection;
+  // All of the run on all devices, whatever the filter: steps and the causes of gaps need that.
   Job job;
-  TimeSpan run, span;
+  TimeSpan run, span;  // Within the filter.
   std::optional<wg::model::Sample> sample;
   Replayed recorded, replayed, baseline;
   std::vector<Replayed> baselines;  // Of each process.
@@ -85,6 +91,8 @@ class Findings : IdleObserver {
   void MeasureUnobserved();
   void ReplayWithNoChange();
 
+  // What is replayed under a filter by time or device: the span, in the processes of the devices.
+  std::optional<Job> part_;
   int64_t steps_in_a_row_ = 0;  // Of `loop`, and of the processes that ran before or after it.
   bool has_first_task_ = false;
   WideSum unobserved_before_steady_ns_ = 0;

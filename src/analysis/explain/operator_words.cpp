@@ -37,7 +37,9 @@ std::string OperatorsInWords(const Findings& findings) {
     parts.push_back(fmt::format("{} {}", name, Percent(time_ns / model.total_ns)));
   }
   if (parts.empty()) return "";
-  std::string text = fmt::format(" By operator: {}.", fmt::join(parts, ", "));
+  std::string text =
+      fmt::format(" By operator{}: {}.", findings.loop != nullptr ? ", in these steps" : "",
+                  fmt::join(parts, ", "));
   // With several processes or kinds of step, there is no one step to speak of.
   const Steps::Loop* loop = findings.loop;
   if (loop != nullptr && findings.steps.loops().size() == 1 && loop->kinds.size() == 1 &&
@@ -45,8 +47,9 @@ std::string OperatorsInWords(const Findings& findings) {
     const auto steps = static_cast<double>(loop->steady_steps);
     const double mfu = computing_ns / steps / static_cast<double>(findings.MeanStepNs());
     // The last step may be only the end of one.
-    const double missing =
-        1 - std::min(Ratio(loop->steps.back().launches, loop->steps[loop->typical].launches), 1.0);
+    const double missing = 1 - std::min(Ratio(loop->steps[loop->end - 1].launches,
+                                              loop->steps[loop->typical].launches),
+                                        1.0);
     text += fmt::format(" A step computes {}{}.",
                         FormatFlops(flops / (steps > 1 ? steps - missing : steps)),
                         mfu <= 1 ? fmt::format(", for an MFU of {}", Percent(mfu)) : "");

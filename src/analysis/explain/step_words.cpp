@@ -83,7 +83,7 @@ std::string Difference(const Job& job, const Steps::Loop& loop, std::span<const 
 int64_t FirstTokenNs(const Steps::Loop& loop) {
   if (loop.kinds.back().name != kPrefill) return kNull;
   Quantiles steady, all;
-  for (size_t i = 0; i < loop.steps.size(); ++i) {
+  for (size_t i = loop.first; i < loop.end; ++i) {
     const Step step = loop.steps[i];
     if (loop.KindOf(step).name != kPrefill) continue;
     // The time before the first launch may be a wait for the request.
@@ -139,7 +139,7 @@ std::string StallsInWords(const Findings& findings) {
   }
   std::vector<size_t> slow;
   int64_t seen = 0;
-  for (size_t i = loop.warm_up; i < loop.steps.size(); ++i) {
+  for (size_t i = loop.warm_up; i < loop.end; ++i) {
     if (loop.IsSlow(loop.steps[i]) && seen++ % (loop.stalls / kMostCompared + 1) == 0) {
       slow.push_back(i);
     }

@@ -16,7 +16,7 @@ Table StepsTable(const Selection& selection, const ModelLimits& limits);
 Table IdleTable(const Job& job, const IdleTotals& totals);
 // The time before the first task and after the last, by cause and place.
 Table OutsideTable(const Job& job, std::span<const Idle> before, std::span<const Idle> after);
-// The slow steps that lost most time, in that order.
-Table SlowStepsTable(const Job& job, const Steps& steps, size_t most);
+// The slow steps that overlap `window` and lost most time, in that order.
+Table SlowStepsTable(const Job& job, const Steps& steps, TimeSpan window, size_t most);
 
 }  // namespace wg::analysis

@@ -1,9 +1,9 @@
 // Puts the findings into a few sentences.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
-#include <numeric>
 
 #include "analysis/explain/findings.h"
 #include "analysis/explain/operator_words.h"
@@ -45,9 +45,9 @@ class TimeByCause {
     return static_cast<Cause>(std::ranges::max_element(by_cause) - by_cause.begin());
   }
   // " at a.py:3", if one place has most of the cause's time.
-  std::string Where(const Model& model, Cause cause) const {
+  std::string Where(const Job& job, Cause cause) const {
     for (const auto& [key, time] : by_place_) {
-      if (key.first == cause && time > Of(cause) / 2) return model.places[key.second].Phrase();
+      if (key.first == cause && time > Of(cause) / 2) return job.info().places[key.second].Phrase();
     }
     return "";
   }
@@ -59,14 +59,41 @@ class TimeByCause {
   std::map<std::pair<Cause, PlaceId>, double> by_place_;
 };
 
+// As the view `kernels` has it. Null for a graph that was timed whole.
+double ShareOfKernelTime(const Selection& selection, uint32_t name) {
+  using store::KernelRow;
+  int64_t own_ns = kNull, all_ns = kNull;
+  selection.Scan<KernelRow>(
+      store::Columns(&KernelRow::name, &KernelRow::start_ns, &KernelRow::end_ns),
+      [&](const KernelRow& row) {
+        const int64_t duration_ns = Elapsed(row.start_ns, row.end_ns);
+        AddTo(all_ns, duration_ns);
+        if (row.name.id == name) AddTo(own_ns, duration_ns);
+      });
+  return Ratio(own_ns, all_ns);
+}
+
+// The heaviest in the steady part. Its share is that of the tables, so that it has only one.
 std::string Heaviest(const Findings& findings) {
   const std::vector<double>& times = findings.steady_kernel_ns;
-  const double total = std::accumulate(times.begin(), times.end(), 0.0);
-  if (total == 0) return "";
   const auto most = std::ranges::max_element(times);
-  const std::string_view name = findings.job.Text(static_cast<uint32_t>(most - times.begin()));
-  return fmt::format(" The heaviest kernel, {}, takes {} of all kernel time{}.", BriefName(name),
-                     Percent(*most / total),
+  if (most == times.end() || *most == 0) return "";
+  const auto id = static_cast<uint32_t>(most - times.begin());
+  const std::string_view name = findings.job.Text(id);
+  std::vector<std::string> figures;
+  if (const Steps::Loop* loop = findings.loop) {
+    const int64_t on_devices = loop->counted_steps * std::ssize(findings.idle.spans);
+    figures.push_back(FormatDuration(static_cast<int64_t>(*most) / on_devices) + " a step");
+  } else if (findings.idle.spans.size() == 1 && !findings.is_of_span()) {
+    figures.push_back(FormatDuration(static_cast<int64_t>(*most)));
+  }
+  if (const double share = ShareOfKernelTime(findings.selection, id); !std::isnan(share)) {
+    figures.push_back(fmt::format("{} of all kernel time in the {}", Percent(share),
+                                  findings.is_of_span() ? "span" : "run"));
+  }
+  if (figures.empty()) return "";
+  return fmt::format(" The heaviest kernel, {}, takes {}{}.", BriefName(name),
+                     fmt::join(figures, ", and "),
                      IsCommunication(name) ? ", which includes its waiting for other ranks" : "");
 }
 
@@ -75,12 +102,17 @@ std::string Scope(const Findings& findings) {
   if (loop == nullptr && !findings.focus.empty()) {
     return fmt::format("in the {} after autotuning", FormatDuration(findings.observed_steady_ns()));
   }
+  if (loop == nullptr && findings.is_of_span() &&
+      findings.span.length_ns() == findings.run.length_ns()) {
+    return fmt::format("in its {}{}", FormatDuration(findings.observed_span_ns()),
+                       findings.unobserved.span_ns > 0 ? " that were observed" : "");
+  }
   if (loop == nullptr) {
     return fmt::format("in the {}{} from the first GPU work to the last",
                        FormatDuration(findings.observed_span_ns()),
                        findings.unobserved.span_ns > 0 ? " observed" : "");
   }
-  const char* when = loop->warm_up > 0 ? " after warm-up" : "";
+  const char* when = loop->warm_up > loop->first ? " after warm-up" : "";
   const std::string steps = Counted(loop->counted_steps, "step");
   const std::string typical = FormatDuration(AsInVerdict(findings, loop->typical_ns));
   return loop->kinds.size() > 1 ? fmt::format("across {}{}, most of about {}", steps, when, typical)
@@ -105,7 +137,7 @@ struct Diagnosis {
 };
 
 Diagnosis Diagnose(const Findings& findings, const TimeByCause& idle, Cause cause) {
-  const std::string where = idle.Where(findings.model(), cause);
+  const std::string where = idle.Where(findings.job, cause);
   switch (cause) {
     case Cause::kLaunch:
       return {"launch", "launch-bound",
@@ -153,7 +185,7 @@ std::string Outside(const Findings& findings, const std::vector<Idle>& pieces, c
 std::string RestOfRun(const Findings& findings) {
   std::vector<std::string> parts = {
       Outside(findings, findings.before, "before the first GPU work")};
-  if (!findings.focus.empty()) {
+  if (!findings.focus.empty() && (findings.loop == nullptr || findings.loop->keeps_start())) {
     const int64_t warm_up_ns =
         findings.idle.steady.start_ns - findings.span.start_ns - findings.unobserved.warm_up_ns;
     if (warm_up_ns > findings.observed_ns() / 20) {
@@ -188,7 +220,7 @@ std::string SampleInWords(const Findings& findings) {
       "other figures cover the whole run.",
       sample.steps > 0 ? Counted(sample.steps, "step") + " in " : "",
       Counted(std::ssize(sample.model.pieces), "evenly spread piece"),
-      Percent(Ratio(sample.events, findings.job.events().total())));
+      Percent(Ratio(sample.events, findings.replayed_job().events().total())));
 }
 
 // Names the main loss where the advice leaves most of it. `span` is the time that `idle` is of.
@@ -211,16 +243,18 @@ std::string UnexplainedLoss(const Findings& findings, const TimeByCause& idle, d
       " The main loss is {}: {}{}, or {} of the time. No known fix would recover {}.",
       copying > idle.Of(cause)
           ? "copying while no kernel runs"
-          : fmt::format("idle time from {}{}", InWords(cause), idle.Where(findings.model(), cause)),
+          : fmt::format("idle time from {}{}", InWords(cause), idle.Where(findings.job, cause)),
       FormatDuration(static_cast<int64_t>(lost / devices) / steps),
       findings.loop != nullptr ? " a step" : "", Percent(lost / span),
       best_ns > 0 ? "most of it" : "much of it");
 }
 
 std::string Caveats(const Findings& findings) {
+  if (findings.model().processes.empty()) return "";
   if (findings.baseline.span.empty()) {
-    return " The trace does not hold the calls that launched this work, so no saving can be "
-           "predicted.";
+    return fmt::format(
+        " The {} does not hold the calls that launched this work, so no saving can be predicted.",
+        findings.is_of_span() ? "span" : "trace");
   }
   if (findings.model().selection.trace().RowCount(store::TableId::inspections) > 0) {
     return " Inspection slowed this run, so judge its timeline by a plain `warpglass trace`.";
@@ -246,10 +280,12 @@ std::string Caveats(const Findings& findings) {
 Verdict VerdictOf(const Findings& findings) {
   if (findings.idle.spans.empty()) {
     const std::string text =
-        findings.advice.empty()
-            ? "The trace holds no timed GPU work, so there is no run to explain."
-            : "The trace holds measurements of kernels but no timeline, so no saving can be "
-              "predicted.";
+        !findings.advice.empty()
+            ? "The trace holds measurements of kernels but no timeline, so no saving can be "
+              "predicted."
+        : findings.selection.kinds() != 0
+            ? "No timed GPU work passes the filter, so there is nothing to explain."
+            : "The trace holds no timed GPU work, so there is no run to explain.";
     return {"none", text, text};
   }
   TimeByCause idle;
@@ -311,8 +347,8 @@ Verdict VerdictOf(const Findings& findings) {
   }
   const bool brief = findings.observed_span_ns() < findings.observed_ns() / 2;
   verdict.headline =
-      fmt::format("{} is {}: {}, {}.", brief ? "While it uses the GPU, this run" : "This run",
-                  label, Scope(findings), detail);
+      fmt::format("{} {} is {}: {}, {}.", brief ? "While it uses the GPU, this" : "This",
+                  findings.is_of_span() ? "span" : "run", label, Scope(findings), detail);
   verdict.text = verdict.headline;
   if (findings.loop != nullptr) {
     verdict.text += KindsInWords(findings) + StallsInWords(findings) + StepCostInWords(findings);

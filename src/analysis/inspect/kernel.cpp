@@ -37,13 +37,7 @@ bool IsToolkitHeader(std::string_view file) {
 std::map<std::pair<int64_t, int64_t>, Stored> Read(const Selection& selection) {
   std::map<std::pair<int64_t, int64_t>, Stored> all;
   selection.Scan<store::InspectionRow>(kAllColumns, [&](const store::InspectionRow& row) {
-    const auto names_it = [&](const std::string& part) {
-      return Matches("*" + part + "*", row.kernel.view);
-    };
-    if ((selection.kinds() & kByKernel) == 0 ||
-        std::ranges::any_of(selection.filter().kernels, names_it)) {
-      all[{row.process, row.code}].inspection = row;
-    }
+    if (selection.PassesKernelName(row.kernel.view)) all[{row.process, row.code}].inspection = row;
   });
   const auto scan = [&]<class Row>(Row, auto take) {
     selection.Scan<Row>(kAllColumns, [&](const Row& row) {

@@ -136,7 +136,10 @@ void RunTotals::Measure(const Selection& selection) {
   const ObservedTime observed(selection);
   devices = ActivityByDevice(selection, observed);
   unobserved_ns = MeanUnobservedNs(devices);
-  if (unobserved_ns > 0) observed_cost_ns = ObservedCostNs(selection, observed);
+  if (unobserved_ns > 0 || (selection.kinds() & kByTime) != 0) {
+    observed_cost_ns =
+        ObservedCostNs(selection.Without(kByAnything & ~(kByTime | kByProcess)), observed);
+  }
 }
 
 RunTotals TotalsOf(const Selection& selection) {
@@ -168,6 +171,7 @@ RunTotals TotalsOf(const Selection& selection) {
   totals.diagnostics = DiagnosticsOf(selection);
   totals.extent = Extent(selection.trace());
   totals.window = selection.window();
+  totals.is_filtered = selection.kinds() != 0;
   measuring.get();
   totals.devices = std::move(measured.devices);
   totals.unobserved_ns = measured.unobserved_ns;

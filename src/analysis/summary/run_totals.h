@@ -48,6 +48,7 @@ class RunTotals final : public store::RowSink {
   void Measure(const Selection& selection);
 
   int64_t origin_ns() const { return extent.empty() ? 0 : extent.start_ns; }
+  bool is_of_span() const { return window.start_ns != -kNever || window.end_ns != kNever; }
   int64_t duration_ns() const {
     return Elapsed(std::max(extent.start_ns, window.start_ns),
                    std::min(extent.end_ns, window.end_ns));
@@ -59,6 +60,8 @@ class RunTotals final : public store::RowSink {
   std::map<int64_t, Process> processes;
   std::map<Key<2>, std::string> thread_names;  // By process and thread; the first few thousand.
   std::map<int64_t, std::string> device_names;
+  std::map<int64_t, std::string> device_ranks;  // Only from a stored trace, as is the next.
+  bool is_filtered = false;
   std::map<Key<1>, Activity> devices;
   KernelTotals kernels;
   std::map<std::string, Transfer, std::less<>> copies;  // By direction.
@@ -73,7 +76,7 @@ class RunTotals final : public store::RowSink {
   bool has_unobserved_rows = false;
   // Set by Measure.
   int64_t unobserved_ns = kNull;
-  int64_t observed_cost_ns = kNull;  // If some time was unobserved.
+  int64_t observed_cost_ns = kNull;  // If some time was unobserved, or lies outside the span.
   DeviceCounters sampled_counters;
   int64_t exact_counters = 0;
   Diagnostics diagnostics{kMostDiagnostics};

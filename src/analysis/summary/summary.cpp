@@ -8,6 +8,7 @@
 #include "analysis/summary/summary_lines.h"
 #include "analysis/table/arrange.h"
 #include "analysis/table/units.h"
+#include "analysis/totals/ranks.h"
 #include "analysis/views/views.h"
 #include "base/abridged.h"
 #include "base/parallel.h"
@@ -88,7 +89,9 @@ Section Overview(const RunTotals& totals, const store::Trace& trace) {
                              {"untimed", work.untimed},
                              {"api_calls", totals.calls},
                              {"ranges", totals.ranges},
-                             {"cost_ns", TotalCostNs(totals)}});
+                             {"cost_ns", TotalCostNs(totals)},
+                             {"cost_share", CostShare(totals)},
+                             {"cost_processes", totals.paying_processes.size()}});
 }
 
 Table Costs(const RunTotals& totals) {
@@ -120,7 +123,9 @@ Report Summary(const Selection& selection) {
   // Each of these runs on one core, so they run beside the rest.
   auto ranges = Async(RangesView, selection);
   auto by_process = Async(ProcessesView, selection);
-  const RunTotals totals = TotalsOf(selection);
+  RunTotals totals = TotalsOf(selection);
+  Ranks ranks(selection.trace());
+  totals.device_ranks = ranks.ByDevice();
   Report report;
   const auto add = [&](const char* key, const char* title, Table table) -> Section& {
     table.HideDetails();
@@ -162,19 +167,25 @@ Report Summary(const Selection& selection) {
   if (processes.table.size() == 1) processes.shape = Section::Shape::kData;
   report.sections.push_back(
       {"windows", "Capture windows", Windows(selection), Section::Shape::kTable, kTopRows});
-  report.sections.push_back({"costs", "What profiling cost", Costs(totals)});
+  report.sections.push_back(
+      {"costs", totals.is_of_span() ? "What profiling cost the whole run" : "What profiling cost",
+       Costs(totals)});
   add("diagnostics", "Diagnostics", DiagnosticsView(selection)).text_rows = Section::kAllRows;
 
   if (const FilterKinds of_work = selection.kinds() & (kByDevice | kByStream | kByKernel)) {
     report.notes.push_back(fmt::format(
         "API calls and the host time of ranges are not filtered by {}.", Describe(of_work)));
   }
-  if (selection.kinds() != 0 && totals.devices.empty()) {
+  if (const Activity work = TotalWork(totals);
+      selection.kinds() != 0 && work.kernels + work.copies + work.memsets + work.graphs == 0) {
     report.notes.emplace_back("no GPU work passes the filter.");
   }
-  if (selection.kinds() != 0 && !totals.costs.empty()) {
-    report.notes.emplace_back("the cost of profiling is filtered by process only.");
+  if (const FilterKinds others = selection.kinds() & ~(kByTime | kByProcess);
+      others != 0 && !totals.costs.empty()) {
+    report.notes.push_back(
+        fmt::format("the cost of profiling is not filtered by {}.", Describe(others)));
   }
+  ranks.AddTo(report);
   return report;
 }
 

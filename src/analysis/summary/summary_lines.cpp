@@ -26,6 +26,11 @@ double ShareOfRun(const RunTotals& totals, const Activity& work) {
   return Ratio(work.busy_ns(), Elapsed(work.unobserved_in_run_ns(), totals.duration_ns()));
 }
 
+// Processes pay for profiling side by side.
+int64_t Payers(const RunTotals& totals) {
+  return std::max<int64_t>(std::ssize(totals.paying_processes), 1);
+}
+
 std::string Duration(const RunTotals& totals) {
   if (totals.duration_ns() == kNull) return {};
   std::string text = FormatDuration(totals.duration_ns());
@@ -110,9 +115,17 @@ Activity TotalWork(const RunTotals& totals) {
 }
 
 int64_t TotalCostNs(const RunTotals& totals) {
+  if (totals.is_of_span()) return totals.observed_cost_ns;
   int64_t total_ns = kNull;
   for (const auto& [name, cost] : totals.costs) AddTo(total_ns, cost.total_ns);
   return total_ns;
+}
+
+double CostShare(const RunTotals& totals) {
+  const int64_t cost_ns = OrElse(totals.observed_cost_ns, TotalCostNs(totals));
+  if (cost_ns == kNull || !SharesAreKnown(totals)) return store::kNullReal;
+  return Ratio(cost_ns / Payers(totals),
+               Elapsed(OrElse(totals.unobserved_ns, 0), totals.duration_ns()));
 }
 
 void SummaryLines::Add(std::string_view label, const std::string& text) {
@@ -123,7 +136,7 @@ void SummaryLines::AddRun(const RunTotals& totals, size_t most_devices) {
   Add("Duration", Duration(totals));
   if (totals.devices.empty()) {
     if (totals.exact_counters == 0 && totals.sampled_counters.empty()) {
-      Add("GPU", "no GPU work was seen");
+      Add("GPU", totals.is_filtered ? "no GPU work passes the filter" : "no GPU work was seen");
     }
   } else if (totals.devices.size() > most_devices) {
     Add(Counted(std::ssize(totals.devices), "GPU"), BusyRange(totals));
@@ -131,6 +144,10 @@ void SummaryLines::AddRun(const RunTotals& totals, size_t most_devices) {
     for (const auto& [key, work] : totals.devices) {
       const auto name = totals.device_names.find(key[0]);
       std::string text = name == totals.device_names.end() ? "" : name->second;
+      if (const auto ranks = totals.device_ranks.find(key[0]); ranks != totals.device_ranks.end()) {
+        const bool several = ranks->second.find(',') != std::string::npos;
+        Append(text, fmt::format("rank{} {}", several ? "s" : "", ranks->second));
+      }
       Append(text, Busy(totals, work), ": ");
       Add(key[0] == kNull ? "GPU" : fmt::format("GPU {}", key[0]), text);
     }
@@ -152,20 +169,19 @@ void SummaryLines::AddCopies(const RunTotals& totals) {
 void SummaryLines::AddCost(const RunTotals& totals) {
   const int64_t cost_ns = TotalCostNs(totals);
   if (cost_ns == kNull) return;
-  // Processes pay side by side, and a filter's window does not divide the cost.
-  const int64_t payers = std::max<int64_t>(std::ssize(totals.paying_processes), 1);
+  const int64_t payers = Payers(totals);
   std::string text = "profiling took about " + FormatDuration(cost_ns);
   if (payers > 1) text += fmt::format(" over {} processes", FormatCount(payers));
-  if (totals.observed_cost_ns != kNull) {
-    const int64_t observed_ns = totals.duration_ns() - totals.unobserved_ns;
+  const double share = CostShare(totals);
+  const char* each = payers > 1 ? " for each on average" : "";
+  if (totals.unobserved_ns > 0 && !totals.is_of_span()) {
     text += fmt::format("; {} of that while observed, {} of that time{}",
-                        FormatDuration(totals.observed_cost_ns),
-                        FormatShare(Ratio(totals.observed_cost_ns / payers, observed_ns)),
-                        payers > 1 ? " for each on average" : "");
-  } else if (totals.extent.length_ns() > 0 && SharesAreKnown(totals)) {
-    text += fmt::format(", {} of the run{}",
-                        FormatShare(Ratio(cost_ns / payers, totals.extent.length_ns())),
-                        payers > 1 ? " for each on average" : "");
+                        FormatDuration(totals.observed_cost_ns), FormatShare(share), each);
+  } else if (!std::isnan(share)) {
+    const char* whole = totals.unobserved_ns > 0 ? "observed time"
+                        : totals.is_of_span()    ? "span"
+                                                 : "run";
+    text += fmt::format(", {} of the {}{}", FormatShare(share), whole, each);
   }
   Add("Cost", text);
 }

@@ -13,8 +13,10 @@ namespace wg::analysis {
 
 // Over all devices.
 Activity TotalWork(const RunTotals& totals);
-// Null if it was not recorded.
+// Of the run, or of a filter's span. Null if it was not recorded.
 int64_t TotalCostNs(const RunTotals& totals);
+// The part of the observed time that a process spent on it, on average. Null if that is unknown.
+double CostShare(const RunTotals& totals);
 
 // Labelled lines for text.
 class SummaryLines {

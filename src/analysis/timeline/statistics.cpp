@@ -12,27 +12,36 @@ namespace {
 
 struct Tally {
   int64_t count = 0;
+  int64_t ended = 0;  // The times are of these.
   WideSum within_ns = 0;
-  WideSum whole_ns = 0;
+  WideSum total_ns = 0;
   TimeSpan durations;
 
   void Add(const Tally& other) {
     count += other.count;
+    if (other.ended == 0) return;
+    ended += other.ended;
     within_ns += other.within_ns;
-    whole_ns += other.whole_ns;
+    total_ns += other.total_ns;
     durations.Include(other.durations.start_ns);
     durations.Include(other.durations.end_ns);
   }
 };
+
+// As in the views, a span cuts time in which something was busy or idle, and no other event.
+bool IsCutBySpans(EventKind kind) {
+  return kind == EventKind::kIdle || kind == EventKind::kBusy || kind == EventKind::kCpu;
+}
 
 KeyMap<1, Tally> TallyByLabel(const Track& track, int64_t from_ns, int64_t to_ns) {
   KeyMap<1, Tally> tallies;
   for (const Lane& row : track.rows) {
     Lane::Reader lane(row);
     lane.ForEach(lane.Within(from_ns, to_ns), [&](const Event& event) {
-      const int64_t ns = event.duration_ns();
+      const int64_t within_ns = std::min(event.end_ns, to_ns) - std::max(event.start_ns, from_ns);
+      const int64_t ns = IsCutBySpans(KindOf(event.label)) ? within_ns : event.duration_ns();
       tallies[{static_cast<int64_t>(event.label)}].Add(
-          {1, std::min(event.end_ns, to_ns) - std::max(event.start_ns, from_ns), ns, {ns, ns}});
+          {1, IsOpen(event.label) ? 0 : 1, within_ns, ns, {ns, ns}});
     });
   }
   return tallies;
@@ -89,7 +98,9 @@ Report SpanStatistics(const Timeline& timeline, std::span<const Track* const> tr
       count += tally.count;
     }
     const int64_t busy_ns = BusyWithin(track->collapsed(), from_ns, to_ns);
-    by_track.Add({track->Id(), layout.OfGroup(*track).name + ": " + layout.OfTrack(*track).name,
+    const auto [name, detail] = layout.OfTrack(*track);
+    by_track.Add({track->Id(),
+                  layout.OfGroup(*track).name + ": " + name + (detail.empty() ? "" : ", " + detail),
                   count, busy_ns,
                   BusyShare(timeline, *track, span, observed.MissedIn(track->key.process))});
   }
@@ -99,11 +110,13 @@ Report SpanStatistics(const Timeline& timeline, std::span<const Track* const> tr
                  {"total_ns", Unit::kDuration},
                  {"mean_ns", Unit::kDuration},
                  {"min_ns", Unit::kDuration},
-                 {"max_ns", Unit::kDuration}});
+                 {"max_ns", Unit::kDuration},
+                 {"within_ns", Unit::kDuration}});
   for (const auto& [key, tally] : tallies) {
-    by_name.Add({key.first, NameOf(key.second), tally.count, Clamped(tally.within_ns),
-                 Mean(Clamped(tally.whole_ns), tally.count), tally.durations.start_ns,
-                 tally.durations.end_ns});
+    const auto if_ended = [&](WideSum ns) { return tally.ended > 0 ? Clamped(ns) : kNull; };
+    by_name.Add({key.first, NameOf(key.second), tally.count, if_ended(tally.total_ns),
+                 Mean(Clamped(tally.total_ns), tally.ended), if_ended(tally.durations.start_ns),
+                 if_ended(tally.durations.end_ns), if_ended(tally.within_ns)});
   }
   Report report;
   report.sections.push_back({"names", "By name", Arrange(std::move(by_name), {"total_ns"})});

@@ -66,35 +66,42 @@ inline TimeSpan Clipped(const Work& work, const TimeSpan& window) {
   return {std::max(work.start_ns, window.start_ns), std::min(work.end_ns, window.end_ns)};
 }
 
+// Work of no length and no count at the ends of a window, which stands for work beyond them.
+struct WindowEdges {
+  std::vector<Work> at_start, at_end;
+};
+
 // By `key_of(work)`, which gives a Key. Exact, and clipped to the selection's window.
 template <class KeyOf>
-auto ActivityBy(const Selection& selection, const ObservedTime& observed, KeyOf key_of) {
+auto ActivityBy(const Selection& selection, const ObservedTime& observed, KeyOf key_of,
+                const WindowEdges& edges = {}) {
   std::map<std::invoke_result_t<KeyOf, const Work&>, Activity> activities;
   auto last = activities.end();
   const TimeSpan window = selection.window();
   UnobservedGaps gaps(selection, observed);
-  WorkInOrder(selection, &Work::start_ns, -kNever, HostCopies::kIncluded)
-      .ForEach([&](const Work& work) {
-        const auto key = key_of(work);
-        if (last == activities.end() || !KeyEqual()(last->first, key)) {
-          last = activities.try_emplace(key).first;
-        }
-        if (work.on_host) {
-          last->second.copies += work.count;
-          return;
-        }
-        const TimeSpan clipped = Clipped(work, window);
-        if (!observed.complete()) gaps.Before(work.process, clipped.start_ns, last->second);
-        last->second.Add(work.table, clipped.start_ns, clipped.end_ns, work.count);
-      });
+  const auto add = [&](const Work& work) {
+    const auto key = key_of(work);
+    if (last == activities.end() || !KeyEqual()(last->first, key)) {
+      last = activities.try_emplace(key).first;
+    }
+    if (work.on_host) {
+      last->second.copies += work.count;
+      return;
+    }
+    const TimeSpan clipped = Clipped(work, window);
+    if (!observed.complete()) gaps.Before(work.process, clipped.start_ns, last->second);
+    last->second.Add(work.table, clipped.start_ns, clipped.end_ns, work.count);
+  };
+  std::ranges::for_each(edges.at_start, add);
+  WorkInOrder(selection, &Work::start_ns, -kNever, HostCopies::kIncluded).ForEach(add);
+  std::ranges::for_each(edges.at_end, add);
   gaps.Finish();
   return activities;
 }
 
-inline std::map<Key<1>, Activity> ActivityByDevice(const Selection& selection,
-                                                   const ObservedTime& observed) {
-  return ActivityBy(selection, observed, [](const Work& work) { return Key<1>{work.device}; });
-}
+// If a device's work goes on beyond an end of the window, its span reaches that end.
+std::map<Key<1>, Activity> ActivityByDevice(const Selection& selection,
+                                            const ObservedTime& observed);
 
 // Of the whole run, as a mean over the devices.
 int64_t MeanUnobservedNs(const std::map<Key<1>, Activity>& devices);

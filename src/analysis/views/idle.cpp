@@ -6,6 +6,7 @@
 #include "analysis/explain/tables.h"
 #include "analysis/table/units.h"
 #include "analysis/views/views.h"
+#include "model/job/idle_in_span.h"
 #include "model/job/idle_intervals.h"
 
 namespace wg::analysis {
@@ -38,9 +39,10 @@ Table IdleTable(const Job& job, const IdleTotals& totals) {
 }
 
 Table IdleTable(const Selection& selection, const ModelLimits& limits) {
-  Job job(selection.Without(kByDevice), limits);
+  IdleInSpan in_span(selection);
+  Job job(selection.Without(kByTime | kByDevice), limits, in_span.Wanted());
   IdleTotals totals;
-  SweepIdle(job, DevicesOf(selection), {&totals});
+  SweepIdle(job, DevicesOf(selection), {&in_span.PassingOnTo({&totals})});
   Table table = IdleTable(job, totals);
   int64_t unobserved_ns = 0, span_ns = 0;
   for (const auto& [device, span] : totals.spans) {

@@ -92,7 +92,7 @@ Table OperatorsView(const Selection& selection) {
   }
   if (rows.size() > 1 || !rows.contains({kNoOperator, "", ""})) {
     table.notes = totals.Notes();
-  } else {
+  } else if (selection.kinds() == 0) {
     table.notes.emplace_back(
         "this trace has no operators. `warpglass trace` records those of PyTorch and JAX.");
   }
@@ -124,7 +124,7 @@ Table ModulesView(const Selection& selection) {
   AddModuleRows(totals, children, 0, table);
   if (has_modules) {
     table.notes = totals.Notes();
-  } else if (table.size() > 0) {
+  } else if (table.size() > 0 && selection.kinds() == 0) {
     table.notes.emplace_back(
         "this trace has no modules. `warpglass trace` records those of PyTorch and JAX, and "
         "PyTorch's profiler does with with_stack=True.");

@@ -29,6 +29,11 @@ std::vector<Column> StepColumns() {
           {"detailed", Unit::kPlain, Priority::kDataOnly}};
 }
 
+bool Overlaps(const Step& step, TimeSpan window) {
+  return step.start_ns < window.end_ns &&
+         (step.start_ns >= window.start_ns || step.end_ns > window.start_ns);
+}
+
 // `more` are the cells of further columns.
 bool VisitStep(const Job& job, const Steps::Loop& loop, size_t index, const RowVisitor& visit,
                Row more = {}) {
@@ -54,13 +59,13 @@ bool VisitStep(const Job& job, const Steps::Loop& loop, size_t index, const RowV
 
 }  // namespace
 
-Table SlowStepsTable(const Job& job, const Steps& steps, size_t most) {
+Table SlowStepsTable(const Job& job, const Steps& steps, TimeSpan window, size_t most) {
   std::set<std::tuple<int64_t, size_t, size_t>> slow;
   for (size_t index = 0; index < steps.loops().size(); ++index) {
     const Steps::Loop& loop = steps.loops()[index];
     for (size_t i = 0; i < loop.steps.size(); ++i) {
       const Step step = loop.steps[i];
-      if (loop.IsSlow(step))
+      if (loop.IsSlow(step) && Overlaps(step, window))
         slow.emplace(loop.KindOf(step).typical_ns - step.duration_ns(), index, i);
       if (slow.size() > most) slow.erase(std::prev(slow.end()));
     }
@@ -84,17 +89,21 @@ Table SlowStepsTable(const Job& job, const Steps& steps, size_t most) {
 }
 
 Table StepsTable(const Selection& selection, const ModelLimits& limits) {
-  const auto job = std::make_shared<Job>(selection, limits);
+  // A span chooses among the steps of the whole run.
+  const Selection whole_run = selection.Without(kByTime);
+  const TimeSpan window = selection.window();
+  const auto job = std::make_shared<Job>(whole_run, limits);
   const auto steps = std::make_shared<Steps>(*job);
   if (steps->Main() != nullptr) SweepIdle(*job, {}, {steps.get()});
-  const auto efforts = std::make_shared<StepEfforts>(selection, *steps);
+  const auto efforts = std::make_shared<StepEfforts>(whole_run, *steps);
   std::vector<Column> columns = StepColumns();
   columns.insert(columns.end(), {{"flops", Unit::kFlops, Priority::kUnlessEmpty},
                                  {"mfu", Unit::kShare, Priority::kUnlessEmpty},
                                  {"joules", Unit::kReal, Priority::kUnlessEmpty}});
-  Table table(std::move(columns), [job, steps, efforts](const RowVisitor& visit) {
+  Table table(std::move(columns), [job, steps, efforts, window](const RowVisitor& visit) {
     for (const Steps::Loop& loop : steps->loops()) {
       for (size_t i = 0; i < loop.steps.size(); ++i) {
+        if (!Overlaps(loop.steps[i], window)) continue;
         const StepEfforts::Effort effort = efforts->Of(loop, i);
         const Value more[] = {effort.flops, effort.mfu, effort.joules};
         if (!VisitStep(*job, loop, i, visit, more)) return;

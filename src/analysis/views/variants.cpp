@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "analysis/totals/kernel_variants.h"
 #include "analysis/views/views.h"
 
@@ -18,13 +16,7 @@ Table VariantsView(const Selection& selection) {
                {"shared_bytes", Unit::kBytes, Priority::kDataOnly}});
   const KernelVariants tuned(selection.trace());
   for (const auto& entry : tuned.all()) {
-    const auto names_it = [&](const std::string& part) {
-      return Matches("*" + part + "*", entry.first);
-    };
-    if ((selection.kinds() & kByKernel) != 0 &&
-        std::ranges::none_of(selection.filter().kernels, names_it)) {
-      continue;
-    }
+    if (!selection.PassesKernelName(entry.first)) continue;
     for (const KernelVariant& variant : entry.second) {
       table.Add({entry.first, variant.number, InUseCell(variant.in_use), variant.Describe(),
                  variant.launches, variant.trials, variant.total_ns,

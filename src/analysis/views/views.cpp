@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/totals/diagnostics.h"
+#include "analysis/totals/ranks.h"
 #include "base/error.h"
 
 namespace wg::analysis {
@@ -28,7 +29,7 @@ void View::CheckApplies(const Filter& filter) const {
 }
 
 Table View::Of(const Selection& selection) const {
-  Table table = make(selection);
+  Table table = Ranks(selection.trace()).AddTo(make(selection));
   table.origin_ns = selection.origin_ns();
   if (selection.kinds() != 0) {
     bool empty = true;

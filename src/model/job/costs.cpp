@@ -93,6 +93,27 @@ void Spread(const store::CostRow& row, int64_t all_calls, int64_t detailed_calls
   }
 }
 
+// By process: the start of its first call. It reads only as far as it must.
+std::map<int64_t, int64_t> FirstCalls(const Selection& selection, size_t processes) {
+  using store::CallRow;
+  std::vector<const store::Chunk*> chunks = selection.Chunks(CallRow::kTable);
+  std::ranges::sort(chunks, {}, &store::Chunk::min_ns);
+  store::ChunkReader reader(selection.trace());
+  std::map<int64_t, int64_t> first_ns;
+  for (const store::Chunk* chunk : chunks) {
+    const auto is_earlier = [&](const auto& entry) { return entry.second <= chunk->min_ns; };
+    if (first_ns.size() >= processes && std::ranges::all_of(first_ns, is_earlier)) break;
+    selection.ScanChunk<CallRow>(
+        reader, *chunk, store::Columns(&CallRow::start_ns, &CallRow::process),
+        [&](const CallRow& call) {
+          if (call.start_ns == kNull) return;
+          int64_t& known_ns = first_ns.try_emplace(call.process, call.start_ns).first->second;
+          known_ns = std::min(known_ns, call.start_ns);
+        });
+  }
+  return first_ns;
+}
+
 }  // namespace
 
 std::map<int64_t, TimeSpans> DetailTimes(const Selection& selection) {
@@ -157,6 +178,7 @@ int64_t ObservedCostNs(const Selection& selection, const ObservedTime& observed)
   struct Payer {
     std::vector<store::CostRow> costs;
     int64_t observed_calls = 0;
+    int64_t detailed_calls = 0;  // Of those, in a trace that samples stacks and operators.
     int64_t set_up_ns = 0;
   };
   std::map<int64_t, Payer> payers;
@@ -164,39 +186,62 @@ int64_t ObservedCostNs(const Selection& selection, const ObservedTime& observed)
     payers[row.process].costs.push_back(row);
   });
   if (payers.empty()) return kNull;
+  const TimeSpan run = Extent(selection.trace()), window = selection.window();
+  const auto seen_ns = [&](int64_t process, TimeSpan span) {
+    const TimeSpan part = span.ClippedTo(window);
+    return OrElse(part.length_ns(), 0) - observed.MissedIn(process).Within(part);
+  };
+  std::map<int64_t, int64_t> starts_ns;
+  selection.Scan<store::ProcessRow>(store::kAllColumns, [&](const store::ProcessRow& row) {
+    if (row.start_ns != kNull) starts_ns[row.process] = row.start_ns;
+  });
+  // The probe starts just before the first call, but a trace with gaps may lack that call.
+  std::map<int64_t, int64_t> first_calls_ns;
+  if (observed.complete()) first_calls_ns = FirstCalls(selection.Without(kByTime), payers.size());
+  std::map<int64_t, TimeSpans> detail = DetailTimes(selection);
   using store::CallRow;
-  selection.Scan<CallRow>(
-      store::Columns(&CallRow::start_ns, &CallRow::process, &CallRow::depth),
-      [&](const CallRow& call) {
-        if (call.start_ns == kNull || call.depth > 0) return;
-        payers[call.process].observed_calls +=
-            observed.MissedIn(call.process).Within({call.start_ns, call.start_ns + 1}) == 0;
-      });
+  selection.Scan<CallRow>(store::Columns(&CallRow::start_ns, &CallRow::process, &CallRow::depth),
+                          [&](const CallRow& call) {
+                            if (call.start_ns < window.start_ns || call.depth > 0) return;
+                            const TimeSpan start{call.start_ns, call.start_ns + 1};
+                            if (observed.MissedIn(call.process).Within(start) > 0) return;
+                            ++payers[call.process].observed_calls;
+                            payers[call.process].detailed_calls +=
+                                detail[call.process].Within(start);
+                          });
   Part().Scan<store::OverheadRow>(selection, [&](const store::OverheadRow& row) {
     if (CauseOfOverhead(row.name.view) != Cause::kProfiler) return;
-    const TimeSpan span{row.start_ns, row.end_ns};
-    AddTo(payers[row.process].set_up_ns,
-          span.length_ns() - observed.MissedIn(row.process).Within(span));
+    AddTo(payers[row.process].set_up_ns, seen_ns(row.process, {row.start_ns, row.end_ns}));
   });
 
-  int64_t cost_ns = 0;
+  int64_t all_ns = 0;
   for (const auto& [process, payer] : payers) {
+    int64_t cost_ns = 0, detail_ns = 0;
     const int64_t calls = CountedCalls(payer.costs);
     for (const store::CostRow& row : payer.costs) {
       const int64_t total_ns = std::max<int64_t>(row.total_ns, 0);
       if (row.name == "start-up") {
-        const bool selected = selection.window().start_ns <= selection.origin_ns();
-        AddTo(cost_ns, selected ? observed.OfStartUp(process, total_ns) : 0);
+        int64_t start_ns = starts_ns.try_emplace(process, run.start_ns).first->second;
+        if (const auto call = first_calls_ns.find(process); call != first_calls_ns.end()) {
+          start_ns = std::max(start_ns, Clamped(WideSum{call->second} - total_ns));
+        }
+        AddTo(cost_ns, seen_ns(process, {start_ns, Clamped(WideSum{start_ns} + total_ns)}));
       } else if (row.name == "CUPTI set-up") {
         AddTo(cost_ns, std::min(total_ns, payer.set_up_ns));
+      } else if (IsDetail(row) && !detail[process].empty()) {
+        AddTo(detail_ns, total_ns);
       } else {
         AddTo(cost_ns, calls <= payer.observed_calls
                            ? total_ns
                            : Clamped(WideSum{total_ns} * payer.observed_calls / calls));
       }
     }
+    const int64_t each_ns = OrElse(DetailCostOfCall(payer.costs), 0);
+    AddTo(cost_ns, std::min(detail_ns, Clamped(WideSum{each_ns} * payer.detailed_calls)));
+    // A call's share is a mean, which a short span may not have room for.
+    AddTo(all_ns, std::min(cost_ns, seen_ns(process, run)));
   }
-  return cost_ns;
+  return all_ns;
 }
 
 void FindCallOverheads(Process& process) {

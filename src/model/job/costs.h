@@ -10,8 +10,9 @@
 
 namespace wg::model {
 
-// The part of the `costs` table that was paid in observed time, or null if it has no rows. The
-// start-up and CUPTI's set-up have times of their own. The rest is shared out over the calls.
+// The part of the `costs` table that was paid in the observed time of the selection's span, or null
+// if it has no rows. The start-up and CUPTI's set-up have times of their own. The rest is shared
+// out over the calls.
 int64_t ObservedCostNs(const Selection& selection, const ObservedTime& observed);
 
 // By process: when stacks and operators were recorded, in a trace that samples them.

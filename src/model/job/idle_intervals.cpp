@@ -1,5 +1,7 @@
 #include "model/job/idle_intervals.h"
 
+#include "model/job/idle_in_span.h"
+
 namespace wg::model {
 namespace {
 
@@ -22,13 +24,6 @@ class IntervalForwarder : public IdleObserver {
   const IdleVisitor& visit_;
 };
 
-void VisitIntervals(const Selection& selection, TimeSpan wanted, const IdleVisitor& visit,
-                    const ModelLimits& limits) {
-  Job job(selection.Without(kByDevice), limits, wanted);
-  IntervalForwarder forwarder(job.info().places, wanted, visit);
-  SweepIdle(job, DevicesOf(selection), {&forwarder});
-}
-
 }  // namespace
 
 std::vector<int64_t> DevicesOf(const Selection& selection) {
@@ -37,13 +32,20 @@ std::vector<int64_t> DevicesOf(const Selection& selection) {
 
 void ForEachIdleInterval(const Selection& selection, const IdleVisitor& visit,
                          const ModelLimits& limits) {
-  VisitIntervals(selection.Without(kByTime), selection.window(), visit, limits);
+  Job job(selection.Without(kByTime | kByDevice), limits, selection.window());
+  IntervalForwarder forwarder(job.info().places, selection.window(), visit);
+  SweepIdle(job, DevicesOf(selection), {&forwarder});
 }
 
 void ForEachIdleIntervalWithin(const Selection& selection, const IdleVisitor& visit,
                                const ModelLimits& limits) {
-  const auto if_observed = [&](const IdleInterval& gap) { return !gap.observed() || visit(gap); };
-  VisitIntervals(selection, {-kNever, kNever}, if_observed, limits);
+  const IdleVisitor if_observed = [&](const IdleInterval& gap) {
+    return !gap.observed() || visit(gap);
+  };
+  IdleInSpan in_span(selection);
+  Job job(selection.Without(kByTime | kByDevice), limits, in_span.Wanted());
+  IntervalForwarder forwarder(job.info().places, {-kNever, kNever}, if_observed);
+  SweepIdle(job, DevicesOf(selection), {&in_span.PassingOnTo({&forwarder})});
 }
 
 }  // namespace wg::model

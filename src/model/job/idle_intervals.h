@@ -33,7 +33,7 @@ std::vector<int64_t> DevicesOf(const Selection& selection);
 // The selection may also be filtered by process and device.
 void ForEachIdleInterval(const Selection& selection, const IdleVisitor& visit,
                          const ModelLimits& limits = {});
-// The observed gaps between the selected work, as if the trace held nothing else.
+// The observed parts of those gaps that lie within the span, whichever side they end on.
 void ForEachIdleIntervalWithin(const Selection& selection, const IdleVisitor& visit,
                                const ModelLimits& limits = {});
 

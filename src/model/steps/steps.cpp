@@ -30,6 +30,7 @@ Steps::Loop::Loop(int64_t number, std::string range_name, PageFile& pages)
       work_entries_(pages) {}
 
 void Steps::Loop::Grade(StepKinds found) {
+  end = steps.size();
   kind_of_group_ = std::move(found.of_group);
   for (std::string& name : found.names) kinds.push_back({std::move(name)});
   for (size_t i = 0; i < steps.size(); ++i) {
@@ -98,7 +99,7 @@ void Steps::Loop::CountSteadySteps() {
   std::vector<TimeSpan> skipped;
   bool continues = false;
   int64_t end_ns = steps[warm_up].start_ns;
-  for (size_t i = warm_up; i < steps.size(); ++i) {
+  for (size_t i = warm_up; i < end; ++i) {
     const Step step = steps[i];
     // The time between two steps goes with the second.
     const int64_t from_ns = std::exchange(end_ns, step.end_ns);
@@ -119,6 +120,26 @@ void Steps::Loop::CountSteadySteps() {
     AddTo(stalled_ns, step.duration_ns() - KindOf(step).typical_ns);
   }
   left_out = TimeSpans(std::move(skipped));
+}
+
+void Steps::Loop::KeepWithin(TimeSpan span) {
+  first = steps.PartitionPoint([&](const Step& step) { return step.start_ns < span.start_ns; });
+  end = std::max(
+      first, steps.PartitionPoint([&](const Step& step) { return step.end_ns <= span.end_ns; }));
+  if (first == 0 && end == steps.size()) return;
+  if (std::max(warm_up, first) >= end) {
+    warm_up = end;
+    steady_steps = counted_steps = stalls = stalled_ns = 0;
+    return;
+  }
+  warm_up = std::max(warm_up, first);
+  CountSteadySteps();
+  Quantiles durations;
+  for (size_t i = warm_up; i < end; ++i) {
+    const Step step = steps[i];
+    if (IndexOfKind(step) == 0 && IsComparable(step)) durations.Add(step.duration_ns());
+  }
+  typical_ns = durations.Median(typical_ns);
 }
 
 void Steps::Loop::AddTask(const Task& task) {
@@ -161,7 +182,7 @@ Steps::Profile Steps::Loop::ProfileOf(size_t step) const {
   return profile;
 }
 
-Steps::Steps(Job& job, Nesting nesting)
+Steps::Steps(Job& job, Nesting nesting, const std::vector<int64_t>& only_devices)
     : tuning_(job.info().selection.trace(), kLaunchesSearchedForTuning),
       pages_{.memory_left_bytes = job.limits().step_bytes} {
   const std::map<int64_t, StepRule> rules = FindStepRules(job, tuning_, nesting);
@@ -183,11 +204,17 @@ Steps::Steps(Job& job, Nesting nesting)
       [&](int64_t process, const Step& step) { LoopOf(process)->steps.push_back(step); },
       count_tasks);
 
+  for (Loop& loop : loops_) {
+    std::map<int64_t, int64_t>& by_device = tasks[loop.process];
+    for (const auto& [device, count] : by_device) loop.tasks += count;
+    std::erase_if(by_device, [&](const auto& one) {
+      return !only_devices.empty() && std::ranges::count(only_devices, one.first) == 0;
+    });
+  }
   std::erase_if(
       loops_, [&](const Loop& loop) { return loop.steps.empty() || tasks[loop.process].empty(); });
   for (Loop& loop : loops_) {
     const std::map<int64_t, int64_t>& by_device = tasks[loop.process];
-    for (const auto& [device, count] : by_device) loop.tasks += count;
     loop.Grade(std::move(kinds[loop.process]));
     loop.work_step_ = loop.idle_step_ = loop.steps[0];
     const auto busiest =
@@ -196,6 +223,10 @@ Steps::Steps(Job& job, Nesting nesting)
     devices_[busiest->first].loops.push_back(&loop);
     devices_[busiest->first].boundaries.emplace(loop.idle_step_.start_ns, &loop);
   }
+}
+
+void Steps::KeepWithin(TimeSpan span) {
+  for (Loop& loop : loops_) loop.KeepWithin(span);
 }
 
 Steps::Loop* Steps::LoopOf(int64_t process) {

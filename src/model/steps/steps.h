@@ -47,7 +47,9 @@ class Steps : public IdleObserver {
     bool IsSlow(const Step& step) const {
       return step.duration_ns() > KindOf(step).slow_above_ns && IsComparable(step);
     }
-    TimeSpan steady() const { return {steps[warm_up].start_ns, steps.back().end_ns}; }
+    TimeSpan steady() const { return {steps[warm_up].start_ns, steps[end - 1].end_ns}; }
+    // Whether what precedes the steady steps, among those that are kept, is the run's own start.
+    bool keeps_start() const { return first == 0 || warm_up > first; }
     int64_t BusyNs(size_t step) const {
       return Overlap(steps[step], device_span_) - not_busy_ns_[step];
     }
@@ -62,7 +64,8 @@ class Steps : public IdleObserver {
     std::vector<Kind> kinds;  // The most frequent first.
     size_t typical = 0;       // These two are that kind's.
     int64_t typical_ns = 0;
-    size_t warm_up = 0;         // Steps at the start that are slow or left out.
+    size_t first = 0, end = 0;  // The steps that KeepWithin left; the counts below are of these.
+    size_t warm_up = 0;         // The first of them that is neither slow nor left out.
     int64_t steady_steps = 0;   // The rest, but for those that were wholly unobserved.
     int64_t counted_steps = 0;  // Those of them that are not left out.
     int64_t partly_unobserved = 0;
@@ -90,6 +93,7 @@ class Steps : public IdleObserver {
     void GradeKind(size_t index);
     void FindWarmUp();
     void CountSteadySteps();
+    void KeepWithin(TimeSpan span);
     bool HasProfile(size_t index, const Step& step) const {
       return index == KindOf(step).typical || IsSlow(step);
     }
@@ -112,7 +116,14 @@ class Steps : public IdleObserver {
     int64_t not_busy_at_start_ns_ = kNull;  // Of its device; null between steps.
   };
 
-  explicit Steps(Job& job, Nesting nesting = Nesting::kLikeliest);
+  // With `only_devices`, there are only the loops of processes that use one of them.
+  explicit Steps(Job& job, Nesting nesting = Nesting::kLikeliest,
+                 const std::vector<int64_t>& only_devices = {});
+
+  // Only the steps that lie wholly in `span` then count as steady. What a step is, and which are
+  // slow or warm-up, stays as the whole run showed it: a part of one step would look like a loop of
+  // its layers.
+  void KeepWithin(TimeSpan span);
 
   void OnModel(const Model& model) override;
   bool OnIdle(int64_t device, const Idle& idle) override;

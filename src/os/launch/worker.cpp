@@ -38,10 +38,24 @@ pid_t Spawn(std::vector<std::string>& arguments, std::array<int, 3> in_out_passe
   return pid;
 }
 
+class KilledAtExit {
+ public:
+  explicit KilledAtExit(pid_t pid) : pid_(pid) {}
+  KilledAtExit(const KilledAtExit&) = delete;
+  ~KilledAtExit() {
+    kill(pid_, SIGKILL);
+    waitpid(pid_, nullptr, 0);
+  }
+
+ private:
+  pid_t pid_;
+};
+
 }  // namespace
 
-WorkerResult RunWorker(std::vector<std::string> arguments, std::string_view input,
-                       const File& passed, std::chrono::milliseconds allowed, size_t most_bytes) {
+bool RunWorker(std::vector<std::string> arguments, std::string_view input, const File& passed,
+               std::chrono::milliseconds allowed,
+               const std::function<void(std::string_view)>& take) {
   const Deadline deadline = std::chrono::steady_clock::now() + allowed;
   File in = File::CreateTemporary("a worker's input");
   in.Write(input);
@@ -51,20 +65,17 @@ WorkerResult RunWorker(std::vector<std::string> arguments, std::string_view inpu
   }
   const Descriptor out(ends[0]);
   Descriptor workers_end(ends[1]);
-  const pid_t pid = Spawn(arguments, {in.descriptor(), ends[1], passed.descriptor()});
+  const KilledAtExit worker(Spawn(arguments, {in.descriptor(), ends[1], passed.descriptor()}));
   workers_end.Close();
 
-  WorkerResult result;
   std::array<char, 64 << 10> piece;
-  while (result.output.size() <= most_bytes) {
-    result.timed_out = !WaitUntilReady(out.number(), Direction::kIn, deadline);
-    const ssize_t size = result.timed_out ? 0 : read(out.number(), piece.data(), piece.size());
-    if (size <= 0) break;
-    result.output.append(piece.data(), size);
+  while (std::chrono::steady_clock::now() < deadline &&
+         WaitUntilReady(out.number(), Direction::kIn, deadline)) {
+    const ssize_t size = read(out.number(), piece.data(), piece.size());
+    if (size <= 0) return true;
+    take({piece.data(), static_cast<size_t>(size)});
   }
-  kill(pid, SIGKILL);
-  waitpid(pid, nullptr, 0);
-  return result;
+  return false;
 }
 
 File OpenPassedFile() {

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,15 +12,12 @@
 
 namespace wg::os {
 
-struct WorkerResult {
-  std::string output;
-  bool timed_out = false;
-};
-
 // The worker gets `input` as its standard input, and `passed` through OpenPassedFile. It is killed
-// when its time is up, or once its output is longer than `most_bytes`. Throws an Error.
-WorkerResult RunWorker(std::vector<std::string> arguments, std::string_view input,
-                       const File& passed, std::chrono::milliseconds allowed, size_t most_bytes);
+// when its time is up, or when `take`, which gets its output, throws. Returns whether it ended in
+// time. Throws an Error.
+bool RunWorker(std::vector<std::string> arguments, std::string_view input, const File& passed,
+               std::chrono::milliseconds allowed,
+               const std::function<void(std::string_view)>& take);
 
 // The rest is for the worker.
 File OpenPassedFile();
