@@ -3,10 +3,11 @@ import { get } from '../api/client';
 import type { Table, TraceEntry } from '../api/types';
 import { useLoad, usePolling } from '../api/use_load';
 import { navigate, useParam } from '../app/router';
-import { matching, type Row } from '../table/model';
+import type { Row } from '../table/model';
 import { PagedTable } from '../table/table_card';
 import { counted, formatDate } from '../text/format';
 import { placeOf } from '../text/names';
+import { textMatcher } from '../text/search';
 import { traceHref } from '../trace/links';
 import { SearchBox } from '../ui/controls';
 import { Icon } from '../ui/icon';
@@ -15,17 +16,28 @@ import { EmptyState, Loaded } from '../ui/states';
 
 export const listTraces = async () => (await get('api/traces')).traces;
 
-function toTable(traces: TraceEntry[]): Table {
+/** A row shows the file's name before its folder, and so sorts by that. */
+function toTable(traces: TraceEntry[], text: string): Table {
+  const matches = textMatcher(text);
+  const rows = traces
+    .filter(({ name }) => matches(name))
+    .map(({ id, name, bytes, modified_ms }) => {
+      const order = placeOf(name, null)
+        .toLowerCase()
+        .replace(/\d+/g, (digits) => digits.padStart(20, '0'));
+      return [id, name, bytes, modified_ms, order];
+    });
   return {
     columns: [
       { name: 'id', unit: 'plain', priority: 'data_only' },
       { name: 'name', unit: 'name', priority: 'essential' },
       { name: 'size', unit: 'bytes', priority: 'normal' },
       { name: 'modified', unit: 'count', priority: 'normal' },
+      { name: 'file', unit: 'plain', priority: 'data_only' },
     ],
-    rows: traces.map((trace) => [trace.id, trace.name, trace.bytes, trace.modified_ms]),
+    rows,
     offset: 0,
-    total: traces.length,
+    total: rows.length,
     notes: [],
   };
 }
@@ -66,7 +78,9 @@ export function TraceList() {
               </EmptyState>
             ) : (
               <PagedTable
-                table={matching(toTable(traces), text)}
+                table={toTable(traces, text)}
+                stateName="traces"
+                sortKeys={{ name: 'file' }}
                 empty="No name has that text."
                 onPick={(row) => navigate(link(row))}
                 cells={{

@@ -8,11 +8,18 @@ import { eventColor, idleCause } from '../ui/colors';
 import { Badge, type Tone } from '../ui/controls';
 import { Icon } from '../ui/icon';
 
-export function TimelineLink({ href }: { href: string }) {
+export function TimelineLink({
+  href,
+  onClick,
+}: {
+  href: string;
+  onClick?: (event: MouseEvent) => void;
+}) {
   return (
     <a
       class="button quiet square"
       href={href}
+      onClick={onClick}
       title="Show on the timeline"
       aria-label="Show on the timeline"
     >

@@ -1,20 +1,21 @@
-import type { Report, Table } from '../api/types';
+import type { Report } from '../api/types';
 import { useLoad } from '../api/use_load';
-import { useParam } from '../app/router';
+import { queryString, type Query } from '../app/route';
+import { useParam, useRoute } from '../app/router';
 import { listTraces } from '../list/trace_list';
 import { rowsOf, sectionOf, type Row } from '../table/model';
-import { TableCard } from '../table/table_card';
 import { inert, placeOf } from '../text/names';
 import { useAnswer, useTrace } from '../trace/context';
 import { FilterBar, useFilters } from '../trace/filters';
-import { compareHref } from '../trace/links';
-import { Notes } from '../trace/view_card';
+import { traceHref } from '../trace/links';
+import { Notes, ViewCard } from '../trace/view_card';
 import { Badge, Segmented, type Tone } from '../ui/controls';
 import { Icon } from '../ui/icon';
-import { Card, Notice, Page, Stats } from '../ui/layout';
+import { Card, Notice, Page, Stats, type Stat } from '../ui/layout';
 import { Prose } from '../ui/prose';
 import { EmptyState, Loaded } from '../ui/states';
 
+const PAGE_ROWS = 12;
 const COLUMNS = [
   'name',
   'change_ns',
@@ -28,19 +29,18 @@ const COLUMNS = [
   'with_parts_ns',
 ];
 
-function verdictCell(row: Row, label: string) {
-  const tone: Tone = label.includes('slower')
-    ? 'error'
-    : label.includes('faster')
-      ? 'good'
-      : row.text('verdict') === 'same'
-        ? 'neutral'
-        : 'info';
-  return <Badge tone={tone}>{label}</Badge>;
+/** Only a change that noise cannot explain gets a colour: that of the time gained or lost. */
+function toneOf(row: Row): Tone {
+  const change = row.number('change_ns') ?? 0;
+  if (row.text('verdict') === 'same' || change === 0) return 'neutral';
+  return change > 0 ? 'error' : 'good';
 }
 
-function Changes({ title, table }: { title: string; table: Table | undefined }) {
-  const largest = rowsOf(table).reduce(
+const verdictCell = (row: Row, label: string) => <Badge tone={toneOf(row)}>{label}</Badge>;
+
+/** The report's own table has only the largest changes. The server pages through the rest. */
+function Changes({ section, query }: { section: Report['sections'][number]; query: Query }) {
+  const largest = rowsOf(section.table).reduce(
     (most, row) => Math.max(most, Math.abs(row.number('change_ns') ?? 0)),
     1,
   );
@@ -56,68 +56,81 @@ function Changes({ title, table }: { title: string; table: Table | undefined }) 
     );
   };
   return (
-    <TableCard
-      title={title}
-      table={table}
-      pageRows={12}
+    <ViewCard
+      report="diff"
+      view={section.key}
+      query={query}
+      title={section.title}
+      pageRows={PAGE_ROWS}
+      searchable
+      sortKeys={{ calls: 'after_calls', interval: 'low' }}
       columns={COLUMNS}
       cells={{ change_ns: changeCell, verdict: verdictCell }}
     />
   );
 }
 
-function Total({ row }: { row: Row }) {
-  // Only a change that noise cannot explain gets a colour.
-  const tone =
-    (row.number('low') ?? 0) > 0 ? 'error' : (row.number('high') ?? 0) < 0 ? 'good' : 'neutral';
+function statOf(row: Row, tone: Tone, remark = ''): Stat {
+  const interval = row.cell('interval') ? `; 95% interval ${row.shown('interval')}` : '';
+  return {
+    label: row.shown('name'),
+    value: (
+      <span class="row">
+        {row.shown('before_ns')} <Icon name="arrow" /> {row.shown('after_ns')}
+        {row.cell('relative') !== null && <Badge tone={tone}>{row.shown('relative')}</Badge>}
+      </span>
+    ),
+    note: row.shown('change_ns') + (remark || interval),
+  };
+}
+
+/** Sums count work that overlaps twice, so one that goes against the busy time is no gain or loss. */
+function Totals({ title, rows }: { title: string; rows: Row[] }) {
+  const busy = rows.find((row) => row.text('name') === 'GPU busy');
+  const stats = rows.map((row) => {
+    const isSum = ['GPU time', 'Kernel time'].includes(row.text('name'));
+    const tones = new Set([toneOf(row), busy && toneOf(busy)]);
+    return isSum && tones.has('good') && tones.has('error')
+      ? statOf(row, 'neutral', '; a sum, in which work that overlaps counts twice')
+      : statOf(row, toneOf(row));
+  });
   return (
-    <span class="row">
-      {row.shown('before_ns')} <Icon name="arrow" /> {row.shown('after_ns')}
-      {row.cell('relative') !== null && <Badge tone={tone}>{row.shown('relative')}</Badge>}
-    </span>
+    <section class="compared stack" aria-label={title}>
+      <h2>{title}</h2>
+      <Stats stats={stats} />
+    </section>
   );
 }
 
-function Totals({ diff }: { diff: Report }) {
-  const ofStep = diff.sections.find(({ key }) => key === 'step_totals');
-  return (
-    <>
-      <h2>{ofStep?.title ?? 'The whole runs'}</h2>
-      <div class="compared">
-        <Stats
-          stats={rowsOf(ofStep?.table ?? sectionOf(diff, 'totals')).map((row) => ({
-            label: row.shown('name'),
-            value: <Total row={row} />,
-            note:
-              row.shown('change_ns') +
-              (row.cell('interval') ? `; 95% interval ${row.shown('interval')}` : ''),
-          }))}
-        />
-      </div>
-    </>
-  );
-}
-
-function Difference({ before, wholeRun }: { before: string; wholeRun: boolean }) {
-  const load = useAnswer('diff', { ...useFilters().filters, before, whole_run: wholeRun });
+function Difference({ query }: { query: Query }) {
+  const load = useAnswer('diff', { ...query, limit: PAGE_ROWS });
+  const whole = (query.from_ns ?? query.to_ns) ? 'The span of each run' : 'The whole runs';
   return (
     <Loaded load={load} label="Comparing">
-      {(diff) => (
-        <>
-          <Totals diff={diff} />
-          {rowsOf(sectionOf(diff, 'cautions')).map((row) => (
-            <Notice key={row.text('message')} tone="warning">
-              <Prose text={row.text('message')} />
-            </Notice>
-          ))}
-          <Notes notes={diff.notes} />
-          {diff.sections
-            .filter(({ key, title, shape }) => title && shape === 'table' && key !== 'step_totals')
-            .map(({ key, title, table }) => (
-              <Changes key={key} title={title} table={table} />
+      {(diff) => {
+        const ofStep = diff.sections.find(({ key }) => key === 'step_totals');
+        const ofRuns = ofStep ? ['elapsed'] : ['elapsed', 'totals'];
+        return (
+          <>
+            {ofStep && <Totals title={ofStep.title} rows={rowsOf(ofStep.table)} />}
+            <Totals title={whole} rows={ofRuns.flatMap((key) => rowsOf(sectionOf(diff, key)))} />
+            {rowsOf(sectionOf(diff, 'cautions')).map((row) => (
+              <Notice key={row.text('message')} tone="warning">
+                <Prose text={row.text('message')} />
+              </Notice>
             ))}
-        </>
-      )}
+            <Notes notes={diff.notes} />
+            {diff.sections
+              .filter(
+                ({ key, title, shape }) => title && shape === 'table' && key !== 'step_totals',
+              )
+              .filter(({ table }) => table.rows.length > 0)
+              .map((section) => (
+                <Changes key={section.key} section={section} query={query} />
+              ))}
+          </>
+        );
+      }}
     </Loaded>
   );
 }
@@ -126,6 +139,11 @@ export function ComparePage() {
   const trace = useTrace();
   const [before, setBefore] = useParam('before');
   const [over, setOver] = useParam('over', 'step');
+  const query = { ...useFilters().filters, before, whole_run: over === 'run' };
+  const swapped = traceHref(before, 'compare', {
+    ...Object.fromEntries(useRoute().query),
+    before: trace.id,
+  });
   const load = useLoad(listTraces, []);
   const others = load.value?.filter(({ id }) => id !== trace.id) ?? [];
   const choice = (
@@ -160,14 +178,14 @@ export function ComparePage() {
         {choice}
         <span class="faint">After</span>
         <strong class="clip">{placeOf(trace.name, null)}</strong>
-        <a class="button" href={compareHref(trace.id, before)}>
+        <a class="button" href={swapped}>
           <Icon name="compare" /> Swap
         </a>
       </>
     );
     return (
       <Page title="Compare" actions={actions}>
-        <Difference key={before} before={before} wholeRun={over === 'run'} />
+        <Difference key={queryString(query)} query={query} />
       </Page>
     );
   }

@@ -1,7 +1,8 @@
-import { rowsOf, sectionOf, type Row } from '../table/model';
-import { TableCard } from '../table/table_card';
+import { rowsOf, type Row } from '../table/model';
 import { counted, formatCount } from '../text/format';
 import { useAnswer, useTrace } from '../trace/context';
+import { FilterBar, useFilters } from '../trace/filters';
+import { SummaryTable } from '../trace/summary_table';
 import { ALL_ROWS, useView, ViewCsv } from '../trace/view_card';
 import { Badge, type Tone } from '../ui/controls';
 import { Icon } from '../ui/icon';
@@ -30,6 +31,7 @@ function Diagnostic({ row }: { row: Row }) {
             {[
               count > 1 && counted(count, 'time'),
               row.cell('process') !== null && `process ${row.shown('process')}`,
+              row.cell('rank') !== null && `rank ${row.shown('rank')}`,
             ]
               .filter(Boolean)
               .join(' · ')}
@@ -47,21 +49,23 @@ function Diagnostic({ row }: { row: Row }) {
 export function DiagnosticsPage() {
   const trace = useTrace();
   const diagnostics = useView('diagnostics', { limit: ALL_ROWS });
-  const summary = useAnswer('summary').value;
+  const { filters, remark } = useFilters(['process']);
+  const ofSummary = { summary: useAnswer('summary', filters).value, query: filters, hint: remark };
   const counts = Object.entries(trace.rows).filter(([, count]) => count);
   return (
-    <Page title="Diagnostics" layout="narrow">
+    <Page title="Diagnostics" layout="narrow" actions={<FilterBar />}>
       <Card
         title="Messages"
-        hint="What was dropped, refused, corrected or unavailable"
+        hint={remark || 'What was dropped, refused, corrected or unavailable'}
         flush
-        actions={<ViewCsv view="diagnostics" query={{}} />}
+        actions={<ViewCsv view="diagnostics" query={filters} />}
       >
         <Loaded load={diagnostics}>
           {(table) =>
             table.rows.length === 0 ? (
               <EmptyState title="Nothing to report" icon="check" tone="good">
-                The trace names nothing that was lost or left out.
+                The trace names nothing that was lost or left out
+                {diagnostics.isFiltered && ' in these processes'}.
               </EmptyState>
             ) : (
               <ul class="items">
@@ -73,14 +77,20 @@ export function DiagnosticsPage() {
           }
         </Loaded>
       </Card>
-      <TableCard title="What profiling cost" table={sectionOf(summary, 'costs')} />
-      <TableCard
+      <SummaryTable {...ofSummary} title="What profiling cost" section="costs" />
+      <SummaryTable
+        {...ofSummary}
         title="Capture windows"
-        table={sectionOf(summary, 'windows')}
+        section="windows"
+
         pageRows={15}
         actions={(row) => <SpanLink row={row} start="start_ns" length="duration_ns" />}
       />
-      <Card title="What the trace holds" hint="Rows of each table" class="row-counts">
+      <Card
+        title="What the trace holds"
+        hint="Rows of each table, in the whole trace"
+        class="row-counts"
+      >
         <Facts facts={counts.map(([name, count]) => [name, formatCount(count ?? 0)])} />
       </Card>
     </Page>

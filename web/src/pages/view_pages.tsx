@@ -3,15 +3,16 @@ import type { ComponentChildren } from 'preact';
 import { isOffline } from '../api/client';
 import type { Row } from '../table/model';
 import { useTrace } from '../trace/context';
-import { FilterBar } from '../trace/filters';
+import { FilterBar, useFilters } from '../trace/filters';
 import { eventHref, traceHref } from '../trace/links';
-import { ViewCard } from '../trace/view_card';
+import { ALL_ROWS, useView, ViewCard } from '../trace/view_card';
 import { Badge } from '../ui/controls';
 import type { IconName } from '../ui/icon';
 import { Card, Page } from '../ui/layout';
 import { EmptyState } from '../ui/states';
 import { causeCell, findOnTimeline, quantityCells, SpanLink, TimelineLink } from './cells';
 import { MemoryCharts } from './memory_chart';
+import { MetricsCard } from './metrics_card';
 
 /** A page for data that the trace does not have, with the command that collects it. */
 export function Uncollected(props: {
@@ -107,10 +108,12 @@ export function MemoryPage() {
 
 export function RangesPage() {
   const { id, rows } = useTrace();
+  // A row under a filter by range is of the ranges inside that one, so its link keeps both.
+  const filter = useFilters().filters.range ? 'in_range' : 'range';
   const rangeLinks = (row: Row) => (
     <>
       {!!row.number('kernels') && !isOffline() && (
-        <a class="button quiet" href={traceHref(id, 'kernels', { range: row.text('name') })}>
+        <a class="button quiet" href={traceHref(id, 'kernels', { [filter]: row.text('name') })}>
           Kernels
         </a>
       )}
@@ -162,6 +165,30 @@ export function RangesPage() {
   );
 }
 
+function SampledSeries() {
+  return (
+    <MetricsCard
+      view="samples"
+      load={useView('samples', { limit: ALL_ROWS })}
+      title="Sampled series"
+      nameColumn="name"
+      columns={[
+        'name',
+        'source',
+        'device',
+        'process',
+        'thread_name',
+        'count',
+        'min',
+        'mean',
+        'max',
+        'last',
+      ]}
+      cells={quantityCells('min', 'mean', 'max', 'last')}
+    />
+  );
+}
+
 export function DevicesPage() {
   const { rows } = useTrace();
   const none = 'No GPU work was recorded.';
@@ -170,6 +197,7 @@ export function DevicesPage() {
       <ViewCard
         view="devices"
         title="GPUs"
+        hint="The span runs from a GPU’s first work to its last"
         columns={[
           'device',
           'name',
@@ -186,7 +214,7 @@ export function DevicesPage() {
           'span_ns',
           'busy_share',
         ]}
-        headings={{ busy_share: 'Share' }}
+        headings={{ busy_share: 'Of its span' }}
         empty={none}
       />
       <ViewCard
@@ -194,12 +222,19 @@ export function DevicesPage() {
         sortAtFirst="total_ns:desc"
         title="Idle time"
         hint="Between the first work and the last, by cause"
+        headings={{ share: 'Of its span' }}
         pageRows={10}
         empty="No GPU was idle."
         cells={{ cause: causeCell }}
         actions={(row) => <SpanLink row={row} start="longest_start_ns" length="longest_ns" />}
       />
-      <ViewCard view="streams" title="Streams" pageRows={10} empty={none} />
+      <ViewCard
+        view="streams"
+        title="Streams"
+        headings={{ busy_share: 'Of its span' }}
+        pageRows={10}
+        empty={none}
+      />
       <ViewCard
         view="queues"
         title="Queues"
@@ -214,26 +249,7 @@ export function DevicesPage() {
         empty={none}
       />
       <ViewCard view="processes" title="Processes" pageRows={10} />
-      {!!rows.samples && (
-        <ViewCard
-          view="samples"
-          title="Sampled series"
-          pageRows={25}
-          searchable
-          columns={[
-            'name',
-            'source',
-            'device',
-            'thread_name',
-            'count',
-            'min',
-            'mean',
-            'max',
-            'last',
-          ]}
-          cells={quantityCells('min', 'mean', 'max', 'last')}
-        />
-      )}
+      {!!rows.samples && <SampledSeries />}
     </Page>
   );
 }

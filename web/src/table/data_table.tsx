@@ -19,6 +19,8 @@ export interface TableLook {
   empty?: string;
   /** For the columns whose names make poor headings. */
   headings?: Record<string, string>;
+  /** For a column that spells out figures as text: the column by which a click on it sorts. */
+  sortKeys?: Record<string, string>;
   /** Leaves headings and names as they are. */
   verbatim?: boolean;
 }
@@ -39,6 +41,17 @@ function chosenColumns(table: Table, names?: string[]): Column[] {
     const says = (cell: unknown) => (column?.priority === 'unless_zero' ? !!cell : cell != null);
     return column && table.rows.some((row) => says(row[index])) ? [column] : [];
   });
+}
+
+/** The server adds the rank as a table's last column. It belongs beside whatever it is the rank of. */
+function withRank(table: Table, columns: Column[]): Column[] {
+  const [rank] = chosenColumns(table, ['rank', 'ranks']);
+  const others = columns.filter((column) => column !== rank);
+  const owner = ['process', 'device', 'thread']
+    .map((name) => others.findIndex((column) => column.name === name))
+    .find((place) => place >= 0);
+  if (!rank || owner === undefined) return columns;
+  return [...others.slice(0, owner + 1), rank, ...others.slice(owner + 1)];
 }
 
 const SHORT_TEXT = 28;
@@ -77,7 +90,8 @@ export function DataTable(
   if (rows.length === 0) return <div class="table-empty">{props.empty ?? 'No rows.'}</div>;
 
   const sort = parseSort(props.sort ?? '');
-  const columns = chosenColumns(table, props.columns).map((column) => {
+  const chosen = chosenColumns(table, props.columns);
+  const columns = (props.verbatim ? chosen : withRank(table, chosen)).map((column) => {
     const kind = kindOf(column, rows, !!props.verbatim);
     const isShare = column.unit === 'share' && /(share|busy)$/.test(column.name);
     const fullBar = isShare
@@ -109,12 +123,10 @@ export function DataTable(
         <thead>
           <tr>
             {columns.map((column) => {
+              const key =
+                table.columns.find(({ name }) => name === props.sortKeys?.[column.name]) ?? column;
               const order =
-                sort?.column === column.name
-                  ? sort.falling
-                    ? 'descending'
-                    : 'ascending'
-                  : undefined;
+                sort?.column === key.name ? (sort.falling ? 'descending' : 'ascending') : undefined;
               const text = props.verbatim
                 ? inert(column.name)
                 : (props.headings?.[column.name] ?? heading(column.name));
@@ -126,7 +138,7 @@ export function DataTable(
                   aria-sort={order}
                 >
                   {onSort ? (
-                    <button type="button" onClick={() => onSort(nextSort(sort, column))}>
+                    <button type="button" onClick={() => onSort(nextSort(sort, key))}>
                       {text}
                       {order && <Icon name={order === 'ascending' ? 'up' : 'down'} size={12} />}
                     </button>

@@ -1,6 +1,7 @@
 import type { Cell, Column, Report, Table, Unit } from '../api/types';
 import * as format from '../text/format';
 import { inert } from '../text/names';
+import { textMatcher } from '../text/search';
 
 /** One row, by the names of its columns. */
 export class Row {
@@ -63,6 +64,7 @@ export function heading(name: string): string {
   const words = name
     .replace(/_(ns|bytes)$/, '')
     .replace(/bytes_per_second$/, 'bandwidth')
+    .replace(/^ranks$/, 'rank')
     .replace(/^stddev$/, 'std. dev.')
     .replaceAll('_', ' ')
     .replace(/\b(api|gpu|cpu|dram|sm|l2|pid|pcie|flops)\b/g, (word) =>
@@ -113,15 +115,15 @@ export function sorted(table: Table, sort: Sort | null): Table {
   return { ...table, rows };
 }
 
-/** Whether `text` is in some cell of text, in any case. */
-export function hasText(cells: Cell[], text: string): boolean {
-  const wanted = text.toLowerCase();
-  return cells.some((cell) => typeof cell === 'string' && cell.toLowerCase().includes(wanted));
+/** The test of whether `text` is in some cell of text, as the page shows that. */
+export function rowMatcher(text: string): (cells: Cell[]) => boolean {
+  const matches = textMatcher(text);
+  return (cells) => cells.some((cell) => typeof cell === 'string' && matches(cell));
 }
 
 export function matching(table: Table, text: string): Table {
-  if (!text) return table;
-  const rows = table.rows.filter((row) => hasText(row, text));
+  if (!text.trim()) return table;
+  const rows = table.rows.filter(rowMatcher(text));
   return { ...table, rows, total: rows.length };
 }
 

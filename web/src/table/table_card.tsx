@@ -2,8 +2,10 @@ import type { ComponentChildren } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { saveFile } from '../api/client';
 import type { Table } from '../api/types';
+import { useParam } from '../app/router';
 import { counted, formatCount } from '../text/format';
 import { Button, IconButton } from '../ui/controls';
+import { Icon } from '../ui/icon';
 import { Card } from '../ui/layout';
 import { DataTable, type TableLook } from './data_table';
 import { parseSort, sorted, toCsv } from './model';
@@ -20,6 +22,16 @@ export function CsvButton({ onClick }: { onClick: () => void }) {
     <Button look="quiet" icon="download" title="Download as CSV" onClick={onClick}>
       CSV
     </Button>
+  );
+}
+
+/** For a file that the server makes, which has the rows that the page does not hold too. */
+export function CsvLink({ href }: { href: string }) {
+  return (
+    <a class="button quiet" title="Download as CSV" href={href} download>
+      <Icon name="download" />
+      CSV
+    </a>
   );
 }
 
@@ -55,13 +67,25 @@ export function Pager(props: {
   );
 }
 
-/** A table that the page holds whole, and so sorts and pages by itself. */
+interface Paged extends TableLook {
+  /** Its sorting is kept in the URL under this name. */
+  stateName: string;
+  pageRows?: number;
+}
+
+function cutNote({ rows, total }: Table): string {
+  const all = total === null ? 'more rows' : counted(total, 'row');
+  return `Only the first ${formatCount(rows.length)} of ${all} are shown and sorted here.`;
+}
+
+/** A table that the page holds, and so sorts and pages by itself. It says if it lacks rows. */
 export function PagedTable({
   table,
+  stateName,
   pageRows = 100,
   ...look
-}: TableLook & { table: Table; pageRows?: number }) {
-  const [sort, setSort] = useState('');
+}: Paged & { table: Table }) {
+  const [sort, setSort] = useParam(`${stateName}.sort`);
   const [wantedOffset, setOffset] = useState(0);
   const offset = wantedOffset < table.rows.length ? wantedOffset : 0;
   const page = useMemo(
@@ -78,6 +102,7 @@ export function PagedTable({
   return (
     <>
       <DataTable {...look} table={page} sort={sort} onSort={resort} />
+      {table.total !== table.rows.length && <div class="table-foot">{cutNote(table)}</div>}
       <Pager offset={offset} size={pageRows} total={table.rows.length} onMove={setOffset} />
     </>
   );
@@ -85,11 +110,10 @@ export function PagedTable({
 
 /** Nothing is shown for a table with no rows, unless `empty` gives the words for that. */
 export function TableCard(
-  props: TableLook & {
+  props: Paged & {
     title: string;
     hint?: string;
     table: Table | undefined;
-    pageRows?: number;
     more?: ComponentChildren;
   },
 ) {

@@ -1,6 +1,6 @@
 /** A table whose rows come in tree order, each with its `depth`. */
 import type { Table } from '../api/types';
-import { compareCells, hasText, rowsOf, type Row, type Sort } from './model';
+import { compareCells, rowMatcher, rowsOf, type Row, type Sort } from './model';
 
 export interface TreeNode {
   row: Row;
@@ -45,9 +45,10 @@ export function levelThatFits(nodes: TreeNode[], most: number): number {
  */
 export function search(nodes: TreeNode[], text: string) {
   const [found, leading] = [new Set<TreeNode>(), new Set<TreeNode>()];
+  const hasText = rowMatcher(text);
   for (const node of nodes) {
     const isBelowMatch = !!node.parent && found.has(node.parent);
-    if (!isBelowMatch && !hasText(node.row.cells, text)) continue;
+    if (!isBelowMatch && !hasText(node.row.cells)) continue;
     found.add(node);
     if (isBelowMatch) continue;
     for (let above = node.parent; above && !leading.has(above); above = above.parent)

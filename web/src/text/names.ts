@@ -37,6 +37,14 @@ export function tidyName(name: string): string {
   );
 }
 
+/** "[[8, 1024], [1024]]" becomes "8×1024, 1024". Other text stays. */
+export function shapesText(shapes: string): string {
+  if (!shapes.startsWith('[')) return inert(shapes);
+  return inert(shapes)
+    .slice(1, -1)
+    .replace(/\[([\d, ]+)\]/g, (_, sizes: string) => sizes.replaceAll(', ', '×'));
+}
+
 export function groupBy<Item>(items: Item[], key: (item: Item) => string): Item[][] {
   const groups = new Map<string, Item[]>();
   for (const item of items) {

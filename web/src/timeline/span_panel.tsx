@@ -1,11 +1,12 @@
 import { isOffline } from '../api/client';
 import type { EventKind, TrackKind, Tracks } from '../api/timeline_types';
+import { queryString } from '../app/route';
 import { setQuery, useParam } from '../app/router';
-import { sectionOf, type Row } from '../table/model';
-import { CsvButton, PagedTable, saveCsv } from '../table/table_card';
+import { rowsOf, sectionOf, type Row } from '../table/model';
+import { CsvButton, CsvLink, PagedTable, saveCsv } from '../table/table_card';
 import { formatDuration, formatTime } from '../text/format';
 import { useAnswer, useTrace } from '../trace/context';
-import { traceHref } from '../trace/links';
+import { traceApi, traceHref } from '../trace/links';
 import { eventColor, idleCause } from '../ui/colors';
 import { Button, Segmented } from '../ui/controls';
 import { Loaded } from '../ui/states';
@@ -43,12 +44,11 @@ export function SpanPanel({
   const [subject, setSubject] = useParam('of', options[0]?.[0]);
   const ids = tracks.tracks.filter(({ kind }) => kind === subject).map((track) => track.id);
   const window = { from_ns: Math.floor(span.from), to_ns: Math.ceil(span.to) };
-  const load = useAnswer(
-    'span',
-    { ...window, tracks: subject === 'stream' ? null : ids.join() },
-    'revision',
-  );
+  const asked = { ...window, tracks: subject === 'stream' ? null : ids.join() };
+  const load = useAnswer('span', asked, 'revision');
   const names = sectionOf(load.value, 'names');
+  // An event that the span cuts counts whole, as on the other pages.
+  const isCut = rowsOf(names).some((row) => row.cell('within_ns') !== row.cell('total_ns'));
   const heading = (
     <>
       <h2>{formatDuration(lengthOf(span))}</h2>
@@ -62,14 +62,18 @@ export function SpanPanel({
         onChange={setSubject}
       />
       {!isOffline() && (
-        <a class="button quiet" href={traceHref(id, 'summary', window)}>
+        <a class="button quiet" href={traceHref(id, 'summary')}>
           Analyse this span
         </a>
       )}
       <Button look="quiet" icon="fit" onClick={onFit}>
         Zoom to it
       </Button>
-      {names && <CsvButton onClick={() => saveCsv('span', names)} />}
+      {isOffline() ? (
+        names && <CsvButton onClick={() => saveCsv('span', names)} />
+      ) : (
+        <CsvLink href={`${traceApi(id)}/span${queryString({ ...asked, format: 'csv' })}`} />
+      )}
     </>
   );
   return (
@@ -83,7 +87,17 @@ export function SpanPanel({
                 {names && (
                   <PagedTable
                     table={names}
-                    columns={['name', 'count', 'total_ns', 'mean_ns', 'min_ns', 'max_ns']}
+                    stateName="names"
+                    columns={[
+                      'name',
+                      'count',
+                      'total_ns',
+                      ...(isCut ? ['within_ns'] : []),
+                      'mean_ns',
+                      'min_ns',
+                      'max_ns',
+                    ]}
+                    headings={{ within_ns: 'In the span' }}
                     cells={{ name: nameCell }}
                     empty="Nothing of this kind is in the span."
                     onPick={(row) => setQuery({ q: row.text('name'), exact: true })}
@@ -94,6 +108,7 @@ export function SpanPanel({
                 {byTrack && (
                   <PagedTable
                     table={byTrack}
+                    stateName="tracks"
                     columns={['name', 'count', 'busy_ns', 'busy']}
                     headings={{ name: 'Track', busy: 'Share' }}
                   />

@@ -1,50 +1,56 @@
 import { part } from '../api/answers';
 import { isOffline } from '../api/client';
-import type { Query } from '../app/route';
+import { queryString, type Query } from '../app/route';
 import { setQuery, useRoute } from '../app/router';
 import { rowsOf, type Row } from '../table/model';
 import { formatDuration } from '../text/format';
 import { inert } from '../text/names';
+import { Button } from '../ui/controls';
 import { Icon } from '../ui/icon';
+import { EmptyState } from '../ui/states';
 import { useAnswer, useTrace } from './context';
+import { filterKinds, filtersOf, NO_FILTERS, type FilterName } from './filter_query';
 
-/** Each parameter, with the kind of filter that the API counts it as. */
-const kinds = {
-  from_ns: 'time',
-  to_ns: 'time',
-  process: 'process',
-  device: 'device',
-  range: 'range',
-};
-
-export function filtersIn(query: URLSearchParams): Query {
-  return Object.fromEntries(Object.keys(kinds).map((name) => [name, query.get(name)]));
-}
-
-/** The page's filters that are of the `accepted` kinds, and a remark on any others. */
-export function useFilters(accepted: string[] = Object.values(kinds)): {
+/**
+ * The page's filters that are of the `accepted` kinds, and a remark on any others. `key` is empty
+ * if there are none, and differs whenever they do.
+ */
+export function useFilters(accepted: string[] = Object.values(filterKinds)): {
   filters: Query;
+  key: string;
   remark: string;
 } {
-  const { query } = useRoute();
-  const given = Object.entries(kinds).filter(([name]) => query.has(name));
-  const ignored = new Set(given.map(([, kind]) => kind).filter((kind) => !accepted.includes(kind)));
+  const given = Object.entries(filtersOf(useRoute())) as [FilterName, string][];
+  const ignored = new Set(
+    given.map(([name]) => filterKinds[name]).filter((kind) => !accepted.includes(kind)),
+  );
+  const filters = Object.fromEntries(given.filter(([name]) => !ignored.has(filterKinds[name])));
   return {
-    filters: Object.fromEntries(
-      given.filter(([, kind]) => !ignored.has(kind)).map(([name]) => [name, query.get(name)]),
-    ),
+    filters,
+    key: queryString(filters),
     remark: ignored.size > 0 ? `Not filtered by ${[...ignored].join(' or ')}` : '',
   };
 }
 
-function Chip({ text, onClear }: { text: string; onClear: () => void }) {
+/** For a page that the filters leave empty, which must not say that nothing was recorded. */
+export function NothingPasses({ what }: { what: string }) {
+  return (
+    <EmptyState
+      title={`No ${what} pass the filters`}
+      icon="search"
+      action={<Button onClick={() => setQuery(NO_FILTERS)}>Remove the filters</Button>}
+    />
+  );
+}
+
+function Chip({ text, clears }: { text: string; clears: FilterName[] }) {
   return (
     <button
       type="button"
       class="button chip"
       aria-pressed
       title="Remove this filter"
-      onClick={onClear}
+      onClick={() => setQuery(Object.fromEntries(clears.map((name) => [name, null])))}
     >
       <span class="clip">{text}</span>
       <Icon name="close" size={12} />
@@ -52,58 +58,108 @@ function Chip({ text, onClear }: { text: string; onClear: () => void }) {
   );
 }
 
+interface Option {
+  name: FilterName;
+  value: string;
+  label: string;
+}
+
+/** A list to choose from. A link may hold a filter that is not in it, which then gets a chip. */
 function Choice(props: {
-  name: 'device' | 'process';
+  kind: 'device' | 'process';
   view: 'devices' | 'processes';
-  label: (row: Row) => string;
+  names: FilterName[];
+  option: (row: Row, all: Row[]) => Option;
 }) {
-  const { name, view, label } = props;
-  const chosen = useRoute().query.get(name) ?? '';
+  const { kind, view, names } = props;
+  const filters = filtersOf(useRoute());
   const several = (useTrace().rows[view] ?? 0) > 1;
-  const rows = rowsOf(useAnswer(`views/${part(view)}`, several ? {} : null).value);
-  if (rows.length < 2 && !chosen) return null;
+  const load = useAnswer(`views/${part(view)}`, several ? { limit: 100_000 } : null);
+  const rows = rowsOf(load.value);
+  const options = rows.length > 1 ? rows.map((row) => props.option(row, rows)) : [];
+  const chosen = options.find(({ name, value }) => filters[name] === value);
+  const others = names.filter((name) => filters[name] && name !== chosen?.name);
+  const choose = (option: Option | undefined) =>
+    setQuery(
+      Object.fromEntries(names.map((name) => [name, name === option?.name ? option.value : null])),
+    );
   return (
-    <select
-      aria-label={`Filter by ${name}`}
-      value={chosen}
-      onChange={(event) => setQuery({ [name]: event.currentTarget.value })}
-    >
-      <option value="">All {view}</option>
-      {rows.map((row) => (
-        <option key={row.text(name)} value={row.text(name)}>
-          {label(row)}
-        </option>
+    <>
+      {others.map((name) => (
+        <Chip key={name} text={`${nouns[name]} ${inert(filters[name] ?? '')}`} clears={[name]} />
       ))}
-    </select>
+      {options.length > 0 && (
+        <select
+          aria-label={`Filter by ${kind}`}
+          value={chosen?.label ?? ''}
+          onChange={(event) => choose(options[event.currentTarget.selectedIndex - 1])}
+        >
+          <option value="">{others.length > 0 ? 'Choose another' : `All ${view}`}</option>
+          {options.map(({ label }) => (
+            <option key={label} value={label}>
+              {label}
+            </option>
+          ))}
+        </select>
+      )}
+    </>
   );
 }
 
-const processLabel = (row: Row) =>
-  row.cell('rank') === null
-    ? `${row.shown('name')} (pid ${row.shown('pid')})`
-    : `Rank ${row.shown('rank')}`;
+const nouns: Partial<Record<FilterName, string>> = {
+  process: 'Process',
+  pid: 'pid',
+  rank: 'Rank',
+  device: 'GPU',
+  stream: 'Stream',
+  range: 'Inside',
+  in_range: 'Inside',
+};
+
+/** A rank means the same in another run, where a process's number may not. */
+function processOption(row: Row, all: Row[]): Option {
+  const rank = row.text('rank');
+  if (rank && all.every((other) => other === row || other.text('rank') !== rank))
+    return { name: 'rank', value: rank, label: `Rank ${rank}` };
+  const facts = [rank && `rank ${rank}`, row.text('pid') && `pid ${row.text('pid')}`];
+  const label = `Process ${row.text('process')}: ${row.shown('name')}`.replace(/: $/, '');
+  const known = facts.filter(Boolean).join(', ');
+  return { name: 'process', value: row.text('process'), label: label + (known && ` (${known})`) };
+}
+
+function deviceOption(row: Row): Option {
+  const [number, ranks, name] = [row.text('device'), row.text('ranks'), row.shown('name')];
+  const users = ranks && ` (${ranks.includes(',') ? 'ranks' : 'rank'} ${ranks})`;
+  return { name: 'device', value: number, label: `GPU ${number}${users}${name && `: ${name}`}` };
+}
 
 export function FilterBar() {
-  const { query } = useRoute();
+  const filters = filtersOf(useRoute());
   const { duration_ns } = useTrace();
   if (isOffline()) return null;
-  const [from, to, range] = [query.get('from_ns'), query.get('to_ns'), query.get('range')];
-  const length = Number(to ?? duration_ns) - Number(from);
+  const from = Number(filters.from_ns ?? 0);
+  const length = Number(filters.to_ns ?? duration_ns) - from;
   return (
     <>
-      {(from ?? to) && (
+      {(filters.from_ns ?? filters.to_ns) && (
         <Chip
-          text={`${formatDuration(length)} from ${formatDuration(Number(from))}`}
-          onClear={() => setQuery({ from_ns: null, to_ns: null })}
+          text={`${formatDuration(length)} from ${formatDuration(from)}`}
+          clears={['from_ns', 'to_ns']}
         />
       )}
-      {range && <Chip text={`Inside ${inert(range)}`} onClear={() => setQuery({ range: null })} />}
-      <Choice name="process" view="processes" label={processLabel} />
+      {(['range', 'in_range', 'stream'] as const).map(
+        (name) =>
+          filters[name] && (
+            <Chip key={name} text={`${nouns[name]} ${inert(filters[name])}`} clears={[name]} />
+          ),
+      )}
       <Choice
-        name="device"
-        view="devices"
-        label={(row) => `GPU ${row.shown('device')}: ${row.shown('name')}`}
+        kind="process"
+        view="processes"
+        names={['process', 'pid', 'rank']}
+        option={processOption}
       />
+      <Choice kind="device" view="devices" names={['device']} option={deviceOption} />
     </>
   );
 }

@@ -1,11 +1,15 @@
 import { part } from '../api/answers';
 import { href, type Query } from '../app/route';
+import { route } from '../app/router';
+import { filtersOf, withFilters } from './filter_query';
 
 export const traceApi = (id: string) => `api/traces/${part(id)}` as const;
 
-/** A link to a trace's page, such as "timeline". */
+/** A link to a trace's page, such as "timeline". From a page of that trace, it keeps the filters. */
 export function traceHref(id: string, page = 'summary', query: Query = {}): string {
-  return href(`/t/${encodeURIComponent(id)}/${page}`, query);
+  const trace = `/t/${encodeURIComponent(id)}`;
+  const filters = `${route.value.path}/`.startsWith(`${trace}/`) ? filtersOf(route.value) : {};
+  return href(`${trace}/${page}`, withFilters(page, query, filters));
 }
 
 export function compareHref(before: string, after: string): string {
@@ -14,9 +18,15 @@ export function compareHref(before: string, after: string): string {
 
 // With `go`, the timeline brings what the link names into view, and then takes `go` out.
 
-/** The timeline, with the event of that kind and those times selected. */
-export function eventHref(id: string, kind: string, start: number, end: number | null): string {
-  return traceHref(id, 'timeline', { kind, start, end, go: true });
+/** The timeline, with the event of that kind and those times selected. `more` may tell it apart. */
+export function eventHref(
+  id: string,
+  kind: string,
+  start: number,
+  end: number | null,
+  more: Query = {},
+): string {
+  return traceHref(id, 'timeline', { kind, start, end, ...more, go: true });
 }
 
 /** The timeline, with a span selected and perhaps a device's or a thread's tracks in sight. */
@@ -28,7 +38,8 @@ export function spanHref(id: string, from: number, to: number, near: Query = {})
   });
 }
 
-/** The timeline, at the first event with that name. */
+/** The timeline, at the first event with that name, from the start of the filter's span on. */
 export function searchHref(id: string, name: string): string {
-  return traceHref(id, 'timeline', { q: name, exact: true, go: true });
+  const { from_ns, to_ns } = filtersOf(route.value);
+  return traceHref(id, 'timeline', { q: name, exact: true, from: from_ns, to: to_ns, go: true });
 }

@@ -17,24 +17,23 @@ export interface TracePage {
   key: string;
   label: string;
   Page: ComponentType;
-  filtered?: boolean;
   needsServer?: boolean;
 }
 
 export const tracePages: TracePage[] = [
-  { key: 'summary', label: 'Summary', Page: SummaryPage, filtered: true },
+  { key: 'summary', label: 'Summary', Page: SummaryPage },
   { key: 'timeline', label: 'Timeline', Page: TimelinePage },
-  { key: 'kernels', label: 'Kernels', Page: KernelsPage, filtered: true },
-  { key: 'operators', label: 'Operators', Page: OperatorsPage, filtered: true },
-  { key: 'modules', label: 'Modules', Page: ModulesPage, filtered: true },
-  { key: 'api', label: 'API calls', Page: CallsPage, filtered: true },
-  { key: 'memory', label: 'Memory', Page: MemoryPage, filtered: true },
-  { key: 'ranges', label: 'Ranges', Page: RangesPage, filtered: true },
-  { key: 'devices', label: 'Devices', Page: DevicesPage, filtered: true },
-  { key: 'counters', label: 'Counters', Page: CountersPage, filtered: true },
+  { key: 'kernels', label: 'Kernels', Page: KernelsPage },
+  { key: 'operators', label: 'Operators', Page: OperatorsPage },
+  { key: 'modules', label: 'Modules', Page: ModulesPage },
+  { key: 'api', label: 'API calls', Page: CallsPage },
+  { key: 'memory', label: 'Memory', Page: MemoryPage },
+  { key: 'ranges', label: 'Ranges', Page: RangesPage },
+  { key: 'devices', label: 'Devices', Page: DevicesPage },
+  { key: 'counters', label: 'Counters', Page: CountersPage },
   { key: 'source', label: 'Source', Page: SourcePage },
-  { key: 'flame', label: 'Flame graph', Page: FlamePage, filtered: true },
-  { key: 'compare', label: 'Compare', Page: ComparePage, filtered: true, needsServer: true },
+  { key: 'flame', label: 'Flame graph', Page: FlamePage },
+  { key: 'compare', label: 'Compare', Page: ComparePage, needsServer: true },
   { key: 'sql', label: 'SQL', Page: SqlPage, needsServer: true },
   { key: 'diagnostics', label: 'Diagnostics', Page: DiagnosticsPage },
 ];

@@ -5,7 +5,6 @@ import { useLoad, usePolling } from '../api/use_load';
 import { crumb } from '../app/crumb';
 import type { PageProps } from '../app/edition';
 import { navigate, useRoute } from '../app/router';
-import type { Query } from '../app/route';
 import { inert, placeOf } from '../text/names';
 import { Badge, IconButton } from '../ui/controls';
 import { Notice } from '../ui/layout';
@@ -13,10 +12,11 @@ import { Prose } from '../ui/prose';
 import { Contained, EmptyState, ErrorState, Loading } from '../ui/states';
 import { useKeys } from '../ui/use_keys';
 import { TraceContext } from './context';
-import { filtersIn } from './filters';
+import { showsWholeTrace } from './filter_query';
 import { Help } from './help';
-import { traceApi, traceHref } from './links';
-import { tracePages, type TracePage } from './pages';
+import { traceApi } from './links';
+import { tracePages } from './pages';
+import { useTabLinks } from './tab_links';
 
 function pollingMs(trace: TraceState | undefined, filesChange: boolean): number | false {
   if (!trace || isOffline()) return false;
@@ -56,22 +56,15 @@ function OpenTrace(props: { trace: Trace; page: string; lost: boolean; replaced:
   const pages = tracePages.filter(({ needsServer }) => !needsServer || !isOffline());
   const current = pages.find(({ key }) => key === page);
 
-  // A tab leads back to where its page was left, and filters go along from page to page.
-  const left = useRef(new Map<string, Query>()).current;
-  left.set(page, Object.fromEntries(query));
-  const filters = useRef<Query>({});
-  if (current?.filtered) filters.current = filtersIn(query);
-  const link = ({ key, filtered }: TracePage) =>
-    traceHref(trace.id, key, {
-      ...(key !== page && left.get(key)),
-      ...(filtered && filters.current),
-    });
+  const link = useTabLinks(trace, page);
+  // The timeline shows its own span, and no other filter.
+  const waiting = showsWholeTrace(page) && query.has('filters');
 
   const [helping, setHelping] = useState(false);
   useKeys({
     '?': () => setHelping(true),
     ...Object.fromEntries(
-      pages.slice(0, 9).map((one, index) => [index + 1, () => navigate(link(one))]),
+      pages.slice(0, 9).map((one, index) => [index + 1, () => navigate(link(one.key))]),
     ),
   });
 
@@ -80,12 +73,21 @@ function OpenTrace(props: { trace: Trace; page: string; lost: boolean; replaced:
       <div class="trace-bar" data-indexing={trace.pending.length > 0 || undefined}>
         <nav class="tabs" aria-label="Pages of this trace">
           {pages.map((one) => (
-            <a key={one.key} href={link(one)} aria-current={one === current ? 'page' : undefined}>
+            <a
+              key={one.key}
+              href={link(one.key)}
+              aria-current={one === current ? 'page' : undefined}
+            >
               {one.label}
             </a>
           ))}
         </nav>
         <span class="grow" />
+        {waiting && (
+          <span title="This page shows the whole trace. The filters still hold on the others.">
+            <Badge>Not filtered</Badge>
+          </span>
+        )}
         <span role="status">
           <Status trace={trace} lost={lost} />
         </span>

@@ -10,7 +10,7 @@ import { formatCount } from '../text/format';
 import { Button, SearchBox } from '../ui/controls';
 import { Icon } from '../ui/icon';
 import { Card } from '../ui/layout';
-import { Notes, ViewCsv, type LoadedView } from './view_card';
+import { emptyLook, Notes, ViewCsv, type LoadedView } from './view_card';
 
 const PAGE_ROWS = 200;
 
@@ -42,7 +42,7 @@ export function TreeCard(props: Props) {
 
   const nodes = useMemo(() => nodesOf(table, identity), [table, identity]);
   const { shown, isOpen } = useMemo(() => {
-    const found = text ? search(nodes, text) : undefined;
+    const found = text.trim() ? search(nodes, text) : undefined;
     const flipped = new Set(flips.split(','));
     const byDefault = found?.leads ?? openAtFirst?.(nodes) ?? (() => false);
     const isOpen = (node: TreeNode) =>
@@ -112,6 +112,7 @@ export function TreeCard(props: Props) {
       <ViewCsv view={view} query={load.asked} />
     </>
   );
+  const { empty, notes } = emptyLook(load, text, props.empty);
   const whole = load.value;
   const cut =
     whole && whole.total !== whole.rows.length
@@ -131,9 +132,9 @@ export function TreeCard(props: Props) {
         cells={{ ...props.cells, [identity[0]]: treeCell }}
         sort={sort}
         onSort={setSort}
-        empty={text ? 'No row has that text.' : props.empty}
+        empty={empty}
       />
-      <Notes notes={[...table.notes, ...cut]} />
+      <Notes notes={[...notes, ...cut]} />
       <Pager
         offset={offset}
         size={PAGE_ROWS}

@@ -6,7 +6,7 @@ import { useLoad, useSettled, type Load } from '../api/use_load';
 import { queryString, type Query } from '../app/route';
 import { useParam } from '../app/router';
 import { DataTable, type TableLook } from '../table/data_table';
-import { CsvButton, Pager, saveCsv } from '../table/table_card';
+import { CsvButton, CsvLink, Pager, saveCsv } from '../table/table_card';
 import { SearchBox } from '../ui/controls';
 import { Icon } from '../ui/icon';
 import { Card } from '../ui/layout';
@@ -19,22 +19,47 @@ import { traceApi } from './links';
 /** The most rows that the server gives at once. */
 export const ALL_ROWS = 100_000;
 
-export type LoadedView = Load<Table | null> & { asked: Query; remark: string };
+/** The most rows that the server sorts for a download. */
+const MOST_SORTED = 1_000_000;
 
-/** One of `report`'s views, under those of the page's filters that it takes. */
-export function useView(view: string, query: Query | null = {}): LoadedView {
+export type LoadedView = Load<Table | null> & {
+  asked: Query;
+  /** Whether any filter applies to it. */
+  isFiltered: boolean;
+  remark: string;
+};
+
+/** With a `report`, such as "diff", `view` is the key of one of its sections. */
+const routeOf = (view: string, report?: string) =>
+  report ? (`sections/${part(report)}/${part(view)}` as const) : (`views/${part(view)}` as const);
+
+/**
+ * One of `report`'s views, under those of the page's filters that it takes. A report's section gets
+ * no filters but those in `query`.
+ */
+export function useView(view: string, query: Query | null = {}, report?: string): LoadedView {
   const { id } = useTrace();
-  const isFiltered = Object.keys(useFilters().filters).length > 0;
+  const isFiltered = useFilters().key !== '' && !report;
   const views = useLoad(
     async () => (isFiltered ? get(`${traceApi(id)}/views`) : null),
     [id, isFiltered],
   );
-  const { filters, remark } = useFilters(
-    views.value?.views.find(({ name }) => name === view)?.filters,
+  const { filters, key, remark } = useFilters(
+    report ? [] : views.value?.views.find(({ name }) => name === view)?.filters,
   );
   const asked = { ...filters, ...query };
   const ready = query && (!isFiltered || views.value || views.error);
-  return { ...useAnswer(`views/${part(view)}`, ready ? asked : null), asked, remark };
+  const load = useAnswer(routeOf(view, report), ready ? asked : null);
+  return { ...load, asked, isFiltered: key !== '', remark: report ? '' : remark };
+}
+
+/** What a table says in place of its rows, and the notes that are then left to show. */
+export function emptyLook(load: LoadedView, searched: string, otherwise: string | undefined) {
+  const unfound = searched.trim() && 'No row has that text.';
+  return {
+    empty: unfound || (load.isFiltered ? 'Nothing passes the filters.' : otherwise),
+    notes: load.value?.notes.filter((note) => note !== 'nothing passes the filter.') ?? [],
+  };
 }
 
 export function Notes({ notes }: { notes: string[] | undefined }) {
@@ -50,28 +75,19 @@ export function Notes({ notes }: { notes: string[] | undefined }) {
   );
 }
 
-export function ViewCsv({ view, query }: { view: string; query: Query }) {
-  const path = `${traceApi(useTrace().id)}/views/${part(view)}` as const;
+export function ViewCsv({ view, query, report }: { view: string; query: Query; report?: string }) {
+  const path = `${traceApi(useTrace().id)}/${routeOf(view, report)}` as const;
   const whole = { ...query, offset: null, limit: null };
   if (isOffline())
     return (
       <CsvButton onClick={() => void get(path, whole).then((table) => saveCsv(view, table))} />
     );
-  return (
-    <a
-      class="button quiet"
-      title="Download as CSV"
-      href={path + queryString({ ...whole, format: 'csv' })}
-      download
-    >
-      <Icon name="download" />
-      CSV
-    </a>
-  );
+  return <CsvLink href={path + queryString({ ...whole, format: 'csv' })} />;
 }
 
 interface Props extends TableLook {
   view: string;
+  report?: string;
   title: string;
   hint?: string;
   query?: Query;
@@ -85,22 +101,26 @@ interface Props extends TableLook {
 
 /** A view that the server sorts, searches and pages, so that it may have any number of rows. */
 export function ViewCard(props: Props) {
-  const { view, title, pageRows = 50, onTable } = props;
+  const { view, report, title, pageRows = 50, onTable } = props;
   const [sort, setSort] = useParam(`${view}.sort`, props.sortAtFirst);
   const [text, setText] = useParam(`${view}.match`);
-  const rows = { ...props.query, sort, match: useSettled(text) };
+  const rows = { ...props.query, sort, match: useSettled(text.trim()) };
   // Other rows start at their first page.
   const which = queryString({ ...rows, ...useFilters().filters });
   const [place, setPlace] = useState({ which, offset: 0 });
   const offset = place.which === which ? place.offset : 0;
-  const load = useView(view, { ...rows, offset, limit: pageRows });
+  const load = useView(view, { ...rows, offset, limit: pageRows }, report);
   const { value } = load;
   useLayoutEffect(() => void (value && onTable?.(value)), [value, onTable]);
+
+  const { empty, notes } = emptyLook(load, text, props.empty);
+  // A download must have every row, and may do without their order.
+  const sortable = (value?.total ?? Infinity) <= MOST_SORTED;
 
   const actions = (
     <>
       {props.searchable && <SearchBox label="Filter by name" value={text} onInput={setText} />}
-      <ViewCsv view={view} query={load.asked} />
+      <ViewCsv view={view} report={report} query={{ ...load.asked, sort: sortable && sort }} />
     </>
   );
   return (
@@ -114,14 +134,8 @@ export function ViewCard(props: Props) {
       <Loaded load={load}>
         {(table) => (
           <>
-            <DataTable
-              {...props}
-              table={table}
-              sort={sort}
-              onSort={setSort}
-              empty={text ? 'No row has that text.' : props.empty}
-            />
-            <Notes notes={table.notes} />
+            <DataTable {...props} table={table} sort={sort} onSort={setSort} empty={empty} />
+            <Notes notes={notes} />
             <Pager
               offset={table.offset}
               size={pageRows}

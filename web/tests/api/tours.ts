@@ -77,6 +77,7 @@ async function tourTrace(client: Client, id: string, hasSql: boolean) {
   await client.ask('GET api/traces/{}/summary', { parts });
   await client.ask('GET api/traces/{}/explain', { parts });
   await client.ask('GET api/traces/{}/diff', { parts, query: { before: id } });
+  await client.ask('GET api/traces/{}/sections/{}/{}', { parts: [id, 'summary', 'kernels'] });
   for (const scale of ['linear', 'log']) {
     await client.ask('GET api/traces/{}/histogram', { parts, query: { name: 'math', scale } });
   }

@@ -1,38 +1,52 @@
 import type { Table } from '../../api/types';
-import { useParam } from '../../app/router';
-import { rowsOf, type Row } from '../../table/model';
+import { setQuery, useParam } from '../../app/router';
+import { rowsOf } from '../../table/model';
 import { TableCard } from '../../table/table_card';
-import { metricLabel } from '../../text/metrics';
-import { tidyName } from '../../text/names';
+import { clipped, tidyName } from '../../text/names';
 import { useTrace } from '../../trace/context';
-import { FilterBar } from '../../trace/filters';
-import { Notes, useView, ViewCard } from '../../trace/view_card';
+import { FilterBar, NothingPasses } from '../../trace/filters';
+import { ALL_ROWS, Notes, useView } from '../../trace/view_card';
+import { Button } from '../../ui/controls';
 import { Card, Page } from '../../ui/layout';
 import { EmptyState, Loaded } from '../../ui/states';
 import { boundCell, quantityCells } from '../cells';
+import { MetricsCard } from '../metrics_card';
 import { hasRoof, RooflinePlot, subjectOf, UsePlot } from './plots';
 
-function metricCell(row: Row, label: string) {
-  const words = metricLabel(row.text('metric'));
-  return words === row.shown('metric') ? (
-    label
-  ) : (
-    <>
-      {words} <span class="faint">{row.shown('metric')}</span>
-    </>
-  );
-}
-
-const metricCells = { metric: metricCell, ...quantityCells('value', 'min', 'max') };
+const metricCells = quantityCells('value', 'min', 'max');
 const METRIC_COLUMNS = ['metric', 'value', 'min', 'max', 'launches', 'method', 'caveats'];
 
-/** Metrics that were chosen one by one may not be those that tell what bounds a kernel. */
-function OnlyMetrics() {
-  const load = useView('counters', { limit: 1 });
-  if (!load.value) return <Loaded load={load}>{() => null}</Loaded>;
-  if (load.value.rows.length === 0) {
+/** Of one kernel or range, or with no `name` of all. */
+function Metrics({ name, leading }: { name: string; leading: string[] }) {
+  const { rows } = useTrace();
+  const load = useView('counters', { name, limit: ALL_ROWS });
+  if (!load.value || rowsOf(load.value).some((row) => row.cell('value') !== null)) {
     return (
-      <Card flush class="roomy">
+      <MetricsCard
+        view="counters"
+        load={load}
+        title="Metrics"
+        hint={name ? `${tidyName(name)}, for one launch` : 'For one launch'}
+        nameColumn="metric"
+        columns={[...leading, ...METRIC_COLUMNS]}
+        cells={metricCells}
+      />
+    );
+  }
+  const mayHaveAny = !!rows.counters || !!rows.samples;
+  return (
+    <Card flush class="roomy">
+      {mayHaveAny && name ? (
+        <EmptyState
+          title={`${clipped(tidyName(name), 100)} was not measured`}
+          icon="chart"
+          action={<Button onClick={() => setQuery({ kernel: null })}>Show the others</Button>}
+        >
+          The trace has no counters for this kernel{load.isFiltered && ' under these filters'}.
+        </EmptyState>
+      ) : mayHaveAny && load.isFiltered ? (
+        <NothingPasses what="counters" />
+      ) : (
         <EmptyState
           title="No kernel has hardware counters"
           icon="chart"
@@ -41,18 +55,8 @@ function OnlyMetrics() {
           This command samples them while the program runs at full speed. For exact values of each
           launch, use <code>warpglass counters</code>.
         </EmptyState>
-      </Card>
-    );
-  }
-  return (
-    <ViewCard
-      view="counters"
-      title="Metrics"
-      hint="For one launch"
-      columns={['kernel', 'range', ...METRIC_COLUMNS]}
-      cells={metricCells}
-      searchable
-    />
+      )}
+    </Card>
   );
 }
 
@@ -60,11 +64,12 @@ function Counters({ table }: { table: Table }) {
   const [chosen, onPick] = useParam('kernel');
   const rowCounts = useTrace().rows;
   const rows = rowsOf(table);
-  const subject = rows.find((row) => subjectOf(row) === chosen) ?? rows[0];
+  const subject = chosen ? rows.find((row) => subjectOf(row) === chosen) : rows[0];
+  // Metrics that were chosen one by one may not be those that tell what bounds a kernel.
   if (!subject)
     return (
       <>
-        <OnlyMetrics />
+        <Metrics key={chosen} name={chosen} leading={chosen ? [] : ['kernel', 'range']} />
         {!!rowCounts.counters && <Notes notes={table.notes} />}
       </>
     );
@@ -94,6 +99,7 @@ function Counters({ table }: { table: Table }) {
       <TableCard
         title="What bounds the kernels"
         table={table}
+        stateName="roofline"
         pageRows={12}
         columns={[
           'kernel',
@@ -116,22 +122,14 @@ function Counters({ table }: { table: Table }) {
         onPick={(row) => onPick(subjectOf(row))}
         isPicked={(row) => subjectOf(row) === picked}
       />
-      <ViewCard
-        view="counters"
-        title="Metrics"
-        hint={`${tidyName(picked)}, for one launch`}
-        query={subject.cell('kernel') ? { name: picked } : { range: picked }}
-        columns={[...variant, ...METRIC_COLUMNS]}
-        cells={metricCells}
-        searchable
-      />
+      <Metrics key={picked} name={picked} leading={variant} />
       <Notes notes={table.notes} />
     </>
   );
 }
 
 export function CountersPage() {
-  const load = useView('roofline');
+  const load = useView('roofline', { limit: ALL_ROWS });
   return (
     <Page title="Hardware counters" subtitle={load.remark} actions={<FilterBar />}>
       <Loaded load={load}>{(table) => <Counters table={table} />}</Loaded>

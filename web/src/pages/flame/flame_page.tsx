@@ -4,8 +4,9 @@ import { setQuery, useParam } from '../../app/router';
 import { rowsOf } from '../../table/model';
 import { formatCount, formatDuration, formatShare } from '../../text/format';
 import { clipped, tidyName } from '../../text/names';
+import { textMatcher } from '../../text/search';
 import { useTrace } from '../../trace/context';
-import { FilterBar } from '../../trace/filters';
+import { FilterBar, useFilters } from '../../trace/filters';
 import { ALL_ROWS, Notes, useView, ViewCsv } from '../../trace/view_card';
 import { eventColor, shadeOf } from '../../ui/colors';
 import { Button, SearchBox, Segmented } from '../../ui/controls';
@@ -40,7 +41,7 @@ function colorOf({ name, isWork, parent }: Node): string {
   );
 }
 
-function Flames({ root, text }: { root: Node; text: string }) {
+function Flames({ root, matches }: { root: Node; matches: (name: string) => boolean }) {
   const [zoom, setZoom] = useParam('zoom');
   const [hover, setHover] = useState<{ node: Node; x: number; y: number }>();
   const graph = useMemo(() => {
@@ -56,7 +57,7 @@ function Flames({ root, text }: { root: Node; text: string }) {
           <button
             type="button"
             key={index}
-            class={text && !node.name.toLowerCase().includes(text) ? 'dim' : ''}
+            class={matches(node.name) ? '' : 'dim'}
             tabIndex={width < 0.02 ? -1 : 0}
             style={{
               top: depth * ROW_PIXELS,
@@ -72,7 +73,7 @@ function Flames({ root, text }: { root: Node; text: string }) {
         ))}
       </div>
     );
-  }, [root, zoom, text]);
+  }, [root, zoom, matches]);
   return (
     <div class="flame-scroll" onKeyDown={(event) => event.key === 'Escape' && setZoom('')}>
       {graph}
@@ -104,8 +105,8 @@ function FlameCard({ ofGpu }: { ofGpu: boolean }) {
   const view = ofGpu ? 'stacks' : 'cpu';
   const load = useView(view, { limit: ALL_ROWS });
   const root = useMemo(() => treeOf(load.value, ofGpu, all), [load.value, ofGpu, all]);
-  const text = search.toLowerCase();
-  const matched = text && matchingNs(root, (name) => name.toLowerCase().includes(text));
+  const matches = useMemo(() => textMatcher(search), [search]);
+  const matched = search.trim() && matchingNs(root, matches);
   const hint =
     matched === ''
       ? load.remark || 'Click a box to zoom'
@@ -143,7 +144,7 @@ function FlameCard({ ofGpu }: { ofGpu: boolean }) {
         {(table) =>
           root.totalNs > 0 ? (
             <>
-              <Flames root={root} text={text} />
+              <Flames root={root} matches={matches} />
               <Notes
                 notes={[
                   ...table.notes,
@@ -154,7 +155,7 @@ function FlameCard({ ofGpu }: { ofGpu: boolean }) {
               />
             </>
           ) : (
-            <NoStacks />
+            <NoStacks load={load} />
           )
         }
       </Loaded>
@@ -165,6 +166,7 @@ function FlameCard({ ofGpu }: { ofGpu: boolean }) {
 export function FlamePage() {
   const ofGpu = useParam('of')[0] !== 'cpu';
   const [form, setForm] = useParam('as', 'graph');
+  const filters = useFilters().key;
   const Shown = form === 'functions' ? ByFunction : form === 'tree' ? CallTree : FlameCard;
   const actions = (
     <>
@@ -192,7 +194,7 @@ export function FlamePage() {
   );
   return (
     <Page title="Flame graph" layout="fill" actions={actions}>
-      <Shown key={ofGpu} ofGpu={ofGpu} />
+      <Shown key={`${ofGpu}${filters}`} ofGpu={ofGpu} />
     </Page>
   );
 }

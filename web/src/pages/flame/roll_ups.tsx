@@ -2,8 +2,9 @@
 import type { Row } from '../../table/model';
 import type { TreeNode } from '../../table/tree';
 import { clipped, placeOf, tidyName } from '../../text/names';
+import { NothingPasses } from '../../trace/filters';
 import { TreeCard } from '../../trace/tree_card';
-import { ALL_ROWS, useView, ViewCard } from '../../trace/view_card';
+import { ALL_ROWS, useView, ViewCard, type LoadedView } from '../../trace/view_card';
 import { Card } from '../../ui/layout';
 import { EmptyState, Loaded } from '../../ui/states';
 
@@ -12,7 +13,10 @@ const COLUMNS = ['function', 'total_ns', 'share', 'self_ns', 'blocked_ns', 'file
 const CELLS = { file: (row: Row) => placeOf(row.text('file'), null) || null };
 const OPEN_SHARE = 0.1;
 
-export function NoStacks() {
+export function NoStacks({ load }: { load: LoadedView }) {
+  // The view says so itself if the whole trace has none.
+  const wereRecorded = !load.value?.notes.some((note) => /^this trace has no [^,]*\./.test(note));
+  if (load.isFiltered && wereRecorded) return <NothingPasses what="call paths" />;
   return (
     <EmptyState
       title="No call stacks were recorded"
@@ -72,7 +76,7 @@ export function CallTree({ ofGpu }: { ofGpu: boolean }) {
           />
         ) : (
           <Card flush class="roomy">
-            <NoStacks />
+            <NoStacks load={load} />
           </Card>
         )
       }

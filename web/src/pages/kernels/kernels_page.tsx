@@ -1,19 +1,16 @@
-import { useState } from 'preact/hooks';
+import { useCallback, useState } from 'preact/hooks';
 import type { Table } from '../../api/types';
-import { setQuery, useParam } from '../../app/router';
+import { setQuery, useParam, useRoute } from '../../app/router';
 import { rowsOf, type Row } from '../../table/model';
-import { clipped, tidyName } from '../../text/names';
-import { useAnswer, useTrace } from '../../trace/context';
-import { FilterBar, useFilters } from '../../trace/filters';
-import { eventHref, traceHref } from '../../trace/links';
-import { useView, ViewCard } from '../../trace/view_card';
-import { CopyButton, Segmented } from '../../ui/controls';
-import { Icon } from '../../ui/icon';
-import { Card, Page } from '../../ui/layout';
-import { Loaded } from '../../ui/states';
-import { findOnTimeline, kernelCell, TimelineLink } from '../cells';
+import { useTrace } from '../../trace/context';
+import { FilterBar } from '../../trace/filters';
+import { ViewCard } from '../../trace/view_card';
+import { Segmented } from '../../ui/controls';
+import { Page } from '../../ui/layout';
+import { kernelCell } from '../cells';
 import { Uncollected } from '../view_pages';
-import { DurationHistogram } from './histogram';
+import { KernelDetail } from './kernel_detail';
+import { FirstLaunchLink, type KernelChoice } from './launch_links';
 
 const views = [
   ['kernels', 'By name'],
@@ -26,78 +23,33 @@ const hints: Partial<Record<string, string>> = {
   latency: 'From the launch call to the start on the GPU',
 };
 
-function Kernel({ name, known }: { name: string; known: Row | undefined }) {
-  const { id, rows } = useTrace();
-  const [own] = rowsOf(useView('kernels', known ? null : { name }).value);
-  const totals = known ?? own;
-  const histogram = useAnswer('histogram', { ...useFilters().filters, name });
-  const launchLink = (row: Row) => {
-    const start = row.number('start_ns');
-    return (
-      start !== null && <TimelineLink href={eventHref(id, 'kernel', start, row.number('end_ns'))} />
-    );
-  };
-  return (
-    <>
-      <div class="row kernel-name">
-        <h2 class="clip" title={clipped(name, 1000)}>
-          {tidyName(name)}
-        </h2>
-        <CopyButton text={name} label="Copy the full name" />
-        <span class="grow" />
-        {(!!rows.counters || !!rows.samples) && (
-          <a class="button quiet" href={traceHref(id, 'counters', { kernel: name })}>
-            <Icon name="chart" /> Counters
-          </a>
-        )}
-        {!!rows.inspections && (
-          <a class="button" href={traceHref(id, 'source', { kernel: name })}>
-            <Icon name="code" /> Show its hottest line
-          </a>
-        )}
-      </div>
-      <div class="kernel-parts">
-        <Card
-          title="Durations"
-          hint={
-            totals?.cell('median_ns') != null &&
-            `The dashed line is the median, ${totals.shown('median_ns')}`
-          }
-          flush
-        >
-          <Loaded load={histogram}>
-            {(bins) => (
-              <DurationHistogram histogram={bins} median={totals?.number('median_ns') ?? null} />
-            )}
-          </Loaded>
-        </Card>
-        <ViewCard
-          view="launches"
-          title="Launches"
-          query={{ name }}
-          columns={[
-            'start_ns',
-            'duration_ns',
-            'untimed',
-            'grid',
-            'block',
-            'device',
-            'stream',
-            'latency_ns',
-          ]}
-          pageRows={100}
-          actions={launchLink}
-        />
-      </div>
-    </>
-  );
+const choiceOf = (row: Row, byRange: boolean): KernelChoice => ({
+  name: row.text('name'),
+  range: byRange ? row.text('range') : undefined,
+});
+
+/** The kernel that is shown below the table: the one that was picked, or the first. */
+function subjectOf(
+  query: URLSearchParams,
+  rows: Row[],
+  byRange: boolean,
+): KernelChoice | undefined {
+  const picked = query.get('kernel');
+  if (picked && !byRange) return { name: picked };
+  if (picked && (query.has('inside') || query.has('outside')))
+    return { name: picked, range: query.get('inside') ?? '' };
+  const row = rows.find((one) => !picked || one.text('name') === picked);
+  if (!row) return picked ? { name: picked } : undefined;
+  return choiceOf(row, byRange);
 }
 
 export function KernelsPage() {
   const { rows } = useTrace();
   const [by, setBy] = useParam('by', 'kernels');
-  const [picked] = useParam('kernel');
-  const [table, setTable] = useState<Table>();
+  const { query } = useRoute();
+  const [view, title] = views.find(([key]) => key === by) ?? views[0];
+  const [shown, setShown] = useState<{ view: string; table: Table }>();
+  const onTable = useCallback((table: Table) => setShown({ view, table }), [view]);
   if (!rows.kernels) {
     return (
       <Uncollected
@@ -109,12 +61,14 @@ export function KernelsPage() {
       </Uncollected>
     );
   }
-  const [view, title] = views.find(([key]) => key === by) ?? views[0];
-  const name = picked || rowsOf(table)[0]?.text('name');
-  const known =
-    view === 'kernels' && table?.columns.some((column) => column.name === 'stddev_ns')
-      ? rowsOf(table).find((row) => row.text('name') === name)
-      : undefined;
+  const byRange = view === 'kernels-by-range';
+  const subject = subjectOf(query, shown?.view === view ? rowsOf(shown.table) : [], byRange);
+  const pick = (row: Row) =>
+    setQuery({
+      kernel: row.text('name'),
+      inside: byRange && row.text('range'),
+      outside: byRange && !row.text('range'),
+    });
   return (
     <Page
       title="Kernels"
@@ -148,16 +102,17 @@ export function KernelsPage() {
               ]
             : undefined
         }
-
         pageRows={200}
         searchable
         cells={{ name: kernelCell }}
-        actions={findOnTimeline}
-        onTable={setTable}
-        onPick={(row) => setQuery({ kernel: row.text('name') })}
-        isPicked={(row) => row.text('name') === name}
+        actions={(row) => <FirstLaunchLink {...choiceOf(row, byRange)} />}
+        onTable={onTable}
+        onPick={pick}
+        isPicked={(row) =>
+          row.text('name') === subject?.name && (!byRange || row.text('range') === subject.range)
+        }
       />
-      {name && <Kernel key={name} name={name} known={known} />}
+      {subject && <KernelDetail key={JSON.stringify(subject)} {...subject} />}
     </Page>
   );
 }

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import type { Table } from '../../api/types';
-import { useFilters } from '../../trace/filters';
+import { NothingPasses, useFilters } from '../../trace/filters';
 import { Card } from '../../ui/layout';
 import { EmptyState } from '../../ui/states';
 
@@ -10,13 +10,11 @@ export const hasNames = (table: Table, unnamed: string) =>
 
 /** Says why a trace has no operators or modules, which may be the filter's doing. */
 export function Absent({ what, children }: { what: string; children: ComponentChildren }) {
-  const isFiltered = Object.keys(useFilters().filters).length > 0;
+  const isFiltered = useFilters().key !== '';
   return (
     <Card flush class="roomy">
       {isFiltered ? (
-        <EmptyState title={`No ${what} match the filters`} icon="search">
-          Remove a filter, or choose a span in which the GPU works.
-        </EmptyState>
+        <NothingPasses what={what} />
       ) : (
         <EmptyState
           title={`No ${what} were recorded`}

@@ -2,7 +2,7 @@ import { useMemo } from 'preact/hooks';
 import { useParam } from '../../app/router';
 import type { Row } from '../../table/model';
 import type { TreeNode } from '../../table/tree';
-import { clipped } from '../../text/names';
+import { clipped, shapesText } from '../../text/names';
 import { FilterBar } from '../../trace/filters';
 import { TreeCard } from '../../trace/tree_card';
 import { ALL_ROWS, useView } from '../../trace/view_card';
@@ -33,13 +33,10 @@ const label = ({ row, parent }: TreeNode) => (
   <span class={parent ? 'clip faint' : 'clip'}>{clipped(row.text('name'))}</span>
 );
 
-/** "[[8, 1024], [1024]]" is shown as "8×1024, 1024". */
 function shapesCell(row: Row) {
-  const shapes = row.shown('shapes');
-  if (!shapes.startsWith('[')) return shapes ? <span class="faint">{shapes}</span> : null;
-  return shapes
-    .slice(1, -1)
-    .replace(/\[([\d, ]+)\]/g, (_, sizes: string) => sizes.replaceAll(', ', '×'));
+  const shapes = row.text('shapes');
+  if (shapes.startsWith('[')) return shapesText(shapes);
+  return shapes ? <span class="faint">{row.shown('shapes')}</span> : null;
 }
 
 export function OperatorsPage() {

@@ -1,14 +1,16 @@
 import type { ComponentChildren } from 'preact';
-import { useMemo } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import type { Table } from '../../api/types';
 import { setQuery, useRoute } from '../../app/router';
 import { Meter } from '../../table/data_table';
 import { heading, rowsOf, type Row } from '../../table/model';
-import { placeOf, shortNames } from '../../text/names';
+import { formatCount } from '../../text/format';
+import { clipped, placeOf, shortNames, tidyName } from '../../text/names';
 import { useTrace } from '../../trace/context';
-import { ALL_ROWS, Notes, useView, ViewCsv } from '../../trace/view_card';
-import { Badge } from '../../ui/controls';
-import { Card, Facts, Notice, Page } from '../../ui/layout';
+import { FilterBar, NothingPasses } from '../../trace/filters';
+import { ALL_ROWS, Notes, useView, ViewCsv, type LoadedView } from '../../trace/view_card';
+import { Badge, Button } from '../../ui/controls';
+import { Card, Facts, Page } from '../../ui/layout';
 import { EmptyState, Loaded } from '../../ui/states';
 import { Uncollected } from '../view_pages';
 import { FIGURES, focusOf, isAt, lineQuery, machineLines, sourceLines, type Place } from './lines';
@@ -34,7 +36,9 @@ function Shares(props: {
   isPicked?: (row: Row) => boolean;
 }) {
   const { onPick } = props;
-  const rows = props.rows.filter((row) => row.number('share')).slice(0, TOP_ROWS);
+  const [showsAll, setShowsAll] = useState(false);
+  const all = props.rows.filter((row) => row.number('share'));
+  const rows = showsAll ? all : all.slice(0, TOP_ROWS);
   if (rows.length === 0) return null;
   const Item = onPick ? 'button' : 'div';
   return (
@@ -55,6 +59,11 @@ function Shares(props: {
           </span>
         </Item>
       ))}
+      {rows.length < all.length && (
+        <button type="button" class="row faint" onClick={() => setShowsAll(true)}>
+          and {formatCount(all.length - rows.length)} more
+        </button>
+      )}
     </div>
   );
 }
@@ -84,7 +93,14 @@ function Code({ kernel }: { kernel: Row }) {
       ? hotLines.find((row) => isAt(row, place))
       : instructions.rows.find((row) => row.number('address') === place.address);
   const hasSource = source.load.value ? left.length > 0 : kernel.cell('line') !== null;
-  const csv = (view: string) => <ViewCsv view={view} query={{ name: kernel.text('kernel') }} />;
+  const listed = instructions.load.value;
+  const cut =
+    listed && listed.total !== listed.rows.length
+      ? [
+          `Only the first ${formatCount(listed.rows.length)} instructions are shown. The CSV has all.`,
+        ]
+      : [];
+  const csv = (view: string) => <ViewCsv view={view} query={source.load.asked} />;
 
   return (
     <div class={hasSource ? 'source' : 'source without-lines'}>
@@ -145,24 +161,43 @@ function Code({ kernel }: { kernel: Row }) {
         <Loaded load={instructions.load}>
           {() => <Listing label="Disassembly" lines={right} focus={focusOf(right)} />}
         </Loaded>
-        <Notes notes={instructions.load.value?.notes} />
+        <Notes notes={[...(listed?.notes ?? []), ...cut]} />
       </Card>
     </div>
   );
 }
 
-function Inspected({ inspections }: { inspections: Table }) {
+function Uninspected({ name, load }: { name: string | null; load: LoadedView }) {
+  return (
+    <Page title="Source" subtitle={load.remark} actions={<FilterBar />}>
+      <Card flush class="roomy">
+        {name ? (
+          <EmptyState
+            title={`${clipped(tidyName(name), 100)} was not inspected`}
+            icon="code"
+            action={<Button onClick={() => setQuery({ kernel: null })}>Show the others</Button>}
+          >
+            Choose kernels with <code>warpglass inspect --kernels</code>.
+          </EmptyState>
+        ) : load.isFiltered ? (
+          <NothingPasses what="inspected kernels" />
+        ) : (
+          <EmptyState title="No kernel was inspected" icon="code">
+            The diagnostics say why.
+          </EmptyState>
+        )}
+      </Card>
+    </Page>
+  );
+}
+
+function Inspected({ inspections, load }: { inspections: Table; load: LoadedView }) {
   const { query } = useRoute();
   const kernels = rowsOf(inspections);
   const named = kernels.filter((row) => row.text('kernel') === query.get('kernel'));
-  const kernel =
-    named.find((row) => row.text('variant') === query.get('variant')) ?? named[0] ?? kernels[0];
-  if (!kernel)
-    return (
-      <EmptyState title="No kernel was inspected" icon="code">
-        The diagnostics say why.
-      </EmptyState>
-    );
+  const candidates = query.has('kernel') ? named : kernels;
+  const kernel = named.find((row) => row.text('variant') === query.get('variant')) ?? candidates[0];
+  if (!kernel) return <Uninspected name={query.get('kernel')} load={load} />;
   const labels = shortNames(kernels.map((row) => row.text('kernel')));
   const label = (row: Row) =>
     (labels.get(row.text('kernel')) ?? '').slice(0, 90) +
@@ -183,6 +218,7 @@ function Inspected({ inspections }: { inspections: Table }) {
   ];
   const actions = (
     <>
+      <FilterBar />
       <span class="faint">{figures.filter(Boolean).join(' · ')}</span>
       <select
         class="kernel-choice"
@@ -199,13 +235,7 @@ function Inspected({ inspections }: { inspections: Table }) {
     </>
   );
   return (
-    <Page title="Source" layout="fill" actions={actions}>
-      {query.has('kernel') && named.length === 0 && (
-        <Notice tone="warning">
-          That kernel was not inspected, so this is another. Choose kernels with{' '}
-          <code>warpglass inspect --kernels</code>.
-        </Notice>
-      )}
+    <Page title="Source" subtitle={load.remark} layout="fill" actions={actions}>
       <Code key={kernels.indexOf(kernel)} kernel={kernel} />
     </Page>
   );
@@ -213,8 +243,9 @@ function Inspected({ inspections }: { inspections: Table }) {
 
 export function SourcePage() {
   const inspected = !!useTrace().rows.inspections;
-  const load = useView('inspections', inspected ? {} : null);
-  if (inspected) return <Loaded load={load}>{(table) => <Inspected inspections={table} />}</Loaded>;
+  const load = useView('inspections', inspected ? { limit: ALL_ROWS } : null);
+  if (inspected)
+    return <Loaded load={load}>{(table) => <Inspected inspections={table} load={load} />}</Loaded>;
   return (
     <Uncollected
       page="Source"

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { postForFile, saveFile, send } from '../../api/client';
 import { toError, useLoad } from '../../api/use_load';
-import { useParam } from '../../app/router';
+import { navigate, setQuery, useParam } from '../../app/router';
 import { CsvButton, PagedTable } from '../../table/table_card';
 import { counted, formatCount, formatDuration } from '../../text/format';
 import { inert } from '../../text/names';
@@ -68,11 +68,16 @@ function Result({ query, attempt }: { query: string; attempt: number }) {
     const table = await send('POST', url, query);
     return { table, attempt, ns: 1e6 * (performance.now() - began) };
   }, [url, query, attempt]);
-  const download = () =>
-    void postForFile(`${url}?format=csv&limit=100000`, query).then(
-      (file) => saveFile('query.csv', file),
-      (thrown) => setCsvError(toError(thrown)),
-    );
+  const [saving, setSaving] = useState(false);
+  const download = () => {
+    setSaving(true);
+    void postForFile(`${url}?format=csv`, query)
+      .then(
+        (file) => saveFile('query.csv', file),
+        (thrown) => setCsvError(toError(thrown)),
+      )
+      .finally(() => setSaving(false));
+  };
   const done = !busy && value;
   const rows =
     done &&
@@ -83,34 +88,47 @@ function Result({ query, attempt }: { query: string; attempt: number }) {
     <Card
       title="Result"
       hint={done && `${rows}, in ${formatDuration(done.ns)}`}
-      actions={done && <CsvButton onClick={download} />}
+      actions={
+        done &&
+        (saving ? <span class="faint">Writing all rows…</span> : <CsvButton onClick={download} />)
+      }
       flush
       class="sql-result"
     >
       {busy && <Loading label="Running" />}
       {failure && <Failure error={failure} />}
-      {done && <PagedTable table={done.table} verbatim />}
+      {done && <PagedTable table={done.table} stateName="result" verbatim />}
       {done && <Notes notes={done.table.notes} />}
     </Card>
   );
 }
 
 export function SqlPage() {
-  const [query, setQuery] = useParam('q');
+  const [query] = useParam('q');
+  // What was typed and not run is in the URL too, so that it outlasts a reload and another page.
+  const [draft] = useParam('draft');
   const [attempt, setAttempt] = useState(0);
   const editor = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => {
-    if (editor.current) editor.current.value = query || (examples[0]?.[1] ?? '');
-  }, [query]);
+    const area = editor.current;
+    // A URL cannot hold an empty draft, and the query must not come back while it is deleted.
+    if (!area || (area === document.activeElement && !area.value)) return;
+    const text = draft || query || (examples[0]?.[1] ?? '');
+    if (area.value !== text) area.value = text;
+  }, [query, draft]);
 
+  const keepDraft = () => setQuery({ draft: editor.current?.value });
   const run = (text = editor.current?.value ?? '') => {
-    setQuery(text);
+    // Back then leads to the text that an example replaced.
+    if (draft && text !== draft) navigate(location.hash);
+    setQuery({ q: text, draft: null, 'result.sort': null });
     setAttempt(attempt + 1);
   };
   const insert = (name: string) => {
     const area = editor.current;
     area?.setRangeText(name, area.selectionStart, area.selectionEnd, 'end');
     area?.focus();
+    keepDraft();
   };
   const actions = (
     <>
@@ -143,6 +161,7 @@ export function SqlPage() {
               aria-label="Query"
               rows={7}
               spellcheck={false}
+              onInput={keepDraft}
               onKeyDown={(event) =>
                 event.key === 'Enter' && (event.ctrlKey || event.metaKey) && run()
               }

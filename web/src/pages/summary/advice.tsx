@@ -68,10 +68,15 @@ function Item({ row, whole }: { row: Row; whole: string }) {
 }
 
 /** `whole` is what the savings are shares of. */
-export function Advice({ advice, whole }: { advice: Table | undefined; whole: string }) {
+export function Advice(props: { advice: Table | undefined; whole: string; remark: string }) {
+  const { advice, whole, remark } = props;
   const rows = rowsOf(advice);
   return (
-    <Card title="What to change" hint={rows.length > 0 && 'By the time that it should save'} flush>
+    <Card
+      title="What to change"
+      hint={remark || (rows.length > 0 && 'By the time that it should save')}
+      flush
+    >
       {rows.length === 0 ? (
         <div class="table-empty">
           None of the faults that Warpglass looks for would save a noticeable time.

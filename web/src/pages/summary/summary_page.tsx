@@ -1,12 +1,13 @@
+import { useLayoutEffect, useState } from 'preact/hooks';
 import type { Report, Table } from '../../api/types';
 import { DataTable, type TableLook } from '../../table/data_table';
 import { rowsOf, sectionOf, type Row } from '../../table/model';
-import { TableCard } from '../../table/table_card';
-import { counted, formatDuration, formatShare } from '../../text/format';
+import { counted, formatCount, formatDuration } from '../../text/format';
 import { clipped } from '../../text/names';
 import { useAnswer, useTrace } from '../../trace/context';
 import { FilterBar, useFilters } from '../../trace/filters';
 import { traceHref } from '../../trace/links';
+import { SummaryTable } from '../../trace/summary_table';
 import { Notes } from '../../trace/view_card';
 import { Icon } from '../../ui/icon';
 import { Card, Facts, Notice, Page, Stats, type Stat } from '../../ui/layout';
@@ -32,13 +33,17 @@ function statsOf(
   observed: Row | undefined,
   devices: Row[],
   onlyCounters: boolean,
+  inSpan: boolean,
+  ofHost: string,
 ): Stat[] {
   const count = (name: string) => overview.shown(name, 'count') || '0';
-  const duration = observed ? observed.number('observed_ns') : overview.number('duration_ns');
+  const whole = observed ? 'observed time' : inSpan ? 'span' : 'run';
   const cost = (observed ?? overview).number('cost_ns');
   const names = [...new Set(devices.map((device) => device.shown('name')))]
     .filter(Boolean)
     .join(', ');
+  const gpus =
+    devices.length > 1 ? `mean of ${devices.length} ${names ? `× ${names}` : 'GPUs'}` : names;
   const stats: Stat[] = [
     {
       label: 'Duration',
@@ -50,8 +55,7 @@ function statsOf(
     {
       label: 'GPU busy',
       value: overview.shown('busy_share', 'share') || '–',
-      note:
-        devices.length > 1 ? `mean of ${devices.length} ${names ? `× ${names}` : 'GPUs'}` : names,
+      note: [`of the ${whole}`, gpus].filter(Boolean).join('; '),
     },
     {
       label: 'Kernel launches',
@@ -66,15 +70,17 @@ function statsOf(
     {
       label: 'API calls',
       value: count('api_calls'),
-      note: `and ${counted(overview.number('ranges') ?? 0, 'range')}`,
+      note: ofHost || `and ${counted(overview.number('ranges') ?? 0, 'range')}`,
     },
   ];
   if (onlyCounters) stats.splice(1);
-  if (cost !== null && duration)
+  const payers = overview.number('cost_processes') ?? 1;
+  const each = payers > 1 ? `, in each of ${payers} processes` : '';
+  if (cost !== null && overview.cell('cost_share') !== null)
     stats.push({
       label: 'Cost of profiling',
       value: formatDuration(cost),
-      note: `about ${formatShare(cost / duration)} of the ${observed ? 'observed time' : 'run'}`,
+      note: `about ${overview.shown('cost_share', 'share')} of the ${whole}${each}`,
     });
   return stats;
 }
@@ -83,18 +89,20 @@ function Top({
   title,
   page,
   table,
+  remark,
   ...look
-}: TableLook & { title: string; page: string; table: Table | undefined }) {
+}: TableLook & { title: string; page: string; table: Table | undefined; remark?: string }) {
   const { id } = useTrace();
-  const { filters } = useFilters();
   if (!table?.rows.length) return null;
+  const rows = table.total ?? table.rows.length;
+  const hint = [rows > TOP_ROWS && `The first ${TOP_ROWS} of ${formatCount(rows)}`, remark];
   const more = (
-    <a class="button quiet" href={traceHref(id, page, filters)} aria-label={`More: ${title}`}>
+    <a class="button quiet" href={traceHref(id, page)} aria-label={`More: ${title}`}>
       More <Icon name="arrow" size={13} />
     </a>
   );
   return (
-    <Card title={title} actions={more} flush>
+    <Card title={title} hint={hint.filter(Boolean).join('. ')} actions={more} flush>
       <DataTable table={{ ...table, rows: table.rows.slice(0, TOP_ROWS) }} {...look} />
     </Card>
   );
@@ -102,6 +110,7 @@ function Top({
 
 function Warnings({ summary }: { summary: Report }) {
   const { id } = useTrace();
+  const ofSummary = { summary, query: useFilters().filters, pageRows: TOP_ROWS };
   const ending = rowsOf(sectionOf(summary, 'ending'));
   const warnings = rowsOf(sectionOf(summary, 'diagnostics')).filter(
     (row) => row.text('severity') === 'warning',
@@ -117,16 +126,16 @@ function Warnings({ summary }: { summary: Report }) {
           ))}
         </Notice>
       )}
-      <TableCard
+      <SummaryTable
+        {...ofSummary}
         title="Calls that had not returned"
-        table={sectionOf(summary, 'unfinished_calls')}
-        pageRows={TOP_ROWS}
+        section="unfinished_calls"
         actions={findOnTimeline}
       />
-      <TableCard
+      <SummaryTable
+        {...ofSummary}
         title="Kernels launched and not seen to finish"
-        table={sectionOf(summary, 'unfinished_kernels')}
-        pageRows={TOP_ROWS}
+        section="unfinished_kernels"
       />
       {warnings[0] && (
         <Notice tone="warning">
@@ -141,7 +150,9 @@ function Warnings({ summary }: { summary: Report }) {
 }
 
 function Body({ summary }: { summary: Report }) {
-  const { filters, remark } = useFilters(['time', 'process']);
+  const { filters, remark } = useFilters(['time', 'process', 'device']);
+  const ofHost = useFilters(['time', 'process', 'range']).remark;
+  const ofCode = useFilters(['process']).remark;
   const { rows } = useTrace();
   const explanation = useAnswer('explain', filters);
   const [overview] = rowsOf(sectionOf(summary, 'overview'));
@@ -157,6 +168,8 @@ function Body({ summary }: { summary: Report }) {
             rowsOf(section('observed'))[0],
             rowsOf(section('devices')),
             !!rows.counters && !rows.kernels,
+            !!(filters.from_ns ?? filters.to_ns),
+            ofHost,
           )}
         />
       )}
@@ -166,7 +179,8 @@ function Body({ summary }: { summary: Report }) {
           {rowsOf(sectionOf(explanation.value, 'verdict'))[0]?.text('bound') !== 'none' && (
             <Advice
               advice={sectionOf(explanation.value, 'advice')}
-              whole={sectionOf(explanation.value, 'observed') ? 'observed time' : 'run'}
+              whole={rowsOf(sectionOf(explanation.value, 'verdict'))[0]?.text('baseline') ?? ''}
+              remark={remark}
             />
           )}
         </>
@@ -202,16 +216,22 @@ function Body({ summary }: { summary: Report }) {
           columns={[
             'cause',
             'where',
-            ...(rowsOf(section('devices')).length > 1 ? ['device'] : []),
+            ...(Math.max(rows.devices ?? 0, rowsOf(section('devices')).length) > 1
+              ? ['device']
+              : []),
             'total_ns',
             'share',
           ]}
+          headings={{ share: 'Of its span' }}
+          remark={remark}
           cells={{ cause: causeCell }}
           actions={(row) => <SpanLink row={row} start="longest_start_ns" length="longest_ns" />}
         />
         <Top
           title="Hottest lines"
           page="source"
+          remark={ofCode}
+          headings={{ share: 'Of the kernel' }}
           table={section('inspections')}
           columns={['kernel', 'place', 'share', 'cause']}
           cells={{
@@ -242,6 +262,7 @@ function Body({ summary }: { summary: Report }) {
         <Top
           title="API calls"
           page="api"
+          remark={ofHost}
           bars={['total_ns']}
           table={section('api')}
           columns={['name', 'calls', 'total_ns', 'mean_ns']}
@@ -282,18 +303,27 @@ function Body({ summary }: { summary: Report }) {
   );
 }
 
-export function SummaryPage() {
+function FilteredSummary({ onCommand }: { onCommand: (command: string) => void }) {
   const load = useAnswer('summary', useFilters().filters);
   const command = rowsOf(sectionOf(load.value, 'overview'))[0]?.text('command');
+  useLayoutEffect(() => void (command && onCommand(command)), [command, onCommand]);
+  return (
+    <Loaded load={load} label="Reading the trace">
+      {(summary) => <Body summary={summary} />}
+    </Loaded>
+  );
+}
+
+export function SummaryPage() {
+  const [command, setCommand] = useState('');
   return (
     <Page
       title="Summary"
       subtitle={command && <code>{clipped(command)}</code>}
       actions={<FilterBar />}
     >
-      <Loaded load={load} label="Reading the trace">
-        {(summary) => <Body summary={summary} />}
-      </Loaded>
+      {/* Its answers come one by one, and none of those for other filters may stay meanwhile. */}
+      <FilteredSummary key={useFilters().key} onCommand={setCommand} />
     </Page>
   );
 }
