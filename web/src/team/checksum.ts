@@ -54,9 +54,15 @@ export function followedBy(prefix: Prefix, more: ArrayBuffer): Prefix {
 export const PART_BYTES = 2 << 20;
 
 /** Continues `known` through the file, up to `bytes` or its end. */
-export async function extend(file: Blob, known: Prefix, bytes: number): Promise<Prefix> {
+export async function extend(
+  file: Blob,
+  known: Prefix,
+  bytes: number,
+  signal?: AbortSignal,
+): Promise<Prefix> {
   const end = Math.min(bytes, file.size);
   while (known.bytes < end) {
+    signal?.throwIfAborted();
     const part = file.slice(known.bytes, Math.min(end, known.bytes + PART_BYTES));
     known = followedBy(known, await part.arrayBuffer());
   }

@@ -1,7 +1,9 @@
 import { part } from '../api/answers';
 import { get } from '../api/client';
 import { useLoad, usePolling, useSettled } from '../api/use_load';
+import { href } from '../app/route';
 import { setQuery, useParam } from '../app/router';
+import { Pager } from '../table/table_card';
 import {
   counted,
   formatCount,
@@ -12,7 +14,7 @@ import {
 import { clipped, inert, shortNames, tidyName } from '../text/names';
 import { compareHref, traceHref } from '../trace/links';
 import { SearchBox, Segmented } from '../ui/controls';
-import { Card, Page } from '../ui/layout';
+import { Card, Notice, Page } from '../ui/layout';
 import { EmptyState, Loaded } from '../ui/states';
 import { Filters, useSearch } from './filters';
 import { HistoryPlot, type Measure } from './history_plot';
@@ -21,6 +23,8 @@ import { projectApi, useProjects } from './session';
 import type { KernelRun } from './types';
 
 const MOST_RUNS = 500;
+const KERNELS_ON_PAGE = 100;
+const KERNELS_OF_A_TRACE = 1000;
 const measures = [
   ['median_ns', 'Median'],
   ['mean_ns', 'Mean'],
@@ -49,26 +53,30 @@ function RunRow(props: { run: KernelRun; previous?: KernelRun; measure: Measure 
   );
 }
 
-function Runs({ project, id, name }: { project: string; id: string; name: string }) {
+function Runs({ project, id }: { project: string; id: string }) {
   const search = useSearch();
   const load = useLoad(async () => {
     const query = { ...search, limit: MOST_RUNS };
-    return (await get(`${projectApi(project)}/kernels/${part(id)}`, query)).runs;
+    return get(`${projectApi(project)}/kernels/${part(id)}`, query);
   }, [project, id, search]);
   const [chosen, setMeasure] = useParam('measure', 'median_ns');
   const [measure, label] = measures.find(([value]) => value === chosen) ?? measures[0];
-  const count = load.value?.length ?? 0;
+  const count = load.value?.runs.length ?? 0;
   return (
     <Card
       flush
-      title={tidyName(name)}
+      title={tidyName(load.value?.kernel ?? '')}
       hint={count === MOST_RUNS ? `The latest ${MOST_RUNS} runs` : counted(count, 'run')}
       actions={<Segmented label="Time" options={measures} value={measure} onChange={setMeasure} />}
     >
       <Loaded load={load}>
-        {(runs) =>
+        {({ runs, kernel }) =>
           runs.length === 0 ? (
-            <div class="table-empty">No trace that ran this kernel matches.</div>
+            <div class="table-empty">
+              {kernel === null
+                ? 'No trace of this project has that kernel any more.'
+                : 'No trace that ran this kernel matches.'}
+            </div>
           ) : (
             <>
               <HistoryPlot runs={runs} measure={measure} />
@@ -88,30 +96,42 @@ function Runs({ project, id, name }: { project: string; id: string; name: string
 }
 
 function Kernels({ project }: { project: string }) {
-  const [text, setText] = useParam('q');
+  const [text] = useParam('q');
+  const [offsetText, setOffset] = useParam('skip', '0');
+  const offset = Number(offsetText) || 0;
   const name = useSettled(text);
   const load = useLoad(
-    async () => (await get(`${projectApi(project)}/kernels`, { name })).kernels,
-    [project, name],
+    () => get(`${projectApi(project)}/kernels`, { name, offset, limit: KERNELS_ON_PAGE }),
+    [project, name, offset],
   );
-  usePolling(load, load.value?.length === 0 && 2000);
-  const kernels = load.value ?? [];
+  usePolling(load, load.value?.total === 0 && 2000);
+  const { kernels = [], total = 0, incomplete_traces: incomplete = 0 } = load.value ?? {};
+  const leftOut = incomplete > 0 && (
+    <Notice>
+      This leaves out {counted(incomplete, 'trace')} that {incomplete === 1 ? 'is' : 'are'}{' '}
+      incomplete, and marked so under <a href={href('/', { project })}>Traces</a>.
+    </Notice>
+  );
   const [chosen, choose] = useParam('kernel');
   const id = chosen || String(kernels[0]?.id ?? '');
   const labels = shortNames(kernels.map((kernel) => kernel.name));
-  if (load.value?.length === 0 && !text && !name) {
+  if (load.value?.total === 0 && !text && !name) {
     return (
-      <Card flush>
-        <EmptyState title="No kernels yet" icon="chart">
-          Once traces are uploaded to {project}, this page plots each kernel’s time from run to run.
-        </EmptyState>
-      </Card>
+      <>
+        {leftOut}
+        <Card flush>
+          <EmptyState title="No kernels yet" icon="chart">
+            Once traces are uploaded to {project}, this page plots each kernel’s time from run to
+            run.
+          </EmptyState>
+        </Card>
+      </>
     );
   }
   return (
     <div class="history">
       <Card flush class="kernel-list">
-        <SearchBox label="Kernel name" value={text} onInput={setText} />
+        <SearchBox label="Kernel name" value={text} onInput={(q) => setQuery({ q, skip: null })} />
         <Loaded load={load}>
           {() => (
             <div class="kernel-items">
@@ -132,15 +152,22 @@ function Kernels({ project }: { project: string }) {
             </div>
           )}
         </Loaded>
+        <Pager
+          offset={offset}
+          size={KERNELS_ON_PAGE}
+          total={total}
+          onMove={(to) => setOffset(`${to}`)}
+        />
       </Card>
       <div class="stack">
         <Filters />
-        {id && (
-          <Runs
-            project={project}
-            id={id}
-            name={kernels.find((kernel) => String(kernel.id) === id)?.name ?? 'The chosen kernel'}
-          />
+        {leftOut}
+        {id && <Runs project={project} id={id} />}
+        {total >= KERNELS_OF_A_TRACE && (
+          <p class="faint">
+            History has the {formatCount(KERNELS_OF_A_TRACE)} kernels with the most time in each
+            trace.
+          </p>
         )}
       </div>
     </div>
@@ -162,7 +189,7 @@ export function HistoryPage() {
             name="Project"
             options={names}
             value={project}
-            onChange={(value) => setQuery({ project: value, kernel: null })}
+            onChange={(value) => setQuery({ project: value, kernel: null, skip: null })}
           />
         )
       }

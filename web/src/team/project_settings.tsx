@@ -23,16 +23,72 @@ export function RoleField() {
   );
 }
 
+function QuotaDialog(props: {
+  project: Project;
+  onSave: (bytes: number | null) => Promise<unknown>;
+  onClose: () => void;
+}) {
+  const bytes = props.project.own_quota_bytes;
+  const shown = bytes === null ? '' : String(Number((bytes / GIB).toPrecision(6)));
+  const save = async (gib: string) => {
+    if (gib !== shown) await props.onSave(gib ? Math.ceil(Number(gib) * GIB) : null);
+  };
+  return (
+    <FormDialog
+      title={`Quota of ${props.project.name}`}
+      submit="Save"
+      onSubmit={(value) => save(value('gib'))}
+      onClose={props.onClose}
+    >
+      <Field label="GiB" hint="0 is no limit. Leave it empty for the server’s own.">
+        <input name="gib" type="number" min="0" max="1000000" step="any" defaultValue={shown} />
+      </Field>
+    </FormDialog>
+  );
+}
+
+function RemovalDialog(props: {
+  project: string;
+  name: string;
+  onRemove: () => Promise<unknown>;
+  onClose: () => void;
+}) {
+  const { project, name } = props;
+  const leaving = name === session.value?.user;
+  return (
+    <FormDialog
+      title={leaving ? `Leave ${project}?` : `Remove ${name} from ${project}?`}
+      submit={leaving ? 'Leave' : 'Remove'}
+      danger
+      onSubmit={props.onRemove}
+      onClose={props.onClose}
+    >
+      <p>
+        {leaving ? 'Your' : 'Their'} API keys for this project are revoked for good, so whatever
+        uses them stops uploading. Being added again does not bring them back. The traces stay.
+      </p>
+    </FormDialog>
+  );
+}
+
 function ProjectCard({ project, onChange }: { project: Project; onChange: () => void }) {
   const api = projectApi(project.name);
   const members = useLoad(async () => (await get(`${api}/members`)).members, [api]);
   const [dialog, setDialog] = useState<'member' | 'quota' | 'delete'>();
+  const [removing, setRemoving] = useState<string>();
+  const [ownRole, setOwnRole] = useState<string>();
   const { run, notice } = useAction();
   const owner = project.role === 'owner';
-  const changeMember = async (method: 'PUT' | 'DELETE', name: string, body?: object) => {
-    await send(method, `${api}/members/${part(name)}`, body);
+  const reload = () => {
     onChange();
     members.reload();
+  };
+  const changeMember = (method: 'PUT' | 'DELETE', name: string, body?: object) =>
+    send(method, `${api}/members/${part(name)}`, body).then(reload);
+  const setRole = (name: string, role: string) => {
+    // An administrator stays an owner whatever the list says.
+    if (name === session.value?.user && !session.value.admin) setOwnRole(role);
+    else run(() => changeMember('PUT', name, { role }));
   };
   const change = (method: 'PATCH' | 'DELETE', body?: object) =>
     send(method, api, body).then(onChange);
@@ -66,7 +122,7 @@ function ProjectCard({ project, onChange }: { project: Project; onChange: () => 
                   name={`Role of ${name}`}
                   options={roles}
                   value={role}
-                  onChange={(to) => run(() => changeMember('PUT', name, { role: to }))}
+                  onChange={(to) => setRole(name, to)}
                 />
               ) : (
                 role
@@ -74,7 +130,7 @@ function ProjectCard({ project, onChange }: { project: Project; onChange: () => 
             </td>
             <td class="number">
               {(owner || name === session.value?.user) && (
-                <Button look="quiet" onClick={() => run(() => changeMember('DELETE', name))}>
+                <Button look="quiet" onClick={() => setRemoving(name)}>
                   {name === session.value?.user ? 'Leave' : 'Remove'}
                 </Button>
               )}
@@ -86,7 +142,12 @@ function ProjectCard({ project, onChange }: { project: Project; onChange: () => 
         <FormDialog
           title={`Add a member to ${project.name}`}
           submit="Add"
-          onSubmit={(value) => changeMember('PUT', value('name').trim(), { role: value('Role') })}
+          onSubmit={(value) =>
+            send('POST', `${api}/members`, {
+              name: value('name').trim(),
+              role: value('Role'),
+            }).then(reload)
+          }
           onClose={onClose}
         >
           <Field label="User" hint="Someone who has an account here.">
@@ -95,21 +156,31 @@ function ProjectCard({ project, onChange }: { project: Project; onChange: () => 
           <RoleField />
         </FormDialog>
       )}
-      {dialog === 'quota' && (
+      {removing && (
+        <RemovalDialog
+          project={project.name}
+          name={removing}
+          onRemove={() => changeMember('DELETE', removing)}
+          onClose={() => setRemoving(undefined)}
+        />
+      )}
+      {ownRole && (
         <FormDialog
-          title={`Quota of ${project.name}`}
-          submit="Save"
-          onSubmit={(value) =>
-            change('PATCH', {
-              quota_bytes: value('gib') ? Math.ceil(Number(value('gib')) * GIB) : null,
-            })
-          }
-          onClose={onClose}
+          title={`Stop owning ${project.name}?`}
+          submit={`Become a ${ownRole}`}
+          danger
+          onSubmit={() => changeMember('PUT', session.value?.user ?? '', { role: ownRole })}
+          onClose={() => setOwnRole(undefined)}
         >
-          <Field label="GiB" hint="0 is no limit. Leave it empty for the server’s own.">
-            <input name="gib" type="number" min="0" max="1000000" step="any" />
-          </Field>
+          <p>Only another owner or an administrator can make you an owner again.</p>
         </FormDialog>
+      )}
+      {dialog === 'quota' && (
+        <QuotaDialog
+          project={project}
+          onSave={(quota_bytes) => change('PATCH', { quota_bytes })}
+          onClose={onClose}
+        />
       )}
       {dialog === 'delete' && (
         <FormDialog

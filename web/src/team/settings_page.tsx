@@ -4,7 +4,7 @@ import type { PageProps } from '../app/edition';
 import { href } from '../app/route';
 import { Field } from '../ui/controls';
 import { Card, Notice, Page } from '../ui/layout';
-import { NewPassword } from './gate';
+import { NewPassword } from './entrance';
 import { KeySettings } from './key_settings';
 import { Form } from './parts';
 import { ProjectSettings } from './project_settings';

@@ -15,7 +15,7 @@ import { Card, Page } from '../ui/layout';
 import { EmptyState, Loaded } from '../ui/states';
 import { Filters, useSearch } from './filters';
 import { Choice, FormDialog, Rows, Several } from './parts';
-import { useProjects } from './session';
+import { deleteTrace, useProjects } from './session';
 import type { StoredTrace } from './types';
 import { receive } from './upload_queue';
 
@@ -33,7 +33,12 @@ function Status({ trace }: { trace: StoredTrace }) {
       </span>
     );
   }
-  return trace.cut_short ? <Badge tone="warning">cut short</Badge> : null;
+  if (!trace.cut_short && !trace.incomplete) return null;
+  return (
+    <span title="Part of the run is missing, so it is left out of History. Its Diagnostics page says why.">
+      <Badge tone="warning">{trace.cut_short ? 'cut short' : 'lost data'}</Badge>
+    </span>
+  );
 }
 
 function TraceRow(props: {
@@ -59,25 +64,22 @@ function TraceRow(props: {
         />
       </td>
       <td class="name">
-        <div class="row">
+        <div class="row labels">
           <a
-            class="clip"
             href={trace.viewable ? traceHref(trace.id) : undefined}
             title={`${inert(trace.file_name)}, from ${trace.user}`}
           >
             {name}
           </a>
           <Status trace={trace} />
-          <span class="tags clip">
-            {trace.tags.map((tag) => (
-              <button key={tag} class="badge" onClick={() => setQuery({ tag, offset: null })}>
-                {inert(tag)}
-              </button>
-            ))}
-          </span>
+          {trace.tags.map((tag) => (
+            <button key={tag} class="badge" onClick={() => setQuery({ tag, offset: null })}>
+              {inert(tag)}
+            </button>
+          ))}
         </div>
       </td>
-      {props.showProject && <td>{trace.project}</td>}
+      {props.showProject && <td class="project">{trace.project}</td>}
       <Several names={trace.hosts} />
       <Several names={trace.gpus} />
       <td class="number">{completed && formatCount(trace.kernels ?? 0)}</td>
@@ -86,7 +88,7 @@ function TraceRow(props: {
       </td>
       <td class="number">{formatBytes(trace.bytes)}</td>
       <td>{formatDate(trace.recorded_ms)}</td>
-      <td class="number">
+      <td class="actions">
         <a
           class="button quiet square"
           href={`${api(trace)}/download`}
@@ -103,13 +105,21 @@ function TraceRow(props: {
   );
 }
 
+const tagsIn = (text: string) => text.split(',').flatMap((tag) => tag.trim() || []);
+
+/** Sends only what was changed here, so that a colleague's changes since then stay. */
 function EditDialog({ trace, onClose }: { trace: StoredTrace; onClose: () => void }) {
   const save = (value: (name: string) => string) => {
-    const typed = value('tags');
-    const tags = typed.split(',').flatMap((tag) => tag.trim() || []);
+    const name = value('name').trim();
+    if (!name) return Promise.reject(new Error('A trace’s name may not be only spaces.'));
+    const typed = tagsIn(value('tags'));
     // A tag from the command line may itself hold a comma.
-    const changed = typed !== trace.tags.join(', ');
-    return send('PATCH', api(trace), { name: value('name'), tags: changed ? tags : undefined });
+    const kept = trace.tags.filter((tag) => tagsIn(tag).every((piece) => typed.includes(piece)));
+    return send('PATCH', api(trace), {
+      name: name === trace.name.trim() ? undefined : name,
+      add_tags: typed.filter((tag) => !kept.flatMap(tagsIn).includes(tag)),
+      remove_tags: trace.tags.filter((tag) => !kept.includes(tag)),
+    });
   };
   return (
     <FormDialog title="Rename or tag" submit="Save" onSubmit={save} onClose={onClose}>
@@ -170,7 +180,7 @@ export function TracesPage() {
   };
   const remove = async (traces: StoredTrace[]) => {
     for (const trace of traces) {
-      await send('DELETE', api(trace));
+      await deleteTrace(trace.id);
       setPicked(without(trace));
     }
   };
@@ -259,7 +269,7 @@ export function TracesPage() {
       <FileDrop
         title="Drop to upload"
         onFiles={(files) => {
-          receive(files);
+          receive(files, '');
           navigate(href('/uploads', { project }));
         }}
       />

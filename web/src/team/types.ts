@@ -19,6 +19,8 @@ export interface Project {
   role: Role;
   used_bytes: number;
   quota_bytes: number | null;
+  /** What an administrator set for it: 0 for no limit, or null for the server's. */
+  own_quota_bytes: number | null;
   created_ms: number;
 }
 
@@ -39,6 +41,13 @@ export interface Invitation {
   project: string | null;
   role: Role;
   expires_ms: number;
+}
+
+/** What an invitation's link is good for. */
+export interface Offer {
+  usable: boolean;
+  project?: string;
+  role?: Role;
 }
 
 export interface Key {
@@ -64,6 +73,10 @@ interface ReceivedFile {
 export interface Upload extends ReceivedFile {
   /** The server keeps only the file's import, with its command lines masked. */
   masked: boolean;
+  /** It may take more bytes even after it is completed, as a .wg file with no end does. */
+  open_ended: boolean;
+  /** The client's file is an earlier copy of this trace. */
+  contains: boolean;
 }
 
 export interface StoredTrace extends ReceivedFile {
@@ -75,6 +88,8 @@ export interface StoredTrace extends ReceivedFile {
   /** It is in S3. */
   archived: boolean;
   cut_short: boolean | null;
+  /** It was cut short or lost data, and so is not in the history. */
+  incomplete: boolean | null;
   kernels: number | null;
   duration_ns: number | null;
   recorded_ms: number;
@@ -90,6 +105,12 @@ export interface Kernel {
   name: string;
   traces: number;
   total_ns: number;
+}
+
+export interface KernelList {
+  kernels: Kernel[];
+  total: number;
+  incomplete_traces: number;
 }
 
 export interface KernelRun {

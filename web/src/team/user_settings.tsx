@@ -17,6 +17,7 @@ function Invitations() {
   const invitations = useLoad(async () => (await get('api/team/invitations')).invitations, []);
   const open = useSignal(session)?.open_registration;
   const [adding, setAdding] = useState(false);
+  const [withdrawing, setWithdrawing] = useState<number>();
   const [link, setLink] = useState('');
   const { run, notice } = useAction();
   const invite = async (value: (name: string) => string) => {
@@ -36,7 +37,7 @@ function Invitations() {
     <Card
       flush
       title="Invitations"
-      hint="A link makes one account, within 7 days."
+      hint="A link works once, within 7 days."
       actions={
         <Button look="primary" icon="plus" disabled={!projects} onClick={() => setAdding(true)}>
           Invite
@@ -45,7 +46,7 @@ function Invitations() {
     >
       <div class="card-body stack">
         {notice}
-        {link && <p>Send this link to the new user. It is shown only now.</p>}
+        {link && <p>Send this link to the one you invite. It is shown only now.</p>}
         {link && <Command text={link} />}
         <label class="row">
           <input type="checkbox" checked={open} onChange={() => run(allow)} />
@@ -60,13 +61,24 @@ function Invitations() {
               <td>{project && role}</td>
               <td>{formatDate(expires_ms)}</td>
               <td class="number">
-                <Button look="quiet" onClick={() => run(() => withdraw(id))}>
+                <Button look="quiet" onClick={() => setWithdrawing(id)}>
                   Withdraw
                 </Button>
               </td>
             </tr>
           ))}
         </Rows>
+      )}
+      {withdrawing !== undefined && (
+        <FormDialog
+          title="Withdraw this invitation?"
+          submit="Withdraw"
+          danger
+          onSubmit={() => withdraw(withdrawing)}
+          onClose={() => setWithdrawing(undefined)}
+        >
+          <p>Its link stops working for good.</p>
+        </FormDialog>
       )}
       {adding && (
         <FormDialog

@@ -2,11 +2,20 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Button } from './controls';
 import { EmptyState } from './states';
 
+// A file that was dropped in a folder does not know of it.
+const droppedPaths = new WeakMap<File, string>();
+
+/** The file's name, after its folders if one of those was dropped or chosen. */
+export const pathOf = (file: File) =>
+  droppedPaths.get(file) ?? (file.webkitRelativePath || file.name);
+
 async function filesBelow(entry: FileSystemEntry): Promise<File[]> {
   if (entry.isFile) {
-    return [
-      await new Promise<File>((done, fail) => (entry as FileSystemFileEntry).file(done, fail)),
-    ];
+    const file = await new Promise<File>((done, fail) =>
+      (entry as FileSystemFileEntry).file(done, fail),
+    );
+    droppedPaths.set(file, entry.fullPath.slice(1));
+    return [file];
   }
   const reader = (entry as FileSystemDirectoryEntry).createReader();
   const files: File[] = [];

@@ -4,39 +4,10 @@ import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { expect, test } from 'vitest';
 import { dropFiles, withChromium } from './support/fixtures';
-import {
-  demoProgram,
-  sourceDir,
-  startWarpglass,
-  temporaryFolder,
-  warpglass,
-} from './support/warpglass';
+import { enter, follow, newTeam, press, row } from './support/team';
+import { demoProgram, sourceDir, startWarpglass, warpglass } from './support/warpglass';
 
 const open = withChromium();
-const PASSWORD = 'a long password';
-
-const press = (page: Page, name: string) => page.getByRole('button', { name, exact: true }).click();
-const follow = (page: Page, name: string) =>
-  page.getByRole('link', { name, exact: true }).first().click();
-const row = (page: Page, text: string) => page.getByRole('row').filter({ hasText: text });
-
-async function enter(page: Page, name: string, button: string) {
-  await page.getByLabel('Name').fill(name);
-  await page.getByLabel('Password').fill(PASSWORD);
-  await press(page, button);
-  await page.getByRole('button', { name }).waitFor();
-}
-
-/** A new server, and its first administrator in a browser. */
-async function newTeam() {
-  const folder = temporaryFolder();
-  const options = ['--data', join(folder, 'data'), '--listen', '127.0.0.1:0'];
-  const server = startWarpglass(['serve', ...options, '--request-log', 'off']);
-  const [link, url = ''] = await server.printed(/(http:\S+)\/#\/join\/\w+(?=\s)/);
-  const watched = await open(link);
-  await enter(watched.page, 'admin', 'Make account');
-  return { ...watched, folder, url };
-}
 
 async function makeKey(page: Page, url: string) {
   await follow(page, 'Settings');
@@ -54,7 +25,7 @@ async function expectFiftyLaunches(page: Page) {
 }
 
 test('a job that is traced with a new key shows while it runs, and whole after', async () => {
-  const { page, folder, url } = await newTeam();
+  const { page, folder, url } = await newTeam(open);
   const environment = await makeKey(page, url);
   await follow(page, 'Traces');
   await page.getByText('No traces yet').waitFor();
@@ -95,13 +66,13 @@ test('a job that is traced with a new key shows while it runs, and whole after',
 });
 
 test('dropped files are planned, uploaded, found, compared and deleted', async () => {
-  const { page, folder, url } = await newTeam();
+  const { page, folder, url } = await newTeam(open);
   const [first, second] = [join(folder, 'first.wg'), join(folder, 'second.wg')];
   for (const file of [first, second]) await warpglass(['trace', '-o', file, '--', demoProgram]);
   await warpglass(['upload', first], await makeKey(page, url));
-  const [notes, bad] = [join(folder, 'notes.txt'), join(folder, 'bad.json')];
+  const [notes, bad] = [join(folder, 'notes.txt'), join(folder, 'bad.wg')];
   writeFileSync(notes, 'hello');
-  writeFileSync(bad, '{"hello": 1}');
+  writeFileSync(bad, readFileSync(first).fill(1, 200, 300));
 
   await follow(page, 'Uploads');
   await page.getByText('Drop files or a folder here').waitFor();
@@ -119,7 +90,7 @@ test('dropped files are planned, uploaded, found, compared and deleted', async (
   release();
   await row(page, 'second.wg').getByText('completed').waitFor();
   await row(page, 'pytorch.json').getByText('completed').waitFor();
-  await row(page, 'bad.json').getByText('failed').waitFor();
+  await row(page, 'bad.wg').getByText('failed').waitFor();
   await row(page, 'second.wg').getByRole('link', { name: 'Open' }).click();
   await expectFiftyLaunches(page);
 
@@ -154,7 +125,7 @@ test('dropped files are planned, uploaded, found, compared and deleted', async (
 });
 
 test('an invited user joins a project, and logs in again', async () => {
-  const { page } = await newTeam();
+  const { page } = await newTeam(open);
   await follow(page, 'Settings');
   await follow(page, 'Users');
   await press(page, 'Invite');
