@@ -1,8 +1,9 @@
-// Single events: their details, their statistics over a span, and search.
+// Single events: their details, and search.
 #include "analysis/timeline/details.h"
-#include "analysis/timeline/statistics.h"
 #include "api/routes.h"
 #include "api/table_json.h"
+#include "api/viewport_json.h"
+#include "session/text_match.h"
 
 namespace wg::api {
 namespace {
@@ -17,9 +18,33 @@ int64_t TimeOf(const net::Request& request, std::string_view name) {
 void WriteEvent(JsonWriter& json, const Timeline& timeline, const Located& located) {
   const Event& event = located.event;
   json.BeginObject().Member("track", located.track->Id()).Member("row", located.row);
+  json.Member("nth", located.nth);
   json.Member("start_ns", event.start_ns).Member("end_ns", event.end_ns);
   json.Member("name", timeline.EventName(*located.track, event.label));
   json.Member("kind", NameOf(KindOf(event.label))).Member("open", IsOpen(event.label)).End();
+}
+
+// The parameter `name`, which may be abridged as in a viewport. Null if there is none.
+std::function<bool(std::string_view)> NameTest(const net::Request& request) {
+  const std::optional<std::string> name = request.Query("name");
+  if (!name) return nullptr;
+  return [is_shown = session::IsShownAs(*name)](std::string_view text) {
+    return is_shown(text) || is_shown(Abridged(text));
+  };
+}
+
+// The event that gave a viewport's bucket its name.
+std::optional<Located> FindLongest(const Timeline& timeline, const Track& track,
+                                   const net::Request& request) {
+  const model::TimeSpan span{TimeOf(request, "from_ns"), TimeOf(request, "to_ns")};
+  if (span.end_ns <= span.start_ns) throw net::HttpError(400, "to_ns must be later than from_ns.");
+  std::optional<size_t> row;
+  if (request.Query("row")) row = request.Integer("row", 0, 0);
+  if (auto found = Longest(timeline, track, row, span, NameTest(request))) return found;
+  // A blurred bucket may have its name from an event just outside it.
+  const int64_t margin_ns = span.length_ns() / 2;
+  return Longest(timeline, track, row, {span.start_ns - margin_ns, span.end_ns + margin_ns},
+                 NameTest(request));
 }
 
 std::optional<Located> FindEvent(const Timeline& timeline, const net::Request& request) {
@@ -29,12 +54,15 @@ std::optional<Located> FindEvent(const Timeline& timeline, const net::Request& r
     if (track == nullptr) throw net::HttpError(404, "there is no track {}.", *id);
   }
   if (track != nullptr && request.Query("at_ns")) {
-    return Nearest(*track, request.Integer("row", 0, 0), TimeOf(request, "at_ns"));
+    return Nearest(*track, request.Integer("row", 0, 0), TimeOf(request, "at_ns"),
+                   request.Integer("nth", 0, 0));
   }
+  if (track != nullptr && request.Query("from_ns")) return FindLongest(timeline, *track, request);
   EventQuery query{TimeOf(request, "start_ns"), request.Integer("end_ns", kNull), track};
   if (const auto kind = request.Query("kind")) query.kind = EventKindNamed(*kind);
-  if (const auto name = request.Query("name")) query.name_matches = session::IsShownAs(*name);
-  return Locate(timeline, query);
+  query.name_matches = NameTest(request);
+  if (!request.Query("correlation")) return Locate(timeline, query);
+  return WithCorrelation(timeline, LocateAll(timeline, query), request.Integer("correlation", 0));
 }
 
 void WriteTableOrNull(JsonWriter& json, const std::optional<analysis::Table>& table) {
@@ -47,12 +75,14 @@ void WriteTableOrNull(JsonWriter& json, const std::optional<analysis::Table>& ta
 net::Response GetEvent(const TraceRequest& call) {
   const auto indexed = call.session.Indexed(Stage::kHost);
   const Timeline& timeline = indexed->timeline;
-  const std::optional<Located> located = FindEvent(timeline, call.request);
-  if (!located) throw net::HttpError(404, "there is no such event.");
-  const Details details = DetailsOf(timeline, *located);
+  const std::optional<Located> found = FindEvent(timeline, call.request);
+  if (!found) throw net::HttpError(404, "there is no such event.");
+  const Located located = Stepped(*found, call.request.Integer("step", 0));
+  const Details details =
+      DetailsOf(timeline, located, call.request.Integer("related_offset", 0, 0));
 
   JsonWriter json;
-  WriteEvent(json.BeginObject().Key("event"), timeline, *located);
+  WriteEvent(json.BeginObject().Key("event"), timeline, located);
   details.table.empty() ? json.Key("table").Null() : json.Member("table", details.table);
   json.Key("fields").BeginArray();
   for (const Details::Field& field : details.fields) {
@@ -66,29 +96,18 @@ net::Response GetEvent(const TraceRequest& call) {
                related);
     json.End();
   }
-  json.End().Member("related_total", details.related_total).Key("ranges").BeginArray();
+  json.End().Member("related_total", details.related_total).Key("related_span");
+  if (details.related_total == 0) {
+    json.Null();
+  } else {
+    json.BeginObject().Member("start_ns", details.related_span.start_ns);
+    json.Member("end_ns", details.related_span.end_ns).End();
+  }
+  json.Key("ranges").BeginArray();
   for (const Located& range : details.ranges) WriteEvent(json, timeline, range);
   WriteTableOrNull(json.End().Key("counters"), details.counters);
   WriteTableOrNull(json.Key("stack"), details.stack);
   return net::Response::Json(json.End().Take());
-}
-
-net::Response GetSpan(const TraceRequest& call) {
-  const net::Request& request = call.request;
-  const int64_t from_ns = TimeOf(request, "from_ns"), to_ns = TimeOf(request, "to_ns");
-  if (to_ns <= from_ns) throw net::HttpError(400, "to_ns must be later than from_ns.");
-  const auto indexed = call.session.Indexed(Stage::kGpu);
-  const std::vector<std::string> ids = ListOf(request, "tracks");
-  std::vector<const Track*> tracks;
-  for (const auto& track : indexed->timeline.tracks()) {
-    if (ids.empty() ? track->key.kind == TrackKind::kStream
-                    : std::ranges::count(ids, track->Id()) > 0) {
-      tracks.push_back(track.get());
-    }
-  }
-  JsonWriter json;
-  WriteReport(json, SpanStatistics(indexed->timeline, tracks, from_ns, to_ns), 0, kDefaultRows);
-  return net::Response::Json(json.Take());
 }
 
 net::Response GetSearch(const TraceRequest& call) {
@@ -101,14 +120,21 @@ net::Response GetSearch(const TraceRequest& call) {
     kinds.push_back(EventKindNamed(kind));
     key.append(",").append(kind);
   }
+  const std::vector<std::string> causes = ListOf(request, "cause");
+  for (const std::string& cause : causes) key += fmt::format(";{}.{}", cause.size(), cause);
   const auto indexed = call.session.Indexed(Stage::kHost);
-  const auto contains = [&](std::string_view name) { return ContainsInAnyCase(name, text); };
+  const auto contains = [match = session::TextMatch(text)](std::string_view name) {
+    return match.In(name);
+  };
   const auto matches =
-      indexed->Search(key + ":" + text, exact ? session::IsShownAs(text) : contains, kinds);
+      indexed->Search(key + ":" + text, exact ? session::IsShownAs(text) : contains, kinds, causes);
 
   const auto count = static_cast<int64_t>(matches->size());
   const int64_t from_ns = request.Integer("from_ns", 0, -kFarthestNs, kFarthestNs);
-  int64_t index = request.Integer("index", static_cast<int64_t>(matches->CountBefore(from_ns)));
+  const bool backwards = request.Query("before_ns").has_value();
+  const auto earlier = static_cast<int64_t>(
+      matches->CountBefore(backwards ? TimeOf(request, "before_ns") : from_ns));
+  int64_t index = request.Integer("index", backwards ? earlier - 1 : earlier);
   index = count == 0 ? kNull : (index % count + count) % count;
   JsonWriter json;
   json.BeginObject().Member("count", count).Member("index", index);

@@ -61,7 +61,8 @@ std::vector<std::string> WriteStandalonePage(const session::Snapshot::Pointer& s
   for (const char* below : {"/1/tracks", "/1/timeline"}) {
     add(below, fmt::format("events={}&buckets=4000&exact=1&whole_names=1", kMostEvents));
   }
-  for (const char* below : {"", "/1", "/1/summary", "/1/explain", "/1/views"}) add(below);
+  for (const char* below : {"", "/1", "/1/explain", "/1/views"}) add(below);
+  add("/1/summary", fmt::format("limit={}", kMaxRows));
   std::vector<std::string> notes = TimelineNotes(whole->timeline, kMostEvents);
   std::ranges::move(WriteStandaloneViews(data, *snapshot), std::back_inserter(notes));
 

@@ -29,6 +29,7 @@ constexpr TraceRoute kRoutes[] = {
     {"GET", "/summary", GetSummary},
     {"GET", "/explain", GetExplain},
     {"GET", "/diff", GetDiff},
+    {"GET", "/sections/{report}/{section}", GetSection},
     {"GET", "/histogram", GetHistogram},
     {"GET", "/schema", GetSchema},
     {"POST", "/sql", PostSql},
@@ -49,6 +50,7 @@ void WriteReady(JsonWriter& json, const session::IndexedTrace& indexed) {
   const store::Trace& trace = indexed.timeline.trace();
   const bool fresh = os::WallNs() - indexed.snapshot->stamp().modified_ns < kLiveNs;
   json.Member("revision", indexed.revision).Member("live", !trace.complete() && fresh);
+  json.Member("run", std::to_string(indexed.run));
   json.Member("complete", trace.complete()).Member("bytes", trace.file_bytes());
   WritePending(json, indexed);
   json.Member("duration_ns", indexed.timeline.duration_ns());

@@ -21,11 +21,13 @@ int64_t FirstRevision() { return os::WallNs() / os::kMillisecondNs; }
 
 std::shared_ptr<const analysis::timeline::Matches> IndexedTrace::Search(
     const std::string& key, const std::function<bool(std::string_view)>& name_matches,
-    const std::vector<analysis::timeline::EventKind>& kinds) const {
+    const std::vector<analysis::timeline::EventKind>& kinds,
+    const std::vector<std::string>& causes) const {
   const auto shared = searches.Get(key);
   const std::lock_guard lock(shared->mutex);
   if (!shared->result) {
-    shared->result = std::make_shared<analysis::timeline::Matches>(timeline, name_matches, kinds);
+    shared->result =
+        std::make_shared<analysis::timeline::Matches>(timeline, name_matches, kinds, causes);
   }
   return shared->result;
 }

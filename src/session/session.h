@@ -19,10 +19,11 @@
 namespace wg::session {
 
 struct IndexedTrace {
-  // The events with those names and kinds. `key` is the same for the same search.
+  // As analysis::timeline::Matches finds them. `key` is the same for the same search.
   std::shared_ptr<const analysis::timeline::Matches> Search(
       const std::string& key, const std::function<bool(std::string_view)>& name_matches,
-      const std::vector<analysis::timeline::EventKind>& kinds) const;
+      const std::vector<analysis::timeline::EventKind>& kinds,
+      const std::vector<std::string>& causes) const;
 
   Snapshot::Pointer snapshot;
   analysis::timeline::Timeline timeline;

@@ -179,6 +179,52 @@ void ExpectBusy(Random& random, const Timeline& timeline, const Track& track,
   }
 }
 
+// Each event of a folded track is one of its own, and together they cover what all of them do.
+void ExpectFolded(Random& random, const Timeline& timeline, const Track& track,
+                  const std::vector<Named>& events) {
+  const Viewport at = AnyViewport(random, timeline.duration_ns());
+  std::vector<size_t> rows;
+  const LaneView exact = FoldedViewOf(track, at, SIZE_MAX, rows);
+  for (size_t i = 0; i < exact.events.size(); ++i) {
+    const Event& event = exact.events[i];
+    ASSERT_THAT(SpansOf(EventsOf(track.rows[rows[i]])),
+                testing::Contains(Span{event.start_ns, event.end_ns}));
+    ASSERT_TRUE(i == 0 || exact.events[i - 1].end_ns <= event.end_ns);
+  }
+  ASSERT_EQ(Covered(SpansOf(exact.events), at.from_ns, at.to_ns),
+            BusyWithin(track.collapsed(), at.from_ns, at.to_ns));
+
+  const LaneView crowded = FoldedViewOf(track, at, 0, rows);
+  for (size_t i = 0; i < crowded.buckets.size(); ++i) {
+    const Bucket& bucket = crowded.buckets[i];
+    const TimeSpan span{at.edges_ns[i], at.edges_ns[i + 1]};
+    int64_t longest_ns = -1, starts = 0;
+    for (const auto& [start_ns, end_ns, name] : events) {
+      if (!InView(start_ns, end_ns, span.start_ns, span.end_ns)) continue;
+      longest_ns = std::max(longest_ns, end_ns - start_ns);
+      starts += start_ns >= span.start_ns ? 1 : 0;
+    }
+    ASSERT_EQ(bucket.starts, starts);
+    ASSERT_EQ(bucket.busy_ns, BusyWithin(track.collapsed(), span.start_ns, span.end_ns));
+    const auto longest = Longest(timeline, track, std::nullopt, span, nullptr);
+    ASSERT_EQ(longest ? longest->event.duration_ns() : -1, longest_ns);
+    ASSERT_EQ(longest ? longest->event.label : Bucket::kNoLabel, bucket.longest);
+  }
+}
+
+// Each event is found again by its middle and its `nth`, and a step leads to the next.
+void ExpectSteps(const Track& track) {
+  std::optional<Located> here = Nearest(track, 0, -1);
+  for (const Event& event : EventsOf(track.rows[0])) {
+    ASSERT_TRUE(here);
+    ASSERT_EQ(std::tuple(here->event.start_ns, here->event.end_ns, here->event.label),
+              std::tuple(event.start_ns, event.end_ns, event.label));
+    here = Nearest(track, 0, std::midpoint(event.start_ns, event.end_ns), here->nth);
+    ASSERT_TRUE(here);
+    here = Stepped(*here, 1);
+  }
+}
+
 TEST(Timeline, AgreesWithBruteForce) {
   for (uint64_t seed = 0; seed < 60 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
@@ -193,6 +239,8 @@ TEST(Timeline, AgreesWithBruteForce) {
       ASSERT_NE(timeline.Find(key), nullptr);
       ExpectTrack(random, timeline, *timeline.Find(key), events);
       ExpectBusy(random, timeline, *timeline.Find(key), events);
+      ExpectFolded(random, timeline, *timeline.Find(key), events);
+      ExpectSteps(*timeline.Find(key));
       for (const Named& event : events) {
         if (key.device != kNull) by_device[key.device].push_back(event);
         if (std::get<2>(event).starts_with("bb")) match_starts.push_back(std::get<0>(event));
@@ -207,7 +255,7 @@ TEST(Timeline, AgreesWithBruteForce) {
                 lane.whole.end_ns - lane.whole.start_ns);
     }
 
-    const Matches matches(timeline, [](auto name) { return ContainsInAnyCase(name, "Bb"); }, {});
+    const Matches matches(timeline, [](auto name) { return name.starts_with("bb"); }, {});
     std::ranges::sort(match_starts);
     ASSERT_EQ(matches.size(), match_starts.size());
     for (size_t i = 0; i < matches.size(); i += 7) {
@@ -285,8 +333,9 @@ TEST(Timeline, OverlappingKernelsAreBothDrawnAndCountOnce) {
   const Report span = SpanStatistics(timeline, std::span(&stream, 1), 5, 18);
   const Row longest = span.sections[0].table.row(0);
   EXPECT_EQ(*longest[0].As<std::string_view>(), "b");
-  EXPECT_EQ(*longest[3].As<int64_t>(), 10);  // Within the span,
-  EXPECT_EQ(*longest[4].As<int64_t>(), 12);  // and whole.
+  EXPECT_EQ(*longest[3].As<int64_t>(), 12);  // The total is whole,
+  EXPECT_EQ(*longest[4].As<int64_t>(), 12);  // like the mean.
+  EXPECT_EQ(*longest[7].As<int64_t>(), 10);  // Within the span.
   EXPECT_EQ(*span.sections[1].table.row(0)[3].As<int64_t>(), 13);
 }
 

@@ -77,7 +77,8 @@ Caption Layout::OfGroup(const Track& track) const {
   if (track.key.process == kNull) return {"Whole trace", ""};
   const store::ProcessRow process = Lookup(processes_, track.key.process);
   const std::string name = Called(process.name.view, "Process", track.key.process).name;
-  return {process.rank == kNull ? name : WithRanks(name, {process.rank}),
+  // The rank comes first, since a heading cuts a long name off.
+  return {process.rank == kNull ? name : fmt::format("Rank {}: {}", process.rank, name),
           Numbered("pid", process.pid)};
 }
 

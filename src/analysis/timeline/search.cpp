@@ -1,6 +1,5 @@
 #include "analysis/timeline/search.h"
 
-#include <cctype>
 #include <cstdlib>
 
 namespace wg::analysis::timeline {
@@ -20,16 +19,13 @@ Located At(const Track& track, size_t row, Lane::Reader& lane, size_t place) {
 
 }  // namespace
 
-bool ContainsInAnyCase(std::string_view text, std::string_view part) {
-  const auto lower = [](char letter) { return std::tolower(static_cast<unsigned char>(letter)); };
-  return part.empty() || !std::ranges::search(text, part, {}, lower, lower).empty();
-}
-
 Matches::Matches(const Timeline& timeline,
                  const std::function<bool(std::string_view)>& name_matches,
-                 const std::vector<EventKind>& kinds)
+                 const std::vector<EventKind>& kinds, const std::vector<std::string>& causes)
     : duration_ns_(timeline.duration_ns()), kinds_(kinds.empty() ? kUnderivedKinds : 0) {
   for (const EventKind kind : kinds) kinds_ |= Bit(kind);
+  const bool idle_by_name = (kinds_ & Bit(EventKind::kIdle)) != 0;
+  if (!causes.empty()) kinds_ |= Bit(EventKind::kIdle);
   for (uint32_t id = 0; id < timeline.trace().text_count(); ++id) {
     names_[nullptr].push_back(name_matches(timeline.trace().text(id).view) ? 1 : 0);
   }
@@ -37,7 +33,9 @@ Matches::Matches(const Timeline& timeline,
     if (track->rows.empty()) continue;
     if (IsDerived(*track) && (kinds_ & Bit(SomeKindOf(*track))) == 0) continue;
     for (const Track::Gap& gap : track->gaps) {
-      names_[track.get()].push_back(name_matches(gap.cause) ? 1 : 0);
+      const bool matches =
+          std::ranges::count(causes, gap.cause) > 0 || (idle_by_name && name_matches(gap.cause));
+      names_[track.get()].push_back(matches ? 1 : 0);
     }
     const std::vector<uint8_t>& names = names_[track->gaps.empty() ? nullptr : track.get()];
     for (size_t number = 0; number < track->rows.size(); ++number) {

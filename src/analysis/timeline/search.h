@@ -10,16 +10,13 @@
 
 namespace wg::analysis::timeline {
 
-// Whether `text` holds `part`, in any case of ASCII.
-bool ContainsInAnyCase(std::string_view text, std::string_view part);
-
 // The events with some names, numbered in order of their starts. Making it reads every label once;
 // after that, any match is found at once. The timeline must outlive it.
 class Matches {
  public:
-  // With no `kinds`, all but the derived ones match.
+  // With no `kinds`, all but the derived ones match. So do the gaps with one of the `causes`.
   Matches(const Timeline& timeline, const std::function<bool(std::string_view)>& name_matches,
-          const std::vector<EventKind>& kinds);
+          const std::vector<EventKind>& kinds, const std::vector<std::string>& causes = {});
 
   size_t size() const { return size_; }
   size_t CountBefore(int64_t time_ns) const;

@@ -122,7 +122,7 @@ function foldedBuckets(items: Item[], grid: Grid): RowBuckets {
 function busiest(a: RowBuckets, b: RowBuckets): RowBuckets {
   const of = (at: number) => ((b.busy[at] ?? 0) > (a.busy[at] ?? 0) || a.name[at] === -1 ? b : a);
   return {
-    blurred: false,
+    blurred: true,
     busy: a.busy.map((_, at) => of(at).busy[at] ?? 0),
     count: a.count.map((count, at) => count + (b.count[at] ?? 0)),
     name: a.name.map((_, at) => of(at).name[at] ?? -1),

@@ -1,32 +1,10 @@
 import type { EventDetail, Found, TraceEvent, Tracks, Viewport } from '../api/timeline_types';
-import type { Cell, Histogram, Report, Table, Unit } from '../api/types';
-import { abridged, matcher } from '../timeline/matcher';
+import type { Histogram, Report } from '../api/types';
+import { abridged, searchFor } from '../timeline/matcher';
 import { clamp, firstWhere } from '../timeline/span';
+import { durationOf, histogramOf, spanReport } from './statistics';
 
-const BINS = 40;
 const THINNED = 'It needs every event, and the timeline was thinned. Use `warpglass view`.';
-
-function section(
-  key: string,
-  units: Record<string, Unit>,
-  rows: Cell[][],
-): Report['sections'][number] {
-  const columns: Table['columns'] = Object.entries(units).map(([name, unit]) => ({
-    name,
-    unit,
-    priority: 'normal',
-  }));
-  return {
-    key,
-    title: '',
-    shape: 'table',
-    table: { columns, rows, offset: 0, total: rows.length, notes: [] },
-  };
-}
-
-const durationOf = (event: TraceEvent) => event.end_ns - event.start_ns;
-const sum = (numbers: number[]) => numbers.reduce((total, number) => total + number, 0);
-const rising = (numbers: number[]) => numbers.sort((a, b) => a - b);
 
 /** The routes that need single events, answered by going through those that the file holds. */
 export class Events {
@@ -125,19 +103,18 @@ export class Events {
   }
 
   search(query: URLSearchParams): Found {
-    const matches = matcher(query.get('q') ?? '', query.has('exact'));
+    const wanted = searchFor(query.get('q') ?? '', query.has('exact'));
     const found = this.all.filter(
-      ({ kind, name }) =>
-        kind !== 'gpu_range' && kind !== 'idle' && kind !== 'busy' && matches?.(name),
+      (event) => event.kind !== 'gpu_range' && event.kind !== 'busy' && wanted?.matches(event),
     );
     const starts = found.map(({ start_ns }) => start_ns);
     const before = (name: string) => firstWhere(starts, (ns) => ns >= Number(query.get(name)));
-    const wanted = query.has('index')
+    const asked = query.has('index')
       ? Number(query.get('index'))
       : query.has('before_ns')
         ? before('before_ns') - 1
         : before('from_ns');
-    const index = found.length > 0 ? (wanted + found.length) % found.length : null;
+    const index = found.length > 0 ? (asked + found.length) % found.length : null;
     return {
       count: found.length,
       index,
@@ -148,94 +125,13 @@ export class Events {
   }
 
   span(query: URLSearchParams): Report {
-    const [from, to] = [Number(query.get('from_ns')), Number(query.get('to_ns'))];
-    const within = (event: TraceEvent) =>
-      Math.min(to, event.end_ns) - Math.max(from, event.start_ns);
-    const byTrack = new Map(
-      this.whole(query.get('tracks')?.split(',')).map(({ id, name }) => [
-        id,
-        { name, count: 0, busy: 0, until: from },
-      ]),
-    );
-    const byName = new Map<string, TraceEvent[]>();
-    for (const event of this.all) {
-      const track = byTrack.get(event.track);
-      if (!track || event.start_ns >= to || (event.end_ns <= from && event.start_ns < from))
-        continue;
-      const end = Math.min(to, event.end_ns);
-      track.count++;
-      track.busy += Math.max(0, end - Math.max(track.until, event.start_ns));
-      track.until = Math.max(track.until, end);
-      if (!byName.get(event.name)?.push(event)) byName.set(event.name, [event]);
-    }
-    const names = [...byName].map(([name, events]) => {
-      const durations = rising(events.map(durationOf));
-      return [
-        name,
-        events[0]?.kind ?? null,
-        events.length,
-        sum(events.map(within)),
-        Math.round(sum(durations) / events.length),
-        durations[0] ?? null,
-        durations.at(-1) ?? null,
-      ];
-    });
-    const tracks = [...byTrack.values()]
-      .filter(({ count }) => count > 0)
-      .map(({ name, count, busy }) => [name, count, busy, busy / (to - from)]);
-    return {
-      notes: [],
-      sections: [
-        section(
-          'names',
-          {
-            name: 'name',
-            kind: 'plain',
-            count: 'count',
-            total_ns: 'duration',
-            mean_ns: 'duration',
-            min_ns: 'duration',
-            max_ns: 'duration',
-          },
-          names.sort((a, b) => Number(b[3]) - Number(a[3])),
-        ),
-        section(
-          'tracks',
-          { name: 'name', count: 'count', busy_ns: 'duration', busy: 'share' },
-          tracks,
-        ),
-      ],
-    };
+    const span = { from: Number(query.get('from_ns')), to: Number(query.get('to_ns')) };
+    return spanReport(this.all, this.whole(query.get('tracks')?.split(',')), this.tracks, span);
   }
 
   histogram(query: URLSearchParams): Histogram {
     this.whole(undefined);
     const wanted = query.get('name');
-    const durations = rising(
-      this.all.filter(({ kind, name }) => kind === 'kernel' && name === wanted).map(durationOf),
-    );
-    const [least, most] = [durations[0] ?? 0, durations.at(-1) ?? -1];
-    const log = most > 20 * least;
-    const base = Math.max(least, 1);
-    const edge = (bin: number) =>
-      log
-        ? Math.round(base * ((most + 1) / base) ** (bin / BINS))
-        : least + Math.floor(((most + 1 - least) * bin) / BINS);
-    const edges = Array.from({ length: BINS + 1 }, (_, bin) => (bin === 0 ? least : edge(bin)));
-    const edges_ns = durations.length > 0 ? [...new Set(edges)] : [];
-    const counts = edges_ns
-      .slice(1)
-      .map(
-        (upper, bin) => durations.filter((ns) => ns >= (edges_ns[bin] ?? 0) && ns < upper).length,
-      );
-    const [min_ns, max_ns] = [durations[0] ?? null, durations.at(-1) ?? null];
-    return {
-      count: durations.length,
-      min_ns,
-      max_ns,
-      scale: log ? 'log' : 'linear',
-      edges_ns,
-      counts,
-    };
+    return histogramOf(this.all.filter(({ kind, name }) => kind === 'kernel' && name === wanted));
   }
 }

@@ -1,6 +1,6 @@
 /** The views in an exported file, as src/api/standalone_views.cpp writes them. */
 import type { Cell, Table } from '../api/types';
-import { matching, parseSort, sorted } from '../table/model';
+import { matching, parseSort, rowsOf, sorted, type Row } from '../table/model';
 import { formatCount } from '../text/format';
 
 /** A long text is stored once, and a cell holds its number in brackets. */
@@ -53,8 +53,11 @@ export class Views {
   page(view: string, stored: StoredTable, query: URLSearchParams): Table {
     const whole = this.expand(stored);
     const [name, match] = [query.get('name'), query.get('match') ?? ''];
-    const column = whole.columns.findIndex((one) => one.name === 'name' || one.name === 'kernel');
-    const rows = name ? whole.rows.filter((row) => row[column] === name) : whole.rows;
+    // A row's name is in the first of these columns that it fills.
+    const nameOf = (row: Row) => row.cell('name') ?? row.cell('kernel') ?? row.cell('range');
+    const rows = name
+      ? rowsOf(whole).flatMap((row) => (nameOf(row) === name ? [row.cells] : []))
+      : whole.rows;
     const table = sorted(matching({ ...whole, rows }, match), parseSort(query.get('sort') ?? ''));
     const [offset, limit] = [Number(query.get('offset')), Number(query.get('limit') ?? Infinity)];
     return {

@@ -157,7 +157,11 @@ export function RangesPage() {
           pageRows={15}
           searchable
           actions={(row) => (
-            <TimelineLink href={eventHref(id, 'mark', row.number('time_ns') ?? 0, null)} />
+            <TimelineLink
+              href={eventHref(id, 'mark', row.number('time_ns') ?? 0, null, {
+                name: row.text('name'),
+              })}
+            />
           )}
         />
       )}

@@ -28,7 +28,7 @@ function looksOf(data: Viewport, matches: Scene['matches']): Look[] {
       ...one,
       color: eventColor(one),
       label: eventLabel(one),
-      alpha: !matches || matches(one.name) ? 1 : 0.25,
+      alpha: !matches || matches(one) ? 1 : 0.25,
     }));
     remembered = { data, matches, looks };
   }

@@ -54,7 +54,8 @@ function Words({ hit }: { hit: Hit }) {
             <span class="faint">
               {' '}
               in {hit.blurred && 'about '}
-              {counted(hit.count, 'event')}, of which this is the longest
+              {counted(hit.count, 'event')},{' '}
+              {hit.blurred ? 'such as this one' : 'of which this is the longest'}
             </span>
           )}
         </>

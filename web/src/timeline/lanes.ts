@@ -73,6 +73,9 @@ const seriesTitle = ({ name, source }: Track) =>
       ? name
       : metricLabel(name);
 
+export const titleOf = (track: Track) =>
+  contents[track.kind] ?? (track.kind === 'series' ? seriesTitle(track) : track.name);
+
 /** The stream or thread whose track it is. Threads often share a name, so they show their ids. */
 function ownerOf({ name, detail, thread, stream }: Track): string {
   if (thread === null) return stream === null ? '' : [name, detail].filter(Boolean).join(', ');
@@ -101,7 +104,7 @@ function trackLane(
   return {
     key: track.id,
     role: 'track',
-    title: holds ?? (track.kind === 'series' ? seriesTitle(track) : track.name),
+    title: titleOf(track),
     detail: holds ? ownerOf(track) : track.detail,
     track,
     folded,

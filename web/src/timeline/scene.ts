@@ -1,4 +1,11 @@
-import type { EventDetail, EventsData, SeriesData, Tracks, Viewport } from '../api/timeline_types';
+import type {
+  EventDetail,
+  EventName,
+  EventsData,
+  SeriesData,
+  Tracks,
+  Viewport,
+} from '../api/timeline_types';
 import type { Palette } from '../ui/canvas';
 import type { Screen } from './lanes';
 import { shareAt, type Span } from './span';
@@ -15,8 +22,8 @@ export interface Scene {
   wallOrigin: bigint | null;
   selected: EventDetail | null;
   span: Span | null;
-  /** Names that fail this are dimmed. */
-  matches: ((name: string) => boolean) | null;
+  /** Events that fail this are dimmed. */
+  matches: ((event: EventName) => boolean) | null;
 }
 
 /** Far beyond the edges a canvas loses precision, so positions stop short of there. */

@@ -1,15 +1,17 @@
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { get } from '../api/client';
 import type { Found, Tracks } from '../api/timeline_types';
 import { toError, useSettled } from '../api/use_load';
 import { queryString, type Query } from '../app/route';
 import { route, setQuery, useRoute } from '../app/router';
-import { formatCount } from '../text/format';
+import { counted, formatCount } from '../text/format';
 import { useAnswer, useTrace } from '../trace/context';
 import { traceApi } from '../trace/links';
 import { IconButton, SearchBox } from '../ui/controls';
 import { useKeys } from '../ui/use_keys';
 import type { Camera } from './camera';
+import { titleOf } from './lanes';
+import { searchFor } from './matcher';
 import { spanOf, type Span } from './span';
 import { listIn, selectionKey } from './url_state';
 import type { Selection } from './use_selection';
@@ -44,14 +46,29 @@ export function Search(props: { camera: Camera; tracks: Tracks; selection: Selec
   const exact = query.has('exact');
   const input = useRef<HTMLInputElement>(null);
   const settled = useSettled(text, 150);
-  const tally = useAnswer('search', settled ? { q: settled, exact, index: 0 } : null, 'revision');
+  const counting = useMemo(() => searchFor(settled, exact), [settled, exact]);
+  const tally = useAnswer('search', counting && { ...counting.query, index: 0 }, 'revision');
   const [place, setPlace] = useState<{ text: string; index: number | null; error?: Error }>();
   const index = place?.text === text ? place.index : null;
 
+  // If no event has the text, the tracks that have it in their headings are found instead.
+  const wanted = useMemo(() => searchFor(text, exact), [text, exact]);
+  const tracks = useMemo(
+    () => props.tracks.tracks.filter((track) => !exact && wanted?.hasName(titleOf(track))),
+    [props.tracks, wanted, exact],
+  );
+  const lastTrack = useRef(-1);
+  const stepAmongTracks = (direction: number) => {
+    const from = direction < 0 ? Math.max(0, lastTrack.current) : lastTrack.current;
+    lastTrack.current = (from + direction + tracks.length) % (tracks.length || 1);
+    const track = tracks[lastTrack.current];
+    if (track) selection.revealTrack(track.id);
+  };
+
   const last = useRef<Place>();
   const step = (direction: number) => {
-    if (!text) return;
-    const asked = { q: text, exact };
+    if (!wanted) return;
+    const asked = wanted.query;
     const search = queryString(asked);
     let found: Found;
     const find = async () => {
@@ -63,6 +80,7 @@ export function Search(props: { camera: Camera; tracks: Tracks; selection: Selec
         return void setPlace({ text, index, error: toError(thrown) });
       }
       setPlace({ text, index: found.index });
+      if (found.count === 0) stepAmongTracks(direction);
       return found.event;
     };
     selection.move(find, (event) => {
@@ -92,7 +110,7 @@ export function Search(props: { camera: Camera; tracks: Tracks; selection: Selec
   };
 
   const error = place?.error ?? tally.error;
-  const count = text && settled === text ? tally.value?.count : undefined;
+  const count = wanted && settled === text ? tally.value?.count : undefined;
   const soFar = tally.value?.thinned
     ? ' among the events that this file keeps'
     : tally.value?.pending.length
@@ -100,12 +118,14 @@ export function Search(props: { camera: Camera; tracks: Tracks; selection: Selec
       : '';
   let words = '';
   if (error) words = error.message;
+  else if (count === 0 && tracks.length > 0) words = `${counted(tracks.length, 'track')} found`;
   else if (count === 0) words = `No match${soFar}`;
   else if (count)
     words =
       (index === null
         ? `${formatCount(count)} found`
         : `${formatCount(index + 1)} of ${formatCount(count)}`) + soFar;
+  const isEmpty = !count && tracks.length === 0;
   return (
     <div class="row timeline-search" role="search">
       <SearchBox
@@ -116,8 +136,8 @@ export function Search(props: { camera: Camera; tracks: Tracks; selection: Selec
         inputRef={input}
       />
       <span>
-        <IconButton icon="up" label="Previous match" disabled={!count} onClick={() => step(-1)} />
-        <IconButton icon="down" label="Next match" disabled={!count} onClick={() => step(1)} />
+        <IconButton icon="up" label="Previous match" disabled={isEmpty} onClick={() => step(-1)} />
+        <IconButton icon="down" label="Next match" disabled={isEmpty} onClick={() => step(1)} />
       </span>
       <output class="soft clip" aria-label="Matches">
         {words}

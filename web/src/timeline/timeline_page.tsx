@@ -10,7 +10,7 @@ import { Camera } from './camera';
 import { EventPanel } from './event_panel';
 import type { Hit } from './hit';
 import { layOut } from './lanes';
-import { matcher } from './matcher';
+import { searchFor } from './matcher';
 import { Overview } from './overview';
 import { Panel } from './panel';
 import { spanOf } from './span';
@@ -51,7 +51,7 @@ function Timeline({ listed }: { listed: Tracks }) {
     [tracks, query],
   );
   const [text, exact] = [query.get('q') ?? '', query.has('exact')];
-  const matches = useMemo(() => matcher(text, exact), [text, exact]);
+  const matches = useMemo(() => searchFor(text, exact)?.matches ?? null, [text, exact]);
   const wallOrigin =
     query.get('axis') === 'wall' && trace.wall_origin_ns !== null
       ? BigInt(trace.wall_origin_ns)

@@ -102,3 +102,20 @@ test('a thinned file refuses statistics that would be wrong', () => {
   expect(() => archive.answer(`${TRACE}/span`, { from_ns: 0, to_ns: 100 })).toThrow(/thinned/);
   expect(() => archive.answer(`${TRACE}/histogram`, { name: 'add' })).toThrow(/thinned/);
 });
+
+test('the whole trace is never given for a filtered part', () => {
+  const archive = new Archive({ [`${TRACE}/summary`]: { sections: [], notes: [] } });
+  expect(archive.answer(`${TRACE}/summary`, {})).toEqual({ sections: [], notes: [] });
+  expect(() => archive.answer(`${TRACE}/summary`, { device: 1 })).toThrow(/cannot filter/);
+});
+
+test('a thinned series keeps its peaks', () => {
+  const buckets = { blurred: false, min: [1, 1, 1, 0], max: [1, 90, 1, 1], mean: [1, 3, 1, 1] };
+  const whole = { from_ns: 0, to_ns: 400, buckets: 4, names: [] };
+  const archive = new Archive({
+    [`${TRACE}/timeline`]: { ...whole, tracks: [{ id: 'm', points: null, buckets }] },
+  });
+  expect((archive.answer(`${TRACE}/timeline`, { buckets: 2 }) as Viewport).tracks).toMatchObject([
+    { buckets: { min: [1, 0], max: [90, 1], mean: [2, 1] } },
+  ]);
+});

@@ -3,6 +3,7 @@ import { part } from '../../api/answers';
 import type { Query } from '../../app/route';
 import { navigate } from '../../app/router';
 import { rowsOf, type Row } from '../../table/model';
+import { abridged } from '../../timeline/matcher';
 import { useTrace } from '../../trace/context';
 import { useFilters } from '../../trace/filters';
 import { eventHref, searchHref, traceApi } from '../../trace/links';
@@ -22,6 +23,7 @@ function launchHref(id: string, launch: Row | undefined): string | undefined {
   const start = launch?.number('start_ns') ?? null;
   if (!launch || start === null) return undefined;
   return eventHref(id, 'kernel', start, launch.number('end_ns'), {
+    name: abridged(launch.text('name')),
     correlation: launch.number('correlation'),
   });
 }
