@@ -15,6 +15,8 @@ export interface Edition {
   Gate?: ComponentType<{ children: ComponentChildren }>;
   /** Whether a finished trace's file may be overwritten while it is open. */
   filesChange?: boolean;
+  /** Whether people name the traces. Otherwise a name is a path, of which the last part is shown. */
+  namedTraces?: boolean;
   /** At the right end of the top bar, on every page. */
   Corner?: ComponentType;
 }

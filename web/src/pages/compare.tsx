@@ -1,10 +1,12 @@
 import type { Report } from '../api/types';
 import { useLoad } from '../api/use_load';
+import { crumb } from '../app/crumb';
 import { queryString, type Query } from '../app/route';
 import { useParam, useRoute } from '../app/router';
+import { useSignal } from '../app/signal';
 import { listTraces } from '../list/trace_list';
 import { rowsOf, sectionOf, type Row } from '../table/model';
-import { inert, placeOf } from '../text/names';
+import { inert } from '../text/names';
 import { useAnswer, useTrace } from '../trace/context';
 import { FilterBar, useFilters } from '../trace/filters';
 import { traceHref } from '../trace/links';
@@ -137,6 +139,7 @@ function Difference({ query }: { query: Query }) {
 
 export function ComparePage() {
   const trace = useTrace();
+  const name = useSignal(crumb);
   const [before, setBefore] = useParam('before');
   const [over, setOver] = useParam('over', 'step');
   const query = { ...useFilters().filters, before, whole_run: over === 'run' };
@@ -177,7 +180,7 @@ export function ComparePage() {
         <span class="faint">Before</span>
         {choice}
         <span class="faint">After</span>
-        <strong class="clip">{placeOf(trace.name, null)}</strong>
+        <strong class="clip">{name}</strong>
         <a class="button" href={swapped}>
           <Icon name="compare" /> Swap
         </a>

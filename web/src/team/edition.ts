@@ -22,6 +22,7 @@ export const teamEdition: Edition = {
     { label: 'History', path: '/history' },
     { label: 'Settings', path: '/settings' },
   ],
+  namedTraces: true,
   Gate,
   Corner: AccountMenu,
 };

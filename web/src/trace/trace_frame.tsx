@@ -3,7 +3,7 @@ import { get, isOffline } from '../api/client';
 import type { Trace, TraceState } from '../api/types';
 import { useLoad, usePolling } from '../api/use_load';
 import { crumb } from '../app/crumb';
-import type { PageProps } from '../app/edition';
+import type { Edition, PageProps } from '../app/edition';
 import { navigate, useRoute } from '../app/router';
 import { inert, placeOf } from '../text/names';
 import { Badge, IconButton } from '../ui/controls';
@@ -102,7 +102,8 @@ function OpenTrace(props: { trace: Trace; page: string; lost: boolean; replaced:
   );
 }
 
-function Frame({ id, page, filesChange }: { id: string; page: string; filesChange: boolean }) {
+function Frame({ id, page, edition }: { id: string; page: string; edition: Edition }) {
+  const { filesChange = false, namedTraces } = edition;
   // eslint-disable-next-line react-hooks/exhaustive-deps -- a new page must not meet an old state
   const load = useLoad(() => get(traceApi(id)), [id, page]);
   // What is on screen stays there if the server goes away, as that of `trace --view` does.
@@ -115,9 +116,9 @@ function Frame({ id, page, filesChange }: { id: string; page: string; filesChang
 
   const name = trace?.name ?? '';
   useLayoutEffect(() => {
-    crumb.set(placeOf(name, null));
+    crumb.set(namedTraces ? inert(name) : placeOf(name, null));
     return () => crumb.set('');
-  }, [name]);
+  }, [name, namedTraces]);
 
   // Most polls bring no news, and should not draw the page again. Under a new key, nothing that was
   // loaded from an overwritten file stays on screen.
@@ -142,5 +143,5 @@ function Frame({ id, page, filesChange }: { id: string; page: string; filesChang
 }
 
 export function TraceFrame({ params: { id = '', page = 'summary' }, edition }: PageProps) {
-  return <Frame key={id} id={id} page={page} filesChange={!!edition.filesChange} />;
+  return <Frame key={id} id={id} page={page} edition={edition} />;
 }

@@ -59,7 +59,7 @@ test('a name is shown whole, and may not be only spaces', async () => {
   await follow(page, 'fix/bs=32');
   await expect.poll(() => page.locator('.crumb').innerText()).toBe('fix/bs=32');
   await page.goto(`${url}/#/t/${after}/compare?before=${before}`);
-  await page.locator('strong').getByText('main/bs=32', { exact: true }).waitFor();
+  await page.locator('strong').getByText('fix/bs=32', { exact: true }).waitFor();
   allowFailedRequests(team);
 });
 
