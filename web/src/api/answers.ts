@@ -27,11 +27,14 @@ export interface Answers {
   'GET api/traces/{}/summary': core.Report;
   'GET api/traces/{}/explain': core.Report;
   'GET api/traces/{}/diff': core.Report;
+  'GET api/traces/{}/sections/{}/{}': core.Table;
   'GET api/traces/{}/histogram': core.Histogram;
   'GET api/traces/{}/schema': core.Schema;
   'POST api/traces/{}/sql': core.Table;
 
   'POST api/team/register': Done;
+  'POST api/team/invitation': team.Offer;
+  'POST api/team/join': Done;
   'POST api/team/login': Done;
   'POST api/team/logout': Done;
   'POST api/team/password': Done;
@@ -49,10 +52,11 @@ export interface Answers {
   'PATCH api/team/projects/{}': Done;
   'DELETE api/team/projects/{}': Done;
   'GET api/team/projects/{}/members': { members: team.Member[] };
+  'POST api/team/projects/{}/members': Done;
   'PUT api/team/projects/{}/members/{}': Done;
   'DELETE api/team/projects/{}/members/{}': Done;
-  'GET api/team/projects/{}/kernels': { kernels: team.Kernel[] };
-  'GET api/team/projects/{}/kernels/{}': { runs: team.KernelRun[] };
+  'GET api/team/projects/{}/kernels': team.KernelList;
+  'GET api/team/projects/{}/kernels/{}': { runs: team.KernelRun[]; kernel: string | null };
   'GET api/team/traces': { total: number; traces: team.StoredTrace[] };
   'PATCH api/team/traces/{}': team.StoredTrace;
   'DELETE api/team/traces/{}': Done;

@@ -137,6 +137,10 @@ async function tourAccounts(client: Client, invitation: string) {
   await client.ask('POST api/team/projects', { body: { name: 'spare' } });
   await client.ask('PATCH api/team/projects/{}', { parts: ['spare'], body: { quota_bytes: 1 } });
   const member = ['spare', 'bob'];
+  await client.ask('POST api/team/projects/{}/members', {
+    parts: ['spare'],
+    body: { name: 'bob', role: 'member' },
+  });
   await client.ask('PUT api/team/projects/{}/members/{}', {
     parts: member,
     body: { role: 'viewer' },
@@ -147,10 +151,24 @@ async function tourAccounts(client: Client, invitation: string) {
   await client.ask('DELETE api/team/projects/{}', { parts: ['spare'] });
 
   for (const body of [{}, { project: 'default' }]) {
-    await client.ask('POST api/team/invitations', { body });
+    await client.ask('POST api/team/invitation', {
+      body: await client.ask('POST api/team/invitations', { body }),
+    });
   }
   for (const { id } of (await client.ask('GET api/team/invitations')).invitations) {
     await client.ask('DELETE api/team/invitations/{}', { parts: [id] });
+  }
+}
+
+/** Someone who has an account follows a link of each role. */
+async function tourInvitations(admin: Client, guest: Client) {
+  await guest.ask('POST api/team/register', { body: { name: 'eve', password: PASSWORD } });
+  for (const role of ['viewer', 'member', 'owner']) {
+    const body = await admin.ask('POST api/team/invitations', {
+      body: { project: 'default', role },
+    });
+    await guest.ask('POST api/team/invitation', { body });
+    await guest.ask('POST api/team/join', { body });
   }
 }
 
@@ -185,6 +203,7 @@ export async function tourServe(samples: Sample[], hasSql: boolean) {
   const client = new Client(url, samples);
   await client.attempt('GET api/team/traces');
   await tourAccounts(client, invitation);
+  await tourInvitations(client, new Client(url, samples));
 
   const body = { name: 'cluster', project: 'default' };
   const { id: keyId, key } = await client.ask('POST api/team/keys', { body });
@@ -202,7 +221,7 @@ export async function tourServe(samples: Sample[], hasSql: boolean) {
     () => client.ask('GET api/team/projects/{}/kernels', { parts: ['default'] }),
     (answer) => answer.kernels.some(({ name }) => name === 'math'),
   );
-  for (const { id } of kernels) {
+  for (const { id } of [...kernels, { id: 0 }]) {
     await client.ask('GET api/team/projects/{}/kernels/{}', { parts: ['default', id] });
   }
   await client.ask('GET api/traces');
