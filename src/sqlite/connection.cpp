@@ -27,6 +27,21 @@ int Bind(sqlite3_stmt* statement, int place, const Cell& value) {
   return sqlite3_bind_null(statement, place);
 }
 
+void CallTextFunction(sqlite3_context* context, int count, sqlite3_value** values) try {
+  std::vector<std::string_view> texts;
+  for (int i = 0; i < count; ++i) {
+    const auto* text = reinterpret_cast<const char*>(sqlite3_value_text(values[i]));
+    texts.push_back(text == nullptr ? "" : std::string_view(text, sqlite3_value_bytes(values[i])));
+  }
+  const Cell result = reinterpret_cast<TextFunction>(sqlite3_user_data(context))(texts);
+  if (const auto* number = std::get_if<int64_t>(&result)) sqlite3_result_int64(context, *number);
+  if (const auto* text = std::get_if<std::string>(&result)) {
+    sqlite3_result_text64(context, text->data(), text->size(), SQLITE_TRANSIENT, SQLITE_UTF8);
+  }
+} catch (const std::bad_alloc&) {
+  sqlite3_result_error_nomem(context);  // An exception cannot pass through SQLite.
+}
+
 }  // namespace
 
 int Cursor::size() const { return sqlite3_column_count(statement_); }
@@ -123,20 +138,10 @@ void Connection::RunScript(const std::string& sql) {
   Check(sqlite3_exec(handle_.get(), sql.c_str(), nullptr, nullptr, nullptr));
 }
 
-void Connection::DefineFunction(const char* name, std::string (*function)(std::string_view)) {
-  const auto call = [](sqlite3_context* context, int, sqlite3_value** values) {
-    const auto apply = reinterpret_cast<decltype(function)>(sqlite3_user_data(context));
-    const auto* text = reinterpret_cast<const char*>(sqlite3_value_text(values[0]));
-    try {
-      const std::string result =
-          apply(text == nullptr ? "" : std::string_view(text, sqlite3_value_bytes(values[0])));
-      sqlite3_result_text64(context, result.data(), result.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
-    } catch (const std::bad_alloc&) {
-      sqlite3_result_error_nomem(context);  // An exception cannot pass through SQLite.
-    }
-  };
-  Check(sqlite3_create_function(handle_.get(), name, 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
-                                reinterpret_cast<void*>(function), call, nullptr, nullptr));
+void Connection::DefineFunction(const char* name, int arguments, TextFunction function) {
+  Check(sqlite3_create_function(handle_.get(), name, arguments, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+                                reinterpret_cast<void*>(function), CallTextFunction, nullptr,
+                                nullptr));
 }
 
 void Connection::RollBack() noexcept {

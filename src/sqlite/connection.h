@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "base/error.h"
 #include "os/file.h"
@@ -23,6 +24,8 @@ class FileVfs;
 using Cell = std::variant<std::monostate, int64_t, std::string>;
 // For ?1, ?2 and so on. The store's kNull is a null here too.
 using Cells = std::initializer_list<Cell>;
+
+using TextFunction = Cell (*)(const std::vector<std::string_view>&);
 
 // Its message is the reason alone, such as "database disk image is malformed".
 class Failure : public Error {
@@ -61,8 +64,8 @@ class Connection {
   // Takes one statement, which is kept compiled.
   void Run(const std::string& sql, Cells values, const std::function<void(Cursor)>& visit);
   void RunScript(const std::string& sql);
-  // Gives queries a function from one text to another. A null comes to it as an empty text.
-  void DefineFunction(const char* name, std::string (*function)(std::string_view));
+  // Gives queries a function of `arguments` texts. A null comes to it as an empty text.
+  void DefineFunction(const char* name, int arguments, TextFunction function);
   // Undoes the open transaction, if there is one.
   void RollBack() noexcept;
 

@@ -31,7 +31,7 @@ constexpr auto kLossCodes = std::to_array<std::string_view>(
      "no_room_for_probe", "untimed", "too_many_pending"});
 
 const std::string kKernelMatches =
-    " FROM kernel_names WHERE project = ?1 AND (?2 = '' OR instr(folded(name), ?2))";
+    " FROM kernel_names WHERE project = ?1 AND (?2 = '' OR shows(name, ?2))";
 
 // Uses ?1 to ?8, and `t` for the trace.
 const std::string kMatches = R"sql(
@@ -109,11 +109,11 @@ std::vector<Row> FindKernels(Database& database, int64_t project, const std::str
                              int64_t offset, int64_t limit) {
   return database.All("SELECT id, name, traces, CAST(total_ns AS INTEGER) AS total_ns" +
                           kKernelMatches + " ORDER BY total_ns DESC, id LIMIT ?4 OFFSET ?3",
-                      {project, Folded(name), offset, limit});
+                      {project, name, offset, limit});
 }
 
 int64_t CountKernels(Database& database, int64_t project, const std::string& name) {
-  return database.Number("SELECT count(*)" + kKernelMatches, {project, Folded(name)});
+  return database.Number("SELECT count(*)" + kKernelMatches, {project, name});
 }
 
 std::vector<Row> KernelHistory(Database& database, const Search& search, int64_t kernel,

@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "net/message.h"
 #include "os/clock.h"
+#include "session/text_match.h"
 #include "team/accounts/names.h"
 
 namespace wg::team {
@@ -66,7 +67,12 @@ Database::Database(const std::string& path) try : path_(path), connection_(path)
   RunScript(
       "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
       "PRAGMA foreign_keys = ON");
-  connection_.DefineFunction("folded", Folded);
+  using Texts = std::vector<std::string_view>;
+  connection_.DefineFunction("folded", 1,
+                             [](const Texts& texts) { return Cell(Folded(texts[0])); });
+  connection_.DefineFunction("shows", 2, [](const Texts& texts) {
+    return Cell(int64_t{session::TextMatch(texts[1]).In(texts[0])});
+  });
 } catch (const sqlite::Failure& failure) {
   ThrowForClient(failure, path);
 }

@@ -36,8 +36,9 @@ class Row {
 
 std::string JsonArray(const std::vector<Row>& rows);
 
-// Queries have `folded`, which is Folded of names.h.
-// Failures are HttpErrors: 507 if the disk is full, else 500.
+// Queries have folded(TEXT), as in names.h, and shows(NAME, TYPED), which is whether the
+// dashboard's form of a kernel's name has what a user typed. Failures are HttpErrors: 507 if the
+// disk is full, else 500.
 class Database {
  public:
   explicit Database(const std::string& path);
