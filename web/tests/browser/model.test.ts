@@ -45,7 +45,7 @@ test('modules fold, and follow a span', async () => {
   await page.goto(`${url}#/t/1/modules?from_ns=300000&to_ns=600000`);
   await names(modules).toEqual(['Net', 'Block_1', 'Linear_0']);
   await page.goto(`${url}#/t/1/modules?from_ns=0&to_ns=10`);
-  await page.getByText('No modules match the filters').waitFor();
+  await page.getByText('No modules pass the filters').waitFor();
 });
 
 test.each(['served', 'exported'])(

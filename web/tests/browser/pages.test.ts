@@ -196,7 +196,9 @@ test('two traces are compared', async () => {
   await page.getByRole('link', { name: 'after.json' }).click();
   await openTab(page, 'Compare');
   await page.getByRole('combobox').selectOption('1');
-  await eventually(fact(page.locator('.stats'), 'GPU busy')).toMatch(/100\.00 µs\s+150\.00 µs/);
+  await eventually(fact(page.locator('.stats').first(), 'GPU busy')).toMatch(
+    /100\.00 µs\s+150\.00 µs/,
+  );
   await eventually(card(page, 'Operators, GPU time a step')).toMatch(/gemm\s+\+50\.00 µs\s+slower/);
   await page.getByRole('link', { name: 'Swap' }).click();
   await eventually(card(page, 'Kernels, in a step')).toMatch(/gemm\s+-50\.00 µs\s+faster/);
