@@ -13,6 +13,8 @@ namespace wg::api {
 namespace {
 
 constexpr int64_t kMostLaunches = 50'000;
+// A list that cannot be whole is only a sample, and is not worth a large file.
+constexpr int64_t kMostOfACutKernel = 10'000;
 // No page shows this view, which has a row for nearly every launch.
 constexpr std::string_view kUnshownView = "gaps";
 constexpr int64_t kUnshownRows = 2'000;
@@ -61,7 +63,7 @@ int64_t LaunchesPerKernel(const CountsByName& counts) {
   int64_t left = kMostLaunches;
   for (size_t i = 0; i < sizes.size(); left -= sizes[i++]) {
     const int64_t share = left / static_cast<int64_t>(sizes.size() - i);
-    if (sizes[i] > share) return std::max<int64_t>(share, 1);
+    if (sizes[i] > share) return std::clamp<int64_t>(share, 1, kMostOfACutKernel);
   }
   return kMostLaunches;
 }

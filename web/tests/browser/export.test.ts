@@ -81,7 +81,7 @@ async function contentOf(page: Page, where: string) {
     );
     for (const element of hidden) element.style.display = 'none';
     const text = (main as HTMLElement).innerText;
-    for (const element of hidden) element.removeAttribute('style');
+    for (const element of hidden) element.style.display = '';
     const pixels = (canvas: HTMLCanvasElement) => {
       const image = canvas.getContext('2d')?.getImageData(0, 0, canvas.width, canvas.height);
       const words = new Uint32Array(image?.data.buffer ?? new ArrayBuffer(0));
@@ -93,7 +93,7 @@ async function contentOf(page: Page, where: string) {
       text: text.split('\n').filter((line) => line.trim()),
       charts: all('svg:not(.icon)').map((chart) => new XMLSerializer().serializeToString(chart)),
       canvases: all<HTMLCanvasElement>('canvas').map(pixels),
-      bars: all('.flames [style], td [style]').map((box) => box.getAttribute('style')),
+      bars: all('.flames [style], td [style*=width]').map((box) => box.getAttribute('style')),
       empty: all('.state').map((state) => state.textContent),
     };
   });
@@ -134,6 +134,6 @@ test('with too many launches to hold, each kernel keeps its first, and the page 
   expect(await card(page, 'Launches').innerText()).not.toContain('This file holds only');
   await card(page, 'By name').getByRole('cell', { name: 'frequent' }).click();
   await eventually(card(page, 'Launches')).toContain(
-    'This file holds only the first 49,844 of this kernel’s 60,000 launches',
+    'This file holds only the first 10,000 of this kernel’s 60,000 launches',
   );
 });

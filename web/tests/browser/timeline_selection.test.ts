@@ -78,7 +78,7 @@ test.each(EDITIONS)(
     ]) {
       for (const share of shares) {
         const point = await pointOn(page, 'stream', share);
-        await page.mouse.move(point[0], point[1] - 1000);
+        await page.mouse.move(0, 0);
         await tooltip(page).waitFor({ state: 'detached' });
         await page.mouse.move(...point);
         await eventually(tooltip(page)).toContain('of which this is the longest');

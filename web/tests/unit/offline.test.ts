@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { part } from '../../src/api/answers';
 import { answerWith } from '../../src/api/client';
 import type {
   EventDetail,
@@ -10,7 +11,6 @@ import type {
 import type { Histogram } from '../../src/api/types';
 import { Archive } from '../../src/offline/archive';
 import { outermostIn } from '../../src/timeline/outermost';
-import { traceApi } from '../../src/trace/links';
 import { busyNs, randomRow, seeded, wholeTrace } from './seeded';
 
 const TRACE = 'api/traces/1';
@@ -72,7 +72,7 @@ test('the first and the last event of any span are found', async () => {
     const inside = row.events.start_ns.filter((start) => start >= from && start < span.to);
     for (const last of [false, true]) {
       const event = await outermostIn(
-        `${traceApi('1')}/timeline`,
+        `api/traces/${part('1')}/timeline`,
         { track: 's', row: 0 },
         span,
         last,
