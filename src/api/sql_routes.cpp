@@ -58,8 +58,8 @@ net::Response DownloadOf(std::shared_ptr<const os::File> file) {
   return net::Response::Download(
       "text/csv; charset=utf-8", "query.csv", [file = std::move(file)](const net::Sink& sink) {
         std::vector<char> piece(256 << 10);
-        for (uint64_t at = 0; const size_t size = file->ReadAt(at, piece); at += size) {
-          sink({piece.data(), size});
+        for (uint64_t at = 0, end = file->Size(); at < end; at += piece.size()) {
+          sink({piece.data(), file->ReadAt(at, piece)});
         }
       });
 }
