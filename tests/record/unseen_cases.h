@@ -73,7 +73,8 @@ inline void ValueWaits(const Recorded& run) {
 }
 
 inline void EarlyStarts(const Recorded& run) {
-  EXPECT_THAT(Verdict(run, "text"), ContainsRegex("heaviest kernel, heavy, takes 9[78]%"));
+  EXPECT_THAT(Verdict(run, "text"),
+              ContainsRegex("heaviest kernel, heavy, takes .*9[78]% without the time"));
   const auto saving_ns = [&](const char* kernel) {
     const WhatIf twice{kernel, 2};
     return Number(Cells(Explain(Selection(run.trace), {&twice, 1}), "what_if", {"saving_ns"}));

@@ -59,18 +59,33 @@ class TimeByCause {
   std::map<std::pair<Cause, PlaceId>, double> by_place_;
 };
 
-// As the view `kernels` has it. Null for a graph that was timed whole.
-double ShareOfKernelTime(const Selection& selection, uint32_t name) {
+// Its share as the view `kernels` has it. Empty for a graph that was timed whole.
+std::string ShareOfKernelTime(const Findings& findings, uint32_t name) {
   using store::KernelRow;
-  int64_t own_ns = kNull, all_ns = kNull;
-  selection.Scan<KernelRow>(
-      store::Columns(&KernelRow::name, &KernelRow::start_ns, &KernelRow::end_ns),
+  int64_t own_ns = kNull, all_ns = 0, own_waited_ns = 0, all_waited_ns = 0;
+  findings.selection.Scan<KernelRow>(
+      store::Columns(&KernelRow::name, &KernelRow::start_ns, &KernelRow::end_ns,
+                     &KernelRow::waited_ns),
       [&](const KernelRow& row) {
         const int64_t duration_ns = Elapsed(row.start_ns, row.end_ns);
+        const int64_t waited_ns = std::clamp<int64_t>(row.waited_ns, 0, OrElse(duration_ns, 0));
         AddTo(all_ns, duration_ns);
-        if (row.name.id == name) AddTo(own_ns, duration_ns);
+        AddTo(all_waited_ns, waited_ns);
+        if (row.name.id != name) return;
+        AddTo(own_ns, duration_ns);
+        AddTo(own_waited_ns, waited_ns);
       });
-  return Ratio(own_ns, all_ns);
+  const double share = Ratio(own_ns, all_ns);
+  if (std::isnan(share)) return "";
+  std::string text = fmt::format("{} of all kernel time in the {}", Percent(share),
+                                 findings.is_of_span() ? "span" : "run");
+  // With programmatic dependent launch, that time holds kernels' waits for one another.
+  const double working = Ratio(own_ns - own_waited_ns, all_ns - all_waited_ns);
+  if (std::abs(working - share) > 0.05) {
+    text += fmt::format(" ({} without the time that kernels waited for the one before)",
+                        Percent(working));
+  }
+  return text;
 }
 
 // The heaviest in the steady part. Its share is that of the tables, so that it has only one.
@@ -87,10 +102,8 @@ std::string Heaviest(const Findings& findings) {
   } else if (findings.idle.spans.size() == 1 && !findings.is_of_span()) {
     figures.push_back(FormatDuration(static_cast<int64_t>(*most)));
   }
-  if (const double share = ShareOfKernelTime(findings.selection, id); !std::isnan(share)) {
-    figures.push_back(fmt::format("{} of all kernel time in the {}", Percent(share),
-                                  findings.is_of_span() ? "span" : "run"));
-  }
+  figures.push_back(ShareOfKernelTime(findings, id));
+  std::erase(figures, "");
   if (figures.empty()) return "";
   return fmt::format(" The heaviest kernel, {}, takes {}{}.", BriefName(name),
                      fmt::join(figures, ", and "),

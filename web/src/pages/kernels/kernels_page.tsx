@@ -93,6 +93,7 @@ export function KernelsPage() {
                 'calls',
                 'untimed',
                 'total_ns',
+                'waited_ns',
                 'share',
                 'mean_ns',
                 'median_ns',
