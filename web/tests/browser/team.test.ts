@@ -101,9 +101,8 @@ test('dropped files are planned, uploaded, found, compared and deleted', async (
     .toBe(2);
 
   await follow(page, 'Traces');
-  const download = page.waitForEvent('download');
-  await row(page, 'second.wg').getByRole('link', { name: 'Download' }).click();
-  expect(readFileSync(await (await download).path()).equals(readFileSync(second))).toBe(true);
+  const download = row(page, 'second.wg').getByRole('link', { name: 'Download' });
+  expect((await downloadedBytes(page, download)).equals(readFileSync(second))).toBe(true);
 
   const name = '<img src=x onerror=alert(1)>';
   await row(page, 'second.wg').getByRole('button', { name: 'Rename or tag' }).click();

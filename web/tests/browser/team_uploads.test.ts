@@ -5,6 +5,7 @@ import type { Page } from 'playwright-core';
 import { expect, test } from 'vitest';
 import type { StoredTrace } from '../../src/team/types';
 import { strangers, traces } from '../unit/sample_files';
+import { firefoxPath } from './support/firefox';
 import { dropFiles, withChromium } from './support/fixtures';
 import { writePytorchTrace } from './support/pytorch_trace';
 import { allowFailedRequests, enter, follow, newTeam, press, row } from './support/team';
@@ -30,11 +31,16 @@ const destination = (page: Page) => page.getByRole('combobox', { name: 'Project'
 
 test('the plan knows each kind of trace by its content, and names no other file to the server', async () => {
   const { page, write } = await uploadsPage();
-  const asked: string[] = [];
-  page.on('request', (request) => {
-    if (request.url().includes('api/uploads/plan')) {
-      asked.push((request.postDataJSON() as { file_name: string }).file_name);
-    }
+  // Playwright is not told a request's body in Firefox, so the page notes it.
+  const asked = await page.evaluateHandle(() => {
+    const names: string[] = [];
+    const original = fetch;
+    window.fetch = (url, init) => {
+      if ((url as string).includes('api/uploads/plan'))
+        names.push((JSON.parse(init?.body as string) as { file_name: string }).file_name);
+      return original(url, init);
+    };
+    return names;
   });
   const packed = gzipSync(readFileSync(writePytorchTrace('a.json', ['add', 'mul'])));
   const wanted: [string, Buffer, string][] = [
@@ -58,11 +64,14 @@ test('the plan knows each kind of trace by its content, and names no other file 
     ...wanted.map(([, , kind]) => kind),
     ...others.map(() => ''),
   ]);
-  expect(asked).toEqual(wanted.map(([name]) => name));
+  expect(await asked.jsonValue()).toEqual(wanted.map(([name]) => name));
   await page.getByRole('button', { name: `Upload ${wanted.length} files` }).waitFor();
 });
 
-test('a folder’s repeats are sent once, its namesakes stay apart, and a row can be taken out', async () => {
+test('a folder’s repeats are sent once, its namesakes stay apart, and a row can be taken out', async ({
+  skip,
+}) => {
+  skip(!!firefoxPath, 'Playwright cannot choose a folder in Firefox');
   const { page, folder, write, stored } = await uploadsPage();
   for (const name of ['a', 'b', 'unwanted']) {
     write(`runs/${name}/trace.json`, readFileSync(writePytorchTrace('t.json', [name])));

@@ -15,6 +15,7 @@ import {
   settled,
   card,
 } from './support/dashboard';
+import { firefoxPath } from './support/firefox';
 import { withChromium } from './support/fixtures';
 import { RowsTrace } from './support/rows_trace';
 import { exportPage, view } from './support/warpglass';
@@ -244,7 +245,8 @@ test('keys that are pressed before the server has answered all count', async () 
   await eventually(title(page)).toBe('k9');
 });
 
-test('a double click zooms, also where its first click opens the panel', async () => {
+test('a double click zooms, also where its first click opens the panel', async ({ skip }) => {
+  skip(!!firefoxPath, 'Playwright cannot double-click in Firefox');
   const trace = new RowsTrace(1_000_000);
   for (let stream = 0; stream < 30; stream++)
     trace.kernel(`k${stream}`, 470_000, 530_000, { stream });
