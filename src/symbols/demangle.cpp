@@ -5,6 +5,9 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
+#include <cstdlib>
+#include <memory>
 
 namespace wg::symbols {
 namespace {
@@ -30,13 +33,71 @@ bool IsSuffix(std::string_view word) {
          (word.size() > 1 && word[0] == 'v' && std::ranges::all_of(word.substr(1), is_digit));
 }
 
+// Since version 18, Clang may put `Tn` and a parameter's type before a template argument, which
+// libiberty does not know. With a literal in place of each `Tn`, both parse as arguments, and the
+// references to earlier types still count right. They are then cut out of the parsed name.
+constexpr std::string_view kMarkValue = "1414746734";
+
+std::string MarkParameterTypes(std::string_view symbol) {
+  const auto is_digit = [](char c) { return std::isdigit(static_cast<unsigned char>(c)) != 0; };
+  std::string marked;
+  while (!symbol.empty()) {
+    size_t length = 1;
+    if (symbol.starts_with("Tn")) {
+      marked.append("Li").append(kMarkValue) += 'E';
+      symbol.remove_prefix(2);
+      continue;
+    }
+    if (is_digit(symbol[0])) {
+      // A number that is no value and no reference is the length of a name, which may hold "Tn".
+      const char* end = std::from_chars(symbol.begin(), symbol.end(), length).ptr;
+      const std::string_view rest(end, symbol.end());
+      const bool is_name = length <= rest.size() && !rest.starts_with('E') &&
+                           (!rest.starts_with('_') || rest.starts_with("_GLOBAL__N"));
+      length = (end - symbol.begin()) + (is_name ? length : 0);
+    }
+    marked += symbol.substr(0, length);
+    symbol.remove_prefix(std::min(length, symbol.size()));
+  }
+  return marked;
+}
+
+bool IsMark(const demangle_component* argument) {
+  if (argument == nullptr || argument->type != DEMANGLE_COMPONENT_LITERAL) return false;
+  const demangle_component* value = argument->u.s_binary.right;
+  return value->type == DEMANGLE_COMPONENT_NAME &&
+         std::string_view(value->u.s_name.s, value->u.s_name.len) == kMarkValue;
+}
+
+bool PrintWithoutParameterTypes(std::string_view symbol, int options, std::string& name) {
+  const std::string marked = MarkParameterTypes(symbol);
+  void* memory = nullptr;
+  demangle_component* root = cplus_demangle_v3_components(marked.c_str(), options, &memory);
+  const std::unique_ptr<void, decltype(&std::free)> owner(memory, std::free);
+  if (root == nullptr) return false;
+  // The nodes lie in one array, and the root comes after the lists of arguments.
+  for (auto* node = static_cast<demangle_component*>(memory); node != root; ++node) {
+    while (node->type == DEMANGLE_COMPONENT_TEMPLATE_ARGLIST && IsMark(node->u.s_binary.left)) {
+      const demangle_component* type = node->u.s_binary.right;
+      if (type == nullptr || type->u.s_binary.right == nullptr) return false;
+      node->u = type->u.s_binary.right->u;
+    }
+  }
+  name.clear();
+  return cplus_demangle_print_callback(options, root, Append, &name) != 0;
+}
+
 std::string DemangleWith(std::string_view symbol, int options) {
   std::string mangled(symbol);
   if (!symbol.starts_with("_Z") || symbol.size() > kMaxSymbolBytes) return mangled;
   std::string name;
   try {
     options |= DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;
-    if (cplus_demangle_v3_callback(mangled.c_str(), options, Append, &name) == 0) return mangled;
+    if (cplus_demangle_v3_callback(mangled.c_str(), options, Append, &name) == 0 &&
+        !(mangled.find("Tn") != std::string::npos &&
+          PrintWithoutParameterTypes(symbol, options, name))) {
+      return mangled;
+    }
   } catch (const TooLong&) {
     return mangled;
   }

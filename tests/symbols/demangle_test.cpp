@@ -10,6 +10,15 @@ TEST(Demangle, GivesTheFullSignature) {
             "vector_add(float const*, float const*, float*, int)");
 }
 
+TEST(Demangle, TakesTheTypesThatClangPutsBeforeTemplateArguments) {
+  EXPECT_EQ(Demangle("_Z3actIfTnPFT_S0_EXadL_Z4siluIfES0_S0_EEEvPS0_"),
+            "void act<float, &(float silu<float>(float))>(float*)");
+  EXPECT_EQ(Demangle("_Z6GemmTnITnDaLi3EdEvPT0_"), "void GemmTn<3, double>(double*)");
+  EXPECT_EQ(Demangle("_ZN12_GLOBAL__N_14fillIfTnNSt9enable_ifILb1EiE4typeELi0EEEvPT_"),
+            "void (anonymous namespace)::fill<float, 0>(float*)");
+  EXPECT_EQ(Demangle("_Z1fITniEvv"), "_Z1fITniEvv");
+}
+
 TEST(Demangle, LeavesOtherTextAlone) {
   for (const char* text : {"", "f", "i", "triton_add_0d1d", "_Z", "_Z99short", "=1+1"}) {
     EXPECT_EQ(Demangle(text), text);
