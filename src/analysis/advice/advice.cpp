@@ -13,14 +13,14 @@ namespace {
 constexpr int64_t kOutsidePart = 20;
 
 // A graph cannot hold a sync, so the advice to remove that comes first.
-void PutSyncBeforeGraph(std::vector<Advice>& all) {
+void PutSyncBeforeGraph(const ApiWords& words, std::vector<Advice>& all) {
   const auto sync = std::ranges::find(all, "needless_sync", &Advice::kind);
   if (sync == all.end()) return;
   const auto graph = std::ranges::find_if(all, [&](const Advice& advice) {
     return std::ranges::count(advice.prevented_at, sync->place.text) > 0;
   });
   if (graph == all.end()) return;
-  sync->evidence += " It also prevents the use of a CUDA graph.";
+  sync->evidence += fmt::format(" It also prevents the use of {}.", words.graph);
   if (graph < sync) std::rotate(graph, sync, sync + 1);
 }
 
@@ -152,7 +152,7 @@ void Rank(const AdviceContext& context, SavingLimits limits, std::vector<Advice>
   std::ranges::stable_sort(all, std::greater(), [](const Advice& advice) {
     return std::pair(!advice.outside_steps, advice.saving_ns);
   });
-  PutSyncBeforeGraph(all);
+  PutSyncBeforeGraph(context.words(), all);
   PutOptimizerBeforeGraph(all);
 }
 

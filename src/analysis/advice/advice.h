@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/advice/api_words.h"
 #include "analysis/model_names.h"
 #include "model/replay/replay.h"
 #include "model/steps/steps.h"
@@ -90,6 +91,7 @@ struct AdviceContext {
   bool HasName(std::string_view prefix) const;
   // As the kernel does with which an autotuner flushes the cache.
   bool RunsOnlyInTrials(std::string_view name) const;
+  const ApiWords& words() const { return WordsFor(model.selection.trace()); }
 
   const Model& model;
   Replayed baseline;

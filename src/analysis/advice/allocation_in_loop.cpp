@@ -62,9 +62,10 @@ void AdviseOnAllocations(const AdviceContext& context, std::vector<Advice>& all)
                   free.wait != kNone ? ", which includes waiting for the GPU" : "",
                   Counted(allocations.count(), "allocation"), model.Text(allocation.name),
                   model.places[allocation.place].Phrase(), FormatDuration(allocations.total_ns()));
-  advice.fix =
-      "Keep the buffers and reuse them, or take them from a pool such as cudaMallocAsync's. In "
-      "PyTorch, do not call empty_cache() in the loop.";
+  advice.fix = fmt::format(
+      "Keep the buffers and reuse them, or take them from {}. In PyTorch, do not call "
+      "empty_cache() in the loop.",
+      context.words().pool);
 }
 
 }  // namespace wg::analysis::explain

@@ -18,7 +18,8 @@ BusRate PinnedRate(const Model& model) {
   if (time_ns > 0) return {bytes / time_ns, true};
   int64_t major = kNull;
   model.selection.Scan<store::DeviceRow>(store::kAllColumns, [&](const auto& device) {
-    major = std::max(major, device.compute_major);
+    // AMD numbers its generations otherwise.
+    if (device.api != "hip") major = std::max(major, device.compute_major);
   });
   // About four fifths of the 63, 31.5 and 15.75 GB/s of 16 lanes of PCIe 5, 4 and 3.
   return {major >= 9 ? 52.0 : major == 8 ? 24.0 : 12.0, false};

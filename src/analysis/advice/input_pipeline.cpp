@@ -75,8 +75,8 @@ void AdviseOnInputPipeline(LongGaps& long_gaps, std::vector<Advice>& all) {
   if (factory.empty() || context.HasName("enumerate(DataLoader)")) return;
   advice.title = "Create the tensor on the GPU";
   advice.fix = fmt::format(
-      "{} fills it on the CPU. Pass device=\"cuda\" there, or create it once, before the loop.{}",
-      factory,
+      "{} fills it on the CPU. Pass device=\"{}\" there, or create it once, before the loop.{}",
+      factory, context.words().torch_device,
       Matches("*rand*", factory) || Matches("*normal*", factory) || Matches("*uniform*", factory)
           ? " The GPU draws other random numbers."
           : "");

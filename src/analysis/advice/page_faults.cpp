@@ -233,9 +233,9 @@ void AdviseOnPageFaults(const AdviceContext& context, std::vector<Advice>& all) 
                 HostTakesPagesBack(context, managed.at(process.number)) ? "had taken back pages of"
                                                                         : "could have touched");
   advice.fix = fmt::format(
-      "Call cudaMemPrefetchAsync on the data, in the kernel's stream, before this launch; or fill "
+      "Call {} on the data, in the kernel's stream, before this launch; or fill "
       "the data on the GPU. This figure allows {} for the prefetch.",
-      FormatDuration(prefetch_ns));
+      context.words().prefetch, FormatDuration(prefetch_ns));
   if (HostTakesPagesBack(context, managed.at(process.number))) {
     // The host needs its sync, and its own work is slow for the same reason.
     advice.explains = {"needless_sync", "host_work"};

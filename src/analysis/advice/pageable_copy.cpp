@@ -99,9 +99,8 @@ void AdviseOnPageableCopies(const AdviceContext& context, std::vector<Advice>& a
       FormatRate(1e9 * bytes / static_cast<double>(std::max<int64_t>(copies.total_ns(), 1))),
       rate.measured ? "in this run reached" : "on a GPU of this generation should reach",
       FormatRate(1e9 * rate.bytes_per_ns), FormatDuration(whole(pinned_ns)), copies.Elsewhere());
-  advice.fix =
-      "Allocate the buffers once with cudaMallocHost, or pin them with cudaHostRegister. In "
-      "PyTorch, use pin_memory=True.";
+  advice.fix = fmt::format("Allocate the buffers once {}. In PyTorch, use pin_memory=True.",
+                           context.words().pinning);
 }
 
 }  // namespace wg::analysis::explain

@@ -78,20 +78,25 @@ Advice ToAdvice(const AdviceContext& context, const SmCounts& sms, const SmallGr
   const int64_t device = process.streams[task.stream].device, threads = BlockThreads(model, task);
   // One warp is mostly serial by design, and then no speed-up can be promised.
   const bool serial = task.size == 1 && threads != kNull && threads <= WarpSize(model, device);
+  const ApiWords& words = context.words();
   Advice advice{
       .kind = "small_grid",
       .on_host = false,
-      .title = fmt::format("Give {} more blocks", BriefName(model.Text(task.name))),
+      .title = fmt::format("Give {} more {}s", BriefName(model.Text(task.name)), words.block),
       .evidence = fmt::format("{} took {} with grids such as {}, on a device with {}.",
                               Counted(std::llround(kernel.launches), "launch", "launches"),
                               FormatDuration(kernel.total_ns),
-                              Counted(static_cast<int64_t>(task.size), "block"),
-                              Counted(sms.at(device), "multiprocessor")),
-      .fix = serial ? "It runs as a single warp. If its work can be split, spread it over many "
-                      "blocks; if not, run other kernels beside it."
-                    : "Split its work over at least as many blocks as there are "
-                      "multiprocessors, or batch several launches. This figure assumes that it "
-                      "then scales, up to eightfold.",
+                              Counted(static_cast<int64_t>(task.size), words.block),
+                              Counted(sms.at(device), words.multiprocessor)),
+      .fix =
+          serial
+              ? fmt::format("It runs as a single {}. If its work can be split, spread it over many "
+                            "{}s; if not, run other kernels beside it.",
+                            words.warp, words.block)
+              : fmt::format(
+                    "Split its work over at least as many {}s as there are {}s, or batch several "
+                    "launches. This figure assumes that it then scales, up to eightfold.",
+                    words.block, words.multiprocessor),
       .place = model.places[process.calls[task.call].place],
       .count = std::llround(kernel.launches),
       .instance = {task.start_ns, task.end_ns},

@@ -213,8 +213,8 @@ void AdviseOnTinyLaunches(const AdviceContext& context, std::vector<Advice>& all
                        Counted(std::llround(totals.launches), "launch", "launches"),
                        FormatDuration(static_cast<int64_t>(totals.device_ns / totals.launches)),
                        FormatDuration(static_cast<int64_t>(totals.host_ns / totals.launches))),
-       .fix = "Capture the loop's body in a CUDA graph and launch that, or fuse the kernels. In "
-              "PyTorch, use torch.cuda.graph or torch.compile(mode=\"reduce-overhead\").",
+       .fix = fmt::format("Capture the loop's body in {} and launch that, or fuse the kernels.{}",
+                          context.words().graph, context.words().graph_in_pytorch),
        .saving_ns = saving_ns,
        .place = model.places[static_cast<PlaceId>(place)],
        .count = std::llround(totals.launches),

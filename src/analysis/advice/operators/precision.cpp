@@ -71,25 +71,34 @@ void AdviseOnFloats(const ModelWork& model, std::vector<Advice>& all) {
   }
   const bool in_tf32 = in_tf32_ns > wide_ns / 2;
   const bool of_jax = model.context.HasName("XlaModule:");
-  const std::string_view cure =
-      of_pytorch
-          ? (in_tf32 ? "Run the forward pass under torch.autocast(\"cuda\", dtype=torch.bfloat16)."
-                     : "Run the forward pass under torch.autocast(\"cuda\", dtype=torch.bfloat16), "
-                       "as this figure assumes. torch.set_float32_matmul_precision(\"high\") "
-                       "gains most of it, in TF32, with a smaller loss of precision.")
-      : of_jax ? (in_tf32 ? "Give the layers dtype=jnp.bfloat16, or cast their inputs and weights "
-                            "to it."
-                          : "Ask for no highest precision, and cast the inputs and weights to "
-                            "jnp.bfloat16, as this figure assumes. JAX's default precision alone "
-                            "gains most of it, in TF32.")
-               : "Multiply 16-bit matrices with 32-bit sums, as cublasGemmEx does with CUDA_R_16BF "
-                 "inputs. CUBLAS_TF32_TENSOR_OP_MATH gains much of it with no change of types.";
+  const ApiWords& words = model.context.words();
+  // Only NVIDIA's GPUs all have TF32.
+  const bool offers_tf32 = !in_tf32 && words.api == "cuda";
+  std::string cure;
+  if (of_pytorch) {
+    cure = fmt::format(
+        "Run the forward pass under torch.autocast(\"{}\", dtype=torch.bfloat16){}",
+        words.torch_device,
+        offers_tf32 ? ", as this figure assumes. torch.set_float32_matmul_precision(\"high\") "
+                      "gains most of it, in TF32, with a smaller loss of precision."
+                    : ".");
+  } else if (of_jax) {
+    cure = offers_tf32
+               ? "Ask for no highest precision, and cast the inputs and weights to jnp.bfloat16, "
+                 "as this figure assumes. JAX's default precision alone gains most of it, in TF32."
+               : "Give the layers dtype=jnp.bfloat16, or cast their inputs and weights to it.";
+  } else {
+    cure = fmt::format("Multiply 16-bit matrices with 32-bit sums, {}.", words.narrow_products);
+  }
   model.Propose(
       {.kind = "precision",
        .title = "Compute in bfloat16",
        .evidence = fmt::format(
            "Matrix products and convolutions in float32 take {}. They run {}.", share,
-           in_tf32 ? "in TF32, at half the rate of 16-bit types" : "without the tensor cores"),
+           in_tf32 ? "in TF32, at half the rate of 16-bit types"
+           // AMD's matrix cores take 32-bit inputs too.
+           : words.api == "hip" ? "at a fraction of the matrix cores' rate for 16-bit types"
+                                : fmt::format("without the {}", words.matrix_units)),
        .fix = fmt::format("{} This changes numerics: check the loss or the accuracy.", cure)},
       times, all);
 }
