@@ -2,14 +2,13 @@
 
 #include <charconv>
 #include <cstdlib>
-#include <initializer_list>
+#include <span>
 #include <string_view>
 
 namespace wg {
 namespace {
 
-// The innermost launcher comes first: torchrun under srun sets both its own variable and Slurm's.
-std::optional<int> FirstNumber(std::initializer_list<const char*> variables) {
+std::optional<int> FirstNumber(std::span<const char* const> variables) {
   for (const char* variable : variables) {
     const char* value = std::getenv(variable);
     if (value == nullptr) continue;
@@ -23,13 +22,11 @@ std::optional<int> FirstNumber(std::initializer_list<const char*> variables) {
 
 }  // namespace
 
-std::optional<int> Rank() {
-  return FirstNumber({"RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"});
-}
+std::optional<int> Rank() { return FirstNumber(kRankVariables); }
 
 std::optional<int> LocalRank() {
   return FirstNumber(
-      {"LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"});
+      std::array{"LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"});
 }
 
 }  // namespace wg

@@ -1,5 +1,6 @@
 #include "import/assembler.h"
 
+#include "import/check_times.h"
 #include "symbols/demangle.h"
 
 namespace wg::import {
@@ -7,57 +8,26 @@ namespace {
 
 using namespace store;  // NOLINT: this file is little but rows.
 
-constexpr Problem kBadWorkTime{
-    "warning", "invalid_time",
-    "GPU work has a missing or impossible time in the source. It is kept without times."};
-constexpr Problem kBadTime{"warning", "invalid_time",
-                           "Events with a missing or impossible time were left out."};
-constexpr Problem kBadEnd{
-    "warning", "invalid_time",
-    "Calls or ranges end before they begin in the source. They are kept as never ended."};
 constexpr Problem kLongText{"warning", "long_name", "Names over 1 MiB were cut to that length."};
-
-bool IsTime(int64_t time_ns) { return time_ns >= -kMaxTimeNs && time_ns <= kMaxTimeNs; }
-
-template <class Row>
-bool CheckTimes(Row& row, Notes& notes) {
-  if constexpr (requires { row.time_ns; }) {
-    return IsTime(row.time_ns);
-  } else {
-    if (IsTime(row.start_ns) && IsTime(row.end_ns) && row.end_ns >= row.start_ns) return true;
-    if constexpr (WorkRow<Row>) {
-      notes.Count(kBadWorkTime);
-      SetUntimed(row);
-      return true;
-    } else if constexpr (std::is_same_v<Row, SyncRow>) {
-      row.start_ns = row.end_ns = kNull;  // Its call may have them.
-      return true;
-    } else if constexpr (std::is_same_v<Row, CallRow> || std::is_same_v<Row, RangeRow>) {
-      if (IsTime(row.start_ns) && row.end_ns != kNull) notes.Count(kBadEnd);
-      row.end_ns = kNull;
-      return IsTime(row.start_ns);
-    }
-    return false;
-  }
-}
 
 }  // namespace
 
 template <class Row>
 bool Assembler::Admit(Row& row) {
-  if (!CheckTimes(row, notes_)) {
-    notes_.Count(kBadTime);
-    return false;
+  if (!CheckTimes(row, PossibleTimes(), notes_)) return false;
+  if constexpr (requires { row.time_ns; }) {
+    staged_.times.Note(row.time_ns, kNull, false);
+  } else {
+    staged_.times.Note(row.start_ns, row.end_ns, WorkRow<Row>);
   }
   for (const ColumnSchema& column : SchemaOf(Row::kTable).columns) {
     if (column.kind == CellKind::kText) column.In<Text>(&row) = Keep(column.In<Text>(&row).view);
-    // The times of work may yet prove wrong, beside those of its call.
-    if (column.kind == CellKind::kTime && !WorkRow<Row>) roster_.UseTime(column.In<int64_t>(&row));
-    if (column.kind == CellKind::kDevice) roster_.UseDevice(column.In<int64_t>(&row));
+    if (column.kind != CellKind::kDevice) continue;
+    column.In<int64_t>(&row) = roster_.UseDevice(staged_.part, column.In<int64_t>(&row));
   }
   int64_t thread = kNull;
   if constexpr (requires { row.thread; }) thread = row.thread;
-  roster_.UseThread(row.process, thread, std::is_same_v<Row, CallRow>);
+  roster_.UseThread(staged_.part, row.process, thread, std::is_same_v<Row, CallRow>);
   if (row.process == kNull && !std::is_same_v<Row, MarkRow>) roster_.UseMainProcess();
   return true;
 }
@@ -79,15 +49,28 @@ template void Assembler::Add(const MarkRow&);
 template void Assembler::Add(const SampleRow&);
 template void Assembler::Add(const OverheadRow&);
 
-void Assembler::AddCall(const CallRow& call, const CallDetails* details) {
+void Assembler::AddCall(const CallRow& call, const CallDetails* details, int64_t caller) {
   CallRow kept = call;
   if (!Admit(kept)) return;
   staged_.backward.Note(kept);
-  staged_.calls.Add({kept, details == nullptr ? nullptr : &*details_.insert(*details).first});
+  staged_.calls.Add({kept, staged_.KeyOf(kept), caller,
+                     details == nullptr ? nullptr : &*details_.insert(*details).first});
 }
 
 int64_t Assembler::AddCapture(int64_t thread, int64_t time_ns) {
   return staged_.origins.AddCapture(thread, time_ns);
+}
+
+int64_t Assembler::AddScope(int64_t thread, int64_t time_ns) {
+  return PossibleTimes().Allow(time_ns) ? staged_.origins.AddScope(thread, time_ns) : kNull;
+}
+
+void Assembler::AddSession(int64_t start_ns, int64_t end_ns) {
+  for (const int64_t time_ns : {start_ns, end_ns}) {
+    if (time_ns < 0 || time_ns > kMaxTimeNs) continue;
+    staged_.session_ns.Add(time_ns);
+    staged_.times.Note(kNull, time_ns, false);
+  }
 }
 
 void Assembler::AddFinished(TableId table, const void* row) {
@@ -101,13 +84,22 @@ std::string_view Assembler::Keep(std::string_view text) {
 }
 
 std::string_view Assembler::Demangled(std::string_view name) {
-  if (!name.starts_with("_Z")) return name;
+  // AMD's tools name the kernel's descriptor, and SYCL names a kernel by the name of a type.
+  for (const std::string_view suffix : {".kd", " [clone .kd]", " (.kd)"}) {
+    if (name.ends_with(suffix)) name.remove_suffix(suffix.size());
+  }
+  const auto without_prefix = [](std::string_view text) {
+    constexpr std::string_view kPrefix = "typeinfo name for ";
+    return text.substr(text.starts_with(kPrefix) ? kPrefix.size() : 0);
+  };
+  if (!name.starts_with("_Z")) return without_prefix(name);
   std::string_view& demangled = demangled_[Keep(name)];
-  if (demangled.empty()) demangled = Keep(symbols::Demangle(name));
+  if (demangled.empty()) demangled = Keep(without_prefix(symbols::Demangle(name)));
   return demangled;
 }
 
 void Assembler::Finish() {
+  staged_.times.Settle();
   roster_.WriteDefinitions(sink_);
   WriteStagedRows(staged_, roster_, notes_, sink_);
   roster_.WriteRun(sink_);

@@ -27,20 +27,32 @@ class Assembler {
   // the roster's key for it, or null if the source does not say. Texts need last only for the call.
   template <class Row>
   void Add(const Row& row);
-  void AddCall(const store::CallRow& call, const CallDetails* details = nullptr);
+  // `caller` is the thread that waits for the calling one, which works for it, if the source tells.
+  void AddCall(const store::CallRow& call, const CallDetails* details = nullptr,
+               int64_t caller = store::kNull);
   // Returns the `origin` for the work of a graph's node that this thread captured at this time.
   int64_t AddCapture(int64_t thread, int64_t time_ns);
+  // Likewise for work that has no call, if the source says in which ranges it was launched.
+  int64_t AddScope(int64_t thread, int64_t time_ns);
+  // The time during which the source recorded.
+  void AddSession(int64_t start_ns, int64_t end_ns);
+  // Says that the source lacks whatever began after this time.
+  void CutOffAt(int64_t time_ns) { staged_.cut_off_ns = time_ns; }
   // A row that Warpglass itself exported, which needs nothing done.
   void AddFinished(store::TableId table, const void* row);
 
   // A copy that lasts as long as the assembler.
   std::string_view Keep(std::string_view text);
-  // A kernel's name, demangled if it is mangled. It lasts at least as long as `name`.
+  // A kernel's name, demangled if it is mangled, and without what a GPU's compiler adds to it.
+  // It lasts at least as long as `name`.
   std::string_view Demangled(std::string_view name);
 
   // Says that work names its process, so that correlation ids may repeat between processes. It
   // must come before any row.
   void JoinWithinProcesses() { staged_.join_within_processes = true; }
+  // In a file that was merged from several, says which of them the next rows are from. Correlation
+  // ids and devices' numbers hold only within such a part.
+  void EnterPart(int64_t part) { staged_.part = part; }
 
   Roster& roster() { return roster_; }
   Notes& notes() { return notes_; }

@@ -22,7 +22,7 @@ struct CallDetails {
   auto operator<=>(const CallDetails&) const = default;
 };
 
-// `scope` is the process, where the source gives it for both sides, and else null.
+// `scope` is the process, where the source gives it for both sides, or the part of a merged file.
 struct JoinKey {
   int64_t scope;
   int64_t correlation;
@@ -38,6 +38,7 @@ struct JoinedCall {
   int64_t thread;
   std::string_view name;
   const CallDetails* details;
+  int64_t correlation;  // That of the key, unless this stands for a call that was made inside it.
 };
 
 struct ByJoinKey {

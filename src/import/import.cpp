@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "import/importers.h"
 #include "import/mask_commands.h"
-#include "import/merge.h"
+#include "import/merge/merge.h"
+#include "import/merge/repeats.h"
 #include "import/paths.h"
+#include "import/refusals.h"
+#include "import/rocprof/csv.h"
 #include "store/writer.h"
 
 namespace wg::import {
@@ -17,45 +21,23 @@ struct Importer {
   void (*run)(Input&, Assembler&);
 };
 
-constexpr std::array kImporters{
-    Importer{IsSqlite, ImportNsightSystems},
-    Importer{IsChromeJson, ImportChromeJson},
-};
+bool IsSqlite(std::string_view start) { return start.starts_with({"SQLite format 3\0", 16}); }
 
-// Files that people are likely to bring, and what they can do instead.
-[[noreturn]] void Refuse(const Input& input) {
-  const std::string_view start = input.start();
-  const std::string& name = input.name();
-  if (start.empty()) throw NotATrace("{} is empty.", name);
-  if (start.starts_with("NVIDIA Tegra Profiler Report") || name.ends_with(".nsys-rep") ||
-      name.ends_with(".qdrep")) {
-    throw NotATrace(
-        "{} is a binary Nsight Systems report, whose format is not published.\n"
-        "  Export it, and open the .sqlite file: nsys export --type sqlite REPORT.nsys-rep",
-        name);
-  }
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kArchives{
-      {{"PK\3\4", "zip"},
-       {"\x28\xb5\x2f\xfd", "zstd"},
-       {"\xfd"
-        "7zXZ",
-        "xz"},
-       {"BZh", "bzip2"},
-       {"\x1f\x8b", "gzip twice"}}};
-  for (const auto& [magic, packer] : kArchives) {
-    if (start.starts_with(magic)) {
-      throw NotATrace("{} is packed with {}.\n  Unpack it first.", name, packer);
-    }
-  }
-  std::string glimpse(start.substr(0, std::min<size_t>(start.find('\n'), 24)));
-  std::ranges::replace_if(glimpse, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
-  throw NotATrace(
-      "{} is not a trace that Warpglass knows: it begins with \"{}\".\n"
-      "  It reads .wg files, Chrome trace JSON (as from PyTorch) and Nsight Systems SQLite "
-      "exports,\n"
-      "  plain or gzip. JSON must be UTF-8, or UTF-16 or UTF-32 with a byte-order mark.",
-      name, glimpse);
+void ImportSqlite(Input& input, Assembler& assembler) try {
+  Database database(input, input.AsFile());
+  if (!ReadRocpd(database, assembler) && !ReadNsightSystems(database, assembler))
+    throw NotATrace("{}", WhyNotATrace(input, database));
+} catch (const sqlite::Failure& failure) {
+  throw Error("{} is a damaged or incomplete SQLite file: {}.\n  Copy or export it again.",
+              input.name(), failure.what());
 }
+
+// Chrome's takes any JSON, so it comes after those that may begin likewise.
+constexpr std::array kImporters{
+    Importer{IsSqlite, ImportSqlite},           Importer{IsXplane, ImportXplane},
+    Importer{IsRocprofJson, ImportRocprofJson}, Importer{IsChromeJson, ImportChromeJson},
+    Importer{IsRocprofCsv, ImportRocprofCsv},
+};
 
 template <class Fill>
 store::Trace TemporaryTrace(const std::string& name, Fill fill) {
@@ -69,7 +51,7 @@ store::Trace TemporaryTrace(const std::string& name, Fill fill) {
 Imported Convert(Input& input, std::string_view run_name, Masking masking) {
   const auto* importer = std::ranges::find_if(
       kImporters, [&](const Importer& one) { return one.recognises(input.start()); });
-  if (importer == kImporters.end()) Refuse(input);
+  if (importer == kImporters.end()) throw NotATrace("{}", WhyNotATrace(input));
   bool seen = false;
   store::Trace trace = TemporaryTrace(input.name(), [&](store::RowSink& sink) {
     Assembler assembler(sink);
@@ -95,11 +77,53 @@ Imported ImportMasked(Input& input, std::string_view run_name, Masking masking,
           true};
 }
 
+std::string LastPartOf(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
 store::Trace OpenMasked(os::File file, const Progress& progress, Masking masking,
                         const std::optional<std::string>& folder) {
   Input input(std::move(file), progress);
-  const std::string run_name = input.name().substr(input.name().rfind('/') + 1);
-  return ImportMasked(input, run_name, masking, folder).trace;
+  return ImportMasked(input, LastPartOf(input.name()), masking, folder).trace;
+}
+
+// One file, or the CSV files that rocprofv3 wrote for one process.
+struct Source {
+  std::optional<std::string> csv_set;
+  std::vector<std::string> paths;
+  bool in_folder = true;
+};
+
+std::vector<Source> SourcesOf(const std::vector<FoundFile>& files) {
+  std::vector<Source> sources;
+  std::map<std::string, size_t> sets;
+  for (const FoundFile& file : files) {
+    const auto set = rocprof::CsvSetOf(file.path);
+    const size_t place =
+        set ? sets.try_emplace(*set, sources.size()).first->second : sources.size();
+    if (place == sources.size()) sources.push_back({set});
+    sources[place].paths.push_back(file.path);
+    sources[place].in_folder &= file.in_folder;
+  }
+  return sources;
+}
+
+store::Trace OpenCsvSet(const Source& source, const Progress& progress,
+                        std::vector<std::string>& passed_over) {
+  const std::string name = source.paths.size() == 1 ? source.paths[0] : *source.csv_set + "*.csv";
+  return TemporaryTrace(name, [&](store::RowSink& sink) {
+    Assembler assembler(sink);
+    assembler.roster().run.name = assembler.Keep(LastPartOf(name));
+    std::ranges::move(rocprof::ImportCsvSet(*source.csv_set, source.paths, progress, assembler),
+                      std::back_inserter(passed_over));
+    assembler.Finish();
+  });
+}
+
+void NoteFiles(std::string_view code, const std::string& lead,
+               const std::vector<std::string>& messages, store::RowSink& sink) {
+  if (messages.empty()) return;
+  const std::string message = lead + messages[0].substr(0, messages[0].find('\n'));
+  sink.Add(store::DiagnosticRow{
+      .severity = "info", .code = code, .count = std::ssize(messages), .message = message});
 }
 
 }  // namespace
@@ -124,12 +148,13 @@ store::Trace OpenPaths(const std::vector<std::string>& paths, const Progress& pr
   if (paths.empty()) throw UsageError("no trace was named.");
   std::vector<store::Trace> traces;
   std::vector<std::string> passed_over;
-  for (const FoundFile& found : FindFiles(paths, options.outputs)) {
+  for (const Source& source : SourcesOf(FindFiles(paths, options.outputs))) {
     try {
-      traces.push_back(
-          OpenMasked(os::File::OpenForReading(found.path), progress, options.masking, "."));
+      traces.push_back(source.csv_set ? OpenCsvSet(source, progress, passed_over)
+                                      : OpenMasked(os::File::OpenForReading(source.paths[0]),
+                                                   progress, options.masking, "."));
     } catch (const NotATrace& error) {
-      if (!found.in_folder) throw;
+      if (!source.in_folder) throw;
       passed_over.emplace_back(error.what());
     }
   }
@@ -137,17 +162,15 @@ store::Trace OpenPaths(const std::vector<std::string>& paths, const Progress& pr
     throw Error("{} holds no trace.{}", paths[0],
                 passed_over.empty() ? "" : "\n  " + passed_over[0]);
   }
-  if (traces.size() == 1 && passed_over.empty()) return std::move(traces[0]);
+  const std::vector<std::string> repeats = DropRepeats(traces);
+  if (traces.size() == 1 && passed_over.empty() && repeats.empty()) return std::move(traces[0]);
   return TemporaryTrace(
       paths.size() == 1 ? paths[0] : "the merged trace", [&](store::RowSink& sink) {
         MergeTraces(traces, sink);
-        if (passed_over.empty()) return;
-        const std::string message = "Files in the folder were passed over. The first: " +
-                                    passed_over[0].substr(0, passed_over[0].find('\n'));
-        sink.Add(store::DiagnosticRow{.severity = "info",
-                                      .code = "skipped_file",
-                                      .count = std::ssize(passed_over),
-                                      .message = message});
+        NoteFiles("skipped_file", "Files in the folder were passed over. The first: ", passed_over,
+                  sink);
+        NoteFiles("repeated_run", repeats.size() > 1 ? "Several files hold one run. " : "", repeats,
+                  sink);
       });
 }
 

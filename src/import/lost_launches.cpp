@@ -13,9 +13,12 @@ void LostLaunches::OnCall(const JoinKey& key, const store::CallRow& call) {
   int64_t& captures = open_captures_[call.process];
   if (named("StreamBeginCapture")) ++captures;
   if (named("StreamEndCapture")) captures = std::max<int64_t>(captures - 1, 0);
-  if (captures == 0 && key.correlation != store::kNull &&
-      (named("LaunchKernel") || named("LaunchCooperativeKernel"))) {
-    launches_.Add({key, call.start_ns, call.process});
+  if (captures > 0) return;
+  if (named("LaunchKernel") || named("LaunchCooperativeKernel") || named("EnqueueNDRangeKernel")) {
+    // Level Zero may only note the launch in a list, and give the kernel to the call that runs
+    // that.
+    const bool is_traceable = key.correlation != store::kNull && !named("CommandListAppend");
+    launches_.Add({key, call.start_ns, call.process, is_traceable});
   }
 }
 
@@ -35,6 +38,7 @@ int64_t LostLaunches::Write(store::RowSink& sink) {
   std::map<int64_t, int64_t> lost_since_ns;  // By process. Ids rise with time.
   store::Spool<Entry, ByKey>::Reader work(work_);
   launches_.ForEach([&](const Entry& launch) {
+    if (!launch.is_traceable && !work_.empty()) return;
     while (work.Peek() != nullptr && work.Peek()->key < launch.key) work.Pop();
     if (work.Peek() == nullptr || work.Peek()->key != launch.key) {
       ++lost;

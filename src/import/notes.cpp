@@ -9,6 +9,11 @@ constexpr int64_t kListedPlaces = 5;
 constexpr size_t kMaxKindsLeftOut = 200;
 constexpr size_t kMaxKindBytes = 200;
 
+constexpr Problem kUnreadWork{
+    "warning", "unread_work",
+    "The source seems to hold device work in a form that Warpglass cannot read, so the trace says "
+    "nothing about the device."};
+
 }  // namespace
 
 void Notes::Count(const Problem& problem, const std::function<std::string()>& place) {
@@ -25,6 +30,17 @@ void Notes::LeftOut(std::string_view what, int64_t count) {
     found = left_out_.emplace(left_out_.size() < kMaxKindsLeftOut ? what : "others", 0).first;
   }
   found->second += count;
+}
+
+void Notes::Unread(std::string_view what) {
+  if (std::ssize(unread_) < kListedPlaces) unread_.emplace(what.substr(0, kMaxKindBytes));
+}
+
+void Notes::CountUnread() {
+  Tally& tally = problems_[kUnreadWork];
+  tally.count = 1;
+  for (const std::string& what : unread_)
+    tally.places += (tally.places.empty() ? " It has " : "; ") + what;
 }
 
 void Notes::Write(store::RowSink& sink) const {

@@ -16,15 +16,20 @@ constexpr Problem kUnknownCapture{
 }  // namespace
 
 int64_t OriginFinder::AddCapture(int64_t thread, int64_t time_ns) {
-  origins_.push_back({thread, time_ns});
+  origins_.push_back({"capture", thread, time_ns});
   return std::ssize(origins_);
 }
 
-void OriginFinder::Add(const store::CallRow& call, int64_t caller) {
+int64_t OriginFinder::AddScope(int64_t thread, int64_t time_ns) {
+  origins_.push_back({"scope", thread, time_ns});
+  return std::ssize(origins_);
+}
+
+void OriginFinder::Add(const store::CallRow& call, int64_t caller, std::string_view kind) {
   if (caller != call.thread) {
     int64_t& origin = backward_origins_[{call.process, caller}];
     if (origin == 0) {
-      origins_.push_back({caller, kNull});
+      origins_.push_back({kind, caller, kNull});
       origin = std::ssize(origins_);
     }
     std::vector<CallerSince>& callers = callers_[{call.process, call.thread}];
@@ -98,8 +103,7 @@ int64_t OriginFinder::Settle(int64_t origin, int64_t process, int64_t thread, in
   const Origin& own = origins_[origin - 1];
   const bool is_capture = own.time_ns != kNull;
   const int64_t parent = is_capture ? Settle(kNull, process, own.thread, own.time_ns, sink) : kNull;
-  sink.Add(store::OriginRow{process, origin, is_capture ? "capture" : "backward", own.time_ns,
-                            own.thread, parent});
+  sink.Add(store::OriginRow{process, origin, own.kind, own.time_ns, own.thread, parent});
   return origin;
 }
 

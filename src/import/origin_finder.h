@@ -21,9 +21,12 @@ class OriginFinder {
  public:
   // The origin of a graph's node that was made then. The work that has it tells its process.
   int64_t AddCapture(int64_t thread, int64_t time_ns);
+  // That of work with no call, which was launched inside the ranges that were open then.
+  int64_t AddScope(int64_t thread, int64_t time_ns);
 
-  // Takes all calls in order of their starts, with BackwardPasses::CallerOf.
-  void Add(const store::CallRow& call, int64_t caller);
+  // Takes all calls in order of their starts. `caller` is the thread that waits for the calling
+  // one, or that one itself, and `kind` says why it waits.
+  void Add(const store::CallRow& call, int64_t caller, std::string_view kind);
 
   // Whether work may be a node of a graph that is known only by its captured calls.
   bool MayBeReplay(const auto& work) const {
@@ -47,8 +50,9 @@ class OriginFinder {
 
  private:
   struct Origin {
+    std::string_view kind;
     int64_t thread;
-    int64_t time_ns;  // Null for a backward pass.
+    int64_t time_ns;  // Null for a thread that waits.
     bool is_written = false;
   };
   struct Capture {

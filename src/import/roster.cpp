@@ -1,6 +1,8 @@
 #include "import/roster.h"
 
 #include <algorithm>
+#include <tuple>
+#include <vector>
 
 #include "store/back_ends.h"
 
@@ -8,16 +10,20 @@ namespace wg::import {
 
 using store::kNull;
 
-void Roster::UseThread(int64_t process, int64_t thread, bool makes_call) {
+void Roster::UseThread(int64_t part, int64_t process, int64_t thread, bool makes_call) {
   if (process == kNull) return;
   Use& use = used_processes_[process];
+  use.part = part;
   use.calls_and_rows.first += makes_call ? 1 : 0;
   ++use.calls_and_rows.second;
   if (thread != kNull) use.threads.insert(thread);
 }
 
-void Roster::UseDevice(int64_t device) {
-  if (device != kNull) used_devices_.insert(device);
+int64_t Roster::UseDevice(int64_t part, int64_t device) {
+  if (device == kNull) return device;
+  if (part == kNull) return *used_devices_.insert(device).first;
+  // Just above null, where no source numbers a device.
+  return stand_ins_.try_emplace({part, device}, kNull + 1 + std::ssize(stand_ins_)).first->second;
 }
 
 void Roster::UseTime(int64_t time_ns) {
@@ -35,12 +41,32 @@ void Roster::Reserve(store::TableId table, const void* row) {
   }
 }
 
+// In order of rank, a device keeps its number unless another has it.
+void Roster::NumberDevicesOfParts() {
+  std::set<std::tuple<int64_t, int64_t, int64_t>> by_rank;
+  for (const auto& [key, stand_in] : stand_ins_)
+    by_rank.emplace(ranks_of_parts[key.first], key.second, stand_in);
+  for (const auto& [part_rank, device, stand_in] : by_rank) {
+    if (used_devices_.insert(device).second) numbers_of_stand_ins_[stand_in] = device;
+  }
+  auto described = devices;
+  int64_t free = 0;
+  for (const auto& [part_rank, device, stand_in] : by_rank) {
+    if (numbers_of_stand_ins_.contains(stand_in)) continue;
+    while (!used_devices_.insert(free).second) ++free;
+    numbers_of_stand_ins_[stand_in] = free;
+    devices[free] = described[device];
+    devices[free].uuid = {};
+  }
+}
+
 void Roster::WriteDefinitions(store::RowSink& sink) {
   WriteProcesses(sink);
+  NumberDevicesOfParts();
   for (const int64_t number : used_devices_) {
     store::DeviceRow& device = devices[number];
     device.device = number;
-    device.host = run.host;
+    if (device.host.empty()) device.host = run.host;
     if (device.api.empty()) device.api = device_api;
     if (device.warp_size == kNull) device.warp_size = store::TraitsOf(device.api.view).warp_size;
     if (!reserved_devices_.contains(number)) sink.Add(device);
@@ -63,29 +89,42 @@ void Roster::WriteRun(store::RowSink& sink) {
 
 void Roster::WriteProcesses(store::RowSink& sink) {
   if (needs_main_ && used_processes_.empty()) used_processes_[kNull];
+  std::vector<std::pair<int64_t, int64_t>> by_rank;
+  for (const auto& [key, use] : used_processes_) {
+    int64_t& own_rank = processes[key].rank;
+    if (own_rank == kNull) own_rank = use.part == kNull ? rank : ranks_of_parts[use.part];
+    by_rank.emplace_back(use.part == kNull ? kNull : own_rank, key);
+  }
+  std::ranges::sort(by_rank);
   int64_t number = 0;
-  std::pair<int64_t, int64_t> most{-1, -1};
-  for (auto& [key, use] : used_processes_) {
+  for (const auto& [part_rank, key] : by_rank) {
+    Use& use = used_processes_[key];
     while (reserved_processes_.contains(number)) ++number;
     store::ProcessRow process = processes[key];
     process.process = use.number = number++;
-    process.host = run.host;
-    if (process.rank == kNull) process.rank = rank;
+    if (process.host.empty()) process.host = run.host;
     sink.Add(process);
     for (const int64_t thread : use.threads) {
       const auto name = thread_names.find({key, thread});
       if (name == thread_names.end() || name->second.empty()) continue;
       sink.Add(store::ThreadRow{.process = use.number, .thread = thread, .name = name->second});
     }
-    if (use.calls_and_rows > most) {
-      most = use.calls_and_rows;
-      main_process_ = use.number;
+    for (const int64_t part : {use.part, kNull}) {
+      const Use*& main = main_processes_[part];
+      if (main == nullptr || use.calls_and_rows > main->calls_and_rows) main = &use;
     }
   }
 }
 
-int64_t Roster::NumberOf(int64_t process) const {
-  return process == kNull ? main_process_ : used_processes_.at(process).number;
+int64_t Roster::NumberOf(int64_t process, int64_t part) const {
+  if (process != kNull) return used_processes_.at(process).number;
+  const auto main = main_processes_.find(main_processes_.contains(part) ? part : kNull);
+  return main == main_processes_.end() ? kNull : main->second->number;
+}
+
+int64_t Roster::NumberOfDevice(int64_t device) const {
+  const auto found = numbers_of_stand_ins_.find(device);
+  return found == numbers_of_stand_ins_.end() ? device : found->second;
 }
 
 int64_t Roster::OnlyDevice() const {

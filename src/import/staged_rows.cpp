@@ -1,9 +1,9 @@
 #include "import/staged_rows.h"
 
 #include <map>
+#include <unordered_map>
 #include <vector>
 
-#include <unordered_map>
 #include "import/lost_launches.h"
 #include "nvidia/occupancy.h"
 #include "store/call_role.h"
@@ -17,6 +17,10 @@ constexpr Problem kNoCall{
     "info", "no_call",
     "The source lacks the calls that launched some GPU work, which therefore lies in no range. "
     "Usually it was launched before profiling began."};
+constexpr Problem kNoCalls{
+    "info", "no_call",
+    "The source has no API calls, so its GPU work lies in no range and idle time has no known "
+    "cause. With rocprofv3, pass --runtime-trace; with unitrace, --chrome-call-logging."};
 constexpr Problem kAmbiguousCall{
     "warning", "ambiguous_call",
     "Several processes in one file use the same correlation ids, so work was given to the latest "
@@ -25,8 +29,6 @@ constexpr Problem kBeforeCall{
     "info", "before_call",
     "GPU work seems to start before the call that launched it, because the source's GPU and host "
     "clocks disagree. Its times are kept as they are."};
-constexpr Problem kZeroTime{"warning", "invalid_time",
-                            "GPU work is stamped 0 in the source. It is kept without times."};
 constexpr Problem kLostLaunches{
     "warning", "no_kernel",
     "Launches have no kernel in the source, so the GPU's time after them counts as unobserved. The "
@@ -34,8 +36,8 @@ constexpr Problem kLostLaunches{
     "GPU."};
 constexpr Problem kNoGpuWork{
     "warning", "no_gpu_work",
-    "The source holds no GPU work. In PyTorch, profile with ProfilerActivity.CUDA; in Nsight "
-    "Systems, trace `cuda`."};
+    "No event in the source is marked as GPU work or as a launch. In PyTorch, profile with "
+    "ProfilerActivity.CUDA; in Nsight Systems, trace `cuda`; in rocprofv3, pass --runtime-trace."};
 
 // The kind of sync that a call is, if any.
 std::string_view HostWaitOf(CallRole role) {
@@ -89,7 +91,14 @@ class StagedWriter {
     WriteUndescribedWaits();
     std::apply([&](auto&... spools) { (WritePlain(spools), ...); }, staged_.plain);
     if (roster_.has_own_run()) return;
+    staged_.session_ns.ForEach([&](int64_t time_ns) {
+      if (staged_.times.Allow(time_ns)) roster_.UseTime(time_ns);
+    });
+    if (staged_.times.Allow(staged_.cut_off_ns)) {
+      sink_.Add(UnobservedRow{roster_.NumberOf(kNull), staged_.cut_off_ns, kNull, "lost records"});
+    }
     const int64_t lost = lost_launches_.Write(sink_);
+    if (!saw_work_ && notes_.has_unread()) return notes_.CountUnread();
     for (int64_t i = 0; i < lost; ++i) notes_.Count(kLostLaunches);
     if (!saw_work_ && lost == 0) notes_.Count(kNoGpuWork);
   }
@@ -100,26 +109,58 @@ class StagedWriter {
     int64_t end_ns;
   };
 
+  struct Thread {
+    std::vector<OpenCall> open;
+    JoinedCall outermost;
+  };
+
+  // Now that all rows are known. False if this one is left out.
+  template <class Row>
+  bool Settle(Row& row) {
+    if constexpr (WorkRow<Row>) {
+      if (row.start_ns != kNull) CheckTimes(row, staged_.times, notes_);
+    } else if (!CheckTimes(row, staged_.times, notes_)) {
+      return false;
+    }
+    for (const ColumnSchema& column : SchemaOf(Row::kTable).columns) {
+      // The times of work may yet prove wrong, beside those of its call.
+      if (column.kind == CellKind::kTime && !WorkRow<Row>)
+        roster_.UseTime(column.In<int64_t>(&row));
+      if (column.kind != CellKind::kDevice) continue;
+      column.In<int64_t>(&row) = roster_.NumberOfDevice(column.In<int64_t>(&row));
+    }
+    return true;
+  }
+
   void WriteCalls() {
     if (staged_.backward.FindAutogradThreads(roster_)) {
       staged_.calls.ForEach([&](const StagedCall& call) { staged_.backward.Compare(call.row); });
     }
-    std::map<std::pair<int64_t, int64_t>, std::vector<OpenCall>> stacks;
+    std::map<std::pair<int64_t, int64_t>, Thread> threads;
     staged_.calls.ForEach([&](const StagedCall& staged) {
       CallRow call = staged.row;
-      call.depth = Nest(call, stacks[{call.process, call.thread}]);
-      const JoinKey key = staged_.KeyOf(call);
-      const int64_t caller = staged_.backward.CallerOf(call, notes_);
+      if (!Settle(call)) return;
+      Thread& thread = threads[{call.process, call.thread}];
+      call.depth = Nest(call, thread.open);
+      const bool is_worker = staged.caller != kNull;
+      const int64_t caller = is_worker ? staged.caller : staged_.backward.CallerOf(call, notes_);
       call.process = roster_.NumberOf(call.process);
       const CallRole role = RoleOf(call.name.view);
       call.role = WordFor(role);
       sink_.Add(call);
-      staged_.origins.Add(call, caller);
-      const JoinedCall joined{key,         call.start_ns,  call.end_ns,   call.process,
-                              call.thread, call.name.view, staged.details};
+      staged_.origins.Add(call, caller, is_worker ? "worker" : "backward");
+      JoinedCall joined{staged.key,  call.start_ns,  call.end_ns,    call.process,
+                        call.thread, call.name.view, staged.details, call.correlation};
+      if (call.depth == 0) {
+        thread.outermost = joined;
+        lost_launches_.OnCall(staged.key, call);
+        if (!HostWaitOf(role).empty()) waits_.Add(joined);
+      } else if (call.name.view.starts_with("hsa_") && thread.outermost.correlation != kNull) {
+        // With HSA traced, a kernel has the id of the innermost call that HIP made to launch it.
+        joined = thread.outermost;
+        joined.key = staged.key;
+      }
       if (call.correlation != kNull) calls_.Add(joined);
-      if (call.depth == 0) lost_launches_.OnCall(key, call);
-      if (call.depth == 0 && !HostWaitOf(role).empty()) waits_.Add(joined);
     });
   }
 
@@ -143,9 +184,12 @@ class StagedWriter {
     std::vector<Row> replay;
     spool.ForEach([&](const Caused<Row>& caused) {
       Row row = caused.row;
+      if (!Settle(row)) return;
       const JoinedCall* call = finder.Find(caused.key, caused.time_ns());
-      row.process = call != nullptr ? call->process : roster_.NumberOf(row.process);
-      if (call != nullptr) row.thread = call->thread;
+      row.process =
+          call != nullptr ? call->process : roster_.NumberOf(row.process, caused.key.scope);
+      if (call != nullptr)
+        std::tie(row.thread, row.correlation) = std::tie(call->thread, call->correlation);
       if (WorkRow<Row> && call != nullptr && finder.ambiguous()) notes_.Count(kAmbiguousCall);
       Complete(row, caused.key, call);
       if constexpr (WorkRow<Row>) WriteOrHold(row, replay);
@@ -185,24 +229,20 @@ class StagedWriter {
     constexpr int64_t kSecond = 1'000'000'000;
     saw_work_ = true;
     // CUPTI stamps work 0 when it has no room for the times.
-    if (work.start_ns == 0 &&
-        (call != nullptr ? call->start_ns > kSecond : host_start_ns_ > 3600 * kSecond)) {
-      notes_.Count(kZeroTime);
-      SetUntimed(work);
-    }
+    if (work.start_ns == 0 && call != nullptr && call->start_ns > kSecond) SetUntimed(work, notes_);
     if (call != nullptr) {
       work.call = call->name;
       work.call_start_ns = call->start_ns;
       if (work.start_ns != kNull && work.start_ns < call->start_ns) notes_.Count(kBeforeCall);
       if (call->details != nullptr) TakeDetails(*call->details, work);
-    } else {
-      notes_.Count(kNoCall);
+    } else if (work.origin == kNull && work.start_ns != kNull) {
+      notes_.Count(staged_.calls.empty() ? kNoCalls : kNoCall);
     }
     if constexpr (std::is_same_v<Row, KernelRow>) {
       const auto device = roster_.devices.find(work.device);
       if (device != roster_.devices.end()) SetOccupancy(device->second, work);
     }
-    lost_launches_.OnWork(key, work.start_ns);
+    lost_launches_.OnWork({key.scope, work.correlation}, work.start_ns);
     roster_.UseTime(work.start_ns);
     roster_.UseTime(work.end_ns);
   }
@@ -266,6 +306,7 @@ class StagedWriter {
   template <class Row>
   void WritePlain(Spool<Row>& spool) {
     spool.ForEach([&](Row row) {
+      if (!Settle(row)) return;
       const bool global = std::is_same_v<Row, MarkRow> && row.process == kNull;
       if (!global) row.process = roster_.NumberOf(row.process);
       sink_.Add(row);
@@ -282,7 +323,6 @@ class StagedWriter {
   Roster& roster_;
   Notes& notes_;
   RowSink& sink_;
-  int64_t host_start_ns_ = roster_.run.start_ns;
   std::unordered_map<std::string_view, CallRole> roles_;  // By name.
   JoinedCalls calls_;
   JoinedCalls waits_;      // The calls that block the host.

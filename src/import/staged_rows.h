@@ -5,6 +5,7 @@
 
 #include "import/backward_passes.h"
 #include "import/call_join.h"
+#include "import/check_times.h"
 #include "import/notes.h"
 #include "import/origin_finder.h"
 #include "import/roster.h"
@@ -12,17 +13,10 @@
 
 namespace wg::import {
 
-template <class Row>
-concept WorkRow = requires(Row row) { row.call_start_ns; };
-
-template <WorkRow Row>
-void SetUntimed(Row& row) {
-  row.start_ns = row.end_ns = store::kNull;
-  if constexpr (requires { row.untimed; }) row.untimed = "invalid";
-}
-
 struct StagedCall {
   store::CallRow row;
+  JoinKey key;
+  int64_t caller;
   const CallDetails* details;
 };
 
@@ -59,7 +53,7 @@ struct StagedRows {
 
   template <class Row>
   JoinKey KeyOf(const Row& row) const {
-    return {join_within_processes ? row.process : store::kNull, row.correlation};
+    return {join_within_processes ? row.process : part, row.correlation};
   }
 
   template <class Row>
@@ -73,6 +67,10 @@ struct StagedRows {
   }
 
   bool join_within_processes = false;
+  int64_t part = store::kNull;
+  int64_t cut_off_ns = store::kNull;
+  PossibleTimes times;
+  store::Spool<int64_t> session_ns;
   BackwardPasses backward;
   OriginFinder origins;
   store::Spool<StagedCall, ByNesting> calls;

@@ -11,6 +11,15 @@ CallRole RoleOfCall(std::string_view name) {
   // The first match counts.
   // clang-format off
   static constexpr std::pair<std::string_view, CallRole> kRules[] = {
+    // Level Zero, and SYCL's Unified Runtime.
+    {"zeCommand*Synchronize", kStreamSync}, {"urQueueFinish", kStreamSync},
+    {"ze*HostSynchronize", kEventSync}, {"urEventWait", kEventSync}, {"ze*QueryStatus", kEventPoll},
+    {"ze*AppendMemoryCopy*", kAsyncCopy}, {"ze*AppendImageCopy*", kAsyncCopy},
+    {"urEnqueueUSMMemcpy*", kAsyncCopy}, {"ze*AppendMemoryFill", kLaunch},
+    {"urEnqueueUSMFill*", kLaunch}, {"ze*ExecuteCommandLists", kLaunch},
+    {"ze*AppendCommandLists*", kLaunch}, {"urUSM*Alloc", kAllocate}, {"zeInit*", kLoad},
+    {"zeContextCreate*", kLoad}, {"zeModuleCreate", kLoad}, {"zeKernelCreate", kLoad},
+    // CUDA, HIP and OpenCL.
     {"*DeviceSynchronize", kDeviceSync}, {"*ThreadSynchronize", kDeviceSync},
     {"*CtxSynchronize", kDeviceSync}, {"*StreamSynchronize", kStreamSync},
     {"clFinish", kStreamSync}, {"*EventSynchronize", kEventSync}, {"clWaitForEvents", kEventSync},

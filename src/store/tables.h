@@ -77,7 +77,7 @@
 #define WG_DEVICE_COLUMNS(X) \
   X(device, Device, "Its number in this trace: as nvidia-smi or the source counts, unless that is taken.") \
   X(name, Text, "Product name.") \
-  X(api, Text, "`cuda`, `opencl` or `hip`.") \
+  X(api, Text, "`cuda`, `opencl`, `hip` or `level_zero`.") \
   X(host, Text, "Host name.") \
   X(uuid, Text, "Identifies it across processes.") \
   X(driver, Text, "Driver version.") \
@@ -281,7 +281,8 @@
 #define WG_ORIGIN_COLUMNS(X) \
   X(process, Process, "The process.") \
   X(origin, Int, "Its number within the process.") \
-  X(kind, Text, "`backward`: the thread waited for PyTorch's autograd thread. `capture`: it captured a graph's node.") \
+  X(kind, Text, "`backward`: the thread waited for PyTorch's autograd thread. `capture`: it captured a graph's node. " \
+    "`worker`: it waited for a thread of XLA's. `scope`: an imported file has no call, and places the work here.") \
   X(time_ns, Time, "When.") \
   X(thread, Int, "The thread.") \
   X(parent, Int, "The origin that this one inherits from in turn, if any.")

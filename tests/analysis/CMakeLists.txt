@@ -1,1 +1,1 @@
-warpglass_test(analysis USES wg_export)
+warpglass_test(analysis USES wg_export import_samples)

@@ -139,6 +139,9 @@ TEST(Diff, TheGateFailsARunThatDidNotHappenInFull) {
   const Trace before = Steady({{"k", 10, 100}});
   const Trace killed = TraceBuilder().Add(RunRow{.signal = 9}).Kernel("k", 0, 100).Build();
   EXPECT_TRUE(Compare(before, killed, {0.05}).failed);
+  const Trace imported_cut =
+      TraceBuilder().Add(store::DiagnosticRow{.code = "cut_short"}).Kernel("k", 0, 100).Build();
+  EXPECT_THAT(Compare(before, imported_cut, {0.05}).verdict, HasSubstr("was cut short"));
   EXPECT_THAT(Compare(before, Steady({}), {0.05}).verdict, HasSubstr("no timed GPU work"));
 }
 

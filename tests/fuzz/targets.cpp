@@ -6,7 +6,7 @@
 #include <stdexcept>
 
 #include "base/error.h"
-#include "import/merge.h"
+#include "import/merge/merge.h"
 #include "import/samples.h"
 #include "record/inductor_sample.h"
 #include "record/stacks/model_lines.h"
@@ -104,6 +104,13 @@ std::vector<std::string> ChromeSeeds() {
       Fixture("jax.json"),
       Fixture("generic.json"),
       Gzip(Fixture("jax.json")),
+      Fixture("rocprof.json"),
+      Fixture("rpd.json"),
+      Fixture("tensorflow.json"),
+      Fixture("unitrace.json"),
+      Fixture("proton.chrome_trace"),
+      R"([{"ph": "X", "cat": "cuda_runtime", "name": "cudaLaunchKernel", "pid": "[TP01] 9", "ts": 1, "dur": 1, "args": {"correlation": 1}},
+          {"ph": "X", "cat": "kernel", "name": "_Z3actIfTnT_Li3EEvv", "pid": "[TP01] 0", "ts": 3, "dur": 1, "args": {"correlation": 1}}])",
       utf16,
       R"({"traceEvents": [{"ph": "X", "name": "a "b" \ud83d\ude80", "cat": "cuda_runtime", "ts": 1},
               {"ph": "X", "cat": "kernel", "wg": "kernels", "args": {"name_hex": "ff", "occupancy": 1}}],
@@ -111,6 +118,26 @@ std::vector<std::string> ChromeSeeds() {
 }
 
 std::vector<std::string> NsysSeeds() { return {SqliteFile(Fixture("nsight_systems.sql"))}; }
+
+std::vector<std::string> XplaneSeeds() {
+  return {SmallXplane(), Fixture("jax_profile/node.xplane.pb")};
+}
+
+std::vector<std::string> RocprofJsonSeeds() { return {Fixture("rocprofv3.json")}; }
+
+// One input may hold several tables, each under its header.
+std::vector<std::string> RocprofCsvSeeds() {
+  std::vector<std::string> seeds{""};
+  for (const char* kind : {"kernel", "hip_api", "marker_api", "memory_copy", "memory_allocation"}) {
+    seeds.push_back(Fixture(fmt::format("rocprofv3_csv/41_{}_trace.csv", kind)));
+    seeds[0] += seeds.back();
+  }
+  return seeds;
+}
+
+std::vector<std::string> RocpdSeeds() {
+  return {SqliteFile(Fixture("rocpd.sql")), SqliteFile(Fixture("rocpd_4.sql"))};
+}
 
 std::string BytesOf(const os::File& file) {
   std::string bytes(file.Size(), '\0');
@@ -134,9 +161,14 @@ std::vector<std::string> WgSeeds() {
           BytesOf(ImportBytes(NsysSeeds()[0]).file())};
 }
 
-constexpr std::array kTargets{
-    FuzzTarget{"chrome", RunImporter, ChromeSeeds}, FuzzTarget{"nsys", RunImporter, NsysSeeds},
-    FuzzTarget{"wg", RunReader, WgSeeds}, FuzzTarget{"inductor", RunInductor, InductorSeeds}};
+constexpr std::array kTargets{FuzzTarget{"chrome", RunImporter, ChromeSeeds},
+                              FuzzTarget{"nsys", RunImporter, NsysSeeds},
+                              FuzzTarget{"xplane", RunImporter, XplaneSeeds},
+                              FuzzTarget{"rocprof_json", RunImporter, RocprofJsonSeeds},
+                              FuzzTarget{"rocprof_csv", RunImporter, RocprofCsvSeeds},
+                              FuzzTarget{"rocpd", RunImporter, RocpdSeeds},
+                              FuzzTarget{"wg", RunReader, WgSeeds},
+                              FuzzTarget{"inductor", RunInductor, InductorSeeds}};
 
 }  // namespace
 

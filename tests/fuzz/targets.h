@@ -13,7 +13,7 @@ struct FuzzTarget {
   std::vector<std::string> (*seeds)();
 };
 
-// `chrome`, `nsys`, `wg` or `inductor`.
+// By its name in scripts/fuzz.
 const FuzzTarget& FindFuzzTarget(std::string_view name);
 
 }  // namespace wg::test

@@ -29,7 +29,9 @@ TEST_P(FuzzTargets, ReadOrRefuseChangedSeeds) {
   EXPECT_GT(refused, 0);
 }
 
-INSTANTIATE_TEST_SUITE_P(, FuzzTargets, testing::Values("chrome", "nsys", "wg", "inductor"),
+INSTANTIATE_TEST_SUITE_P(, FuzzTargets,
+                         testing::Values("chrome", "nsys", "xplane", "rocprof_json", "rocprof_csv",
+                                         "rocpd", "wg", "inductor"),
                          [](const auto& tested) { return tested.param; });
 
 }  // namespace

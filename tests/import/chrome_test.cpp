@@ -53,7 +53,7 @@ TEST(PyTorchImport, DescribesTheHostSide) {
   EXPECT_EQ(Rows(trace, "clocks", "time_ns,value"), "900000|1750000000000900000\n");
   EXPECT_EQ(Rows(trace, "samples", "name,value,device"),
             "PyTorch memory allocated|512|1\nPyTorch memory reserved|2048|1\n");
-  EXPECT_EQ(Rows(trace, "marks", "name,process"), "Record Window End|\n");
+  EXPECT_EQ(Rows(trace, "marks", "name,process"), "");
   EXPECT_EQ(Rows(trace, "overheads", "name,process"), "Activity Buffer Request|0\n");
 }
 
@@ -101,7 +101,7 @@ TEST(PyTorchImport, ImpossibleTimesAreCountedAndKeptOffTheAxis) {
   EXPECT_EQ(Rows(trace, "ranges", "name,end_ns"), "unfinished|\n");
   EXPECT_EQ(Rows(trace, "runs", "start_ns,end_ns"), "5000000000|5000001000\n");
   EXPECT_EQ(Rows(trace, "diagnostics", "code,count"),
-            "invalid_time|1\ninvalid_time|1\ninvalid_time|1\ninvalid_time|2\n");
+            "invalid_time|1\ninvalid_time|1\ninvalid_time|3\n");
 }
 
 TEST(PyTorchImport, OtherGpuCategoriesAreNeitherWorkNorCalls) {
@@ -112,7 +112,7 @@ TEST(PyTorchImport, OtherGpuCategoriesAreNeitherWorkNorCalls) {
     {"ph": "X", "cat": "cpu_op", "name": "op", "pid": 9, "ts": 3, "dur": null}])");
   EXPECT_EQ(Rows(trace, "syncs", "kind,start_ns,stream,event"), "record|1000|7|4\n");
   EXPECT_EQ(Rows(trace, "api_calls", "name"), "cudaEventRecord\n");
-  EXPECT_EQ(Rows(trace, "diagnostics", "code"), "invalid_time\nleft_out\nno_gpu_work\n");
+  EXPECT_EQ(Rows(trace, "diagnostics", "code"), "invalid_time\nleft_out\nunread_work\n");
 }
 
 TEST(PyTorchImport, RanksMergedIntoOneFileAreFlagged) {
@@ -133,8 +133,8 @@ TEST(JaxImport, TracksTellWorkFromHostEvents) {
   EXPECT_EQ(Rows(trace, "copies",
                  "stream,call_start_ns,bytes,direction,source_memory,destination_memory"),
             "14|16000|128|DtoH|device|pinned\n");
-  EXPECT_EQ(Rows(trace, "ranges", "name,detail"), "train_step|_r=1, step_num=3\n");
-  EXPECT_EQ(Rows(trace, "processes", "pid,name"), "701|/host:CPU\n");
+  EXPECT_EQ(Rows(trace, "ranges", "name,detail"), "ProfilerStep#3|\ntrain_step|_r=1, step_num=3\n");
+  EXPECT_EQ(Rows(trace, "processes", "pid,name"), "|/host:CPU\n");
   EXPECT_EQ(Rows(trace, "diagnostics", "code,count"), "left_out|1\n");
 }
 

@@ -1,4 +1,4 @@
-#include "import/merge.h"
+#include "import/merge/merge.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

@@ -82,5 +82,22 @@ TEST(RealTraces, GiveEveryExpectedFigureExactly) {
   EXPECT_GT(files, 0);
 }
 
+TEST(RealTraces, OfOtherFormatsGiveTheirFiguresExactly) {
+  const std::string folder = SourcePath("../shared/traces/");
+  if (!std::filesystem::exists(folder)) GTEST_SKIP() << folder << " is absent";
+  const std::string list = ReadFile(folder + "other-formats.json");
+  Scanner scanner(list);
+  int checked = 0;
+  scanner.Elements([&] {
+    Figures expected;
+    std::string file;
+    ReadFigures(scanner, "", expected, file);
+    Figures found = FiguresOf(import::OpenPaths({folder + file}));
+    for (const auto& [name, value] : expected) EXPECT_EQ(found[name], value) << file << " " << name;
+    checked += static_cast<int>(expected.size());
+  });
+  EXPECT_GT(checked, 0);
+}
+
 }  // namespace
 }  // namespace wg::test

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <protozero/pbf_writer.hpp>
 #include <vector>
 
 #include "base/error.h"
@@ -66,6 +67,58 @@ std::string SqliteFile(const std::string& sql) {
   }
   database.reset();
   return ReadFile(folder / "db");
+}
+
+std::string SmallXplane(std::string_view device) {
+  struct Event {
+    const char* name;
+    int64_t offset_ps, duration_ps, correlation;
+  };
+  std::string bytes;
+  protozero::pbf_writer space(bytes);
+  const auto add_plane = [&](std::string_view name, const char* line_name,
+                             std::vector<Event> events) {
+    protozero::pbf_writer plane(space, 1);
+    plane.add_string(2, std::string(name));
+    {
+      protozero::pbf_writer line(plane, 3);
+      line.add_int64(1, 14);
+      line.add_string(2, line_name);
+      line.add_int64(3, 1000);
+      for (size_t i = 0; i < events.size(); ++i) {
+        protozero::pbf_writer event(line, 4);
+        event.add_uint64(1, i + 1);
+        event.add_int64(2, events[i].offset_ps);
+        event.add_int64(3, events[i].duration_ps);
+        if (events[i].correlation == 0) continue;
+        protozero::pbf_writer stat(event, 4);
+        stat.add_int64(1, 1);
+        stat.add_int64(4, events[i].correlation);
+      }
+    }
+    const auto add_name = [&](uint32_t field, uint64_t id, const char* text) {
+      protozero::pbf_writer entry(plane, field);
+      entry.add_uint64(1, id);
+      protozero::pbf_writer(entry, 2).add_string(2, text);
+    };
+    for (size_t i = 0; i < events.size(); ++i) add_name(4, i + 1, events[i].name);
+    add_name(5, 1, "correlation_id");
+  };
+  add_plane("/host:CPU", "python",
+            {{"say \"hi\" \\n", 0, 90'000, 0}, {"fusion_1", 10'000, 5'000, 7}});
+  add_plane(device, "Stream #14(Compute)", {{"fusion_1", 20'999, 100'999, 7}});
+  space.add_string(3, "Too many activity events");
+  space.add_string(4, "node");
+  return bytes;
+}
+
+std::string RefusalOf(std::string_view bytes) {
+  try {
+    ImportBytes(bytes);
+    return "";
+  } catch (const Error& error) {
+    return error.what();
+  }
 }
 
 store::Trace ImportBytes(std::string_view bytes) {

@@ -158,7 +158,7 @@ class StepComparison {
 // A trace that lacks part of its run would pass for a faster one.
 std::string WhyUnfit(const Selection& selection, const Change::Side& gpu_time) {
   const std::string& name = selection.trace().name();
-  if (!selection.trace().complete()) return name + " was cut short";
+  if (HasDiagnostic(selection.trace(), "cut_short")) return name + " was cut short";
   if (gpu_time.total_ns == 0) return name + " has no timed GPU work";
   for (const auto& run : store::ReadAll<store::RunRow>(selection.trace())) {
     if (run.signal != kNull) return fmt::format("the command in {} was killed", name);

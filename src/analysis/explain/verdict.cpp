@@ -10,6 +10,7 @@
 #include "analysis/explain/step_words.h"
 #include "analysis/explain/words.h"
 #include "analysis/table/units.h"
+#include "analysis/totals/diagnostics.h"
 #include "model/communication.h"
 
 namespace wg::analysis::explain {
@@ -296,6 +297,8 @@ Verdict VerdictOf(const Findings& findings) {
         !findings.advice.empty()
             ? "The trace holds measurements of kernels but no timeline, so no saving can be "
               "predicted."
+        : HasDiagnostic(findings.selection.trace(), "unread_work")
+            ? "The source's device work could not be read, so there is no run to explain."
         : findings.selection.kinds() != 0
             ? "No timed GPU work passes the filter, so there is nothing to explain."
             : "The trace holds no timed GPU work, so there is no run to explain.";

@@ -1,5 +1,6 @@
 #include "analysis/summary/run_totals.h"
 
+#include "analysis/totals/diagnostics.h"
 #include "base/parallel.h"
 #include "model/columns.h"
 #include "model/job/costs.h"
@@ -171,6 +172,7 @@ RunTotals TotalsOf(const Selection& selection) {
   totals.diagnostics = DiagnosticsOf(selection);
   totals.extent = Extent(selection.trace());
   totals.window = selection.window();
+  totals.has_unread_work = HasDiagnostic(selection.trace(), "unread_work");
   totals.is_filtered = selection.kinds() != 0;
   measuring.get();
   totals.devices = std::move(measured.devices);

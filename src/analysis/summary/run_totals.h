@@ -62,6 +62,7 @@ class RunTotals final : public store::RowSink {
   std::map<int64_t, std::string> device_names;
   std::map<int64_t, std::string> device_ranks;  // Only from a stored trace, as is the next.
   bool is_filtered = false;
+  bool has_unread_work = false;  // In the file that was imported.
   std::map<Key<1>, Activity> devices;
   KernelTotals kernels;
   std::map<std::string, Transfer, std::less<>> copies;  // By direction.

@@ -136,7 +136,9 @@ void SummaryLines::AddRun(const RunTotals& totals, size_t most_devices) {
   Add("Duration", Duration(totals));
   if (totals.devices.empty()) {
     if (totals.exact_counters == 0 && totals.sampled_counters.empty()) {
-      Add("GPU", totals.is_filtered ? "no GPU work passes the filter" : "no GPU work was seen");
+      Add("GPU", totals.has_unread_work ? "the source's device work could not be read"
+                 : totals.is_filtered   ? "no GPU work passes the filter"
+                                        : "no GPU work was seen");
     }
   } else if (totals.devices.size() > most_devices) {
     Add(Counted(std::ssize(totals.devices), "GPU"), BusyRange(totals));

@@ -60,4 +60,9 @@ Diagnostics DiagnosticsOf(const Selection& selection) {
   return diagnostics;
 }
 
+bool HasDiagnostic(const store::Trace& trace, std::string_view code) {
+  return std::ranges::any_of(
+      trace.Diagnostics(), [&](const store::DiagnosticRow& row) { return row.code.view == code; });
+}
+
 }  // namespace wg::analysis

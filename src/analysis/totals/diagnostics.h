@@ -43,5 +43,7 @@ class Diagnostics {
 
 // With the trace's own `cut_short`, if it was.
 Diagnostics DiagnosticsOf(const Selection& selection);
+// Likewise, whatever the filter.
+bool HasDiagnostic(const store::Trace& trace, std::string_view code);
 
 }  // namespace wg::analysis

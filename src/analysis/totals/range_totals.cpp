@@ -16,7 +16,7 @@ class RunningTotals : public NameSweep {
   using Total = RangeTotals::Total;
 
   void Launch(const Work& work, const WorkMoments& moments) override {
-    totals.without_call += work.call_start_ns == kNull;
+    totals.without_call += work.call_start_ns == kNull && moments.capture.time_ns == kNull;
     totals.untimed += work.call_start_ns != kNull && work.duration_ns() == kNull;
     if (work.table == store::TableId::kernels) {
       totals.kernel_names += !launched_[work.name];

@@ -69,9 +69,10 @@ int Import(Words words) {
   arguments.Flag("--force", force, "Replace OUT.wg if it exists");
   arguments.Flag("--keep-arguments", keep_arguments, "Store command lines whole, secrets and all");
   arguments.Footer(
-      "It reads Chrome trace JSON (PyTorch, JAX and others), Nsight Systems SQLite exports and "
-      ".wg\n"
-      "files, plain or gzip. Every other command reads them too; importing saves doing it again.");
+      "It reads Chrome trace JSON (PyTorch and others), XLA's xplane.pb, Nsight Systems SQLite "
+      "exports,\n"
+      "rocprofv3's output and .wg files, plain or gzip.\nEvery other command reads them too; "
+      "importing saves doing it again.");
   arguments.Parse(words);
 
   const bool among_inputs = CheckOutput(path, inputs, force);

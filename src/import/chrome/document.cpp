@@ -6,6 +6,7 @@
 #include "import/chrome/header.h"
 #include "import/importers.h"
 #include "import/json/stream.h"
+#include "import/refusals.h"
 
 namespace wg::import {
 namespace chrome {
@@ -24,10 +25,6 @@ constexpr Problem kBroken{"warning", "broken_json",
 constexpr Problem kTrailing{"warning", "broken_json",
                             "More text follows the end of the JSON and was not read. If it is "
                             "another trace, give it a file of its own."};
-constexpr Problem kCutShort{
-    "warning", "cut_short",
-    "The file was cut short: the profiler was killed, the disk filled, or the copy is incomplete. "
-    "Every whole event before the cut was kept."};
 
 // Past this many entries without an event among them, the file is something else.
 constexpr int64_t kPatience = 1000;
@@ -45,8 +42,11 @@ class Document {
     } else if (BeginsWithEvent()) {
       ReadEvents();
     } else if (stream_.Peek() == '{') {
-      stream_.Skip(1);
-      ReadMembers();
+      // Some versions of Proton write a document for each stream.
+      do {
+        stream_.Skip(1);
+        ReadMembers();
+      } while (translator_.is_from_proton() && stream_.Peek() == '{' && !cut_);
     }
     // A list may be empty, but for XLA's closing object.
     if (events_ == 0 && (!has_event_list_ || strangers_ > 1)) RefuseAsOther();
@@ -171,6 +171,7 @@ class Document {
   }
 
   [[noreturn]] void RefuseAsOther() const {
+    RefuseIfKnown(input_);
     throw NotATrace(
         "{} is not a Chrome trace: it {}.\n  A trace is a list of events that each have a `ph`, "
         "bare or as `traceEvents`.",

@@ -1,13 +1,14 @@
 #include "import/chrome/event.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <charconv>
 #include <functional>
 
 #include "base/text.h"
 #include "import/chrome/detail.h"
-#include "import/chrome/words.h"
 #include "import/json/values.h"
+#include "import/words.h"
 #include "store/format.h"
 
 namespace wg::import::chrome {
@@ -56,7 +57,7 @@ Arg ArgOf(std::string_view key) {
   if (key == "fromDevice") return kFromDevice;
   if (key == "toDevice") return kToDevice;
   if (key == "registers per thread" || key == "regs") return kRegisters;
-  if (key == "shared memory") return kSharedBytes;
+  if (key == "shared memory" || key == "group_mem") return kSharedBytes;
   if (key == "static_shared") return kStaticSharedBytes;
   if (key == "dynamic_shared") return kDynamicSharedBytes;
   if (key == "grid") return kGridX;
@@ -65,8 +66,14 @@ Arg ArgOf(std::string_view key) {
   if (key == "wait_on_cuda_event_record_corr_id") return kWaitRecord;
   if (key == "wait_on_cuda_event_id" || key == "event_id") return kEvent;
   if (key == "Sequence number") return kSequence;
+  if (key == "step_num") return kStepNumber;
   if (key == "Device Type") return kDeviceType;
-  if (key == "Total Allocated") return kAllocatedBytes;
+  if (key == "Total Allocated" || key == "bytes_allocated") return kAllocatedBytes;
+  if (key == "BeginNs") return kBeginNs;
+  if (key == "EndNs") return kEndNs;
+  if (key == "pid") return kHostPid;
+  if (key == "tid") return kHostTid;
+  if (key == "dev-id") return kHipDevice;
   return key == "Total Reserved" ? kReservedBytes : kArgCount;
 }
 
@@ -100,13 +107,6 @@ int64_t Labels::IdOf(std::string_view raw) {
 std::string_view Labels::LabelOf(int64_t id) const {
   const auto found = labels_.find(id);
   return found == labels_.end() ? std::string_view() : found->second;
-}
-
-int64_t NumberIn(std::string_view text) {
-  const char* first = std::ranges::find_if(text, [](char c) { return c >= '0' && c <= '9'; });
-  int64_t number = kNull;
-  std::from_chars(first, text.end(), number);
-  return number;
 }
 
 void RawEvent::Clear() {
@@ -145,13 +145,15 @@ const Event& EventDecoder::Decode(const RawEvent& raw) {
             .name = json::TextOf(raw.name, name_),
             .category = json::TextOf(raw.category, category_)};
   event_.kind = KindOf(event_.category);
-  if (event_.phase == 's' || event_.phase == 'f' || event_.phase == 't') return event_;
+  // PyTorch has an arrow for each launch, which the join by correlation id makes needless.
+  if (event_.kind == Kind::kLaunchArrow && IsArrow(event_.phase)) return event_;
   event_.pid = labels_.IdOf(raw.pid);
   event_.tid = labels_.IdOf(raw.tid);
   if (!raw.id.empty()) {
-    detail_.clear();
+    detail_ = IsArrow(event_.phase) ? event_.category : "";
     json::AppendCompact(raw.id, detail_);
     event_.id = static_cast<int64_t>(std::hash<std::string>()(detail_) >> 1);
+    event_.global |= detail_.starts_with("{\"global\"");
   }
   event_.start_ns = json::ScaledOf(raw.ts, kMicrosToNanos);
   const int64_t duration_ns = json::ScaledOf(raw.dur, kMicrosToNanos);
@@ -177,16 +179,57 @@ void EventDecoder::DecodeArgs(const RawEvent& raw) {
     if (key == "Memset_details" || key == "memset_details") DecodeXlaDetails(Kind::kMemset, value);
   }
   detail_.clear();
+  const bool is_open = event_.kind == Kind::kOther || event_.kind == Kind::kKernel;
+  if (is_open && event_.args[kStream] == kNull) DecodeTag(raw);
+  // Numbers that differ in every event would make the texts grow with the file.
+  const bool has_own_numbers = event_.args[kCorrelation] != kNull ||
+                               event_.args[kBeginNs] != kNull ||
+                               event_.tag_kind == Tag::kXlaAllocator || event_.category == "gpu_op";
   if (!dims.empty()) {
     AppendInputShapes(dims, types, detail_);
     inputs_.clear();
     AppendInputs({dims, types, strides, values}, inputs_);
     event_.inputs = inputs_;
-  } else if (event_.kind == Kind::kOther && event_.args[kCorrelation] == kNull &&
+  } else if (event_.kind == Kind::kOther && !has_own_numbers &&
              (event_.phase == 'X' || event_.phase == 'B' || event_.phase == 'b')) {
     AppendArgs(raw, detail_);
   }
   event_.detail = detail_;
+}
+
+void EventDecoder::DecodeTag(const RawEvent& raw) {
+  std::string storage;
+  const auto value_of = [&](std::string_view key) {
+    const auto found = std::ranges::find(raw.args, key, &RawEvent::Members::value_type::first);
+    return found == raw.args.end() ? std::string_view() : found->second;
+  };
+  const auto text_of = [&](std::string_view key) {
+    return std::string(json::TextOf(value_of(key), storage));
+  };
+  tag_.clear();
+  if (!value_of("hlo_op").empty()) {
+    // As XLA names its NVTX range, from which a recording's operators and modules come.
+    event_.tag_kind = Tag::kXlaThunk;
+    tag_ = fmt::format("Thunk:#name={},hlo_op={}#", text_of("name"), text_of("hlo_op"));
+  } else if (!value_of("allocator_name").empty() && event_.args[kAllocatedBytes] != kNull) {
+    event_.tag_kind = Tag::kXlaAllocator;
+    tag_ = text_of("allocator_name");
+  } else if (event_.category == "Op" && !value_of("op").empty()) {
+    event_.tag_kind = Tag::kTensorFlowNode;
+    tag_ = text_of("name");
+  } else if (raw.args.size() == 1 && raw.args[0].first == "desc" && event_.category.empty()) {
+    event_.tag_kind = Tag::kRpdText;
+    tag_ = text_of("desc");
+  } else if (value_of("call_stack").starts_with('[')) {
+    event_.tag_kind = Tag::kProtonStack;
+    json::AppendCompact(value_of("call_stack"), tag_);
+  } else if (event_.args[kBeginNs] != kNull) {
+    // A HIP call's parameters: "( dst(0x7f00) src(0x7f80) sizeBytes(4096) kind(1))".
+    const std::string_view parameters = value_of("args");
+    const size_t size = parameters.find("sizeBytes(");
+    if (size != std::string_view::npos) event_.args[kBytes] = NumberIn(parameters.substr(size));
+  }
+  event_.tag = tag_;
 }
 
 // "regs:32 static_shared:0 grid:4,1,1", or "kind_src:pinned kind_dst:device size:4096".

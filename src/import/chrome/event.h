@@ -37,6 +37,8 @@ inline bool IsWork(Kind kind) {
   return kind == Kind::kKernel || kind == Kind::kCopy || kind == Kind::kMemset;
 }
 
+inline bool IsArrow(char phase) { return phase == 's' || phase == 't' || phase == 'f'; }
+
 // The numbers among its `args`. Those of a grid or block stay together, in this order.
 enum Arg : uint8_t {
   kDevice,
@@ -64,22 +66,42 @@ enum Arg : uint8_t {
   kAllocatedBytes,
   kReservedBytes,
   kSequence,
+  kStepNumber,
+  // rocprof's own: exact times, and the process and thread that its tracks do not tell.
+  kBeginNs,
+  kEndNs,
+  kHostPid,
+  kHostTid,
+  kHipDevice,
   kArgCount,
+};
+
+enum class Tag : uint8_t {
+  kNone,
+  kXlaThunk,
+  kXlaAllocator,
+  kTensorFlowNode,
+  kRpdText,
+  kProtonStack
 };
 
 struct Event {
   char phase = '\0';
-  bool global = false;  // An instant that belongs to no process.
+  bool global = false;  // An instant or an asynchronous span that belongs to no process.
   Kind kind = Kind::kOther;
   Kind kind_on_device = Kind::kOther;  // From XLA's details, which its host events have too.
   std::string_view name;
   std::string_view category;
   std::string_view detail;
   std::string_view inputs;
+  // What some dialect needs from the `args`, such as TensorFlow's node or Proton's stack.
+  Tag tag_kind = Tag::kNone;
+  std::string_view tag;
   std::string_view source_memory;
   std::string_view destination_memory;
   int64_t pid = 0;
   int64_t tid = 0;
+  int64_t end_tid = store::kNull;  // That of its end event, if it had one.
   int64_t id = store::kNull;
   int64_t start_ns = store::kNull;
   int64_t end_ns = store::kNull;
@@ -96,9 +118,6 @@ class Labels {
  private:
   std::map<int64_t, std::string> labels_;
 };
-
-// The first number in `text`, or null.
-int64_t NumberIn(std::string_view text);
 
 // An event as the file has it: the raw text of each value, or nothing if it is missing.
 struct RawEvent {
@@ -123,11 +142,12 @@ class EventDecoder {
 
  private:
   void DecodeArgs(const RawEvent& raw);
+  void DecodeTag(const RawEvent& raw);
   void DecodeXlaDetails(Kind kind, std::string_view details);
 
   Labels labels_;
   Event event_;
-  std::string name_, category_, detail_, inputs_;
+  std::string name_, category_, detail_, inputs_, tag_;
 };
 
 }  // namespace wg::import::chrome

@@ -8,6 +8,7 @@
 #include "import/chrome/own_rows.h"
 #include "import/chrome/pairing.h"
 #include "import/json/values.h"
+#include "import/words.h"
 
 namespace wg::import::chrome {
 
@@ -35,19 +36,20 @@ void EventTranslator::Add(const RawEvent& raw) {
 
 void EventTranslator::Translate(const RawEvent& raw) {
   const Event& event = decoder_.Decode(raw);
-  if (event.phase == 's' || event.phase == 't' || event.phase == 'f') {
-    // The join by correlation id says what a launch's arrow does.
+  if (IsArrow(event.phase)) {
+    // The join by correlation id says what PyTorch's arrows of launches do.
     if (event.kind == Kind::kLaunchArrow || event.name == "launch") return;
-    return assembler_.notes().LeftOut("arrows other than from a launch to its work");
+    return arrows_.Add({event.id, event.phase == 's', {event.pid, event.tid, event.start_ns}});
   }
   Introduce(event);
+  ranks_.Enter(event.pid);
   if (event.kind == Kind::kEventRecord) {
     spans_.Add(event);
   } else if (event.phase == 'X') {
     if (event.start_ns != kNull && event.end_ns == kNull && !IsWork(event.kind)) {
       assembler_.notes().Count(kNoDuration);
     }
-    event.kind == Kind::kOther ? uncategorised_.Add(Kept(event)) : spans_.Add(event);
+    AddSpan(event);
   } else if (Begins(event.phase) || Ends(event.phase)) {
     halves_.Add(Kept(event));
   } else if (std::string_view("iInR").find(event.phase) != std::string_view::npos) {
@@ -61,15 +63,41 @@ void EventTranslator::Translate(const RawEvent& raw) {
   }
 }
 
+void EventTranslator::AddSpan(const Event& span) {
+  is_from_proton_ |= span.tag_kind == Tag::kProtonStack;
+  SpanTranslator::IsSelfEvident(span) ? spans_.Add(span) : undecided_.Add(Kept(span));
+}
+
 void EventTranslator::Finish() {
-  uncategorised_.ForEach([&](const Event& span) { spans_.Add(span); });
-  PairHalves(
-      halves_, [&](const Event& span, int64_t end_tid) { spans_.Add(span, end_tid); },
-      assembler_.notes());
+  const auto add_paired = [&](const Event& span) {
+    ranks_.Enter(span.pid);
+    AddSpan(span);
+  };
+  PairHalves(halves_, add_paired, assembler_.notes());
+  assembler_.EnterPart(kNull);
+  Undecided undecided{undecided_, arrows_, spans_, assembler_};
+  if (!TranslateDialect(undecided)) {
+    undecided_.ForEach([&](const Event& span) {
+      ranks_.Enter(span.pid);
+      spans_.Add(span);
+    });
+  }
+  if (!undecided.used_arrows) {
+    arrows_.ForEach([&](const ArrowEnd&) {
+      assembler_.notes().LeftOut("arrows other than from a launch to its work");
+    });
+  }
+  counters_.ForEach([&](store::SampleRow counter) {
+    ranks_.Enter(counter.process);
+    if (!undecided.place_counter || undecided.place_counter(counter)) assembler_.Add(counter);
+  });
+  ranks_.Finish();
 }
 
 void EventTranslator::AddInstant(const Event& event) {
   if (event.name == "[memory]") return AddMemoryUse(event);
+  // PyTorch stamps this once it has written the events out, long after the profile's end.
+  if (event.name == "Record Window End" && event.global) return;
   assembler_.Add(store::MarkRow{.name = event.name,
                                 .time_ns = event.start_ns,
                                 .process = event.global ? kNull : event.pid,
@@ -105,13 +133,16 @@ void EventTranslator::AddCounters(const Event& event, const RawEvent& raw) {
       continue;
     }
     std::string name(event.name);
+    // Counters of one name are told apart by their ids.
+    if (!raw.id.empty()) name += fmt::format("[{}]", json::TextOf(raw.id, storage));
     const std::string_view series = json::TextOf(key, storage);
-    if (!series.empty() && series != "value" && series != name) name += fmt::format(" {}", series);
-    assembler_.Add(store::SampleRow{.name = name,
-                                    .time_ns = event.start_ns,
-                                    .value = value,
-                                    .source = "user",
-                                    .process = event.pid});
+    if (!series.empty() && series != "value" && series != event.name)
+      name += fmt::format("{}{}", name.empty() ? "" : " ", series);
+    counters_.Add({.name = assembler_.Keep(name),
+                   .time_ns = event.start_ns,
+                   .value = value,
+                   .source = "user",
+                   .process = event.pid});
   }
 }
 
@@ -133,14 +164,17 @@ void EventTranslator::Introduce(const Event& event) {
   Roster& roster = assembler_.roster();
   store::ProcessRow& process = roster.processes[event.pid];
   const std::string_view label = decoder_.labels().LabelOf(event.pid);
-  if (label.empty()) process.pid = event.pid;
+  const size_t prefix = RankPrefixOf(label).size();
+  if (label.empty() || prefix > 0)
+    process.pid = prefix > 0 ? NumberIn(label.substr(prefix)) : event.pid;
   if (process.name.empty()) process.name = assembler_.Keep(label);
   const std::string_view thread = decoder_.labels().LabelOf(event.tid);
   if (!thread.empty()) roster.thread_names[{event.pid, event.tid}] = assembler_.Keep(thread);
 }
 
 Event EventTranslator::Kept(Event event) {
-  for (std::string_view* text : {&event.name, &event.category, &event.detail}) {
+  for (std::string_view* text :
+       {&event.name, &event.category, &event.detail, &event.inputs, &event.tag}) {
     *text = assembler_.Keep(*text);
   }
   return event;

@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "import/assembler.h"
+#include "import/chrome/dialects/dialect.h"
 #include "import/chrome/event.h"
+#include "import/chrome/merged_ranks.h"
 #include "import/chrome/spans.h"
 #include "store/spool.h"
 
@@ -14,13 +16,18 @@ namespace wg::import::chrome {
 class EventTranslator {
  public:
   explicit EventTranslator(Assembler& assembler)
-      : assembler_(assembler), spans_(decoder_.labels(), assembler) {}
+      : assembler_(assembler),
+        spans_(decoder_.labels(), assembler),
+        ranks_(decoder_.labels(), assembler) {}
 
   void Add(const RawEvent& raw);
   void Finish();
 
+  bool is_from_proton() const { return is_from_proton_; }
+
  private:
   void Translate(const RawEvent& raw);
+  void AddSpan(const Event& span);
   void AddInstant(const Event& event);
   void AddMemoryUse(const Event& event);
   void AddCounters(const Event& event, const RawEvent& raw);
@@ -31,8 +38,12 @@ class EventTranslator {
   Assembler& assembler_;
   EventDecoder decoder_;
   SpanTranslator spans_;
+  MergedRanks ranks_;
   store::Spool<Event> halves_;
-  store::Spool<Event> uncategorised_;
+  store::Spool<Event> undecided_;
+  store::Spool<ArrowEnd> arrows_;
+  store::Spool<store::SampleRow> counters_;
+  bool is_from_proton_ = false;
   std::set<std::pair<int64_t, int64_t>> introduced_;
 };
 

@@ -49,7 +49,8 @@ class Pairer {
     }
     if (span.detail.empty()) span.detail = half.detail;
     if (span.inputs.empty()) span.inputs = half.inputs;
-    sink_(span, half.tid);
+    span.end_tid = half.tid;
+    sink_(span);
     return true;
   }
 
@@ -58,7 +59,7 @@ class Pairer {
       for (Event& span : spans) {
         notes.Count(kNoEnd);
         span.end_ns = kNull;
-        sink_(span, kNull);
+        sink_(span);
       }
     }
   }
@@ -66,10 +67,10 @@ class Pairer {
  private:
   using Track = std::tuple<int64_t, int64_t, int64_t, std::string_view>;
 
-  // An asynchronous span may end on another thread.
+  // An asynchronous span may end on another thread, and with a global id in another process.
   static Track TrackOf(const Event& half) {
     if (half.phase == 'B' || half.phase == 'E') return {half.pid, half.tid, kNull, {}};
-    return {half.pid, kNull, half.id, half.category};
+    return {half.global ? kNull : half.pid, kNull, half.id, half.category};
   }
 
   // The innermost span ends first, but on a stream the oldest work does, and before a wait for it.
@@ -92,7 +93,7 @@ class Pairer {
 };
 
 bool MakesSenseInFileOrder(store::Spool<Event>& halves) {
-  Pairer trial([](const Event&, int64_t) {});
+  Pairer trial([](const Event&) {});
   for (store::Spool<Event>::Reader reader(halves); reader.Peek() != nullptr; reader.Pop()) {
     if (!trial.Take(*reader.Peek(), true)) return false;
   }

@@ -12,8 +12,7 @@ namespace wg::import::chrome {
 inline bool Begins(char phase) { return phase == 'B' || phase == 'b' || phase == 'S'; }
 inline bool Ends(char phase) { return phase == 'E' || phase == 'e' || phase == 'F'; }
 
-// `end_tid` is the thread of the end event, or null if there was none.
-using SpanSink = std::function<void(const Event& span, int64_t end_tid)>;
+using SpanSink = std::function<void(const Event& span)>;
 
 // Pairs in file order if that makes sense throughout, since only that order tells overlapping spans
 // from nested ones. Otherwise it pairs in time order, as viewers do.

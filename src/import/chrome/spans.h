@@ -7,25 +7,34 @@
 
 namespace wg::import::chrome {
 
+// A kernel, unless the name says that it is a copy or a fill.
+Kind KindOfWork(std::string_view name);
+
 // Turns events that have a start and an end into rows.
 class SpanTranslator {
  public:
   SpanTranslator(const Labels& labels, Assembler& assembler)
       : labels_(labels), assembler_(assembler) {}
 
-  // A span of Kind::kOther is told by its track's name, so it must wait until all names are in.
-  void Add(const Event& span, int64_t end_tid = store::kNull);
+  // Whether its category says what it is. Any other span must wait until all tracks have names.
+  static bool IsSelfEvident(const Event& span);
+
+  // `origin` is for GPU work.
+  void Add(const Event& span, int64_t origin = store::kNull);
+  void AddCall(const Event& span, std::string_view api, int64_t caller = store::kNull);
+  void AddRange(const Event& span, std::string_view kind);
+  // For an event on a GPU's track, which the tool drew there and the GPU did not run.
+  void LeaveOutRepeat();
 
  private:
-  void AddByTrack(const Event& span, int64_t end_tid);
-  void AddKernel(const Event& span);
-  void AddCopy(const Event& span);
-  void AddMemset(const Event& span);
+  void AddByTrack(const Event& span);
+  bool LooksLikeDeviceTrack(const Event& span);
+  void AddKernel(const Event& span, int64_t origin);
+  void AddCopy(const Event& span, int64_t origin);
+  void AddMemset(const Event& span, int64_t origin);
   void AddSync(const Event& span);
-  void AddCall(const Event& span, std::string_view api);
-  void AddRange(const Event& span, std::string_view kind, int64_t end_tid);
   template <class Row>
-  Row Work(const Event& span) const;
+  Row Work(const Event& span, int64_t origin) const;
   // The number in `args`, or else in the id's label, or else the id.
   int64_t NumberOf(int64_t from_args, int64_t id) const;
 

@@ -6,7 +6,7 @@
 
 #include "base/key_map.h"
 #include "import/assembler.h"
-#include "import/nsys/database.h"
+#include "import/database.h"
 
 namespace wg::import::nsys {
 

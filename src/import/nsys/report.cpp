@@ -118,17 +118,12 @@ int64_t Report::Gpu(int64_t gpu, int64_t wanted_number) {
 
 }  // namespace nsys
 
-bool IsSqlite(std::string_view start) { return start.starts_with({"SQLite format 3\0", 16}); }
-
-void ImportNsightSystems(Input& input, Assembler& assembler) try {
-  nsys::Database database(input, input.AsFile());
-  if (database.Has("StringTable")) {
-    throw NotATrace("{} is from nvprof, whose files Warpglass does not read.", input.name());
-  }
-  if (!database.Has("StringIds") && !database.Has("CUPTI_ACTIVITY_KIND_KERNEL") &&
-      !database.Has("CUPTI_ACTIVITY_KIND_MEMCPY") && !database.Has("NVTX_EVENTS")) {
-    throw NotATrace("{} is a SQLite database, but not an export from Nsight Systems.",
-                    input.name());
+bool ReadNsightSystems(Database& database, Assembler& assembler) {
+  const bool from_nvprof = database.Has("StringTable");
+  if (from_nvprof ||
+      (!database.Has("StringIds") && !database.Has("CUPTI_ACTIVITY_KIND_KERNEL") &&
+       !database.Has("CUPTI_ACTIVITY_KIND_MEMCPY") && !database.Has("NVTX_EVENTS"))) {
+    return false;
   }
   // Every export has the job's command line and environment, in tables that are not read.
   assembler.stray_commands().seen = true;
@@ -137,10 +132,11 @@ void ImportNsightSystems(Input& input, Assembler& assembler) try {
   nsys::ReadAnnotations(report);
   for (const auto& [table, rows] : database.CountUnscanned(nsys::HoldsEvents)) {
     assembler.notes().LeftOut(fmt::format("rows of the table {}", table), rows);
+    // Vulkan, OpenGL and Direct3D.
+    if (rows > 0 && table.ends_with("_WORKLOAD"))
+      assembler.notes().Unread(fmt::format("the table {}", table));
   }
-} catch (const sqlite::Failure& failure) {
-  throw Error("{} is a damaged or incomplete SQLite file: {}.\n  Copy or export it again.",
-              input.name(), failure.what());
+  return true;
 }
 
 }  // namespace wg::import

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "import/assembler.h"
-#include "import/nsys/database.h"
+#include "import/database.h"
 #include "import/nsys/graph_nodes.h"
 
 namespace wg::import::nsys {

@@ -27,8 +27,8 @@ constexpr int64_t kLiveMs = 30'000;
 
 // With any of these diagnostics, a kernel's totals may be lower than they were in the run.
 constexpr auto kLossCodes = std::to_array<std::string_view>(
-    {"cut_short", "broken_json", "dropped", "unreadable_records", "recorder_too_slow",
-     "no_room_for_probe", "untimed", "too_many_pending"});
+    {"cut_short", "broken_json", "broken_row", "unread_work", "dropped", "unreadable_records",
+     "recorder_too_slow", "no_room_for_probe", "untimed", "too_many_pending"});
 
 const std::string kKernelMatches =
     " FROM kernel_names WHERE project = ?1 AND (?2 = '' OR shows(name, ?2))";

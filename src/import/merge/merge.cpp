@@ -1,4 +1,4 @@
-#include "import/merge.h"
+#include "import/merge/merge.h"
 
 #include <fmt/core.h>
 
@@ -10,7 +10,8 @@
 #include <tuple>
 #include <vector>
 
-#include "import/time_axis.h"
+#include "import/merge/cycles.h"
+#include "import/merge/time_axis.h"
 #include "store/scan.h"
 
 namespace wg::import {
@@ -47,7 +48,10 @@ class Numbering {
 class Merger {
  public:
   Merger(std::span<const store::Trace> traces, store::RowSink& sink)
-      : traces_(traces), sink_(sink), shifts_ns_(AlignTimeAxes(traces, sink)) {}
+      : traces_(traces),
+        sink_(sink),
+        shifts_ns_(AlignTimeAxes(traces, sink)),
+        cycles_(FindCycles(traces, shifts_ns_)) {}
 
   void Merge() {
     NumberProcesses();
@@ -57,23 +61,31 @@ class Merger {
       for (const size_t trace : by_rank_) CopyTable<Row>(trace);
     });
     for (const size_t trace : by_rank_) CopyDiagnostics(trace);
-    WarnOfRepeatedRuns();
+    AddWindowsOfCycles();
   }
 
  private:
   void NumberProcesses() {
     constexpr int64_t kNoRank = std::numeric_limits<int64_t>::max();
-    std::vector<std::tuple<int64_t, size_t, int64_t>> processes;
+    std::vector<std::tuple<int64_t, size_t, int64_t, int64_t>> processes;
     std::vector<int64_t> lowest_ranks(traces_.size(), kNoRank);
     for (size_t trace = 0; trace < traces_.size(); ++trace) {
       for (const auto& process : store::ReadAll<store::ProcessRow>(traces_[trace])) {
         const int64_t rank = process.rank == kNull ? kNoRank : process.rank;
-        processes.emplace_back(rank, trace, process.process);
+        processes.emplace_back(rank, trace, process.process, process.pid);
         lowest_ranks[trace] = std::min(lowest_ranks[trace], rank);
       }
     }
     std::ranges::sort(processes);
-    for (const auto& [rank, trace, process] : processes) processes_.Of(trace, process);
+    std::map<std::pair<size_t, int64_t>, int64_t> by_first_cycle_and_pid;
+    for (const auto& [rank, trace, process, pid] : processes) {
+      const auto known = by_first_cycle_and_pid.find({cycles_[trace].first, pid});
+      if (cycles_[trace].has_others && known != by_first_cycle_and_pid.end()) {
+        processes_.Set(trace, process, known->second);
+      } else {
+        by_first_cycle_and_pid[{cycles_[trace].first, pid}] = processes_.Of(trace, process);
+      }
+    }
     by_rank_.resize(traces_.size());
     std::iota(by_rank_.begin(), by_rank_.end(), 0);
     std::ranges::stable_sort(by_rank_, {}, [&](size_t trace) { return lowest_ranks[trace]; });
@@ -82,6 +94,7 @@ class Merger {
   void NumberDevices() {
     using Sighting = std::pair<size_t, int64_t>;
     std::map<std::pair<std::string_view, std::string_view>, Sighting> first_sightings;
+    std::map<Sighting, Sighting> in_cycles;                // By the first cycle.
     std::vector<std::pair<Sighting, Sighting>> sightings;  // Each with its device's first.
     for (const size_t trace : by_rank_) {
       for (const auto& device : store::ReadAll<store::DeviceRow>(traces_[trace])) {
@@ -90,6 +103,8 @@ class Merger {
         if (!device.uuid.empty()) {
           first =
               first_sightings.try_emplace({device.host.view, device.uuid.view}, here).first->second;
+        } else {
+          first = in_cycles.try_emplace({cycles_[trace].first, device.device}, here).first->second;
         }
         if (first == here) devices_.KeepIfFree(trace, device.device);
         sightings.emplace_back(here, first);
@@ -102,35 +117,58 @@ class Merger {
 
   template <class Row>
   void CopyTable(size_t trace) {
+    if (Row::kTable == store::TableId::unobserved && cycles_[trace].has_others)
+      cycle_end_ns_ = store::ReadAll<store::RunRow>(traces_[trace])[0].end_ns + shifts_ns_[trace];
     store::Scan<Row>(traces_[trace], store::kAllColumns, [&](Row row) {
       for (const auto& column : store::SchemaOf(Row::kTable).columns)
         Translate(trace, column, &row);
       if constexpr (std::is_same_v<Row, store::DeviceRow>) {
         if (!written_devices_.insert(row.device).second) return;
       }
+      if (cycles_[trace].has_others && !Continue(cycles_[trace], row)) return;
       sink_.Add(row);
     });
   }
 
-  // As when a folder holds a file and also its import.
-  void WarnOfRepeatedRuns() {
-    std::map<std::tuple<std::string_view, std::string_view, int64_t, int64_t>, size_t> seen;
-    for (size_t trace = 0; trace < traces_.size(); ++trace) {
-      for (const auto& run : store::ReadAll<store::RunRow>(traces_[trace])) {
-        if (run.start_ns == kNull || run.end_ns == kNull) continue;
-        const int64_t shift_ns = shifts_ns_[trace];
-        const size_t first = seen.try_emplace({run.host.view, run.source.view,
-                                               run.start_ns + shift_ns, run.end_ns + shift_ns},
-                                              trace)
-                                 .first->second;
-        if (first == trace) continue;
-        const std::string message = fmt::format(
-            "{} and {} seem to hold the same run, which is then counted twice. Leave one out.",
-            traces_[first].name(), traces_[trace].name());
-        sink_.Add(store::DiagnosticRow{
-            .severity = "warning", .code = "repeated_run", .count = 1, .message = message});
-        break;
+  // False for a definition that another cycle gave.
+  template <class Row>
+  bool Continue(const Cycle& cycle, Row& row) {
+    const auto shift = [](int64_t& id, int64_t by) {
+      if (id != kNull && __builtin_add_overflow(id, by, &id)) id = kNull;
+    };
+    if constexpr (requires { row.correlation; }) shift(row.correlation, cycle.correlation_shift);
+    if constexpr (requires { row.record_correlation; })
+      shift(row.record_correlation, cycle.correlation_shift);
+    if constexpr (requires { row.origin; }) shift(row.origin, cycle.origin_shift);
+    if constexpr (std::is_same_v<Row, store::OriginRow>) shift(row.parent, cycle.origin_shift);
+    if constexpr (std::is_same_v<Row, store::UnobservedRow>) {
+      // What lasted to the end of its file does not last into the next.
+      if (row.end_ns == kNull) row.end_ns = std::max(row.start_ns, cycle_end_ns_);
+    }
+    if constexpr (std::is_same_v<Row, store::ProcessRow>)
+      return written_threads_.emplace(row.process, kNull).second;
+    if constexpr (std::is_same_v<Row, store::ThreadRow>)
+      return written_threads_.emplace(row.process, row.thread).second;
+    return true;
+  }
+
+  // Nothing was recorded between a process's cycles.
+  void AddWindowsOfCycles() {
+    const bool one_process =
+        std::ranges::count(cycles_, cycles_[0].first, &Cycle::first) == std::ssize(cycles_);
+    for (const size_t trace : by_rank_) {
+      if (!cycles_[trace].has_others) continue;
+      const store::RunRow run = store::ReadAll<store::RunRow>(traces_[trace])[0];
+      const auto add = [&](int64_t process) {
+        sink_.Add(store::WindowRow{process, run.start_ns + shifts_ns_[trace],
+                                   run.end_ns + shifts_ns_[trace]});
+      };
+      if (one_process) {
+        add(kNull);
+        continue;
       }
+      for (const auto& process : store::ReadAll<store::ProcessRow>(traces_[trace]))
+        add(processes_.Of(trace, process.process));
     }
   }
 
@@ -160,10 +198,13 @@ class Merger {
   std::span<const store::Trace> traces_;
   store::RowSink& sink_;
   std::vector<int64_t> shifts_ns_;
+  std::vector<Cycle> cycles_;
+  int64_t cycle_end_ns_ = kNull;  // Of the trace that is being copied.
   std::vector<size_t> by_rank_;
   Numbering processes_;
   Numbering devices_;
   std::set<int64_t> written_devices_;
+  std::set<std::pair<int64_t, int64_t>> written_threads_;  // Of cycles. Null is the process itself.
 };
 
 }  // namespace

@@ -1,5 +1,5 @@
-// The tables of an export. Only stored columns of plain tables are scanned, so that none of the
-// file's own SQL, such as that of a generated column, ever runs.
+// The tables of another tool's SQLite file. Only stored columns of plain tables are scanned, so
+// that none of the file's own SQL, such as that of a generated column, ever runs.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +13,7 @@
 #include "import/input.h"
 #include "sqlite/connection.h"
 
-namespace wg::import::nsys {
+namespace wg::import {
 
 // One row of a scan. Columns are asked for by name, and one that the table lacks is null.
 class Record {
@@ -35,6 +35,13 @@ class Record {
   uint64_t text_bytes_ = 0;
 };
 
+// The row of `table` whose row id is in `column`. A scan has its columns as "name.column".
+struct Reference {
+  std::string name;
+  std::string column;
+  std::string table;
+};
+
 // Damage is thrown as a sqlite::Failure.
 class Database {
  public:
@@ -43,8 +50,10 @@ class Database {
 
   bool Has(const std::string& table) const { return tables_.contains(table); }
   bool Has(const std::string& table, std::string_view column);
-  // Does nothing if there is no such table.
-  void Scan(const std::string& table, const std::function<void(Record&)>& visit);
+  const std::set<std::string>& tables() const { return tables_; }
+  // Does nothing if there is no such table. A reference that the file lacks is passed over.
+  void Scan(const std::string& table, const std::function<void(Record&)>& visit,
+            const std::vector<Reference>& references = {});
 
   // The number of rows in each table that was not scanned, of those that `wanted` picks.
   std::map<std::string, int64_t> CountUnscanned(bool (*wanted)(std::string_view table));
@@ -59,4 +68,4 @@ class Database {
   std::set<std::string> scanned_;
 };
 
-}  // namespace wg::import::nsys
+}  // namespace wg::import

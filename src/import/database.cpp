@@ -1,8 +1,8 @@
-#include "import/nsys/database.h"
+#include "import/database.h"
 
 #include <algorithm>
 
-namespace wg::import::nsys {
+namespace wg::import {
 namespace {
 
 // Rows can share the pages of one long value, so that little reading gives much text.
@@ -45,15 +45,27 @@ bool Database::Has(const std::string& table, std::string_view column) {
   return std::ranges::count(ColumnsOf(table), column) > 0;
 }
 
-void Database::Scan(const std::string& table, const std::function<void(Record&)>& visit) {
+void Database::Scan(const std::string& table, const std::function<void(Record&)>& visit,
+                    const std::vector<Reference>& references) {
   Record record;
   record.columns_ = ColumnsOf(table);
   if (record.columns_.empty()) return;
   scanned_.insert(table);
-  std::string list;
+  std::string list, joins;
   for (const std::string& column : record.columns_)
-    list += (list.empty() ? "" : ",") + Quoted(column);
-  const std::string sql = fmt::format("SELECT {} FROM {} NOT INDEXED", list, Quoted(table));
+    list += (list.empty() ? "own." : ",own.") + Quoted(column);
+  for (const auto& [name, from, other] : references) {
+    if (!Has(other) || !Has(table, from)) continue;
+    scanned_.insert(other);
+    joins += fmt::format(" LEFT JOIN {0} AS {1} ON {1}.rowid = own.{2}", Quoted(other),
+                         Quoted(name), Quoted(from));
+    for (const std::string& column : ColumnsOf(other)) {
+      list += fmt::format(",{}.{}", Quoted(name), Quoted(column));
+      record.columns_.push_back(fmt::format("{}.{}", name, column));
+    }
+  }
+  const std::string sql =
+      fmt::format("SELECT {} FROM {} AS own NOT INDEXED{}", list, Quoted(table), joins);
   uint64_t rows = 0;
   connection_.Run(sql, {}, [&](sqlite::Cursor row) {
     record.row_ = row;
@@ -87,4 +99,4 @@ std::vector<std::string> Database::ColumnsOf(const std::string& table) {
   return columns;
 }
 
-}  // namespace wg::import::nsys
+}  // namespace wg::import

@@ -1,4 +1,4 @@
-#include "import/time_axis.h"
+#include "import/merge/time_axis.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -26,8 +26,8 @@ struct Axis {
 Axis AxisOf(const store::Trace& trace) {
   Axis axis;
   const auto runs = store::ReadAll<store::RunRow>(trace);
-  if (!runs.empty() && (runs[0].source.view.starts_with("warpglass") ||
-                        runs[0].source.view.starts_with("Warpglass"))) {
+  // AMD's tools count from the boot too.
+  if (!runs.empty() && (IsRecording(runs[0]) || runs[0].source == "rocprofv3")) {
     axis.recording_host = runs[0].host.view;
   }
   for (const store::TableSchema& table : store::Tables()) {
@@ -60,6 +60,10 @@ bool ShareClock(const Axis& left, const Axis& right) {
 }
 
 }  // namespace
+
+bool IsRecording(const store::RunRow& run) {
+  return run.source.view.starts_with("warpglass") || run.source.view.starts_with("Warpglass");
+}
 
 std::vector<int64_t> AlignTimeAxes(std::span<const store::Trace> traces, store::RowSink& sink) {
   std::vector<Axis> axes;
