@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { expect, test } from 'vitest';
+import { downloadedBytes } from './support/dashboard';
 import { dropFiles, withChromium } from './support/fixtures';
 import { enter, follow, newTeam, press, row } from './support/team';
 import { demoProgram, sourceDir, startWarpglass, warpglass } from './support/warpglass';

@@ -96,8 +96,12 @@ export function countPixels(
 export const firstCells = (within: Locator) =>
   within.locator('tbody td:first-child').allInnerTexts();
 
-export async function downloaded(page: Page, link: Locator): Promise<string> {
+export async function downloadedBytes(page: Page, link: Locator): Promise<Buffer> {
   if (firefoxPath) return downloadedInFirefox(link);
   const [download] = await Promise.all([page.waitForEvent('download'), link.click()]);
-  return readFileSync(await download.path(), 'utf8');
+  return readFileSync(await download.path());
+}
+
+export async function downloaded(page: Page, link: Locator): Promise<string> {
+  return (await downloadedBytes(page, link)).toString();
 }

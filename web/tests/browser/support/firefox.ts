@@ -26,18 +26,18 @@ export async function launchFirefox(dark: boolean): Promise<Browser> {
 }
 
 /** Playwright is not told of a download that a script starts, so this waits for the file itself. */
-export async function downloadedInFirefox(link: Locator): Promise<string> {
+export async function downloadedInFirefox(link: Locator): Promise<Buffer> {
   for (const name of readdirSync(downloads)) rmSync(join(downloads, name));
   await link.click();
-  let text = '';
+  let bytes: Buffer = Buffer.alloc(0);
   // Firefox makes an empty file first, and fills a ".part" that then takes its place.
   const read = () => {
     const names = readdirSync(downloads);
     const [name] = names;
     if (name && !names.some((one) => one.endsWith('.part')))
-      text = readFileSync(join(downloads, name), 'utf8');
-    return text;
+      bytes = readFileSync(join(downloads, name));
+    return bytes.length;
   };
-  await expect.poll(read).not.toBe('');
-  return text;
+  await expect.poll(read).toBeGreaterThan(0);
+  return bytes;
 }
