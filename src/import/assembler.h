@@ -50,6 +50,9 @@ class Assembler {
   // Says that work names its process, so that correlation ids may repeat between processes. It
   // must come before any row.
   void JoinWithinProcesses() { staged_.join_within_processes = true; }
+  // Says that the source does not show when launches were only captured into a graph. Then only
+  // those after its last kernel count as lost.
+  void HideCaptures() { staged_.hides_captures = true; }
   // In a file that was merged from several, says which of them the next rows are from. Correlation
   // ids and devices' numbers hold only within such a part.
   void EnterPart(int64_t part) { staged_.part = part; }

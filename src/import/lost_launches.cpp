@@ -28,7 +28,7 @@ void LostLaunches::OnWork(const JoinKey& key, int64_t start_ns) {
   work_.Add({key, start_ns, store::kNull});
 }
 
-int64_t LostLaunches::Write(store::RowSink& sink) {
+int64_t LostLaunches::Write(store::RowSink& sink, bool only_last) {
   if (!can_tell_) return 0;
   const auto add = [&](int64_t process, int64_t start_ns, int64_t end_ns) {
     sink.Add(store::UnobservedRow{process, start_ns, end_ns, "lost records"});
@@ -46,7 +46,8 @@ int64_t LostLaunches::Write(store::RowSink& sink) {
     } else if (work.Peek()->start_ns != store::kNull) {
       any_found = true;
       const auto since = lost_since_ns.extract(launch.process);
-      if (since)
+      if (only_last) lost = 0;
+      if (since && !only_last)
         add(launch.process, since.mapped(), std::max(since.mapped(), work.Peek()->start_ns));
     }
   });

@@ -16,8 +16,9 @@ class LostLaunches {
   void OnCall(const JoinKey& key, const store::CallRow& call);
   // `start_ns` is null for work with no times.
   void OnWork(const JoinKey& key, int64_t start_ns);
-  // Returns how many launches have no kernel.
-  int64_t Write(store::RowSink& sink);
+  // Returns how many launches have no kernel. With `only_last`, those that a kernel follows do not
+  // count.
+  int64_t Write(store::RowSink& sink, bool only_last);
 
  private:
   struct Entry {

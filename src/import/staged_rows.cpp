@@ -97,7 +97,7 @@ class StagedWriter {
     if (staged_.times.Allow(staged_.cut_off_ns)) {
       sink_.Add(UnobservedRow{roster_.NumberOf(kNull), staged_.cut_off_ns, kNull, "lost records"});
     }
-    const int64_t lost = lost_launches_.Write(sink_);
+    const int64_t lost = lost_launches_.Write(sink_, staged_.hides_captures);
     if (!saw_work_ && notes_.has_unread()) return notes_.CountUnread();
     for (int64_t i = 0; i < lost; ++i) notes_.Count(kLostLaunches);
     if (!saw_work_ && lost == 0) notes_.Count(kNoGpuWork);

@@ -67,6 +67,7 @@ struct StagedRows {
   }
 
   bool join_within_processes = false;
+  bool hides_captures = false;
   int64_t part = store::kNull;
   int64_t cut_off_ns = store::kNull;
   PossibleTimes times;

@@ -50,6 +50,17 @@ TEST(UnitraceImport, NamesGiveGridsBytesAndRanks) {
   EXPECT_EQ(Rows(trace, "devices", "name,api,uuid"), "Test GPU|level_zero|0:3a:0:0 #0\n");
 }
 
+TEST(UnitraceImport, KernelsAloneKeepTheirRankAndOpenclsSizes) {
+  const store::Trace trace = ImportBytes(R"([
+    {"ph": "X", "pid": 4294967295, "tid": 4294967295, "name": "gemm[SIMD16 {1000; 1; 1} {256; 1; 1}]", "cat": "gpu_op", "ts": 5, "dur": 1},
+    {"ph": "M", "name": "process_name", "pid": 70, "args": {"name": "RANK 2 HOST<node>"}},
+    {"ph": "M", "name": "process_name", "pid": 4294967295, "args": {"name": "RANK 2 DEVICE<node>0:3a:0:0"}},
+    {"ph": "M", "name": "thread_name", "pid": 4294967295, "tid": 4294967295, "args": {"name": "Thread 70 CL Queue<0x1>"}}])");
+  EXPECT_EQ(Rows(trace, "kernels", "name,grid_x,block_x"), "gemm|4|256\n");
+  EXPECT_EQ(Rows(trace, "processes", "pid,rank"), "70|2\n");
+  EXPECT_EQ(Rows(trace, "devices", "api"), "opencl\n");
+}
+
 TEST(TensorFlowImport, WorkCountsOnceAndLiesInItsOperator) {
   const store::Trace trace = ImportBytes(Fixture("tensorflow.json"));
   EXPECT_EQ(Rows(trace, "kernels", "name,device,stream,origin"), "MatMul|1|12|1\n");
@@ -195,7 +206,7 @@ TEST(ImpossibleTimes, PyTorchsLateMarkDoesNotLengthenItsProfile) {
     {"ph": "X", "cat": "Trace", "ts": 5, "dur": 45, "pid": "Spans", "name": "PyTorch Profiler"},
     {"name": "Record Window End", "ph": "i", "s": "g", "pid": "", "tid": "", "ts": 900}])");
   EXPECT_EQ(Rows(trace, "runs", "start_ns,end_ns"), "5000|50000\n");
-EXPECT_EQ(Rows(trace, "marks"), "");
+  EXPECT_EQ(Rows(trace, "marks"), "");
 }
 
 TEST(KnownFormats, AreNamedWithTheNextStep) {

@@ -94,6 +94,15 @@ TEST(XlaImport, CallsListedApartGoToTheThreadThatEnclosesThem) {
   EXPECT_EQ(Rows(trace, "origins", "origin,kind,thread"), "1|worker|1\n");
 }
 
+TEST(XlaImport, LaunchesThatWereOnlyCapturedAreNotLost) {
+  const std::string captured = Planes() + Span(701, 1, "gemm", 10, 1, 1) +
+                               Span(701, 1, "gemm", 20, 1, 2) + Span(1, 2, "gemm", 25, 1, 2);
+  EXPECT_EQ(Rows(ImportBytes(captured), "diagnostics"), "");
+  const store::Trace dropped = ImportBytes(captured + Span(701, 1, "gemm", 30, 1, 3));
+  EXPECT_EQ(Rows(dropped, "diagnostics", "code,count"), "no_kernel|1\n");
+  EXPECT_EQ(Rows(dropped, "unobserved", "start_ns,end_ns"), "30000|\n");
+}
+
 TEST(XlaImport, PythonsCallsAreNamedAsInPyTorch) {
   const store::Trace trace = ImportBytes(Planes() + Span(701, 1, "$api.py:31 run", 1, 9) +
                                          Span(701, 1, "$builtins len", 2, 1));
@@ -106,7 +115,7 @@ TEST(XlaImport, TheTimeAfterItsMillionthEventIsUnobserved) {
   for (int i = 2; i < 1'000'000; ++i) text += filler;
   const store::Trace trace = ImportBytes(text);
   EXPECT_EQ(Rows(trace, "unobserved", "start_ns,end_ns"), "5000|\n");
-  EXPECT_THAT(Rows(trace, "diagnostics", "code,message"), HasSubstr("cut_short|XLA stops"));
+  EXPECT_THAT(Rows(trace, "diagnostics", "code,message"), HasSubstr("cut_short|XLA stopped"));
 }
 
 }  // namespace

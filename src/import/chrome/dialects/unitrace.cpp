@@ -2,6 +2,7 @@
 // "RANK 3 DEVICE<node>[product] 0:3a:0:0 #0", and a device has a thread for each engine or queue.
 #include <map>
 #include <utility>
+#include <vector>
 
 #include "base/text.h"
 #include "import/chrome/dialects/dialect.h"
@@ -81,6 +82,7 @@ class Unitrace {
  private:
   void DescribeProcesses() {
     std::map<std::pair<std::string_view, std::string_view>, int64_t> numbers;
+    std::vector<store::ProcessRow> hosts;
     // The first device has the highest id.
     for (auto entry = roster_.processes.rbegin(); entry != roster_.processes.rend(); ++entry) {
       auto& [pid, process] = *entry;
@@ -90,6 +92,7 @@ class Unitrace {
         process = {
             .pid = pid, .host = host, .rank = name.starts_with("RANK") ? NumberIn(name) : kNull};
         roster_.run.host = host;
+        hosts.push_back(process);
       } else if (Contains(name, "DEVICE<")) {
         TakeUntil(name, '>');
         const int64_t number = numbers.try_emplace({host, name}, numbers.size()).first->second;
@@ -102,6 +105,8 @@ class Unitrace {
         devices_[pid] = number;
       }
     }
+    // With only its kernels logged, no event names the process.
+    if (hosts.size() == 1) roster_.processes[kNull] = hosts[0];
   }
 
   void AddWork(Event& work) {

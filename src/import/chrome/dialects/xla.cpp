@@ -16,11 +16,11 @@ namespace {
 
 using store::kNull;
 
-// XLA's JSON keeps the earliest so many events.
+// XLA's JSON keeps the earliest so many events. Most versions stop at this, and some at a multiple.
 constexpr int64_t kXlaEventLimit = 1'000'000;
 constexpr Problem kXlaCutOff{
     "warning", "cut_short",
-    "XLA stops its JSON at a million events, so the rest of the run counts as unobserved. The "
+    "XLA stopped its JSON at its limit of events, so the rest of the run counts as unobserved. The "
     "xplane.pb beside it has all of them."};
 
 // A host event, in little room.
@@ -69,6 +69,7 @@ class Xla {
   void Translate() {
     const bool from_json = roster_.run.source == "Chrome trace";
     roster_.run.source = "XLA profiler";
+    file_.assembler.HideCaptures();
     int64_t events = 0, last_start_ns = kNull;
     file_.spans.ForEach([&](const Event& span) {
       ++events;
@@ -79,7 +80,7 @@ class Xla {
     if (!from_json) return;
     // The JSON's ids of processes are made up.
     for (auto& [key, process] : roster_.processes) process.pid = kNull;
-    if (events != kXlaEventLimit) return;
+    if (events % kXlaEventLimit != 0) return;
     file_.assembler.notes().Count(kXlaCutOff);
     file_.assembler.CutOffAt(last_start_ns);
   }
