@@ -94,6 +94,13 @@ TEST_F(Folder, ProcessesWithOneIdThatOverlapStayApart) {
   EXPECT_EQ(Rows(trace, "windows"), "");
 }
 
+TEST_F(Folder, OtherKernelsAtTheSameTimesAreNoRepeat) {
+  std::string other = Cycle(0, 1, 1000);
+  Put("a.json", other);
+  Put("b.json", other.replace(other.find("gemm"), 4, "scan"));
+  EXPECT_EQ(Rows(Open(), "kernels", "name"), "gemm\nscan\n");
+}
+
 TEST_F(Folder, OfRanksAndTheirMergerGivesEachKernelOnce) {
   Put("TP-0.trace.json", Cycle(0, 100, 1000));
   Put("TP-1.trace.json", Cycle(1, 101, 1003));

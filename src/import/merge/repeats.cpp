@@ -22,9 +22,16 @@ constexpr int64_t kRoundingNs = 2;  // XLA's JSON rounds the picoseconds that it
 struct SampledEvent {
   int64_t start_ns;
   int64_t end_ns;
+  std::string_view name;  // Empty if it may differ.
   size_t trace;
   size_t number;
 };
+
+// Its CSV files may shorten or replace kernels' names, and their host is only their folder's name.
+bool IsFromRocprofv3(const store::Trace& trace) {
+  return std::ranges::any_of(store::ReadAll<store::RunRow>(trace),
+                             [](const store::RunRow& run) { return run.source == "rocprofv3"; });
+}
 
 // What tells two traces apart even if their times agree. An empty set tells nothing.
 struct Identity {
@@ -34,10 +41,7 @@ struct Identity {
       if (process.rank != kNull) ranks.insert(process.rank);
       if (!process.host.empty()) hosts.insert(process.host.view);
     }
-    // The host of rocprofv3's CSV files is taken from their folder, which may have been renamed.
-    for (const auto& run : store::ReadAll<store::RunRow>(trace)) {
-      if (run.source == "rocprofv3") hosts.clear();
-    }
+    if (IsFromRocprofv3(trace)) hosts.clear();
   }
 
   bool MayBe(const Identity& other) const {
@@ -54,9 +58,10 @@ struct Identity {
 
 template <class Row>
 void ScanTimes(const store::Trace& trace, auto visit) {
-  store::Scan<Row>(trace, store::Columns(&Row::start_ns, &Row::end_ns), [&](const Row& row) {
-    if (row.start_ns != kNull && row.end_ns != kNull) visit(row);
-  });
+  store::Scan<Row>(trace, store::Columns(&Row::name, &Row::start_ns, &Row::end_ns),
+                   [&](const Row& row) {
+                     if (row.start_ns != kNull && row.end_ns != kNull) visit(row);
+                   });
 }
 
 // For each trace that is not `judged` yet and has such rows, finds the traces that have a sample of
@@ -69,10 +74,12 @@ void FindHolders(const std::vector<store::Trace>& traces, std::vector<bool>& jud
   for (size_t trace = 0; trace < traces.size(); ++trace) {
     if (judged[trace]) continue;
     const uint64_t rows = traces[trace].RowCount(Row::kTable), stride = rows / kSampledEvents + 1;
+    const bool names_vary = IsFromRocprofv3(traces[trace]);
     uint64_t place = 0;
     ScanTimes<Row>(traces[trace], [&](const Row& row) {
       if (place++ % stride == 0 || place == rows)
-        samples.push_back({row.start_ns, row.end_ns, trace, sampled[trace]++});
+        samples.push_back(
+            {row.start_ns, row.end_ns, names_vary ? "" : row.name.view, trace, sampled[trace]++});
     });
     judged[trace] = sampled[trace] > 0;
   }
@@ -83,7 +90,8 @@ void FindHolders(const std::vector<store::Trace>& traces, std::vector<bool>& jud
       auto sample = std::ranges::lower_bound(samples, row.start_ns - kRoundingNs, {},
                                              &SampledEvent::start_ns);
       for (; sample != samples.end() && sample->start_ns <= row.start_ns + kRoundingNs; ++sample) {
-        if (std::abs(sample->end_ns - row.end_ns) <= kRoundingNs)
+        if (std::abs(sample->end_ns - row.end_ns) <= kRoundingNs &&
+            (sample->name.empty() || sample->name == row.name.view))
           found[sample->trace].insert(sample->number);
       }
     });
