@@ -1,5 +1,6 @@
 #include "api/trace_api.h"
 
+#include "analysis/totals/diagnostics.h"
 #include "api/routes.h"
 #include "os/clock.h"
 #include "store/scan.h"
@@ -52,6 +53,7 @@ void WriteReady(JsonWriter& json, const session::IndexedTrace& indexed) {
   json.Member("revision", indexed.revision).Member("live", !trace.complete() && fresh);
   json.Member("run", std::to_string(indexed.run));
   json.Member("complete", trace.complete()).Member("bytes", trace.file_bytes());
+  json.Member("cut_short", trace.complete() && analysis::HasDiagnostic(trace, "cut_short"));
   WritePending(json, indexed);
   json.Member("duration_ns", indexed.timeline.duration_ns());
   json.Member("origin_ns", std::to_string(indexed.timeline.origin_ns())).Key("wall_origin_ns");

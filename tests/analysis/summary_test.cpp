@@ -60,6 +60,14 @@ TEST(Summary, GivesTheRunAndHowItsCostWasFound) {
   EXPECT_EQ(Cells(summary, "ending", {"message"}), "");
 }
 
+TEST(Summary, SaysHowManyUnfinishedCallsItLeavesOut) {
+  TraceBuilder builder;
+  for (int64_t thread = 0; thread < 4100; ++thread)
+    builder.Add(CallRow{"cudaDeviceSynchronize", 100, kNull, "runtime", 0, thread});
+  const Trace trace = builder.Build();
+  EXPECT_THAT(Summary(trace).notes, testing::Contains(HasSubstr("leaves out 4 calls")));
+}
+
 TEST(Summary, OpensWithAnAbnormalEnding) {
   TraceBuilder builder;
   builder.Add(RunRow{.start_ns = 0, .end_ns = 900, .signal = 9});

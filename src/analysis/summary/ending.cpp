@@ -103,6 +103,12 @@ Table UnfinishedKernels(const RunTotals& totals) {
 void AddEnding(const RunTotals& totals, size_t text_rows, Report& report) {
   Table calls = UnfinishedCalls(totals);
   Table kernels = UnfinishedKernels(totals);
+  if (totals.unlisted_calls > 0) {
+    report.notes.push_back(
+        fmt::format("the list leaves out {} that had not returned. SQL finds them in `api_calls`, "
+                    "with a null `end_ns`.",
+                    Counted(totals.unlisted_calls, "call")));
+  }
   report.sections.push_back({.key = "ending",
                              .table = Messages(totals, calls.size() + kernels.size() > 0),
                              .shape = Section::Shape::kList,

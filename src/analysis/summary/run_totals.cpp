@@ -116,8 +116,11 @@ void RunTotals::Take(const store::CostRow& row) {
 void RunTotals::Take(const store::CallRow& row) {
   ++calls;
   extent.Include(row.start_ns);
-  if (row.end_ns == kNull && unfinished_calls.size() < kMostListed) {
+  if (row.end_ns != kNull) return;
+  if (unfinished_calls.size() < kMostListed) {
     unfinished_calls.push_back({Copy(row.name), row.process, row.thread, row.start_ns});
+  } else {
+    ++unlisted_calls;
   }
 }
 

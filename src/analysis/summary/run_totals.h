@@ -69,6 +69,7 @@ class RunTotals final : public store::RowSink {
   int64_t calls = 0;
   int64_t ranges = 0;
   std::vector<UnfinishedCall> unfinished_calls;  // The first few thousand.
+  int64_t unlisted_calls = 0;                    // The rest of those.
   std::map<std::string, Cost> costs;             // By name.
   std::set<int64_t> paying_processes;
   int64_t windows = 0;

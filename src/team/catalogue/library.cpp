@@ -15,9 +15,10 @@ Library::Library(DataFolder& folder, const Options& options, const os::Alarm& st
 std::vector<api::TraceEntry> Library::List(const net::Request& request) {
   constexpr int64_t kLatest = 1000;
   std::vector<api::TraceEntry> entries;
-  for (const Row& row :
-       FindTraces(database_, {.projects = Caller::Of(database_, request).Projects()}, 0, kLatest)) {
-    if (row.Int("viewable") == 0) continue;
+  // With room for those that are still being uploaded. The page takes a full list for a cut one.
+  for (const Row& row : FindTraces(
+           database_, {.projects = Caller::Of(database_, request).Projects()}, 0, 2 * kLatest)) {
+    if (row.Int("viewable") == 0 || std::ssize(entries) == kLatest) continue;
     entries.push_back({row.Text("id"), row.Text("name"), static_cast<uint64_t>(row.Int("bytes")),
                        row.Int("updated_ms")});
   }

@@ -69,6 +69,8 @@ export interface Trace extends TraceStatus {
   run: string;
   live: boolean;
   complete: boolean;
+  /** It was imported from a file that ends early. */
+  cut_short: boolean;
   pending: string[];
   /** How far the first of them has come. */
   pending_progress: number | null;

@@ -137,6 +137,9 @@ function Difference({ query }: { query: Query }) {
   );
 }
 
+/** A team server lists only the latest so many. */
+const MOST_LISTED = 1000;
+
 export function ComparePage() {
   const trace = useTrace();
   const name = useSignal(crumb);
@@ -157,11 +160,17 @@ export function ComparePage() {
       onChange={(event) => setBefore(event.currentTarget.value)}
     >
       {!before && <option value="">Choose a trace</option>}
+      {before && load.value && !others.some(({ id }) => id === before) && (
+        <option value={before}>Trace {inert(before)}</option>
+      )}
       {others.map(({ id, name }) => (
         <option key={id} value={id}>
           {inert(name)}
         </option>
       ))}
+      {load.value?.length === MOST_LISTED && (
+        <option disabled>For older traces, tick two in the list of traces</option>
+      )}
     </select>
   );
   if (before) {

@@ -34,7 +34,7 @@ function Status({ trace, lost }: { trace: Trace; lost: boolean }) {
         <span class="pulse" /> Live
       </Badge>
     );
-  return trace.complete ? null : <Badge tone="warning">Cut short</Badge>;
+  return trace.complete && !trace.cut_short ? null : <Badge tone="warning">Cut short</Badge>;
 }
 
 function Replaced() {

@@ -26,6 +26,10 @@ test('a trace that was cut short is marked, and left out of History', async () =
   await follow(page, 'History');
   await names(page).toEqual(['whole.json']);
   await page.getByText('This leaves out 1 trace that is incomplete').waitFor();
+
+  await follow(page, 'Traces');
+  await follow(page, 'half.json');
+  await page.getByRole('status').getByText('Cut short', { exact: true }).waitFor();
 });
 
 test('the list has the latest first, and a search ignores case and spaces around it', async () => {
