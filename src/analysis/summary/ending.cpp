@@ -6,6 +6,8 @@
 #include <array>
 #include <tuple>
 
+#include "analysis/table/units.h"
+
 namespace wg::analysis {
 namespace {
 
