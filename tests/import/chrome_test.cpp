@@ -115,6 +115,14 @@ TEST(PyTorchImport, OtherGpuCategoriesAreNeitherWorkNorCalls) {
   EXPECT_EQ(Rows(trace, "diagnostics", "code"), "invalid_time\nleft_out\nunread_work\n");
 }
 
+TEST(PyTorchImport, PythonCallsWithNoProcessIdMakeNoProcess) {
+  const store::Trace trace = ImportBytes(R"([
+    {"ph": "X", "cat": "python_function", "name": "threading.py(1): run", "pid": 0, "tid": 0, "ts": 1, "dur": 9},
+    {"ph": "X", "cat": "cpu_op", "name": "op", "pid": 9, "tid": 9, "ts": 3, "dur": 1}])");
+  EXPECT_EQ(Rows(trace, "processes", "pid"), "9\n");
+  EXPECT_EQ(Rows(trace, "ranges", "process,thread"), "0|0\n0|9\n");
+}
+
 TEST(PyTorchImport, RanksMergedIntoOneFileAreFlagged) {
   const store::Trace trace = ImportBytes(R"([
     {"ph": "X", "cat": "cuda_runtime", "name": "cudaLaunchKernel", "pid": 8, "ts": 1, "dur": 1, "args": {"correlation": 1}},

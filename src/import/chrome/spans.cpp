@@ -216,11 +216,13 @@ void SpanTranslator::AddCall(const Event& span, std::string_view api, int64_t ca
 }
 
 void SpanTranslator::AddRange(const Event& span, std::string_view kind) {
+  // PyTorch gives some threads' Python calls the process id 0.
+  const bool lacks_process = span.kind == Kind::kPython && span.pid == 0;
   assembler_.Add(RangeRow{
       .name = span.name,
       .start_ns = span.start_ns,
       .end_ns = span.end_ns,
-      .process = span.pid,
+      .process = lacks_process ? kNull : span.pid,
       .thread = span.tid,
       .end_thread = span.end_tid == span.tid ? kNull : span.end_tid,
       .kind = kind,
