@@ -62,10 +62,11 @@ TEST_F(ImportCommand, MergesAFolderAndCountsWhatIsNoTrace) {
   EXPECT_THAT(Rows(Written(), "diagnostics", "code,count"), HasSubstr("skipped_file|2\n"));
 }
 
-TEST_F(ImportCommand, WarnsOfAFileBesideItsOwnImport) {
+TEST_F(ImportCommand, CountsAFileBesideItsOwnImportOnceAndSaysSo) {
   WriteFile(folder_ / "in.json", Fixture("pytorch.json"));
   ASSERT_EQ(Shell("\"$0\" import in.json -o in.wg").status, 0);
-  EXPECT_THAT(Shell("\"$0\" import . -o out.wg").err, HasSubstr("counted twice"));
+  EXPECT_THAT(Shell("\"$0\" import . -o out.wg").err,
+              testing::AllOf(HasSubstr("was left out"), HasSubstr("Kernels: 3,")));
 }
 
 TEST_F(ImportCommand, ReplacesNothingUnasked) {

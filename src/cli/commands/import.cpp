@@ -50,7 +50,7 @@ bool IsOriginal(const std::string& path, const store::Trace& result) {
 
 bool IsWorthTelling(const store::DiagnosticRow& row) {
   return row.severity != "info" || row.code == "left_out" || row.code == "skipped_file" ||
-         row.code.view == import::kArgumentsMaskedCode;
+         row.code == "repeated_run" || row.code.view == import::kArgumentsMaskedCode;
 }
 
 }  // namespace

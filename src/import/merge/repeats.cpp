@@ -77,7 +77,8 @@ void FindHolders(const std::vector<store::Trace>& traces, std::vector<bool>& jud
     const bool names_vary = IsFromRocprofv3(traces[trace]);
     uint64_t place = 0;
     ScanTimes<Row>(traces[trace], [&](const Row& row) {
-      if (place++ % stride == 0 || place == rows)
+      ++place;
+      if ((place - 1) % stride == 0 || place == rows)
         samples.push_back(
             {row.start_ns, row.end_ns, names_vary ? "" : row.name.view, trace, sampled[trace]++});
     });

@@ -1,6 +1,7 @@
 // The JSON of Intel's unitrace. Its processes are named "RANK 3 HOST<node>" and
 // "RANK 3 DEVICE<node>[product] 0:3a:0:0 #0", and a device has a thread for each engine or queue.
 #include <map>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -84,8 +85,7 @@ class Unitrace {
     std::map<std::pair<std::string_view, std::string_view>, int64_t> numbers;
     std::vector<store::ProcessRow> hosts;
     // The first device has the highest id.
-    for (auto entry = roster_.processes.rbegin(); entry != roster_.processes.rend(); ++entry) {
-      auto& [pid, process] = *entry;
+    for (auto& [pid, process] : std::views::reverse(roster_.processes)) {
       std::string_view name = process.name.view;
       const std::string_view host = Between(name, "<", '>');
       if (Contains(name, "HOST<")) {
