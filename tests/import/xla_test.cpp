@@ -2,10 +2,10 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <protozero/pbf_writer.hpp>
+
 #include "import/import.h"
 #include "import/samples.h"
-#include "store/scan.h"
-#include "support/paths.h"
 
 namespace wg::test {
 namespace {
@@ -73,6 +73,29 @@ TEST(XplaneImport, ATpuIsNamedAndNotCalledIdle) {
   const store::Trace trace = ImportBytes(SmallXplane("/device:TPU:0"));
   EXPECT_THAT(Rows(trace, "diagnostics", "code,message"),
               testing::ContainsRegex("unread_work.*It has events of /device:TPU:0"));
+}
+
+TEST(XplaneImport, ACommandLineInItsEnvironmentKeepsItFromUploads) {
+  const auto hides_commands = [](const std::string& bytes) {
+    os::File file = os::File::CreateInMemory("input");
+    file.Write(bytes);
+    return import::ImportFile(std::move(file)).hid_commands;
+  };
+  std::string bytes = Fixture("jax_profile/node.xplane.pb");
+  EXPECT_FALSE(hides_commands(bytes));
+  {
+    protozero::pbf_writer space(bytes), plane(space, 1);
+    plane.add_string(2, "Task Environment");
+    {
+      protozero::pbf_writer entry(plane, 5);
+      entry.add_uint64(1, 1);
+      protozero::pbf_writer(entry, 2).add_string(2, "command_line_args");
+    }
+    protozero::pbf_writer stat(plane, 6);
+    stat.add_uint64(1, 1);
+    stat.add_string(5, "--token=abc");
+  }
+  EXPECT_TRUE(hides_commands(bytes));
 }
 
 TEST(XplaneImport, DamageIsNamed) {

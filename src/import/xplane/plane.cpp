@@ -61,7 +61,7 @@ Plane::Plane(FieldReader& reader, Extent extent) {
   }
   for (Extent rest = extent; reader.Next(rest, field);) {
     if (field.number == kEventTypeField && has_lines) ReadEventType(reader.Bytes(field.content));
-    if (field.number == kStatField && field.content.size() <= kMaxStatBytes)
+    if (field.number == kStatField && field.content.size() <= kMaxMessageBytes)
       AddStat(reader.Bytes(field.content), stats_);
   }
 }

@@ -37,6 +37,7 @@ class Plane {
   std::string_view Stat(std::string_view key) const;
 
   const std::string& name() const { return name_; }
+  const Stats& stats() const { return stats_; }
 
  private:
   void ReadStatName(std::string_view entry);

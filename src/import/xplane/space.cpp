@@ -3,6 +3,7 @@
 // JSON's, and the two files give the same trace.
 #include <protozero/pbf_reader.hpp>
 
+#include "import/chrome/commands.h"
 #include "import/chrome/events.h"
 #include "import/importers.h"
 #include "import/json/values.h"
@@ -68,6 +69,8 @@ class Space {
     roster.processes[planes_].pid = number("process_id");
     if (const int64_t start_ns = number("profile_start_time"); start_ns > 0)
       roster.wall_at_zero_ns = start_ns;
+    for (const auto& [key, value] : plane.stats())
+      assembler_.stray_commands().seen |= chrome::MayHoldCommand(key, value);
     if (!plane.name().starts_with("/device:GPU:")) return;
     std::string storage;
     const bool is_amd = Contains(plane.Stat("device_vendor"), "AMD");
