@@ -7,7 +7,7 @@ export const ADD =
 
 /**
  * Each of 12 steps uploads a batch, and launches `gemm` once in the range `a*b`, twice in `a plus b`
- * and once in no range but the step. It ends with ADD, a sync and some time on the host. One more
+ * and once in no range but the step. It ends with ADD, a mark, a sync and some time on the host. One more
  * `gemm` comes before the first step. The kernels of rank 3 take longer than those of rank 2.
  */
 function eventsOfRank(rank: number, gemmUs: number): object[] {
@@ -40,6 +40,7 @@ function eventsOfRank(rank: number, gemmUs: number): object[] {
       range('a plus b', () => [gemm(), gemm()]);
       gemm();
       launch(ADD, 25);
+      events.push({ ph: 'i', s: 't', name: 'launched', pid, tid: pid, ts: now });
       const waited = ++now;
       now = done + 2;
       onHost('cuda_runtime', 'cudaDeviceSynchronize', waited, { correlation: ++correlation });

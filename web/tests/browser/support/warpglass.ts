@@ -25,7 +25,10 @@ export function temporaryFolder(): string {
 
 /** Runs a command to its end, and throws if it fails. */
 export function warpglass(args: string[], env: Record<string, string> = {}) {
-  return promisify(execFile)(executable, args, { env: { ...process.env, ...env } });
+  return promisify(execFile)(executable, args, {
+    env: { ...process.env, ...env },
+    maxBuffer: Infinity,
+  });
 }
 
 export interface Running {
