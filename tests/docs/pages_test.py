@@ -76,6 +76,12 @@ class Pages(unittest.TestCase):
             with self.subTest(page=page):
                 self.assertEqual(list(unknown_words(page)), [])
 
+    def test_the_help_keeps_each_view_apart_from_its_description(self) -> None:
+        usage = subprocess.check_output([WARPGLASS, "report", "--help"], text=True)
+        views = [line for line in usage.split("with a row for each:")[1].splitlines() if line]
+        self.assertGreater(len(views), 30)
+        self.assertEqual([line for line in views if not re.match(r"  [a-z-]+  +\S", line)], [])
+
     def test_mistakes_are_found(self) -> None:
         with tempfile.TemporaryDirectory() as folder:
             page = Path(folder).resolve() / "page.md"

@@ -11,7 +11,7 @@ namespace {
 std::string ListViews() {
   std::string list = "Besides the summary, there are these views, with a row for each:\n";
   for (const analysis::View& view : analysis::Views()) {
-    list += fmt::format("  {:<18}{}\n", view.name, view.rows);
+    list += fmt::format("  {:<19} {}\n", view.name, view.rows);
   }
   return list;
 }
