@@ -46,8 +46,9 @@ Kind KindOf(std::string_view category) {
   return category.ends_with("_driver") ? Kind::kDriverCall : Kind::kOther;
 }
 
-// kArgCount for any other. Comparing with literals lets the compiler sort them by length.
-Arg ArgOf(std::string_view key) {
+// kArgCount for any other. Comparing with literals lets the compiler sort them by length,
+// but only if it inlines every comparison, which GCC does not do for so many by itself.
+[[gnu::flatten]] Arg ArgOf(std::string_view key) {
   if (key == "correlation" || key == "correlation_id") return kCorrelation;
   if (key == "device" || key == "Device Id" || key == "inDevice") return kDevice;
   if (key == "stream") return kStream;
@@ -115,7 +116,7 @@ void RawEvent::Clear() {
   row.clear();
 }
 
-void RawEvent::Read(json::Scanner& scanner) {
+[[gnu::flatten]] void RawEvent::Read(json::Scanner& scanner) {
   Clear();
   scanner.Members([&](std::string_view key) {
     if ((key == "args" || key == "row") && scanner.Peek() == '{') {
@@ -133,7 +134,6 @@ void RawEvent::Read(json::Scanner& scanner) {
     if (key == "ts") ts = value;
     if (key == "dur") dur = value;
     if (key == "s") scope = value;
-
     if (key == "wg") table = value;
   });
 }
