@@ -148,6 +148,14 @@ TEST(Endings, TheTargetGetsEachSignalOnce) {
   }
 }
 
+bool CatchesInterrupt(pid_t pid) {
+  const std::string status = ReadFile("/proc/" + std::to_string(pid) + "/status");
+  const std::string label = "SigCgt:";
+  const uint64_t caught =
+      std::stoull(status.substr(status.find(label) + label.size()), nullptr, 16);
+  return (caught >> (SIGINT - 1) & 1) != 0;
+}
+
 // Bash goes on after Ctrl-C unless the program that it waits for dies of the signal.
 TEST(Endings, CtrlCStopsAShellLoopIfItKillsTheCommand) {
   for (const char* subcommand : {"trace", "counters", "inspect"}) {
@@ -161,6 +169,8 @@ TEST(Endings, CtrlCStopsAShellLoopIfItKillsTheCommand) {
                           BuildPath("bin/warpglass"), subcommand, "-o", folder / "a.wg", "--"} +
                   Job(steps));
       shell.WaitForOutput("ready");
+      // Until it begins to wait for its child, bash itself would die of the signal.
+      ASSERT_TRUE(Eventually([&] { return CatchesInterrupt(shell.pid()); }));
       kill(-shell.pid(), SIGINT);
       EXPECT_THAT(shell.Wait().out, testing::EndsWith(catches ? "went on\n" : "ready\n"));
       EXPECT_TRUE(Recorded(folder / "a.wg").trace.complete());
