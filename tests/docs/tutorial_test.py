@@ -1,5 +1,7 @@
 """Runs the `console` blocks of docs/tutorial.md in one shell, as a reader would type them."""
 
+import itertools
+import json
 import os
 import re
 import subprocess
@@ -10,13 +12,13 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("WARPGLASS_BUILD_DIR", SOURCE / "build"))
 SEPARATOR = "=== next command ==="
+LIST_STEPS = "warpglass report before.wg --view steps --format json"
 
 # The page shows these, and they hold however busy the machine is. Times and verdicts may not.
 STEADY = {
     "./heat": ["After 500 steps the first cell is at 100.96 degrees."],
     "-o before.wg": ["Recorded 500 kernels, 1 copy, 1,008 API calls, 1 range", "diffuse 500"],
     "--view api": ["opencl clFinish 500"],
-    "explain": ["across 500 steps"],
     "--what-if": ["If diffuse ran 2 times as fast", "Its 500 launches took"],
     "diff before.wg": ["A steady step"],
     "--whole-run": ["vanished 500 → 0", "simulate"],
@@ -55,9 +57,9 @@ def run_in_new_tree(commands: list[str]) -> subprocess.CompletedProcess[str]:
 class Tutorial(unittest.TestCase):
     def test_commands_print_what_the_page_shows(self) -> None:
         commands, shown_outputs = zip(*steps(), strict=True)
-        run = run_in_new_tree(list(commands))
+        run = run_in_new_tree([*commands, LIST_STEPS])
         self.assertEqual(run.returncode, 0, run.stdout)
-        outputs = [squeezed(output) for output in run.stdout.split(SEPARATOR)]
+        *outputs, listed = [squeezed(output) for output in run.stdout.split(SEPARATOR)]
 
         for command, shown, output in zip(commands, shown_outputs, outputs, strict=True):
             with self.subTest(command=command):
@@ -70,6 +72,15 @@ class Tutorial(unittest.TestCase):
             for text in texts:
                 self.assertIn(text, squeezed(shown_outputs[at]))
                 self.assertIn(text, outputs[at])
+        # On a busy machine the verdict leaves out slow first steps, and those that the recording
+        # of details slowed. It must count all others.
+        found = json.loads(listed)
+        self.assertEqual(len(found), 500)
+        later = itertools.dropwhile(lambda step: step["slow"] or step["detailed"], found)
+        plain = sum(not step["detailed"] for step in later)
+        verdict = outputs[commands.index("warpglass explain before.wg")]
+        [counted] = re.findall(r"across (\d+) steps", verdict)
+        self.assertIn(int(counted), range(plain, 501))
         # The fix leaves the result as it was.
         self.assertEqual(run.stdout.count(STEADY["./heat"][0]), 3)
 
