@@ -219,6 +219,8 @@ export class Opened {
     expect(await this.page.locator('.flame-card').innerText()).toContain(
       `${formatDuration(found)} match, ${formatShare(found / all)}`,
     );
+    // The pointer may rest there from the graph before, and Firefox reports no move of no length.
+    await this.page.mouse.move(0, 0);
     await this.page.locator('.flames button').first().hover();
     expect(await this.page.getByRole('tooltip').innerText()).toContain(formatDuration(all));
   }
