@@ -16,7 +16,7 @@ const withoutZeros = (bytes: Uint8Array) => asText(bytes).replaceAll('\0', '');
 
 async function databaseKind(content: Content) {
   const tables = await sqliteTables(content);
-  if (tables.some((name) => name.startsWith('rocpd_'))) return 'rocpd database';
+  if (tables.some((name) => name.startsWith('rocpd_info_process'))) return 'rocpd database';
   if (tables.includes('StringTable')) return undefined; // nvprof's, which is not read.
   const ofNsight = /^(StringIds|NVTX_EVENTS|CUPTI_ACTIVITY_KIND_(KERNEL|MEMCPY))$/;
   return tables.some((name) => ofNsight.test(name)) ? 'Nsight Systems export' : undefined;
@@ -37,7 +37,8 @@ function isXplane(start: Uint8Array): boolean {
 
 function isRocprofCsv(text: string): boolean {
   const heads = (/^.*/.exec(text)?.[0] ?? '').replaceAll('"', '').split(/\s*[,;\t]\s*/);
-  return heads.includes('Start_Timestamp') && heads.includes('End_Timestamp');
+  const needed = ['Start_Timestamp', 'End_Timestamp', 'Correlation_Id'];
+  return needed.every((head) => heads.includes(head)) && !heads.includes('Counter_Name');
 }
 
 const PHASE = /"ph"\s*:\s*"[A-Za-z(),=]"/;

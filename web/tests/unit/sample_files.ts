@@ -39,10 +39,10 @@ export const traces = (): [string, Buffer, string][] => [
   ['7_results.json', text('{\n "rocprofiler-sdk-tool": [{}]}'), 'rocprofv3 JSON'],
   [
     '7_kernel_trace.csv',
-    text('\ufeff"Kind","Start_Timestamp","End_Timestamp"\r\n"K",1,2\r\n'),
+    text('\ufeff"Kind","Correlation_Id","Start_Timestamp","End_Timestamp"\r\n"K",1,1,2\r\n'),
     'rocprofv3 CSV',
   ],
-  ['7_results.db', database([...others, 'rocpd_string_0a']), 'rocpd database'],
+  ['7_results.db', database([...others, 'rocpd_info_process_0a']), 'rocpd database'],
   ['report.sqlite', database([...others, 'StringIds', 'z']), 'Nsight Systems export'],
   ['results.json', text(`{ "traceEvents":[{}\n,${EVENT}]}`), CHROME],
   [
@@ -72,6 +72,9 @@ export const strangers = (): [string, Buffer][] => [
   ['mlflow.db', database([...others, 'runs', 'my_rocpd_notes'])],
   ['old.nvprof', database(['StringTable', 'CUPTI_ACTIVITY_KIND_MEMCPY'])],
   ['losses.csv', text('step,Start_Timestamp\nEnd_Timestamp,2\n')],
+  ['shifts.csv', text('Name,Start_Timestamp,End_Timestamp\nnight,1,2\n')],
+  ['7_counter_collection.csv', text('Correlation_Id,Counter_Name,Start_Timestamp,End_Timestamp\n')],
+  ['trace.rpd', database(['rocpd_op', 'rocpd_api', 'rocpd_string'])],
   ['graph.pb', xplane('', 'Placeholder')],
   ['nothing', text('')],
 ];
