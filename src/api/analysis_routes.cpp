@@ -3,6 +3,7 @@
 #include "analysis/views/views.h"
 #include "api/routes.h"
 #include "api/table_json.h"
+#include "base/text.h"
 #include "export/render.h"
 
 namespace wg::api {
@@ -15,7 +16,7 @@ using store::kNull;
 constexpr std::array kFilterNames{"time", "process", "device", "stream", "kernel", "range"};
 
 net::Response CsvDownload(const TraceRequest& call, std::string_view what, session::Answer answer) {
-  const std::string_view file = std::string_view(call.name).substr(call.name.rfind('/') + 1);
+  const std::string_view file = FileName(call.name);
   return net::Response::Download(
       "text/csv; charset=utf-8", fmt::format("{}-{}.csv", file.substr(0, file.rfind('.')), what),
       [held = std::make_shared<const session::Answer>(std::move(answer))](const net::Sink& sink) {
@@ -111,11 +112,7 @@ net::Response GetSection(const TraceRequest& call) {
 net::Response GetSpan(const TraceRequest& call) {
   namespace timeline = analysis::timeline;
   const net::Request& request = call.request;
-  const auto time_of = [&](std::string_view name) {
-    return net::WholeNumber(name, Required(request, name), -kFarthestNs, kFarthestNs);
-  };
-  const int64_t from_ns = time_of("from_ns"), to_ns = time_of("to_ns");
-  if (to_ns <= from_ns) throw net::HttpError(400, "to_ns must be later than from_ns.");
+  const auto [from_ns, to_ns] = RequiredSpan(request);
   const auto indexed = call.session.Indexed(timeline::Stage::kGpu);
   const std::vector<std::string> ids = ListOf(request, "tracks");
   std::vector<const timeline::Track*> tracks;

@@ -11,10 +11,6 @@ namespace {
 using namespace analysis::timeline;  // NOLINT: this file is little else.
 using store::kNull;
 
-int64_t TimeOf(const net::Request& request, std::string_view name) {
-  return net::WholeNumber(name, Required(request, name), -kFarthestNs, kFarthestNs);
-}
-
 void WriteEvent(JsonWriter& json, const Timeline& timeline, const Located& located) {
   const Event& event = located.event;
   json.BeginObject().Member("track", located.track->Id()).Member("row", located.row);
@@ -36,8 +32,7 @@ std::function<bool(std::string_view)> NameTest(const net::Request& request) {
 // The event that gave a viewport's bucket its name.
 std::optional<Located> FindLongest(const Timeline& timeline, const Track& track,
                                    const net::Request& request) {
-  const model::TimeSpan span{TimeOf(request, "from_ns"), TimeOf(request, "to_ns")};
-  if (span.end_ns <= span.start_ns) throw net::HttpError(400, "to_ns must be later than from_ns.");
+  const model::TimeSpan span = RequiredSpan(request);
   std::optional<size_t> row;
   if (request.Query("row")) row = request.Integer("row", 0, 0);
   if (auto found = Longest(timeline, track, row, span, NameTest(request))) return found;
@@ -54,11 +49,11 @@ std::optional<Located> FindEvent(const Timeline& timeline, const net::Request& r
     if (track == nullptr) throw net::HttpError(404, "there is no track {}.", *id);
   }
   if (track != nullptr && request.Query("at_ns")) {
-    return Nearest(*track, request.Integer("row", 0, 0), TimeOf(request, "at_ns"),
+    return Nearest(*track, request.Integer("row", 0, 0), RequiredTime(request, "at_ns"),
                    request.Integer("nth", 0, 0));
   }
   if (track != nullptr && request.Query("from_ns")) return FindLongest(timeline, *track, request);
-  EventQuery query{TimeOf(request, "start_ns"), request.Integer("end_ns", kNull), track};
+  EventQuery query{RequiredTime(request, "start_ns"), request.Integer("end_ns", kNull), track};
   if (const auto kind = request.Query("kind")) query.kind = EventKindNamed(*kind);
   query.name_matches = NameTest(request);
   if (!request.Query("correlation")) return Locate(timeline, query);
@@ -133,7 +128,7 @@ net::Response GetSearch(const TraceRequest& call) {
   const int64_t from_ns = request.Integer("from_ns", 0, -kFarthestNs, kFarthestNs);
   const bool backwards = request.Query("before_ns").has_value();
   const auto earlier = static_cast<int64_t>(
-      matches->CountBefore(backwards ? TimeOf(request, "before_ns") : from_ns));
+      matches->CountBefore(backwards ? RequiredTime(request, "before_ns") : from_ns));
   int64_t index = request.Integer("index", backwards ? earlier - 1 : earlier);
   index = count == 0 ? kNull : (index % count + count) % count;
   JsonWriter json;

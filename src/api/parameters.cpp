@@ -50,6 +50,16 @@ std::string Required(const net::Request& request, std::string_view name) {
   return value;
 }
 
+int64_t RequiredTime(const net::Request& request, std::string_view name) {
+  return net::WholeNumber(name, Required(request, name), -kFarthestNs, kFarthestNs);
+}
+
+model::TimeSpan RequiredSpan(const net::Request& request) {
+  const model::TimeSpan span{RequiredTime(request, "from_ns"), RequiredTime(request, "to_ns")};
+  if (span.end_ns <= span.start_ns) throw net::HttpError(400, "to_ns must be later than from_ns.");
+  return span;
+}
+
 std::vector<std::string> ListOf(const net::Request& request, std::string_view name) {
   std::vector<std::string> items;
   for (const std::string& list : request.QueryAll(name)) {

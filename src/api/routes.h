@@ -7,6 +7,7 @@
 #include "api/trace_api.h"
 #include "base/json.h"
 #include "model/filter.h"
+#include "model/numbers.h"
 #include "session/session.h"
 
 namespace wg::api {
@@ -51,6 +52,9 @@ model::Filter FilterOf(const net::Request& request);
 bool WantsCsv(const net::Request& request);
 // Throws an HttpError if it is absent.
 std::string Required(const net::Request& request, std::string_view name);
+// Likewise, for a time, and for the span from `from_ns` to `to_ns`.
+int64_t RequiredTime(const net::Request& request, std::string_view name);
+model::TimeSpan RequiredSpan(const net::Request& request);
 // Each `name` parameter, cut at its commas.
 std::vector<std::string> ListOf(const net::Request& request, std::string_view name);
 

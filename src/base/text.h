@@ -13,6 +13,9 @@ inline std::string Lowercase(std::string text) {
   return text;
 }
 
+// What follows the last slash, or all of a path that has none.
+inline std::string_view FileName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
 // Takes all before the first `separator` off `text`, with the separator, and returns it.
 inline std::string_view TakeUntil(std::string_view& text, char separator) {
   const std::string_view taken = text.substr(0, text.find(separator));

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstdio>
 
+#include "base/text.h"
 #include "os/terminal.h"
 
 namespace wg::cli {
@@ -24,7 +25,7 @@ class ProgressLine {
     if (now < next_) return;
     next_ = now + 100ms;
     drawn_ = true;
-    std::string name = path.substr(path.rfind('/') + 1, kMaxNameBytes);
+    std::string name(FileName(path).substr(0, kMaxNameBytes));
     for (char& letter : name) {
       if (letter < ' ' || letter > '~') letter = '?';
     }

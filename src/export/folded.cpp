@@ -9,9 +9,7 @@ namespace wg::exports {
 
 void WriteFolded(const analysis::Table& table, const Sink& sink) {
   const auto index_of = [&](std::string_view name) {
-    const auto& columns = table.columns();
-    return static_cast<size_t>(std::ranges::find(columns, name, &analysis::Column::name) -
-                               columns.begin());
+    return table.PlaceOf(name).value_or(table.columns().size());
   };
   const size_t stack = index_of("stack"), total = index_of("total_ns");
   const size_t leaf = std::min(index_of("name"), index_of("state"));

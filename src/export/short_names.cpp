@@ -1,10 +1,10 @@
 #include "export/short_names.h"
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <set>
 
+#include "base/cpp_names.h"
 #include "base/inert.h"
 #include "export/display_width.h"
 
@@ -14,8 +14,6 @@ namespace {
 constexpr std::string_view kEllipsis = "…";
 constexpr int kRounds = 4;
 
-bool IsWordByte(char byte) { return std::isalnum(static_cast<unsigned char>(byte)) || byte == '_'; }
-
 // A C++ signature without what tells least: the return type and the namespaces.
 std::string Unqualified(std::string_view name) {
   if (name.find_first_of("<(") == std::string_view::npos) return std::string(name);
@@ -24,20 +22,7 @@ std::string Unqualified(std::string_view name) {
   if (name.starts_with("std::enable_if<") && name.find(kTypeEnd) != std::string_view::npos) {
     name.remove_prefix(name.find(kTypeEnd) + kTypeEnd.size());
   }
-  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
-  std::string out;
-  while (!name.empty()) {
-    if (name.starts_with(kAnonymous)) {
-      name.remove_prefix(kAnonymous.size());
-    } else if (name.starts_with("::") && !out.empty() && IsWordByte(out.back())) {
-      while (!out.empty() && IsWordByte(out.back())) out.pop_back();
-      name.remove_prefix(2);
-    } else {
-      out += name.front();
-      name.remove_prefix(1);
-    }
-  }
-  return out;
+  return WithoutNamespaces(name, {"(anonymous namespace)::"});
 }
 
 struct Name {

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "base/text.h"
 #include "import/importers.h"
 #include "import/mask_commands.h"
 #include "import/merge/merge.h"
@@ -77,12 +78,10 @@ Imported ImportMasked(Input& input, std::string_view run_name, Masking masking,
           true};
 }
 
-std::string LastPartOf(const std::string& path) { return path.substr(path.rfind('/') + 1); }
-
 store::Trace OpenMasked(os::File file, const Progress& progress, Masking masking,
                         const std::optional<std::string>& folder) {
   Input input(std::move(file), progress);
-  return ImportMasked(input, LastPartOf(input.name()), masking, folder).trace;
+  return ImportMasked(input, FileName(input.name()), masking, folder).trace;
 }
 
 // One file, or the CSV files that rocprofv3 wrote for one process.
@@ -111,7 +110,7 @@ store::Trace OpenCsvSet(const Source& source, const Progress& progress,
   const std::string name = source.paths.size() == 1 ? source.paths[0] : *source.csv_set + "*.csv";
   return TemporaryTrace(name, [&](store::RowSink& sink) {
     Assembler assembler(sink);
-    assembler.roster().run.name = assembler.Keep(LastPartOf(name));
+    assembler.roster().run.name = assembler.Keep(FileName(name));
     std::ranges::move(rocprof::ImportCsvSet(*source.csv_set, source.paths, progress, assembler),
                       std::back_inserter(passed_over));
     assembler.Finish();

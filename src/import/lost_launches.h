@@ -25,8 +25,8 @@ class LostLaunches {
     JoinKey key;
     int64_t start_ns;
     int64_t process;
-    bool is_traceable =
-        true;  // Otherwise its kernel is missed only in a source with no work at all.
+    // If not, its kernel is missed only in a source with no work at all.
+    bool is_traceable = true;
   };
   struct ByKey {
     JoinKey operator()(const Entry& entry) const { return entry.key; }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.h"
 #include "base/wildcard.h"
 #include "store/scan.h"
 
@@ -15,7 +16,7 @@ using store::StackRow;
 
 std::string StackFrame::Place() const {
   if (file.empty()) return std::string(function);
-  const std::string_view name = file.substr(file.rfind('/') + 1);
+  const std::string_view name = FileName(file);
   return line == kNull ? std::string(name) : fmt::format("{}:{}", name, line);
 }
 

@@ -55,6 +55,10 @@ struct TimeSpan {
   TimeSpan ClippedTo(const TimeSpan& window) const {
     return {std::max(start_ns, window.start_ns), std::min(end_ns, window.end_ns)};
   }
+  // Whether an event overlaps it, or has no length and lies in it.
+  bool Touches(const auto& event) const {
+    return event.start_ns < end_ns && (event.start_ns >= start_ns || event.end_ns > start_ns);
+  }
   bool empty() const { return end_ns < start_ns; }
   int64_t length_ns() const { return empty() ? kNull : Clamped(WideSum{end_ns} - start_ns); }
 };

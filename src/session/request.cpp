@@ -47,8 +47,7 @@ class RememberedMatch {
 std::function<bool(Row)> RowTest(const Table& table, const Request& request) {
   std::vector<size_t> of_names;  // A row's name is in the first that it fills.
   for (const char* name : {"name", "kernel", "range"}) {
-    const auto column = std::ranges::find(table.columns(), name, &analysis::Column::name);
-    if (column != table.columns().end()) of_names.push_back(column - table.columns().begin());
+    if (const auto place = table.PlaceOf(name)) of_names.push_back(*place);
   }
   if (request.name && of_names.empty()) throw UsageError("this view has no column of names.");
   return [match = RememberedMatch(request.match), of_names,

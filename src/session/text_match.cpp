@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
+#include "base/cpp_names.h"
 #include "base/inert.h"
 
 namespace wg::session {
@@ -31,25 +31,8 @@ std::string Folded(std::string_view text) {
 
 // Leaves out what `tidyName` in web/src/text/names.ts does, but for the parameters.
 std::string WithoutQualifiers(std::string_view name) {
-  constexpr std::array<std::string_view, 8> kLeftOut = {
-      "(anonymous namespace)::", "<unnamed>::",    "void ", "(int)", "(long)", "(bool)",
-      "(unsigned int)",          "(unsigned long)"};
-  const auto is_word = [](char c) { return std::isalnum(static_cast<uint8_t>(c)) || c == '_'; };
-  std::string bare;
-  while (!name.empty()) {
-    const auto left_out =
-        std::ranges::find_if(kLeftOut, [&](auto it) { return name.starts_with(it); });
-    if (left_out != kLeftOut.end()) {
-      name.remove_prefix(left_out->size());
-    } else if (name.starts_with("::") && !bare.empty() && is_word(bare.back())) {
-      while (!bare.empty() && is_word(bare.back())) bare.pop_back();
-      name.remove_prefix(2);
-    } else {
-      bare += name.front();
-      name.remove_prefix(1);
-    }
-  }
-  return bare;
+  return WithoutNamespaces(name, {"(anonymous namespace)::", "<unnamed>::", "void ", "(int)",
+                                  "(long)", "(bool)", "(unsigned int)", "(unsigned long)"});
 }
 
 }  // namespace

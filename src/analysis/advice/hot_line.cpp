@@ -4,6 +4,7 @@
 #include "analysis/advice/advice.h"
 #include "analysis/explain/words.h"
 #include "analysis/inspect/findings.h"
+#include "base/text.h"
 
 namespace wg::analysis::explain {
 
@@ -19,7 +20,7 @@ void AdviseOnHotLines(const AdviceContext& context, std::vector<Advice>& all) {
     const bool timed = context.PointAtKernel(finding.kernel, advice) > 0;
     const bool has_line = finding.line != kNull;
     if (has_line) {
-      const std::string file = finding.file.substr(finding.file.rfind('/') + 1);
+      const std::string_view file = FileName(finding.file);
       advice.place = {fmt::format("{}:{}", file, finding.line), Place::Kind::kCode, finding.file,
                       finding.line};
     }

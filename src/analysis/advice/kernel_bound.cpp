@@ -22,8 +22,7 @@ bool HasCounters(const Selection& selection) {
 
 template <class Type>
 Type Cell(const Table& table, Row row, std::string_view name) {
-  const auto column = std::ranges::find(table.columns(), name, &Column::name);
-  const Type* value = row[column - table.columns().begin()].template As<Type>();
+  const Type* value = row[table.PlaceOf(name).value()].template As<Type>();
   return value != nullptr ? *value : Type();
 }
 

@@ -177,8 +177,7 @@ void Findings::OnModel(const Model& stretch) {
   const TimeSpan window = selection.window();
   const std::vector<int64_t> devices = DevicesOf(selection);
   const auto is_selected = [&](const Process& process, const Task& task) {
-    return task.start_ns < window.end_ns &&
-           (task.start_ns >= window.start_ns || task.end_ns > window.start_ns) &&
+    return window.Touches(task) &&
            (devices.empty() ||
             std::ranges::count(devices, process.streams[task.stream].device) > 0);
   };

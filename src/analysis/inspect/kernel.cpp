@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "analysis/inspect/variants.h"
+#include "base/text.h"
 #include "store/scan.h"
 
 namespace wg::analysis {
@@ -27,7 +28,7 @@ struct Stored {
 double OrZero(int64_t count) { return static_cast<double>(std::max<int64_t>(count, 0)); }
 
 bool IsToolkitHeader(std::string_view file) {
-  const std::string_view name = file.substr(file.rfind('/') + 1);
+  const std::string_view name = FileName(file);
   return Matches("*/targets/*/include/*", file) || Matches("*/cuda*/include/*", file) ||
          Matches("*/cu1*/include/*", file) || Matches("sm_*.hpp", name) ||
          Matches("device_*functions.h*", name) || Matches("cuda_*.hpp", name) ||

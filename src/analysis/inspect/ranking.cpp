@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "base/text.h"
+
 namespace wg::analysis {
 namespace {
 
@@ -63,7 +65,7 @@ std::vector<Cost> RankInstructions(const InspectedKernel& kernel) {
 }
 
 std::string PlaceText(const SourceLine& line) {
-  const std::string_view name = line.file.substr(line.file.rfind('/') + 1);
+  const std::string_view name = FileName(line.file);
   return line.line == kNull ? std::string(name) : fmt::format("{}:{}", name, line.line);
 }
 

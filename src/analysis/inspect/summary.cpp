@@ -20,17 +20,13 @@ constexpr size_t kListedParts = 4;
 constexpr size_t kLongestName = 90;
 constexpr size_t kLongestWholeSource = 24;
 
-size_t ColumnNamed(const Table& table, std::string_view name) {
-  return std::ranges::find(table.columns(), name, &Column::name) - table.columns().begin();
-}
-
 // "memory 91.2%, ready 3.0%"
 std::string LargestParts(const Table& table, std::string_view label) {
   std::string text;
   for (size_t i = 0; i < std::min(table.size(), kListedParts); ++i) {
     text += fmt::format("{}{} {}", i == 0 ? "" : ", ",
-                        FormatValue(table.row(i)[ColumnNamed(table, label)], Unit::kPlain),
-                        FormatValue(table.row(i)[ColumnNamed(table, "share")], Unit::kShare));
+                        FormatValue(table.row(i)[table.PlaceOf(label).value()], Unit::kPlain),
+                        FormatValue(table.row(i)[table.PlaceOf("share").value()], Unit::kShare));
   }
   return text;
 }

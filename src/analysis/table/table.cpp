@@ -1,5 +1,6 @@
 #include "analysis/table/table.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "store/text_pool.h"
@@ -14,6 +15,12 @@ Table::Table(std::vector<Column> columns, std::function<void(const RowVisitor&)>
 Table::Table(Table&&) noexcept = default;
 Table& Table::operator=(Table&&) noexcept = default;
 Table::~Table() = default;
+
+std::optional<size_t> Table::PlaceOf(std::string_view column) const {
+  const auto found = std::ranges::find(columns_, column, &Column::name);
+  if (found == columns_.end()) return std::nullopt;
+  return found - columns_.begin();
+}
 
 Table Table::Indexed(std::vector<Column> columns, size_t size, RowMaker make_row) {
   constexpr size_t kMostHeld = 4096;

@@ -7,6 +7,7 @@
 #include <functional>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -130,6 +131,8 @@ class Table {
   void Add(std::initializer_list<Value> row) { Add(Row(row.begin(), row.size())); }
 
   const std::vector<Column>& columns() const { return columns_; }
+  // The index of the column with that name, if there is one.
+  std::optional<size_t> PlaceOf(std::string_view column) const;
   void ForEachRow(const RowVisitor& visit) const;
 
   // 0 for a table with `produce`, whose number of rows is not known.

@@ -12,12 +12,6 @@
 namespace wg::analysis {
 namespace {
 
-std::optional<size_t> PlaceOfColumn(const Table& table, std::string_view name) {
-  const auto found = std::ranges::find(table.columns(), name, &Column::name);
-  if (found == table.columns().end()) return std::nullopt;
-  return found - table.columns().begin();
-}
-
 // The new column holds the entry of `values` for the number in the column `key`.
 template <class Mapped>
 Table WithLookUp(Table table, size_t key, const char* name, std::map<int64_t, Mapped> values) {
@@ -71,11 +65,11 @@ const std::map<int64_t, std::string>& Ranks::ByDevice() {
 }
 
 Table Ranks::AddTo(Table table) {
-  if (PlaceOfColumn(table, "rank")) return table;
-  if (const auto process = PlaceOfColumn(table, "process")) {
+  if (table.PlaceOf("rank")) return table;
+  if (const auto process = table.PlaceOf("process")) {
     return WithLookUp(std::move(table), *process, "rank", by_process_);
   }
-  if (const auto device = PlaceOfColumn(table, "device")) {
+  if (const auto device = table.PlaceOf("device")) {
     return WithLookUp(std::move(table), *device, "ranks", ByDevice());
   }
   return table;

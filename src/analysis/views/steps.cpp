@@ -29,11 +29,6 @@ std::vector<Column> StepColumns() {
           {"detailed", Unit::kPlain, Priority::kDataOnly}};
 }
 
-bool Overlaps(const Step& step, TimeSpan window) {
-  return step.start_ns < window.end_ns &&
-         (step.start_ns >= window.start_ns || step.end_ns > window.start_ns);
-}
-
 // `more` are the cells of further columns.
 bool VisitStep(const Job& job, const Steps::Loop& loop, size_t index, const RowVisitor& visit,
                Row more = {}) {
@@ -65,7 +60,7 @@ Table SlowStepsTable(const Job& job, const Steps& steps, TimeSpan window, size_t
     const Steps::Loop& loop = steps.loops()[index];
     for (size_t i = 0; i < loop.steps.size(); ++i) {
       const Step step = loop.steps[i];
-      if (loop.IsSlow(step) && Overlaps(step, window))
+      if (loop.IsSlow(step) && window.Touches(step))
         slow.emplace(loop.KindOf(step).typical_ns - step.duration_ns(), index, i);
       if (slow.size() > most) slow.erase(std::prev(slow.end()));
     }
@@ -103,7 +98,7 @@ Table StepsTable(const Selection& selection, const ModelLimits& limits) {
   Table table(std::move(columns), [job, steps, efforts, window](const RowVisitor& visit) {
     for (const Steps::Loop& loop : steps->loops()) {
       for (size_t i = 0; i < loop.steps.size(); ++i) {
-        if (!Overlaps(loop.steps[i], window)) continue;
+        if (!window.Touches(loop.steps[i])) continue;
         const StepEfforts::Effort effort = efforts->Of(loop, i);
         const Value more[] = {effort.flops, effort.mfu, effort.joules};
         if (!VisitStep(*job, loop, i, visit, more)) return;

@@ -66,7 +66,10 @@ std::vector<Cycle> FindCycles(std::span<const store::Trace> traces,
     int64_t correlation = -1, origin = -1;
     for (const Stretch& stretch : list) {
       const store::Trace& trace = traces[stretch.trace];
-      cycles[stretch.trace] = {list[0].trace, true,
+      cycles[stretch.trace] = {list[0].trace,
+                               true,
+                               stretch.start_ns,
+                               stretch.end_ns,
                                ShiftAbove(trace, &store::CallRow::correlation, correlation),
                                ShiftAbove(trace, &store::OriginRow::origin, origin)};
     }

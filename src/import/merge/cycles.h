@@ -13,7 +13,8 @@ namespace wg::import {
 
 struct Cycle {
   size_t first;  // The earliest trace of its process: itself, unless it continues another.
-  bool has_others = false;  // Its process has other cycles.
+  bool has_others = false;           // Its process has other cycles.
+  int64_t start_ns = 0, end_ns = 0;  // On the merged time axis, if it has others.
   // To add to its correlation ids and origins, where they begin anew.
   int64_t correlation_shift = 0;
   int64_t origin_shift = 0;

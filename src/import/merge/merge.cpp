@@ -10,6 +10,7 @@
 #include <tuple>
 #include <vector>
 
+#include "base/text.h"
 #include "import/merge/cycles.h"
 #include "import/merge/time_axis.h"
 #include "store/scan.h"
@@ -117,8 +118,6 @@ class Merger {
 
   template <class Row>
   void CopyTable(size_t trace) {
-    if (Row::kTable == store::TableId::unobserved && cycles_[trace].has_others)
-      cycle_end_ns_ = store::ReadAll<store::RunRow>(traces_[trace])[0].end_ns + shifts_ns_[trace];
     store::Scan<Row>(traces_[trace], store::kAllColumns, [&](Row row) {
       for (const auto& column : store::SchemaOf(Row::kTable).columns)
         Translate(trace, column, &row);
@@ -143,7 +142,7 @@ class Merger {
     if constexpr (std::is_same_v<Row, store::OriginRow>) shift(row.parent, cycle.origin_shift);
     if constexpr (std::is_same_v<Row, store::UnobservedRow>) {
       // What lasted to the end of its file does not last into the next.
-      if (row.end_ns == kNull) row.end_ns = std::max(row.start_ns, cycle_end_ns_);
+      if (row.end_ns == kNull) row.end_ns = std::max(row.start_ns, cycle.end_ns);
     }
     if constexpr (std::is_same_v<Row, store::ProcessRow>)
       return written_threads_.emplace(row.process, kNull).second;
@@ -157,11 +156,10 @@ class Merger {
     const bool one_process =
         std::ranges::count(cycles_, cycles_[0].first, &Cycle::first) == std::ssize(cycles_);
     for (const size_t trace : by_rank_) {
-      if (!cycles_[trace].has_others) continue;
-      const store::RunRow run = store::ReadAll<store::RunRow>(traces_[trace])[0];
+      const Cycle& cycle = cycles_[trace];
+      if (!cycle.has_others) continue;
       const auto add = [&](int64_t process) {
-        sink_.Add(store::WindowRow{process, run.start_ns + shifts_ns_[trace],
-                                   run.end_ns + shifts_ns_[trace]});
+        sink_.Add(store::WindowRow{process, cycle.start_ns, cycle.end_ns});
       };
       if (one_process) {
         add(kNull);
@@ -177,8 +175,7 @@ class Merger {
     const std::string& path = traces_[trace].name();
     for (store::DiagnosticRow row : traces_[trace].Diagnostics()) {
       for (const auto& column : store::SchemaOf(row.kTable).columns) Translate(trace, column, &row);
-      std::string message =
-          fmt::format("{}: {}", path.substr(path.rfind('/') + 1), row.message.view);
+      std::string message = fmt::format("{}: {}", FileName(path), row.message.view);
       message.resize(std::min(message.size(), store::kMaxTextBytes));
       if (traces_.size() > 1) row.message = message;
       sink_.Add(row);
@@ -199,7 +196,6 @@ class Merger {
   store::RowSink& sink_;
   std::vector<int64_t> shifts_ns_;
   std::vector<Cycle> cycles_;
-  int64_t cycle_end_ns_ = kNull;  // Of the trace that is being copied.
   std::vector<size_t> by_rank_;
   Numbering processes_;
   Numbering devices_;

@@ -8,6 +8,7 @@
 #include <set>
 #include <tuple>
 
+#include "base/text.h"
 #include "store/scan.h"
 
 namespace wg::import {
@@ -115,10 +116,6 @@ auto WorthOf(const store::Trace& trace) {
                     !runs.empty() && !runs[0].command.empty(), rows);
 }
 
-std::string_view BaseName(const store::Trace& trace) {
-  return std::string_view(trace.name()).substr(trace.name().rfind('/') + 1);
-}
-
 }  // namespace
 
 std::vector<std::string> DropRepeats(std::vector<store::Trace>& traces) {
@@ -147,7 +144,8 @@ std::vector<std::string> DropRepeats(std::vector<store::Trace>& traces) {
       kept.insert(trace);
     } else {
       messages.push_back(fmt::format("{} repeats what {} holds, and was left out.",
-                                     BaseName(traces[trace]), BaseName(traces[*holder])));
+                                     FileName(traces[trace].name()),
+                                     FileName(traces[*holder].name())));
     }
   }
   std::vector<store::Trace> rest;

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/rank.h"
+#include "base/text.h"
 #include "os/process_info.h"
 
 namespace wg::record {
@@ -52,8 +53,8 @@ std::string NewTraceName(std::string_view subject, int64_t pid) {
   std::strftime(time.data(), time.size(), "%Y%m%d-%H%M%S", localtime_r(&now, &local));
   // Ranks on different hosts may share a folder and a process id.
   const std::string rank = Rank() ? fmt::format("-rank{}", *Rank()) : "";
-  const std::string stem = fmt::format("{}-{}-{}{}", Plain(subject.substr(subject.rfind('/') + 1)),
-                                       time.data(), pid, rank);
+  const std::string stem =
+      fmt::format("{}-{}-{}{}", Plain(FileName(subject)), time.data(), pid, rank);
   std::string name = stem + ".wg";
   for (int i = 2; std::filesystem::exists(name); ++i) name = fmt::format("{}-{}.wg", stem, i);
   return name;

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "base/text.h"
+
 namespace wg::record {
 namespace {
 
 using Texts = std::initializer_list<std::string_view>;
-
-std::string_view FileName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 bool StartsWithAny(std::string_view text, Texts starts) {
   return std::ranges::any_of(starts, [&](auto start) { return text.starts_with(start); });

@@ -115,8 +115,7 @@ std::vector<StackAssembler::Frame> StackAssembler::Resolve(const SentFrame& sent
     const bool own = own_module && IsOwnFunction(function) &&
                      (found.file.empty() ? !function.empty() && !function.starts_with("cuda")
                                          : IsOwnSource(found.file));
-    if (function.empty())
-      function = fmt::format("{}+{:#x}", module.substr(module.rfind('/') + 1), sent.place);
+    if (function.empty()) function = fmt::format("{}+{:#x}", FileName(module), sent.place);
     frames.push_back({function, found.file, line_of(found.line), module, Language::kNative, own});
   }
   return frames;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "os/clock.h"
 #include "sql/text.h"
 #include "team/accounts/names.h"
@@ -17,10 +18,6 @@ std::string WithoutOddLetters(std::string name) {
       name, [](unsigned char letter) { return letter < ' ' || letter == 0x7f || letter == '\\'; },
       '_');
   return name;
-}
-
-std::string FileName(const std::string& path) {
-  return WithoutOddLetters(path.substr(path.rfind('/') + 1));
 }
 
 // As many of the innermost folders as the server takes. It refuses a name with "../" in it.
@@ -95,7 +92,7 @@ void Uploader::CheckAccess() {
 }
 
 void Uploader::Begin(bool whole) {
-  Fields request{{"file_name", FileName(file_.name())},
+  Fields request{{"file_name", WithoutOddLetters(std::string(FileName(file_.name())))},
                  {"folder", FolderName(labels_.folder)},
                  {"tags", labels_.tags}};
   if (whole_) request.Set("checksum", FormatChecksum(whole_->checksum));
