@@ -1,4 +1,5 @@
-import { useCallback, useEffect, useState } from 'preact/hooks';
+import { useCallback, useEffect, useMemo, useState } from 'preact/hooks';
+import { useWait } from '../app/waiting';
 
 export interface Load<Value> {
   /** The last answer, which stays while the next is on its way. */
@@ -17,20 +18,31 @@ export function toError(thrown: unknown): Error {
  * takes no argument, so that the lint rule for hooks can check its inputs.
  */
 export function useLoad<Value>(load: () => Promise<Value>, inputs: unknown[]): Load<Value> {
+  // eslint-disable-next-line react-hooks/exhaustive-deps -- the callers' inputs are checked
+  const question = useMemo(() => Symbol(), inputs);
+  const [answered, setAnswered] = useState<symbol>();
+  // Asking the same again, as polling does, is no wait.
+  useWait(answered !== question);
+
   const [state, setState] = useState<Omit<Load<Value>, 'reload'>>({ busy: true });
   const [attempt, setAttempt] = useState(0);
   useEffect(() => {
     let wanted = true;
+    const finish = (outcome: { value: Value } | { error: Error }) => {
+      if (!wanted) return;
+      setState({ ...outcome, busy: false });
+      setAnswered(question);
+    };
     setState((last) => ({ value: last.value, busy: true }));
     load().then(
-      (value) => wanted && setState({ value, busy: false }),
-      (thrown) => wanted && setState({ error: toError(thrown), busy: false }),
+      (value) => finish({ value }),
+      (thrown) => finish({ error: toError(thrown) }),
     );
     return () => {
       wanted = false;
     };
-    // eslint-disable-next-line react-hooks/exhaustive-deps -- the callers' inputs are checked
-  }, [...inputs, attempt]);
+    // eslint-disable-next-line react-hooks/exhaustive-deps -- `question` stands for `load`
+  }, [question, attempt]);
   return { ...state, reload: useCallback(() => setAttempt((count) => count + 1), []) };
 }
 
@@ -46,6 +58,7 @@ export function usePolling({ busy, reload }: Load<unknown>, ms: number | false) 
 /** `value`, once it has stopped changing for `ms`. */
 export function useSettled<Value>(value: Value, ms = 200): Value {
   const [settled, setSettled] = useState(value);
+  useWait(settled !== value);
   useEffect(() => {
     const timer = setTimeout(() => setSettled(value), ms);
     return () => clearTimeout(timer);

@@ -8,12 +8,16 @@ addEventListener('hashchange', () => route.set(parseRoute(location.hash)));
 export function navigate(to: string, { replace = false } = {}) {
   if (replace) history.replaceState(null, '', to);
   else history.pushState(null, '', to);
-  route.set(parseRoute(to));
+  route.set(parseRoute(location.hash));
 }
 
 /** Changes some of this page's parameters, in place. */
 export function setQuery(changes: Query) {
   const { path, query } = route.value;
+  // After Back or a link, the URL changes before `hashchange` comes. A write from a timer in
+  // between would bring the old page back.
+  const inUrl = parseRoute(location.hash);
+  if (inUrl.path !== path || inUrl.query.toString() !== query.toString()) return;
   navigate(href(path, { ...Object.fromEntries(query), ...changes }), { replace: true });
 }
 

@@ -2,6 +2,7 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 import { get } from '../api/client';
 import type { EventDetail, TraceEvent, Tracks } from '../api/timeline_types';
 import { route, setQuery, useRoute } from '../app/router';
+import { beginWait } from '../app/waiting';
 import { useAnswer, useTrace } from '../trace/context';
 import { traceApi } from '../trace/links';
 import type { Camera } from './camera';
@@ -122,9 +123,11 @@ export function useSelection(camera: Camera, tracks: Tracks, layout: Layout) {
     const untouched = () => route.value.query.toString() === '' && camera.showsWhole;
     if (!knowsWork || !untouched()) return;
     quietly(
-      findWork().then((work) => {
-        if (untouched() && lengthOf(work) < tracks.duration_ns / 2) camera.jumpTo(work);
-      }),
+      findWork()
+        .then((work) => {
+          if (untouched() && lengthOf(work) < tracks.duration_ns / 2) camera.jumpTo(work);
+        })
+        .finally(beginWait()),
     );
     // eslint-disable-next-line react-hooks/exhaustive-deps -- once is enough
   }, [knowsWork]);

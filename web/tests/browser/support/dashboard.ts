@@ -19,7 +19,8 @@ export async function settled(page: Page) {
   // waitForFunction would not do: it takes an async function's promise for a true answer.
   await page.evaluate(async () => {
     for (let calm = 0; calm < 6; calm++) {
-      if (document.querySelector('[aria-busy=true], .refreshing, [data-indexing]')) calm = -1;
+      if (document.querySelector('[data-waiting], [aria-busy=true], .refreshing, [data-indexing]'))
+        calm = -1;
       await new Promise(requestAnimationFrame);
     }
   });
