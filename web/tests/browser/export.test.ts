@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { expect, test } from 'vitest';
 import { card, eventually, settled, tabs } from './support/dashboard';
+import { show } from './support/figures';
 import { withChromium } from './support/fixtures';
 import { RowsTrace } from './support/rows_trace';
 import { exportPage, fixture, sourceDir, view } from './support/warpglass';
@@ -67,8 +68,8 @@ const visits: [name: string, file: () => string, pages: string[]][] = [
 
 /** What a page shows, but for filters and the links that set them, which an exported file lacks. */
 async function contentOf(page: Page, where: string) {
-  await page.evaluate((hash) => (location.hash = hash), `#/t/1/${where}`);
-  await settled(page);
+  const [path = '', query] = where.split('?');
+  await show(page, path, Object.fromEntries(new URLSearchParams(query)));
   return page.getByRole('main').evaluate((main) => {
     const all = <Kind extends Element>(selector: string) => [
       ...main.querySelectorAll<Kind>(selector),

@@ -2,6 +2,7 @@
 import type { Page } from 'playwright-core';
 import { expect, test } from 'vitest';
 import { card, firstCells, matches, param, settled } from './support/dashboard';
+import { show } from './support/figures';
 import { withChromium } from './support/fixtures';
 import { RowsTrace } from './support/rows_trace';
 import { view } from './support/warpglass';
@@ -18,26 +19,21 @@ async function openOnSlowLink(where: string): Promise<Page> {
   return page;
 }
 
-async function goTo(page: Page, where: string) {
-  await page.evaluate((hash) => (location.hash = hash), `#/t/1/${where}`);
-  await settled(page);
-}
-
 test('the page is marked as waiting until a search has its count', async () => {
   const page = await openOnSlowLink('timeline?from=0');
-  await goTo(page, 'timeline?from=0&q=gemm');
+  await show(page, 'timeline', { from: 0, q: 'gemm' });
   expect(await matches(page).innerText()).toBe('1 found');
 });
 
 test('the page is marked as waiting until a table has the rows for the typed text', async () => {
   const page = await openOnSlowLink('kernels');
-  await goTo(page, 'kernels?kernels.match=soft');
+  await show(page, 'kernels', { 'kernels.match': 'soft' });
   expect(await firstCells(card(page, 'By name'))).toEqual(['softmax']);
 });
 
 test('the page is marked as waiting until a first look has found the GPU’s work', async () => {
   const page = await openOnSlowLink('summary');
-  await goTo(page, 'timeline');
+  await show(page, 'timeline');
   expect(await page.getByRole('status', { name: 'Time in view' }).innerText()).toMatch(/^31\d\./);
 });
 

@@ -7,8 +7,8 @@ export const ADD =
 
 /**
  * Each of 12 steps uploads a batch, and launches `gemm` once in the range `a*b`, twice in `a plus b`
- * and once in no range but the step. It ends with ADD, a mark, a sync and some time on the host. One more
- * `gemm` comes before the first step. The kernels of rank 3 take longer than those of rank 2.
+ * and once in no range but the step. It ends with ADD, a mark, a sync and some time on the host.
+ * One more `gemm` comes before the first step. The kernels of rank 3 take longer than rank 2's.
  */
 function eventsOfRank(rank: number, gemmUs: number): object[] {
   const [pid, device] = [500 + rank, rank - 2];
