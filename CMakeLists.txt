@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
-project(warpglass VERSION 0.1.0 LANGUAGES C CXX
+file(STRINGS pyproject.toml version REGEX "^version = ")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(warpglass VERSION ${version} LANGUAGES C CXX
         DESCRIPTION "A GPU profiler for unmodified CUDA and OpenCL programs")
 
 option(WARPGLASS_CUDA "Build the CUDA parts, if there is a toolkit" ON)

@@ -8,6 +8,7 @@
 
 # Sets `missing` to what the toolkit lacks, if anything.
 function(warpglass_find_cuda missing)
+  unset(${missing} PARENT_SCOPE)
   file(GLOB versioned /usr/local/cuda-*)
   list(SORT versioned COMPARE NATURAL ORDER DESCENDING)
   find_program(WARPGLASS_NVCC nvcc
@@ -45,6 +46,14 @@ if(NOT WARPGLASS_CUDA)
   return()
 endif()
 warpglass_find_cuda(cuda_missing)
+set(fetched_nvcc ${WARPGLASS_DEPS_DIR}/cuda/bin/nvcc)
+if(cuda_missing AND EXISTS ${fetched_nvcc})
+  foreach(found CUDA_INCLUDE_DIR CUPTI_INCLUDE_DIR CUPTI_LIBRARY)
+    unset(WARPGLASS_${found} CACHE)
+  endforeach()
+  set(WARPGLASS_NVCC ${fetched_nvcc} CACHE FILEPATH "" FORCE)
+  warpglass_find_cuda(cuda_missing)
+endif()
 if(cuda_missing)
   message(NOTICE "CUDA is left out: ${cuda_missing}.\n"
                  "  This build traces OpenCL and reads any trace. To trace CUDA, install CUDA 12 or\n"
@@ -54,7 +63,13 @@ if(cuda_missing)
 endif()
 message(STATUS "CUDA ${WARPGLASS_CUDA_VERSION}: ${WARPGLASS_NVCC}")
 
+if(WARPGLASS_NVCC STREQUAL fetched_nvcc)
+  list(APPEND WARPGLASS_NVCC -ccbin ${CMAKE_CXX_COMPILER}) # The machine may have no other.
+endif()
+
+# The build tree's probe falls back on this CUPTI. An installed tree has no such link.
 cmake_path(GET WARPGLASS_CUPTI_LIBRARY PARENT_PATH WARPGLASS_CUPTI_DIR)
+file(CREATE_LINK ${WARPGLASS_CUPTI_DIR} ${WARPGLASS_LIB_DIR}/cupti SYMBOLIC)
 add_library(cuda_headers INTERFACE)
 target_include_directories(cuda_headers SYSTEM INTERFACE
   ${WARPGLASS_CUDA_INCLUDE_DIR} ${WARPGLASS_CUPTI_INCLUDE_DIR})

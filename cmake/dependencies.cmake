@@ -1,4 +1,4 @@
-# Every library is header-only or linked statically, so the installed tree needs only libc.
+# Every library is header-only, linked statically or shipped in the tree, which so needs only libc.
 find_package(Threads REQUIRED)
 find_library(ZSTD_LIBRARY libzstd.a REQUIRED)
 find_library(XXHASH_LIBRARY libxxhash.a REQUIRED)
@@ -13,9 +13,28 @@ find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 find_path(ROBIN_MAP_INCLUDE_DIR tsl/robin_map.h REQUIRED)
 find_library(ZLIB_LIBRARY libz.a REQUIRED)
-find_library(SQLITE_LIBRARY libsqlite3.a REQUIRED)
-find_library(UTF8PROC_LIBRARY libutf8proc.a REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
 find_path(BEAST_INCLUDE_DIR boost/beast/http/parser.hpp REQUIRED)
 set(OPENSSL_USE_STATIC_LIBS ON)
 find_package(OpenSSL 3 REQUIRED)
+
+# conda-forge has these only as shared libraries. The probe uses none of them.
+find_library(SODIUM_LIBRARY NAMES libsodium.a sodium REQUIRED)
+find_library(SQLITE_LIBRARY NAMES libsqlite3.a sqlite3 REQUIRED)
+find_library(UTF8PROC_LIBRARY NAMES libutf8proc.a utf8proc REQUIRED)
+
+# Puts those that are shared into the tree, and has the executable `target` look there first.
+function(warpglass_link_shipped_libraries target)
+  foreach(library IN ITEMS ${SODIUM_LIBRARY} ${SQLITE_LIBRARY} ${UTF8PROC_LIBRARY})
+    if(library MATCHES "\\.a$")
+      continue()
+    endif()
+    execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${library} OUTPUT_VARIABLE headers)
+    string(REGEX MATCH "SONAME +([^\n]+)" _ "${headers}")
+    set(copy ${WARPGLASS_LIB_DIR}/shipped/${CMAKE_MATCH_1})
+    configure_file(${library} ${copy} COPYONLY)
+    install(FILES ${copy} DESTINATION lib/warpglass/shipped)
+    set_target_properties(${target} PROPERTIES
+      BUILD_RPATH $ORIGIN/../lib/warpglass/shipped INSTALL_RPATH $ORIGIN/../lib/warpglass/shipped)
+  endforeach()
+endfunction()

@@ -39,7 +39,6 @@ file(GLOB duckdb_library CONFIGURE_DEPENDS ${duckdb}/lib/libduckdb.so)
 if(NOT duckdb_library)
   return()
 endif()
-file(MAKE_DIRECTORY ${WARPGLASS_LIB_DIR})
 file(CREATE_LINK ${duckdb}/lib ${WARPGLASS_LIB_DIR}/duckdb SYMBOLIC)
 
 file(GLOB libraries RELATIVE ${duckdb}/lib ${duckdb}/lib/*)

@@ -6,82 +6,38 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 say() { printf '== %s\n' "$*" >&2; }
 have() { command -v "$1" >/dev/null; }
 
-# Installs those of the named Debian packages that are missing.
-apt_install() {
-  local missing=() as_root=() package
-  if ! have apt-get; then
-    say "This system has no apt. Its own versions of these must be installed: $*"
-    return
-  fi
-  for package; do
-    dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -x installed >/dev/null ||
-      missing+=("$package")
-  done
-  ((${#missing[@]})) || return 0
-  if ((EUID != 0)); then
-    if ! have sudo; then
-      say "Packages are missing, and there is no sudo. As root, run: apt-get install ${missing[*]}"
-      return 1
-    fi
-    as_root=(sudo)
-  fi
-  say "Installing ${missing[*]}"
-  # One unreachable source makes the update fail, though the packages may all be in the others.
-  "${as_root[@]}" apt-get -qq update || true
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get -qq -o DPkg::Lock::Timeout=300 --no-install-recommends install "${missing[@]}" >/dev/null
-}
-
-# install_packages STEP... installs what packages.txt lists for those steps.
-install_packages() {
-  local packages=() step package
-  while read -r step package; do
-    if [[ -n $package && " $* " == *" $step "* ]]; then packages+=("$package"); fi
-  done <scripts/packages.txt
-  apt_install "${packages[@]}"
-}
-
-# conda_install NAME ARGUMENT... fills build/deps/NAME from conda-forge. Nothing that comes from
-# there is essential, so a failure is only reported.
-conda_install() {
-  local prefix=$PWD/build/deps/$1 conda
-  shift
-  if [[ -f $prefix/.installed && $(<"$prefix/.installed") == "$*" ]]; then return; fi
-  if ! conda=$(command -v micromamba || command -v conda); then
-    say "Going on without ${prefix##*/}, which needs micromamba or conda"
-    return
-  fi
-  say "Installing ${prefix##*/} from conda-forge"
-  rm -rf "$prefix"
-  if "$conda" create -q -y -p "$prefix" --override-channels -c conda-forge "$@" >/dev/null; then
-    echo "$*" >"$prefix/.installed"
-  else
-    rm -rf "$prefix"
-    say "Going on without ${prefix##*/}, which could not be installed"
-  fi
-}
-
-# Fetches what the dashboard's page is built with. Everything else works without the page, so a
-# failure is only reported.
-npm_install() {
-  if [[ web/node_modules/.package-lock.json -nt web/package-lock.json ]]; then return; fi
-  # A Node.js from elsewhere brings its own npm, and conflicts with Debian's.
-  have npm || install_packages web || true
-  if ! have npm || ! node -e 'process.exit(parseInt(process.versions.node) < 18 ? 1 : 0)'; then
-    say "Going on without the dashboard's page, which needs Node.js 18 or later and npm"
-    return
-  fi
-  say "Installing the dashboard's packages from npm"
-  if ! npm ci --prefix web --no-audit --no-fund --loglevel error >/dev/null; then
-    rm -rf web/node_modules
-    say "Going on without the dashboard's page, whose packages could not be installed"
-  fi
-}
+source scripts/dependencies.sh
 
 # configure PRESET [CMAKE ARGUMENT...]. Only .ci/run takes warnings as errors: a newer compiler
 # should not stop a user's build.
 configure() {
-  cmake --preset "$@" --log-level NOTICE ${WARPGLASS_WERROR:+"-DWARPGLASS_WERROR=$WARPGLASS_WERROR"} >/dev/null
+  local folder=build options=("${@:2}") wanted=""
+  if [[ $1 != default ]]; then folder=build-$1; fi
+  if [[ $toolchain == conda ]]; then wanted=$PWD/cmake/conda.cmake; fi
+  # CMake cannot change the compiler of a build folder.
+  if ! grep -qsx "CMAKE_TOOLCHAIN_FILE:[A-Z]*=$wanted" "$folder/CMakeCache.txt"; then
+    rm -rf "$folder/CMakeCache.txt" "$folder/CMakeFiles"
+  fi
+  cmake --preset "$1" --log-level NOTICE "-DCMAKE_TOOLCHAIN_FILE=$wanted" "${options[@]}" \
+    ${WARPGLASS_WERROR:+"-DWARPGLASS_WERROR=$WARPGLASS_WERROR"} >/dev/null
+}
+
+# build_project ON|OFF [TARGET] installs what the product needs, and builds it with or without tests.
+build_project() {
+  npm_install
+  install_toolchain "$1"
+  conda_install duckdb libduckdb=1.5.1
+  # CMake makes this link once it has found a toolkit.
+  local cupti=build/lib/warpglass/cupti
+  if [[ $toolchain == conda && ! -e $cupti ]]; then
+    configure default "-DWARPGLASS_TESTS=$1" 2>/dev/null || true
+    [[ -e $cupti ]] ||
+      conda_install cuda cuda-version=13.1 cuda-{nvcc-impl,cupti-dev,nvtx-dev,profiler-api}
+  fi
+  say "Building"
+  configure default "-DWARPGLASS_TESTS=$1"
+  cmake --build --preset default --target "${2:-all}" \
+    --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
 }
 
 passed=0 failed=0 skipped=0

@@ -17,7 +17,7 @@ install_linters() {
   install_packages lint
   conda_install ruff --no-deps ruff=0.16
   if have clang-format-22 && have clang-tidy-22; then return; fi
-  apt_install clang-22 clang-format-22 clang-tidy-22 2>/dev/null ||
+  { uses_apt && apt_install clang-22 clang-format-22 clang-tidy-22 2>/dev/null; } ||
     conda_install clang clang-tools=22 clangxx=22
 }
 

@@ -4,21 +4,24 @@
 #include <boost/asio/write.hpp>
 
 #include "base/error.h"
+#include "os/variable.h"
 
 namespace wg::net {
 namespace {
 
 namespace asio = boost::asio;
 
-// Where Debian, Red Hat, SUSE and Alpine keep the certificates that they trust. Our OpenSSL knows
-// only the place of the system that built it.
+// Where Debian, Red Hat, SUSE and Alpine keep the certificates that they trust.
 constexpr std::array kSystemCertificates{"/etc/ssl/certs/ca-certificates.crt",
                                          "/etc/pki/tls/certs/ca-bundle.crt",
                                          "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
 
+// Our OpenSSL would look for its configuration and certificates in a folder of the machine that
+// built it, which on this one may be anybody's. Even a hash would read that configuration.
+[[maybe_unused]] const int kIgnoresConfiguration =
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT, nullptr);
+
 TlsContext NewTls(TlsContext::method method) {
-  // The system's configuration is for its own OpenSSL, and may name modules that ours cannot load.
-  OPENSSL_init_ssl(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT, nullptr);
   TlsContext context(method);
   context.set_options(TlsContext::no_tlsv1 | TlsContext::no_tlsv1_1 | SSL_OP_NO_RENEGOTIATION);
   return context;
@@ -55,8 +58,11 @@ TlsContext ClientTls(const std::string& ca_file) {
                               X509_V_FLAG_PARTIAL_CHAIN);
   ErrorCode error;
   if (ca_file.empty()) {
-    // These follow SSL_CERT_FILE and SSL_CERT_DIR.
-    std::ignore = context.set_default_verify_paths(error);
+    if (const std::string file = os::Variable("SSL_CERT_FILE"); !file.empty()) {
+      std::ignore = context.load_verify_file(file, error);
+    }
+    const std::string folders = os::Variable("SSL_CERT_DIR");
+    std::ignore = context.add_verify_path(folders.empty() ? "/etc/ssl/certs" : folders, error);
     for (const char* path : kSystemCertificates) {
       if (!context.load_verify_file(path, error)) break;
     }

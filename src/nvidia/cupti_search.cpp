@@ -6,6 +6,7 @@
 #include <set>
 
 #include "nvidia/driver.h"
+#include "os/cuda_installations.h"
 #include "os/file.h"
 
 namespace wg::nvidia {
@@ -25,32 +26,21 @@ std::vector<std::string> Candidates(int driver_major) {
     if (slash != std::string::npos &&
         (file.starts_with("libcudart") || file.starts_with("libnvrtc"))) {
       // The second is where pip puts it for CUDA 12.
-      beside_runtime.push_back(path.substr(0, slash) + "{,/../../cuda_cupti/lib}");
+      beside_runtime.push_back(os::EscapeGlob(path.substr(0, slash)) + "{,/../../cuda_cupti/lib}");
     }
   }
-  std::vector<std::string> installed;
-  for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
-    if (const char* root = std::getenv(variable)) {
-      installed.push_back(std::string(root) + "{,/extras/CUPTI}/lib{64,}");
-    }
-  }
-  installed.emplace_back("{/usr/local/cuda,/usr/local/cuda-*,/opt/cuda}{,/extras/CUPTI}/lib64");
-  installed.emplace_back(WARPGLASS_CUPTI_DIR);
 
   // The driver's own major version first, then the older one, then one that is too new: that will
   // not work, but the user should hear that it was seen.
   for (const int major : driver_major >= kNewestMajor ? std::array{13, 12} : std::array{12, 13}) {
     const std::string file = fmt::format("libcupti.so.{}", major);
-    const auto add_from = [&](const std::vector<std::string>& folders) {
-      for (const std::string& folder : folders) {
-        for (std::string& path : os::Glob(fmt::format("{}/{}", folder, file))) {
-          candidates.push_back(std::move(path));
-        }
-      }
+    const auto add = [&](const std::vector<std::string>& paths) {
+      candidates.insert(candidates.end(), paths.begin(), paths.end());
     };
-    add_from(beside_runtime);
+    for (const std::string& folder : beside_runtime) add(os::Glob(folder + "/" + file));
     candidates.push_back(file);
-    add_from(installed);
+    // The last folder is a build tree's link to the toolkit that built it.
+    add(os::FindInCudaInstallations("{{,extras/CUPTI/}lib{64,},lib/warpglass/cupti}/" + file));
   }
   return candidates;
 }
@@ -104,9 +94,10 @@ std::string CuptiSearch::Explain() const {
       driver_version == 0 ? kNewestMajor : std::min(driver_version / 1000, kNewestMajor);
   if (major < kOldestMajor) return text + "Upgrade to a driver for CUDA 12 or later.";
   return text + fmt::format(
-                    "Install CUPTI for CUDA {} (it is in the toolkit), and if need be set "
-                    "{} to the path of its libcupti.so.",
-                    major, kCuptiVariable);
+                    "Install CUPTI for CUDA {0}: it is in the toolkit, in conda-forge's cuda-cupti "
+                    "and in pip's {1}. If need be, set {2} to the path of its libcupti.so.",
+                    major, major == 12 ? "nvidia-cuda-cupti-cu12" : "nvidia-cuda-cupti",
+                    kCuptiVariable);
 }
 
 }  // namespace wg::nvidia

@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
+#include <ranges>
 
 #include "os/clock.h"
 #include "os/variable.h"
@@ -159,6 +160,24 @@ std::vector<std::string> Glob(const std::string& pattern) {
   std::vector<std::string> found(paths.begin(), paths.end());
   globfree(&matches);
   return found;
+}
+
+std::string EscapeGlob(std::string_view path) {
+  std::string pattern;
+  for (const char letter : path) {
+    if (std::string_view("*?[]{},\\").find(letter) != std::string_view::npos) pattern += '\\';
+    pattern += letter;
+  }
+  return pattern;
+}
+
+std::optional<std::string> FindOnPath(std::string_view name) {
+  const std::string folders = Variable("PATH");
+  for (const auto folder : std::views::split(folders, ':')) {
+    std::string path = fmt::format("{}/{}", std::string_view(folder.begin(), folder.end()), name);
+    if (!folder.empty() && MayExecute(path)) return path;
+  }
+  return std::nullopt;
 }
 
 void ReserveStandardStreams() {

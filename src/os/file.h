@@ -86,6 +86,10 @@ bool MayExecute(const std::string& path);
 
 // The paths that match a shell's pattern, in which {a,b} stands for either.
 std::vector<std::string> Glob(const std::string& pattern);
+// The pattern that matches only this path.
+std::string EscapeGlob(std::string_view path);
+// The first executable file of that name in a folder of PATH.
+std::optional<std::string> FindOnPath(std::string_view name);
 
 // If a standard stream is closed, keeps its number from going to a file that messages would then be
 // written into. A program that we start still finds it closed.

@@ -1,16 +1,17 @@
 #include "symbols/demangle.h"
 
-#define HAVE_DECL_BASENAME 1  // Keeps libiberty from declaring its own.
-#include <libiberty/demangle.h>
-
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
 #include <cstdlib>
-#include <memory>
+
+#include "symbols/libiberty.h"
 
 namespace wg::symbols {
 namespace {
+
+using libiberty::Node;
 
 // libstdc++'s demangler gives up at 1,024 characters, which template kernels pass. libiberty lets
 // us lift that limit, at the price of stack and time that grow with the name; these bound both.
@@ -62,29 +63,48 @@ std::string MarkParameterTypes(std::string_view symbol) {
   return marked;
 }
 
-bool IsMark(const demangle_component* argument) {
-  if (argument == nullptr || argument->type != DEMANGLE_COMPONENT_LITERAL) return false;
-  const demangle_component* value = argument->u.s_binary.right;
-  return value->type == DEMANGLE_COMPONENT_NAME &&
-         std::string_view(value->u.s_name.s, value->u.s_name.len) == kMarkValue;
+struct ParsedName {
+  ParsedName(const char* symbol, int options)
+      : root(libiberty::cplus_demangle_v3_components(symbol, options, &memory)) {}
+  ParsedName(const ParsedName&) = delete;
+  ParsedName& operator=(const ParsedName&) = delete;
+  ~ParsedName() { std::free(memory); }
+
+  void* memory = nullptr;
+  Node* root;
+};
+
+// Whether the node is a list of template arguments that begins with the mark.
+bool BeginsWithMark(const Node& list) {
+  // This library's numbers for the types of nodes are read off the name f<1>.
+  static const auto kTypes = [] {
+    const ParsedName example("_Z1fILi1EEvv", 0);
+    const Node* arguments = example.root->value.children.right;
+    const Node* literal = arguments->value.children.left;
+    return std::array{arguments->type, literal->type, literal->value.children.right->type};
+  }();
+  if (list.type != kTypes[0]) return false;
+  const Node* first = list.value.children.left;
+  if (first == nullptr || first->type != kTypes[1]) return false;
+  const Node* digits = first->value.children.right;
+  return digits->type == kTypes[2] &&
+         std::string_view(digits->value.name.text, digits->value.name.size) == kMarkValue;
 }
 
 bool PrintWithoutParameterTypes(std::string_view symbol, int options, std::string& name) {
   const std::string marked = MarkParameterTypes(symbol);
-  void* memory = nullptr;
-  demangle_component* root = cplus_demangle_v3_components(marked.c_str(), options, &memory);
-  const std::unique_ptr<void, decltype(&std::free)> owner(memory, std::free);
-  if (root == nullptr) return false;
-  // The nodes lie in one array, and the root comes after the lists of arguments.
-  for (auto* node = static_cast<demangle_component*>(memory); node != root; ++node) {
-    while (node->type == DEMANGLE_COMPONENT_TEMPLATE_ARGLIST && IsMark(node->u.s_binary.left)) {
-      const demangle_component* type = node->u.s_binary.right;
-      if (type == nullptr || type->u.s_binary.right == nullptr) return false;
-      node->u = type->u.s_binary.right->u;
+  const ParsedName parsed(marked.c_str(), options);
+  if (parsed.root == nullptr) return false;
+  // The root comes after the lists of arguments.
+  for (auto* node = static_cast<Node*>(parsed.memory); node != parsed.root; ++node) {
+    while (BeginsWithMark(*node)) {
+      const Node* type = node->value.children.right;
+      if (type == nullptr || type->value.children.right == nullptr) return false;
+      node->value = type->value.children.right->value;
     }
   }
   name.clear();
-  return cplus_demangle_print_callback(options, root, Append, &name) != 0;
+  return libiberty::cplus_demangle_print_callback(options, parsed.root, Append, &name) != 0;
 }
 
 std::string DemangleWith(std::string_view symbol, int options) {
@@ -92,8 +112,8 @@ std::string DemangleWith(std::string_view symbol, int options) {
   if (!symbol.starts_with("_Z") || symbol.size() > kMaxSymbolBytes) return mangled;
   std::string name;
   try {
-    options |= DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;
-    if (cplus_demangle_v3_callback(mangled.c_str(), options, Append, &name) == 0 &&
+    options |= libiberty::kWithQualifiers | libiberty::kNoRecursionLimit;
+    if (libiberty::cplus_demangle_v3_callback(mangled.c_str(), options, Append, &name) == 0 &&
         !(mangled.find("Tn") != std::string::npos &&
           PrintWithoutParameterTypes(symbol, options, name))) {
       return mangled;
@@ -106,7 +126,9 @@ std::string DemangleWith(std::string_view symbol, int options) {
 
 }  // namespace
 
-std::string Demangle(std::string_view symbol) { return DemangleWith(symbol, DMGL_PARAMS); }
+std::string Demangle(std::string_view symbol) {
+  return DemangleWith(symbol, libiberty::kWithParameters);
+}
 std::string DemangleWithoutParameters(std::string_view symbol) { return DemangleWith(symbol, 0); }
 
 std::string_view PlainApiName(std::string_view name) {

@@ -2,10 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <sstream>
-
 #include "base/error.h"
 #include "os/clock.h"
+#include "os/cuda_installations.h"
 #include "os/file.h"
 #include "os/launch/child.h"
 #include "os/variable.h"
@@ -22,16 +21,9 @@ std::optional<std::string> FindNvdisasm() {
   if (const std::string chosen = os::Variable("WARPGLASS_NVDISASM"); !chosen.empty()) {
     return os::MayExecute(chosen) ? std::optional(chosen) : std::nullopt;
   }
-  std::string places = os::Variable("PATH");
-  for (const char* root : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
-    if (!os::Variable(root).empty()) places += fmt::format(":{}/bin", os::Variable(root));
-  }
-  std::istringstream folders(places + ":/usr/local/cuda/bin:/opt/cuda/bin");
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    std::string path = folder + "/nvdisasm";
-    if (!folder.empty() && os::MayExecute(path)) return path;
-  }
-  return std::nullopt;
+  if (auto on_path = os::FindOnPath("nvdisasm")) return on_path;
+  const std::vector<std::string> installed = os::FindInCudaInstallations("bin/nvdisasm");
+  return installed.empty() ? std::nullopt : std::optional(installed.front());
 }
 
 std::string RunNvdisasm(const std::string& program, const std::string& cubin_path,
