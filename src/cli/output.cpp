@@ -26,7 +26,7 @@ bool HoldsTrace(const std::string& path) {
 }  // namespace
 
 Output::Output(Arguments& arguments, bool offers_folded) {
-  std::vector<std::string> formats{"text", "csv", "json"};
+  std::vector<std::string> formats{"text", "csv", "json", "typed-json"};
   if (offers_folded) formats.emplace_back("folded");
   arguments.Choice("--format", formats, format_, "The default is text");
   arguments.Text("-o,--output", "OUT", path_, "Write to this file, not to standard output");
@@ -52,13 +52,20 @@ void Output::RefuseToReplace(std::span<const std::string> inputs) const {
 
 template <class Content>
 void Output::Render(const Content& content) const {
+  constexpr bool kIsTable = std::is_same_v<Content, analysis::Table>;
   const auto render = [&](size_t width, const exports::Sink& sink) {
     if (format_ == "csv") {
       exports::WriteCsv(content, sink);
     } else if (format_ == "json") {
       exports::WriteJson(content, sink);
+    } else if (format_ == "typed-json") {
+      if constexpr (kIsTable) {
+        exports::WriteTypedJson(content, sink);
+      } else {
+        exports::WriteTypedJson(content, width, sink);
+      }
     } else if (folded()) {
-      if constexpr (std::is_same_v<Content, analysis::Table>) exports::WriteFolded(content, sink);
+      if constexpr (kIsTable) exports::WriteFolded(content, sink);
     } else {
       exports::WriteText(content, width, sink);
     }

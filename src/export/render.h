@@ -30,6 +30,11 @@ void WriteJson(const analysis::Table& table, const Sink& sink);
 // An object with a member for each section.
 void WriteJson(const analysis::Report& report, const Sink& sink);
 
+// For the Python package: the same values, with the columns' names and types also where there are
+// no rows, and the notes. A report's has its text too, so that it is computed only once.
+void WriteTypedJson(const analysis::Table& table, const Sink& sink);
+void WriteTypedJson(const analysis::Report& report, size_t width, const Sink& sink);
+
 // "outer;inner;leaf NANOSECONDS", a line a row, for flame-graph tools. The table is that of the
 // stacks or cpu view.
 void WriteFolded(const analysis::Table& table, const Sink& sink);
