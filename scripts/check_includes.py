@@ -28,6 +28,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "session": READERS,
     "net": PLATFORM,
     "api": READERS | {"session", "net"},
+    "mcp": READERS | {"session", "api"},
     "team": READERS | {"session", "net", "api", "sqlite"},
 }
 MAY_INCLUDE["cli"] = set(MAY_INCLUDE) - {"probe"}

@@ -15,20 +15,6 @@ constexpr const char* kMergedId = "all";
 
 std::string MergedName(size_t files) { return fmt::format("All {} as one timeline", files); }
 
-std::vector<import::FoundFile> FilesHere() {
-  std::vector<std::string> names;
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(".", ignored)) {
-    const std::string name = entry.path().filename();
-    if (entry.is_regular_file(ignored) && !name.starts_with('.')) names.push_back(name);
-  }
-  std::ranges::sort(names);
-  std::vector<import::FoundFile> files;
-  files.reserve(names.size());
-  for (const std::string& name : names) files.push_back({name, true});
-  return files;
-}
-
 }  // namespace
 
 LocalTraces::LocalTraces(std::vector<std::string> paths, bool awaited) : paths_(std::move(paths)) {
@@ -66,7 +52,7 @@ bool LocalTraces::IsTrace(const std::string& path) {
 }
 
 void LocalTraces::Rescan() {
-  const auto found = paths_.empty() ? FilesHere() : import::FindFiles(paths_);
+  const auto found = paths_.empty() ? import::FilesHere() : import::FindFiles(paths_);
   for (Item& item : items_) item.listed = item.path.empty();
   for (const import::FoundFile& file : found) {
     const os::FileStamp stamp = os::FileStamp::Of(file.path);

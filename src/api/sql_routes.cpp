@@ -10,7 +10,9 @@
 #include "export/query_table.h"
 #include "export/render.h"
 #include "os/launch/worker.h"
+#include "session/serialised.h"
 #include "session/sql_views.h"
+#include "session/stored_table.h"
 
 namespace wg::api {
 namespace {
@@ -25,8 +27,8 @@ constexpr std::string_view kCure = "`warpglass sql` has no such limit.";
 // its own.
 constexpr int64_t kMaxMemoryBytes = 1 << 30;
 
-// A worker writes the rows of a download, if any, then a zero byte, which CSV never holds. JSON or
-// a message follows, and then one of these.
+// A worker writes the rows of a download, if any, then a zero byte, which CSV never holds. JSON, a
+// stored table or a message follows, and then one of these.
 constexpr char kAnswered = 'A';
 constexpr char kFailed = 'F';
 
@@ -76,10 +78,50 @@ std::string TooLarge(int64_t memory_bytes) {
   std::_Exit(0);  // Closing the database would wait for the rest of the query.
 }
 
+std::string PackedPage(const session::Answer& page) {
+  const auto& table = std::get<analysis::Table>(page.content);
+  session::StoredTable stored;
+  for (size_t i = 0; i < table.size(); ++i) stored.Add(table.row(i));
+  std::vector<std::string> names;
+  for (const analysis::Column& column : table.columns()) names.push_back(column.name);
+  return session::Serialised(names, table.notes, stored.cells, page.total_rows);
+}
+
+session::Answer UnpackedPage(std::string bytes) {
+  const auto stored = std::make_shared<session::StoredTable>();
+  std::vector<std::string> names;
+  int64_t total_rows = 0;
+  session::Deserialise(std::move(bytes), names, stored->notes, stored->cells, total_rows);
+  for (const std::string& name : names) stored->columns.push_back({name});
+  return {session::Restored(stored, /*hold_rows=*/true), total_rows};
+}
+
+// What the worker answers in `format` after the rows of a download, for the offset and the limit of
+// `page`. Throws an Error.
+std::string AskWorker(const session::Snapshot& snapshot, const std::string& query,
+                      const char* format, const session::Request& page,
+                      std::chrono::milliseconds allowed, int64_t memory_bytes,
+                      WorkerOutput& output) {
+  const bool in_time = os::RunWorker(
+      {std::string(kSqlWorkerCommand), format, std::to_string(page.limit),
+       std::to_string(memory_bytes), std::to_string(page.offset)},
+      query, snapshot.trace().file(), allowed, [&](std::string_view piece) { output.Take(piece); });
+  if (!in_time) throw Error("the query took over {} ms.\n  {}", allowed.count(), kCure);
+  std::string rest = std::move(output.rest);
+  if (!rest.ends_with(kAnswered) && !rest.ends_with(kFailed)) {
+    throw Error("the query was ended, most likely for needing over {} MiB of memory.\n  {}",
+                memory_bytes >> 20, kCure);
+  }
+  const bool failed = rest.back() == kFailed;
+  rest.pop_back();
+  if (failed) throw Error("{}", rest);
+  return rest;
+}
+
 }  // namespace
 
 int RunSqlWorker(std::span<const std::string> words) {
-  if (words.size() != 3) throw UsageError("this command is only for the dashboard's own use.");
+  if (words.size() != 4) throw UsageError("this command is only for Warpglass's own use.");
   const int64_t memory_bytes = net::WholeNumber("memory", words[2]);
   try {
     const bool csv = words[0] == "csv";
@@ -108,9 +150,12 @@ int RunSqlWorker(std::span<const std::string> words) {
       Finish("", kAnswered);
     }
     table.notes = analysis::DiagnosticsOf(trace).Warnings();
+    const session::Answer page = session::SelectRows(
+        std::move(table), store::kNull,
+        {.offset = net::WholeNumber("offset", words[3]), .limit = limit, .count_rows = true});
+    if (words[0] == "table") Finish(PackedPage(page), kAnswered);
     JsonWriter json;
-    const session::Request page{.limit = limit, .count_rows = true};
-    WritePage(json, session::SelectRows(std::move(table), store::kNull, page), 0);
+    WritePage(json, page, 0);
     Finish(json.Take(), kAnswered);
   } catch (const std::bad_alloc&) {
     Finish(TooLarge(memory_bytes), kFailed);
@@ -139,20 +184,21 @@ net::Response PostSql(const TraceRequest& call) {
   const auto memory = ReserveMemory(memory_bytes);
   WorkerOutput output;
   if (csv) output.rows = std::make_shared<os::File>(os::File::CreateTemporary("a query's CSV"));
-  const bool in_time = os::RunWorker({std::string(kSqlWorkerCommand), csv ? "csv" : "json",
-                                      std::to_string(limit), std::to_string(memory_bytes)},
-                                     call.body, snapshot->trace().file(), allowed,
-                                     [&](std::string_view piece) { output.Take(piece); });
-  if (!in_time) throw Error("the query took over {} ms.\n  {}", allowed.count(), kCure);
-  std::string& rest = output.rest;
-  if (!rest.ends_with(kAnswered) && !rest.ends_with(kFailed)) {
-    throw Error("the query was ended, most likely for needing over {} MiB of memory.\n  {}",
-                memory_bytes >> 20, kCure);
-  }
-  const bool failed = rest.back() == kFailed;
-  rest.pop_back();
-  if (failed) throw Error("{}", rest);
+  std::string rest = AskWorker(*snapshot, call.body, csv ? "csv" : "json", {.limit = limit}, allowed,
+                               memory_bytes, output);
   return csv ? DownloadOf(output.rows) : net::Response::Json(std::move(rest));
+}
+
+session::Answer SelectInWorker(const session::Snapshot& snapshot, const std::string& query,
+                               int64_t offset, int64_t limit) {
+  WorkerOutput output;
+  return UnpackedPage(AskWorker(snapshot, query, "table", {.offset = offset, .limit = limit},
+                                std::chrono::milliseconds(kMaxQueryMs), kMaxMemoryBytes, output));
+}
+
+std::string_view SqlTypeOf(const store::ColumnSchema& column) {
+  if (column.kind == store::CellKind::kText) return "VARCHAR";
+  return column.kind == store::CellKind::kReal ? "DOUBLE" : "BIGINT";
 }
 
 net::Response GetSchema(const TraceRequest& call) {
@@ -164,10 +210,7 @@ net::Response GetSchema(const TraceRequest& call) {
     json.Member("rows", snapshot->trace().RowCount(table.id)).Key("columns").BeginArray();
     for (const store::ColumnSchema& column : table.columns) {
       json.BeginObject().Member("name", column.name).Member("meaning", column.doc);
-      json.Member("type", column.kind == store::CellKind::kText   ? "VARCHAR"
-                          : column.kind == store::CellKind::kReal ? "DOUBLE"
-                                                                  : "BIGINT");
-      json.End();
+      json.Member("type", SqlTypeOf(column)).End();
     }
     json.End().End();
   }

@@ -5,8 +5,7 @@
 
 namespace wg::cli {
 
-// Declares --from, --to, --process, --pid, --rank, --device, --stream, --kernel and --range.
-// Those after --rank are left out if `kinds` is no more than time and process.
+// Declares --from and --to, and the options such as --kernel that are of these `kinds`.
 void DeclareFilter(Arguments& arguments, model::Filter& filter,
                    model::FilterKinds kinds = model::kByAnything);
 

@@ -40,6 +40,7 @@ const std::vector<Command> kCommands = {
     {"sql", Sql, "Query a trace's tables"},
     {"export", Export, "Write a trace as Perfetto, Chrome JSON, Parquet or a web page"},
     {"import", Import, "Convert other tools' traces, or merge several"},
+    {"mcp", Mcp, "Let a coding agent explain, query and compare traces"},
     {"serve", Serve, "Run the dashboard for a team, with accounts and uploads"},
     {"upload", Upload, "Send traces to a team server"},
 };

@@ -5,20 +5,6 @@
 namespace wg::exports {
 namespace {
 
-void WriteJsonValue(const analysis::Value& value, JsonWriter& json) {
-  if (const auto* text = value.As<std::string_view>()) {
-    json.Value(*text);
-  } else if (const auto* integer = value.As<int64_t>()) {
-    json.Raw(std::to_string(*integer));  // In the result of a query, the least integer is no null.
-  } else if (const auto* real = value.As<double>()) {
-    json.Value(*real);
-  } else if (const auto* flag = value.As<bool>()) {
-    json.Value(*flag);
-  } else {
-    json.Null();
-  }
-}
-
 void WriteJsonObject(const analysis::Table& table, analysis::Row row, JsonWriter& json) {
   json.BeginObject();
   for (size_t i = 0; i < row.size(); ++i) WriteJsonValue(row[i], json.Key(table.columns()[i].name));
@@ -88,6 +74,20 @@ void WriteRowsAndColumns(const analysis::Table& table, JsonWriter& json, const S
 }
 
 }  // namespace
+
+void WriteJsonValue(const analysis::Value& value, JsonWriter& json) {
+  if (const auto* text = value.As<std::string_view>()) {
+    json.Value(*text);
+  } else if (const auto* integer = value.As<int64_t>()) {
+    json.Raw(std::to_string(*integer));  // In the result of a query, the least integer is no null.
+  } else if (const auto* real = value.As<double>()) {
+    json.Value(*real);
+  } else if (const auto* flag = value.As<bool>()) {
+    json.Value(*flag);
+  } else {
+    json.Null();
+  }
+}
 
 void WriteJson(const analysis::Table& table, const Sink& sink) {
   JsonWriter json(JsonWriter::Style::kSpaced);

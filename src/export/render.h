@@ -8,6 +8,7 @@
 
 #include "analysis/table/report.h"
 #include "analysis/table/table.h"
+#include "base/json.h"
 
 namespace wg::exports {
 
@@ -25,6 +26,7 @@ void WriteCsv(const analysis::Table& table, const Sink& sink);
 // One line a cell, under the header `section,row,column,value`.
 void WriteCsv(const analysis::Report& report, const Sink& sink);
 
+void WriteJsonValue(const analysis::Value& value, JsonWriter& json);
 // An array of row objects.
 void WriteJson(const analysis::Table& table, const Sink& sink);
 // An object with a member for each section.

@@ -71,6 +71,20 @@ std::vector<FoundFile> FindFiles(const std::vector<std::string>& paths,
   return found;
 }
 
+std::vector<FoundFile> FilesHere() {
+  std::vector<std::string> names;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(".", ignored)) {
+    const std::string name = entry.path().filename();
+    if (entry.is_regular_file(ignored) && !name.starts_with('.')) names.push_back(name);
+  }
+  std::ranges::sort(names);
+  std::vector<FoundFile> files;
+  files.reserve(names.size());
+  for (const std::string& name : names) files.push_back({name, true});
+  return files;
+}
+
 std::optional<FoundFile> FindAmong(const std::vector<std::string>& paths,
                                    const std::string& output) {
   std::optional<FoundFile> found;

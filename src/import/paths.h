@@ -17,6 +17,9 @@ struct FoundFile {
 std::vector<FoundFile> FindFiles(const std::vector<std::string>& paths,
                                  const std::vector<std::string>& outputs = {});
 
+// The files in the working folder that are not hidden, and none below it.
+std::vector<FoundFile> FilesHere();
+
 // How the regular file `output` is among the files that `paths` stand for, if it is.
 std::optional<FoundFile> FindAmong(const std::vector<std::string>& paths,
                                    const std::string& output);

@@ -15,7 +15,7 @@ constexpr char kNullCell = 0, kFlagCell = 1, kIntegerCell = 2, kRealCell = 3, kT
 Value ReadCell(store::ByteReader& in) {
   switch (in.Varint()) {
     case kFlagCell: return in.Varint() != 0;
-    case kIntegerCell: return in.Signed();
+    case kIntegerCell: return Value::Exactly(in.Signed());
     case kRealCell: return std::bit_cast<double>(in.Varint());
     case kTextCell: return in.Bytes();
     default: return {};

@@ -19,6 +19,7 @@ int Explain(Words words);
 int Import(Words words);
 int Diff(Words words);
 int View(Words words);
+int Mcp(Words words);
 int Serve(Words words);
 int Upload(Words words);
 
