@@ -29,6 +29,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "net": PLATFORM,
     "api": READERS | {"session", "net"},
     "mcp": READERS | {"session", "api"},
+    "launch": PLATFORM | {"record", "net", "api"},
     "team": READERS | {"session", "net", "api", "sqlite"},
 }
 MAY_INCLUDE["cli"] = set(MAY_INCLUDE) - {"probe"}

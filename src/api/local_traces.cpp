@@ -51,17 +51,28 @@ bool LocalTraces::IsTrace(const std::string& path) {
   return false;
 }
 
+// It shares the item of any path in `maybe_same` that leads to the same file.
+size_t LocalTraces::PlaceFor(const std::string& path, const std::vector<std::string>& maybe_same) {
+  std::error_code absent;
+  for (const std::string& other : maybe_same) {
+    if (fs::equivalent(path, other, absent)) return places_[path] = places_[other];
+  }
+  const auto [place, is_new] = places_.try_emplace(path, items_.size());
+  const std::string name = path.substr(path.starts_with("./") ? 2 : 0);
+  if (is_new) items_.push_back({{std::to_string(items_.size() + 1), name}, path});
+  return place->second;
+}
+
 void LocalTraces::Rescan() {
-  const auto found = paths_.empty() ? import::FilesHere() : import::FindFiles(paths_);
+  auto found = paths_.empty() ? import::FilesHere() : import::FindFiles(paths_);
+  for (const std::string& path : followed_) found.push_back({path, false});
   for (Item& item : items_) item.listed = item.path.empty();
   for (const import::FoundFile& file : found) {
     const os::FileStamp stamp = os::FileStamp::Of(file.path);
     if (stamp == os::FileStamp{}) continue;
     if (!places_.contains(file.path)) {
       if (file.in_folder && !IsTrace(file.path)) continue;
-      places_[file.path] = items_.size();
-      const std::string name = file.path.substr(file.path.starts_with("./") ? 2 : 0);
-      items_.push_back({{std::to_string(items_.size() + 1), name}, file.path});
+      PlaceFor(file.path, followed_);
     }
     Item& item = items_[places_[file.path]];
     item.listed = true;
@@ -109,6 +120,13 @@ FoundTrace LocalTraces::Find(const net::Request& /*request*/, const std::string&
   const auto item = std::ranges::find_if(items_, [&](const Item& it) { return it.entry.id == id; });
   if (item == items_.end()) throw net::HttpError(404, "there is no trace {}.", id);
   return {item->entry.name, item->fixed ? item->fixed : cache_.Get(item->path)};
+}
+
+std::string LocalTraces::Follow(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  const size_t place = PlaceFor(path, ListedPaths());
+  if (std::ranges::count(followed_, path) == 0) followed_.push_back(path);
+  return items_[place].entry.id;
 }
 
 std::string LocalTraces::Adopt(os::File file, const std::string& name, uint64_t bytes) {

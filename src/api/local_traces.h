@@ -25,6 +25,9 @@ class LocalTraces : public TraceSource {
 
   // For a file that can be read only once. Returns its id.
   std::string Adopt(os::File file, const std::string& name, uint64_t bytes);
+  // For a trace that is being recorded, wherever it is. It has one id, even if it is also among the
+  // paths.
+  std::string Follow(const std::string& path);
 
  private:
   struct Item {
@@ -35,10 +38,12 @@ class LocalTraces : public TraceSource {
   };
 
   void Rescan();
+  size_t PlaceFor(const std::string& path, const std::vector<std::string>& maybe_same);
   bool IsTrace(const std::string& path);
   std::vector<std::string> ListedPaths() const;
 
   std::vector<std::string> paths_;
+  std::vector<std::string> followed_;
   session::TraceCache cache_{3, session::CacheFolder::OfUser()};
   std::mutex mutex_;
   std::vector<Item> items_;  // An id is a place here, from 1.

@@ -12,14 +12,6 @@ namespace {
 
 constexpr uint64_t kMaxDroppedBytes = uint64_t{64} << 30;
 
-std::string NewToken() {
-  std::array<char, 16> bytes{};
-  os::File::OpenForReading("/dev/urandom").Read(bytes);
-  std::string token;
-  for (const char byte : bytes) token += fmt::format("{:02x}", static_cast<uint8_t>(byte));
-  return token;
-}
-
 // Any other name may be an outside site's, made to point here. A tunnel may change the port.
 bool IsLoopback(std::string_view host) {
   const size_t colon = host.find_last_not_of("0123456789");
@@ -37,18 +29,30 @@ net::Response TakeDropped(LocalTraces& traces, net::Request& request) {
   return net::Response::Json(JsonWriter().BeginObject().Member("id", id).End().Take(), 201);
 }
 
-net::Response GetSession(const net::Request& /*request*/) {
+net::Response GetSession(bool launches) {
   JsonWriter json;
   json.BeginObject().Member("mode", "view").Member("version", WARPGLASS_VERSION);
+  if (launches) json.Member("launch", true);
   return net::Response::Json(json.End().Take());
 }
 
 }  // namespace
 
-Viewer::Viewer(std::vector<std::string> paths, uint16_t port, bool awaited)
+std::string NewToken() {
+  std::array<char, 16> bytes{};
+  os::File::OpenForReading("/dev/urandom").Read(bytes);
+  std::string token;
+  for (const char byte : bytes) token += fmt::format("{:02x}", static_cast<uint8_t>(byte));
+  return token;
+}
+
+Viewer::Viewer(std::vector<std::string> paths, uint16_t port, bool awaited,
+               const AddLaunchRoutes& add_launch_routes)
     : prefix_("/" + NewToken()) {
   auto traces = std::make_unique<LocalTraces>(std::move(paths), awaited);
-  router_.Add({"GET", "/api/session", GetSession});
+  const bool launches = add_launch_routes != nullptr;
+  router_.Add({"GET", "/api/session", [launches](net::Request&) { return GetSession(launches); }});
+  if (launches) add_launch_routes(router_, *traces);
   router_.Add({"POST", "/api/traces",
                [&local = *traces](net::Request& request) { return TakeDropped(local, request); },
                kMaxDroppedBytes});

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -13,10 +14,19 @@
 
 namespace wg::api {
 
+class LocalTraces;
+
+// 128 random bits, in hexadecimal.
+std::string NewToken();
+
 class Viewer {
  public:
+  // For `view --launch`. The routes that it adds are behind the token and its checks too.
+  using AddLaunchRoutes = std::function<void(net::Router&, LocalTraces&)>;
+
   // Serves at once. Throws an Error. `awaited` is as for LocalTraces.
-  Viewer(std::vector<std::string> paths, uint16_t port, bool awaited = false);
+  Viewer(std::vector<std::string> paths, uint16_t port, bool awaited = false,
+         const AddLaunchRoutes& add_launch_routes = {});
 
   // It ends with the token and a slash, so relative links carry the token.
   std::string url() const { return listener_->url() + prefix_ + "/"; }

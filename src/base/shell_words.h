@@ -14,4 +14,8 @@ std::string QuoteForShell(std::span<const std::string> words);
 // end.
 std::vector<std::string> SplitShellWords(std::string_view line);
 
+// The same for a command that a person typed, and that no shell will run. Throws a UsageError for
+// an open quote, and for what only a shell would understand, such as a pipe or a variable.
+std::vector<std::string> SplitTypedCommand(std::string_view line);
+
 }  // namespace wg

@@ -1,4 +1,4 @@
-warpglass_component(cli USES wg_team wg_mcp wg_record)
+warpglass_component(cli USES wg_team wg_launch wg_mcp wg_record)
 
 add_executable(warpglass main.cpp)
 target_link_libraries(warpglass PRIVATE wg_cli wg_allocator)

@@ -41,32 +41,16 @@ SettingValue ValueOf(const RecordOption& option, const RecordConfig& config) {
   return std::visit(get, option.field);
 }
 
-// Calls `visit` with each option of the config's mode that is not at its default, and its value.
-template <class Visit>
-void ForEachGiven(const RecordConfig& config, Visit visit) {
-  for (const RecordOption& option : RecordOptions()) {
-    const SettingValue value = ValueOf(option, config);
-    if (option.IsFor(config.mode) && value != ValueOf(option, {})) visit(option, value);
-  }
-}
-
 // A config that a program has filled in is held to what a command line could give.
 void CheckValues(const RecordConfig& config) {
   RecordConfig parsed{.mode = config.mode};
-  ForEachGiven(config, [&](const RecordOption& option, const SettingValue& value) {
-    const auto set = [&]<class Value>(const Value& given) {
-      if constexpr (std::is_same_v<Value, std::vector<std::string>>) {
-        for (const std::string& item : given) option.Set(item, parsed);
-      } else {
-        option.Set(fmt::format("{}", given), parsed);
-      }
-    };
+  for (const RecordOption& option : RecordOptions()) {
     try {
-      std::visit(set, value);
+      for (const std::string& value : option.Get(config)) option.Set(value, parsed);
     } catch (const UsageError& error) {
       throw UsageError("--{}: {}", option.key(), error.what());
     }
-  });
+  }
   for (const RecordOption& option : RecordOptions()) {
     if (ValueOf(option, parsed) == ValueOf(option, config)) continue;
     throw UsageError("--{} is not an option of this command.", option.key());
@@ -81,21 +65,27 @@ void Refuse(bool wrong, const char* message) {
 
 std::span<const RecordOption> RecordOptions() {
   using C = RecordConfig;
+  using enum RecordOption::Topic;
   constexpr unsigned kTrace = 1, kCounters = 2, kInspect = 4, kMonitor = 8,
                      kAttach = 16;  // By Mode.
-  constexpr unsigned kTimeline = kTrace | kAttach, kAll = 31;
+  constexpr unsigned kTimeline = kTrace | kAttach, kRunning = kTrace | kCounters | kInspect;
+  constexpr unsigned kAll = 31;
   constexpr const char* kLaunches = "NAME[:START:STEP:STOP],...";
   // clang-format off
   static const std::vector<RecordOption> kOptions{
     {kAll, "-o,--output", &C::output, "FILE",
-     "The trace; %h is the host, %p the process, %r the rank"},
-    {kAll, "--force", &C::force, "", "Replace that file if it exists"},
-    {kAll, "--name", &C::name, "NAME", "A name for the run, kept in the trace"},
+     "The trace; %h is the host, %p the process, %r the rank", kFile},
+    {kAll, "--force", &C::force, "", "Replace that file if it exists", kFile},
+    {kAll, "--name", &C::name, "NAME", "A name for the run, kept in the trace", kFile},
     {kAll, "--keep-arguments", &C::keep_arguments, "",
-     "Store command lines whole, secrets and all"},
-    {kAll, "-q,--quiet", &C::quiet, "", "Print no progress and no results"},
+     "Store command lines whole, secrets and all", kFile},
+    {kAll, "-q,--quiet", &C::quiet, "", "Print no progress and no results", kFile},
 
-    {kTrace | kCounters | kInspect, "--command", &C::command, "WORD"},  // For settings files.
+    {kRunning, "--command", &C::command, "WORD", "", kCommand},  // For settings files.
+    {kRunning, "--folder", &C::folder, "DIR",
+     "Run the command here; relative paths then start here", kCommand},
+    {kRunning, "--env", &C::environment, "NAME=value",
+     "Set this variable for the command; may be repeated", kCommand},
 
     {kTimeline, "--stacks", &C::stacks, "",
      "Record every call's native and Python stack, not only a sample"},
@@ -108,17 +98,17 @@ std::span<const RecordOption> RecordOptions() {
     {kTimeline, "--graphs", Choice{&C::graphs}, "nodes|whole",
      "Time each node of a CUDA graph, or each launch"},
     {kTimeline, "--unified-memory", &C::unified_memory, "", "Record migrations and page faults"},
-    {kTimeline, "--delay", Number{&C::delay_ns}, "TIME", "Begin to capture after this long"},
+    {kTimeline, "--delay", Number{&C::delay_ns}, "TIME", "Begin to capture after this long", kWhen},
     {kTimeline, "--duration", Number{&C::duration_ns, "1ms"}, "TIME",
-     "Capture for this long; the command runs on"},
+     "Capture for this long; the command runs on", kWhen},
     {kTimeline, "--capture-range", &C::capture_range, "api|NAME",
-     "Capture between cudaProfilerStart and Stop, or in a range"},
+     "Capture between cudaProfilerStart and Stop, or in a range", kWhen},
     {kTimeline, "--capture-skip", Number{&C::capture_skip}, "N",
-     "Pass over the first N of those in each process"},
+     "Pass over the first N of those in each process", kWhen},
     {kTimeline, "--capture-count", Number{&C::capture_count}, "N",
-     "Then capture N of them (default: all)"},
+     "Then capture N of them (default: all)", kWhen},
     {kTimeline, "--last", Number{&C::keep_last_ns, "100ms"}, "TIME",
-     "Keep only this much before the end, in bounded disk"},
+     "Keep only this much before the end, in bounded disk", kWhen},
     {kTimeline, "--sample-interval", Number{&C::sample_interval_ns, "10ms"}, "TIME",
      "Between samples of GPUs and threads (default: 100ms)"},
     {kTimeline, "--no-samples", &C::no_samples, "", "Take no such samples"},
@@ -135,12 +125,12 @@ std::span<const RecordOption> RecordOptions() {
     {kTrace | kMonitor, "--counter-interval", Number{&C::counter_interval_ns, "10us", "100ms"},
      "TIME", "Between samples of the counters (default: 200us; 10ms for monitor)"},
     {kTrace, "--toggle-signal", &C::toggle_signal, "USR1|USR2",
-     "This signal to warpglass turns capture on and off"},
-    {kTrace, "--paused", &C::paused, "", "With it: begin with capture off"},
+     "This signal to warpglass turns capture on and off", kWhen},
+    {kTrace, "--paused", &C::paused, "", "With it: begin with capture off", kWhen},
     {kTrace, "--dump-signal", &C::dump_signal, "USR1|USR2",
-     "With --last: this signal saves what is held"},
+     "With --last: this signal saves what is held", kWhen},
     {kTrace, "--linger", Number{&C::linger_ns}, "TIME",
-     "Wait so long for leftover children to use a GPU (default: 5s)"},
+     "Wait so long for leftover children to use a GPU (default: 5s)", kWhen},
     {kTrace, "--no-preload", &C::no_preload, "",
      "Leave LD_PRELOAD alone; _exit then counts as a kill"},
 
@@ -203,12 +193,31 @@ void RecordOption::Set(const std::string& value, RecordConfig& config) const {
   }
 }
 
+std::vector<std::string> RecordOption::Get(const RecordConfig& config) const {
+  const SettingValue value = ValueOf(*this, config);
+  if (!IsFor(config.mode) || value == ValueOf(*this, {})) return {};
+  const auto as_written = []<class Value>(const Value& given) -> std::vector<std::string> {
+    if constexpr (std::is_same_v<Value, std::vector<std::string>>) {
+      return given;
+    } else {
+      return {fmt::format("{}", given)};
+    }
+  };
+  return std::visit(as_written, value);
+}
+
 void Validate(const RecordConfig& config) {
   constexpr int64_t kLeastCpuIntervalNs = 100'000;
   CheckValues(config);
   const bool launches = config.mode != Mode::kMonitor && config.mode != Mode::kAttach;
   Refuse(launches && config.command.empty(),
          "no command was given.\n  It follows --, as in: warpglass trace -- ./app");
+  for (const std::string& entry : config.environment) {
+    // It is not quoted, since it may be a secret.
+    const size_t name_end = entry.find_first_of("= \t");
+    Refuse(name_end == 0 || name_end == std::string::npos || entry[name_end] != '=',
+           "--env takes NAME=value, with no space in the name.");
+  }
   Refuse(config.mode == Mode::kAttach && (config.pid == 0 || config.link_descriptor < 0),
          "--pid and --fd are required.");
   Refuse(!config.stacks && config.cpu_interval_ns > 0 && (config.no_detail || config.api == "none"),
@@ -243,9 +252,9 @@ void Validate(const RecordConfig& config) {
 std::string ToToml(const RecordConfig& config) {
   CheckValues(config);
   std::string text;
-  ForEachGiven(config, [&](const RecordOption& option, const SettingValue& value) {
-    text += WriteSetting(option.key(), value);
-  });
+  for (const RecordOption& option : RecordOptions()) {
+    if (!option.Get(config).empty()) text += WriteSetting(option.key(), ValueOf(option, config));
+  }
   if (FromToml(config.mode, text, "the saved settings") == config) return text;
   throw UsageError("the settings cannot be saved: one of them is not UTF-8 text.");
 }

@@ -26,6 +26,8 @@ struct RecordConfig {
 
   Mode mode = Mode::kTrace;
   std::vector<std::string> command;
+  std::string folder;
+  std::vector<std::string> environment;  // NAME=value
   int64_t pid = 0;
   int64_t link_descriptor = -1;
 
@@ -78,18 +80,23 @@ struct RecordOption {
     const char* least = nullptr;
     const char* most = nullptr;
   };
+  // What it decides. A form has a part for each.
+  enum class Topic : uint8_t { kCommand, kCollect, kWhen, kFile };
 
   bool IsFor(Mode mode) const { return (modes >> static_cast<int>(mode) & 1) != 0; }
   // As in a settings file, such as "output".
   std::string key() const { return names.substr(names.find("--") + 2); }
   // Takes a value as a user writes it; a List grows by it. Throws a UsageError.
   void Set(const std::string& value, RecordConfig& config) const;
+  // What Set would have to be given; nothing if the field is at its default.
+  std::vector<std::string> Get(const RecordConfig& config) const;
 
   unsigned modes;
   std::string names;  // Like "-o,--output".
   std::variant<Flag, Text, List, Signal, Choice, Number> field;
   std::string value_name;
   std::string help;  // Empty for an option that is not meant for people.
+  Topic topic = Topic::kCollect;
 };
 
 std::span<const RecordOption> RecordOptions();

@@ -114,9 +114,10 @@ class Recorder {
     const size_t bytes = collector_.Drain();
     if (Numbered()) counters_.Poll(&collector_);
     if (now_ns >= flush_due_ns_) {
-      flush_due_ns_ = now_ns + kFlushPeriodNs;
       assembler_.Checkpoint();
       output_.Flush(now_ns);
+      if (flush_due_ns_ == 0) front_end_.OnRecording(options_.path);
+      flush_due_ns_ = now_ns + kFlushPeriodNs;
       if (!options_.quiet)
         front_end_.OnProgress(
             {now_ns - job_.start.time_ns, run().work, run().calls, output_.bytes(), gate_.open()});

@@ -1,6 +1,10 @@
 #include "record/run.h"
 
+#include <cstdlib>
+#include <filesystem>
+
 #include "base/masked_command.h"
+#include "base/text.h"
 #include "os/launch/seccomp.h"
 #include "os/process_info.h"
 #include "record/inspect/runs.h"
@@ -55,6 +59,21 @@ wire::Settings SettingsFor(const RecordConfig& config) {
   return settings;
 }
 
+// As `cd FOLDER && NAME=value warpglass ...` would. So PATH finds the command, and the recorder
+// sees the same CUDA_VISIBLE_DEVICES as the job.
+void EnterSurroundings(const RecordConfig& config) {
+  if (!config.folder.empty()) {
+    std::error_code failed;
+    std::filesystem::current_path(config.folder, failed);
+    if (failed) throw UsageError("--folder: cannot enter {}: {}.", config.folder, failed.message());
+    setenv("PWD", std::filesystem::current_path().c_str(), 1);
+  }
+  for (std::string_view value : config.environment) {
+    const std::string name(TakeUntil(value, '='));
+    setenv(name.c_str(), std::string(value).c_str(), 1);
+  }
+}
+
 std::string PathFor(const RecordConfig& config) {
   const bool attaches = config.mode == Mode::kAttach;
   const pid_t pid = attaches ? static_cast<pid_t>(config.pid) : os::ProcessId();
@@ -69,9 +88,12 @@ std::string PathFor(const RecordConfig& config) {
 
 Outcome Run(const RecordConfig& config, FrontEnd& front_end) {
   Validate(config);
+  EnterSurroundings(config);
   Options options{config, PathFor(config),
                   config.force ? os::IfExists::kReplace : os::IfExists::kRefuse,
                   SettingsFor(config)};
+  // Messages name the trace to a user who is still in the other folder.
+  if (!config.folder.empty()) options.path = std::filesystem::absolute(options.path);
   RefuseToReplaceInput(options);
   if (config.counters || config.mode == Mode::kMonitor) options.sampling = SamplingFor(config);
   front_end.OnPlanned(options.path);

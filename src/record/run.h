@@ -35,6 +35,8 @@ class FrontEnd : public store::RowSink {
 
   // The rest, and Write with each row, run in the recorder. If a command is launched, that is a
   // fork of this process. With `quiet` there is no progress, and no OnTimelineRecorded.
+  // The command runs, and `path` is its trace from now on, whatever it was before.
+  virtual void OnRecording(const std::string& /*path*/) {}
   virtual void OnProgress(const Progress& /*progress*/) {}
   virtual void OnProgressEnd() {}
   virtual void OnTimelineRecorded(const std::string& /*path*/) {}
@@ -47,8 +49,9 @@ struct Outcome {
   std::string hint;       // What another run could add.
 };
 
-// This process must have no other threads. Throws a UsageError or an os::CommandError before any
-// trace is left, or an Error. If limits leave no room to record, this process becomes the command.
+// This process must have no other threads. It takes on the config's folder and environment.
+// Throws a UsageError or an os::CommandError before any trace is left, or an Error. If limits leave
+// no room to record, this process becomes the command.
 // After kMonitor and kAttach, end it without destructors: NVML's thread may be inside the driver.
 Outcome Run(const RecordConfig& config, FrontEnd& front_end);
 

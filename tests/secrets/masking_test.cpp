@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <random>
+
 #include "base/masked_command.h"
 #include "base/shell_words.h"
 #include "record/stored_command.h"
@@ -89,6 +91,25 @@ TEST(ShellWords, SplittingUndoesQuoting) {
   const Command words{"a", "", "it's", "x \"y\"\\\n", "--b=$c"};
   EXPECT_EQ(SplitShellWords(QuoteForShell(words)), words);
   EXPECT_EQ(SplitShellWords(R"( "a \" b"  c\ d 'open)"), (Command{"a \" b", "c d", "open"}));
+}
+
+TEST(ShellWords, ATypedCommandMeansWhatItWouldToAShellOrIsRefused) {
+  for (const char* line : {R"(a "x\ny \$ \\" b~ \| '$*')", "a \\\n b\\\nc ''"}) {
+    std::string words;
+    for (const std::string& word : SplitTypedCommand(line)) words += "[" + word + "]";
+    EXPECT_EQ(words, RunProgram({"sh", "-c", std::string("printf '[%s]' ") + line}).out);
+  }
+  for (const char* line : {"a | b", "a>b", "a && b", "a $HOME", "~/a", "a *.py", "a 'b", "a \"b"})
+    EXPECT_THROW(SplitTypedCommand(line), UsageError) << line;
+
+  std::mt19937 random(1);
+  for (int round = 0; round < 2000; ++round) {
+    Command words(1 + random() % 3);
+    for (std::string& word : words) {
+      while (random() % 5 != 0) word += "a '\"\\\n$~|*="[random() % 11];
+    }
+    ASSERT_EQ(SplitTypedCommand(QuoteForShell(words)), words);
+  }
 }
 
 }  // namespace

@@ -1,1 +1,1 @@
-warpglass_test(view NEEDS warpglass LABEL cli)
+warpglass_test(view USES wg_launch NEEDS warpglass job LABEL cli)

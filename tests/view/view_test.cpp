@@ -2,37 +2,13 @@
 #include <csignal>
 
 #include "sql/fixture.h"
-#include "support/http_client.h"
+#include "view/dashboard.h"
 
 namespace wg::test {
 namespace {
 
 using testing::HasSubstr;
 using testing::Not;
-
-// A program that prints the dashboard's URL.
-class Dashboard {
- public:
-  Dashboard(const Command& command, const RunOptions& options) : child(command, options) {
-    const std::string out = child.WaitForOutput("/\n");
-    const size_t port = out.find("http://127.0.0.1:") + 17;
-    port_ = static_cast<uint16_t>(std::stoi(out.substr(port)));
-    root_ = out.substr(out.find('/', port), 34);
-  }
-
-  HttpAnswer Get(const std::string& path) const { return Fetch(port_, "GET", root_ + path); }
-  HttpAnswer Sql(const std::string& query, const std::string& parameters = "") const {
-    return Fetch(port_, "POST", root_ + "api/traces/1/sql?" + parameters, query);
-  }
-  uint16_t port() const { return port_; }
-  const std::string& root() const { return root_; }
-
-  Child child;
-
- private:
-  uint16_t port_;
-  std::string root_;
-};
 
 template <class Base>
 class Viewing : public Base {
@@ -102,7 +78,8 @@ TEST_F(ViewCommand, TheBrowserGetsAPrivateFileAndNotTheToken) {
   how.environment = how.environment + test::Command{"BROWSER=./browser", "TMPDIR=" + folder.path()};
   // What `trace` replaces here is no trace, which the dashboard must not mind.
   WriteFile(folder / "old.wg", "old");
-  for (const std::string words : {"view run.wg", "trace --view --force -o old.wg -- true"}) {
+  for (const std::string words :
+       {"view run.wg", "view --launch run.wg", "trace --view --force -o old.wg -- true"}) {
     Dashboard dashboard(
         {"/bin/sh", "-c", "exec \"$0\" " + words + " 2>&1", BuildPath("bin/warpglass")}, how);
     dashboard.child.WaitForOutput("until Ctrl-C");
@@ -113,6 +90,9 @@ TEST_F(ViewCommand, TheBrowserGetsAPrivateFileAndNotTheToken) {
     EXPECT_THAT(arguments, Not(HasSubstr(dashboard.root().substr(1, 32))));
     const std::string page = arguments.substr(7, arguments.size() - 8);
     EXPECT_THAT(ReadFile(page), HasSubstr(dashboard.root()));
+    EXPECT_THAT(arguments, Not(HasSubstr("key=")));
+    EXPECT_EQ(ReadFile(page).find("#/launch?key=") != std::string::npos,
+              words.starts_with("view --launch"));
     EXPECT_EQ(std::filesystem::status(page).permissions(), std::filesystem::perms{0600});
     kill(dashboard.child.pid(), SIGTERM);
     EXPECT_EQ(dashboard.child.Wait().status, 0);

@@ -10,6 +10,7 @@
 #include "cli/monitor_display.h"
 #include "cli/upload_options.h"
 #include "cli/view_options.h"
+#include "launch/run_link.h"
 #include "os/sockets/local_socket.h"
 
 namespace wg::cli {
@@ -49,12 +50,16 @@ void ParseWithCommand(Arguments& arguments, Words words, const std::string& exam
   if (dashes != words.end()) config.command.assign(dashes + 1, words.end());
 }
 
-// With --view and --upload.
+// With --view and --upload, and for a run that `view --launch` has started.
 struct TraceFrontEnd final : TerminalFrontEnd {
   TraceFrontEnd(Arguments& arguments, const RecordConfig& parsed)
-      : config(parsed), view(arguments), upload(arguments) {}
+      : config(parsed), view(arguments), upload(arguments) {
+    arguments.Flag("--launched", launched, "");
+    arguments.Hidden();
+  }
 
   void OnPlanned(const std::string& path) override {
+    if (launched) link.emplace();
     view.Check();
     upload.Resolve(config, path);
   }
@@ -63,10 +68,15 @@ struct TraceFrontEnd final : TerminalFrontEnd {
     return upload.Start(trace);
   }
   void OnSignal(int signal) override { view.OnSignal(signal); }
+  void OnRecording(const std::string& path) override {
+    if (link) link->Announce(path);
+  }
 
   const RecordConfig& config;
   LiveView view;
   LiveUpload upload;
+  bool launched = false;
+  std::optional<launch::RunLink> link;
 };
 
 int Measure(const RecordConfig& config, analysis::Report (*summarise)(const analysis::Selection&),

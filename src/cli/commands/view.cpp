@@ -7,8 +7,10 @@
 #include "cli/commands/commands.h"
 #include "cli/output.h"
 #include "cli/view_options.h"
+#include "launch/launchpad.h"
 #include "os/launch/child.h"
 #include "os/launch/stop_signals.h"
+#include "os/process_info.h"
 
 namespace wg::cli {
 namespace {
@@ -25,10 +27,12 @@ void ServeWhileHeld(const std::string& url) {
 
 int View(Words words) {
   std::vector<std::string> paths;
-  bool held = false;
+  bool held = false, launches = false;
   Arguments arguments("view", "Opens traces in the dashboard, and prints its URL.");
   arguments.List("FILE", "", paths, "Traces from any supported tool, or folders of them");
   ViewOptions options(arguments);
+  arguments.Flag("--launch", launches,
+                 "Let the dashboard start runs, for whoever has a second key");
   arguments.Flag("--held", held, "");
   arguments.Hidden();
   arguments.Footer("With no FILE, it lists the traces in the working folder.");
@@ -36,7 +40,13 @@ int View(Words words) {
 
   std::optional<os::StopSignals> signals;
   if (!held) signals.emplace();
-  const api::Viewer viewer(paths, options.port(), held);
+  std::optional<launch::Launchpad> launchpad;
+  api::Viewer::AddLaunchRoutes add_launch_routes;
+  if (launches) {
+    add_launch_routes =
+        std::bind_front(&launch::Launchpad::AddRoutes, &launchpad.emplace(os::ExecutablePath()));
+  }
+  const api::Viewer viewer(paths, options.port(), held, add_launch_routes);
   try {
     api::PageFile("index.html");
   } catch (const Error& error) {
@@ -47,9 +57,20 @@ int View(Words words) {
   } else {
     fmt::print("{}\n", viewer.url());
     std::fflush(stdout);
-    const auto redirect = options.Show(viewer.url());
+    std::string first_page = viewer.url();
+    if (launchpad) {
+      // No link with the key is printed, so that none can be passed on by mistake.
+      Tell(
+          fmt::format("the launch key is {}\n  The page Launch asks for it. It lets anyone run "
+                      "commands as you, so keep it to yourself.",
+                      launchpad->key()));
+      first_page += "#/launch?key=" + launchpad->key();
+    }
+    auto redirect = options.Show(first_page);
     Tell("serving until Ctrl-C.");
     signals->Wait();
+    redirect.reset();
+    if (launchpad) launchpad->Close(Tell);
   }
   std::_Exit(0);  // It holds nothing to save, so it need not wait for a long view or import.
 }

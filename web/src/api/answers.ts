@@ -2,6 +2,7 @@
  * Every route that the page uses, with the type of its answer. The client takes no other path, and
  * tests/api compares these types with what real servers send.
  */
+import type * as launch from '../launch/types';
 import type * as team from '../team/types';
 import type { EventDetail, Found, Tracks, Viewport } from './timeline_types';
 import type * as core from './types';
@@ -31,6 +32,14 @@ export interface Answers {
   'GET api/traces/{}/histogram': core.Histogram;
   'GET api/traces/{}/schema': core.Schema;
   'POST api/traces/{}/sql': core.Table;
+
+  'GET api/launch': launch.Form;
+  'GET api/launch/settings': { values: launch.Values };
+  'PUT api/launch/settings': { command: string };
+  'GET api/launch/runs': { runs: launch.Run[] };
+  'POST api/launch/runs': launch.Run;
+  'GET api/launch/runs/{}/output': launch.Output;
+  'POST api/launch/runs/{}/{}': Done;
 
   'POST api/team/register': Done;
   'POST api/team/invitation': team.Offer;

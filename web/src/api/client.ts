@@ -30,8 +30,14 @@ function failure(status: number, body = ''): ApiError {
   return error;
 }
 
+/** The second secret of `view --launch`. It goes only to the routes that need it. */
+export const launchKey = new Signal('');
+
 async function request(url: string, init?: RequestInit): Promise<Response> {
-  const response = await fetch(url, init).catch(() => Promise.reject(failure(0)));
+  const headers = new Headers(init?.headers);
+  if (url.startsWith('api/launch'))
+    headers.set('Authorization', `Bearer ${encodeURIComponent(launchKey.value)}`);
+  const response = await fetch(url, { ...init, headers }).catch(() => Promise.reject(failure(0)));
   if (!response.ok) throw failure(response.status, await response.text());
   return response;
 }
@@ -66,8 +72,10 @@ export async function send<M extends Method, Path extends PathOf<M>>(
   method: M,
   path: Path,
   body?: string | object,
+  query: Query = {},
 ) {
-  return (await requestWith(method, path, body)).json() as Promise<AnswerOf<`${M} ${Path}`>>;
+  const response = await requestWith(method, path + queryString(query), body);
+  return response.json() as Promise<AnswerOf<`${M} ${Path}`>>;
 }
 
 export async function postForFile(url: string, body: string): Promise<Blob> {

@@ -45,6 +45,8 @@ export interface Report {
 export interface Session {
   mode: 'view' | 'export';
   version: string;
+  /** Set by `view --launch`. */
+  launch?: boolean;
 }
 
 export interface TraceEntry {

@@ -9,7 +9,8 @@ import { Button, Field } from '../ui/controls';
 import { Logo } from '../ui/icon';
 import { Card, Notice, useTitle } from '../ui/layout';
 import { Loaded } from '../ui/states';
-import { Form, useAction } from './parts';
+import { useAction } from '../ui/use_action';
+import { Form } from './parts';
 import { logOut, refreshSession, useProjects } from './session';
 import { roles, type Offer, type TeamSession } from './types';
 

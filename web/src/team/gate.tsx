@@ -5,11 +5,12 @@ import { toError, useLoad } from '../api/use_load';
 import { href, matchPath } from '../app/route';
 import { useRoute } from '../app/router';
 import { useSignal } from '../app/signal';
+import { sentence } from '../text/names';
 import { Button } from '../ui/controls';
 import { Menu } from '../ui/overlays';
 import { Loaded } from '../ui/states';
 import { Entrance, Invited } from './entrance';
-import { FormDialog, sentence } from './parts';
+import { FormDialog } from './parts';
 import { logOut, refreshSession, session } from './session';
 
 const refreshQuietly = () => void refreshSession().catch(() => null);

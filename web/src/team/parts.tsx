@@ -1,30 +1,11 @@
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
-import { toError } from '../api/use_load';
 import { href } from '../app/route';
 import { inert } from '../text/names';
 import { Button } from '../ui/controls';
-import { Notice } from '../ui/layout';
 import { Dialog } from '../ui/overlays';
 import { EmptyState } from '../ui/states';
-
-/** The server's messages are written to follow "warpglass: ". */
-export const sentence = (text: string) =>
-  inert(text.replace(/\n\s*/g, ' ')).replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase());
-
-/** `run` does something on the server, and `notice` then says what went wrong. */
-export function useAction() {
-  const [state, setState] = useState<{ busy?: boolean; error?: Error }>({});
-  const run = (action: () => Promise<unknown>) => {
-    setState({ busy: true });
-    action().then(
-      () => setState({}),
-      (thrown) => setState({ error: toError(thrown) }),
-    );
-  };
-  const notice = state.error && <Notice tone="error">{sentence(state.error.message)}</Notice>;
-  return { run, busy: state.busy, notice };
-}
+import { useAction } from '../ui/use_action';
 
 interface FormProps {
   submit: string;

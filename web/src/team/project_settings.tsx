@@ -6,7 +6,8 @@ import { formatBytes } from '../text/format';
 import { Button, Field, IconButton } from '../ui/controls';
 import { Card } from '../ui/layout';
 import { Loaded } from '../ui/states';
-import { Choice, FormDialog, Rows, useAction } from './parts';
+import { useAction } from '../ui/use_action';
+import { Choice, FormDialog, Rows } from './parts';
 import { projectApi, session, useProjects } from './session';
 import { roles, type Project } from './types';
 

@@ -3,13 +3,14 @@ import { href } from '../app/route';
 import { useParam } from '../app/router';
 import { useSignal } from '../app/signal';
 import { counted, formatBytes, formatShare } from '../text/format';
-import { inert } from '../text/names';
+import { inert, sentence } from '../text/names';
 import { traceHref } from '../trace/links';
 import { Badge, Button, Command, IconButton, Progress, type Tone } from '../ui/controls';
 import { FileButton, FileDrop, pathOf } from '../ui/file_drop';
 import { Card, Page } from '../ui/layout';
 import { EmptyState, Loaded } from '../ui/states';
-import { Choice, NoProject, Rows, sentence, useAction } from './parts';
+import { useAction } from '../ui/use_action';
+import { Choice, NoProject, Rows } from './parts';
 import { refreshSession, session, useProjects } from './session';
 import * as queue from './upload_queue';
 

@@ -5,12 +5,13 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { cleanUp, fixture, warpglass } from '../browser/support/warpglass';
 import { differences, type Sample } from './shapes';
-import { tourExport, tourOpening, tourServe, tourView, writeManyMarks } from './tours';
+import { tourExport, tourLaunch, tourOpening, tourServe, tourView, writeManyMarks } from './tours';
 
 const SQL = 'POST api/traces/{}/sql';
 // These have a value only while a trace is being indexed, which a request may miss.
 const FLEETING = /^\w+\.pending(\[\] is string|_progress is number) in no answer$/;
 const [viewed, served, exported]: [Sample[], Sample[], Sample[]] = [[], [], []];
+const launched: Sample[] = [];
 let hasSql = true;
 
 beforeAll(async () => {
@@ -19,6 +20,7 @@ beforeAll(async () => {
   );
   await tourView(viewed, hasSql);
   await tourOpening(viewed);
+  await tourLaunch(launched);
   await tourServe(served, hasSql);
   await tourExport(exported);
   await tourExport(exported, writeManyMarks());
@@ -28,7 +30,7 @@ afterAll(cleanUp);
 const routesOf = (samples: Sample[]) => [...new Set(samples.map(({ route }) => route))].sort();
 
 function drift(edit?: (source: string) => string): string[] {
-  const all = differences([...viewed, ...served, ...exported], edit);
+  const all = differences([...viewed, ...launched, ...served, ...exported], edit);
   return all.filter(
     (difference) => !FLEETING.test(difference) && (hasSql || !difference.includes(SQL)),
   );

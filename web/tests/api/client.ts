@@ -17,6 +17,7 @@ export class Client {
   constructor(
     private readonly url: string,
     private readonly samples: Sample[],
+    private readonly headers: Record<string, string> = {},
   ) {}
 
   /** Throws if the server refuses. */
@@ -34,7 +35,11 @@ export class Client {
     const response = await fetch(this.url + filled + queryString(query), {
       method,
       body: raw ? body : JSON.stringify(body),
-      headers: { Cookie: this.cookie, ...(!raw && { 'Content-Type': 'application/json' }) },
+      headers: {
+        ...this.headers,
+        Cookie: this.cookie,
+        ...(!raw && { 'Content-Type': 'application/json' }),
+      },
     });
     this.cookie = response.headers.get('Set-Cookie')?.split(';')[0] ?? this.cookie;
     const answer: unknown = await response.json();

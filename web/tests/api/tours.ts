@@ -11,6 +11,7 @@ import {
   startWarpglass,
   temporaryFolder,
   view,
+  viewWithLaunch,
   warpglass,
 } from '../browser/support/warpglass';
 import { Client, until } from './client';
@@ -118,6 +119,31 @@ export async function tourOpening(samples: Sample[]) {
   const client = new Client(await view(pipe), samples);
   await client.ask('GET api/traces/{}', { parts: ['1'] });
   closeSync(writer);
+}
+
+/** A run has no trace for as long as nobody reads the pipe that is its output. */
+export async function tourLaunch(samples: Sample[]) {
+  const folder = temporaryFolder();
+  const { url, key } = await viewWithLaunch(folder);
+  const client = new Client(url, samples, { Authorization: `Bearer ${key}` });
+  await client.ask('GET api/session');
+  const query = { path: 'run.toml' };
+  await client.ask('PUT api/launch/settings', { query, body: 'command=true' });
+  await client.ask('GET api/launch/settings', { query });
+  await client.ask('GET api/launch');
+  const latest = async () => (await client.ask('GET api/launch/runs')).runs[0];
+
+  execFileSync('mkfifo', [join(folder, 'pipe')]);
+  const stuck = client.attempt('POST api/launch/runs', {
+    body: 'command=true&output=pipe&force=true',
+  });
+  await until(latest, (run) => run?.trace === null);
+  await client.ask('POST api/launch/runs/{}/{}', { parts: [1, 'stop'] });
+  await stuck;
+
+  const { id } = await client.ask('POST api/launch/runs', { body: 'command=true' });
+  await until(latest, (run) => run?.status === 0);
+  await client.ask('GET api/launch/runs/{}/output', { parts: [id] });
 }
 
 async function tourAccounts(client: Client, invitation: string) {

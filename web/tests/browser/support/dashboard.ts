@@ -15,7 +15,7 @@ export const eventually = (locator: Locator) => expect.poll(() => locator.innerT
 
 /** Waits until nothing has been loading for some frames: one answer may lead to another request. */
 export async function settled(page: Page) {
-  await tabs(page).first().waitFor();
+  await tabs(page).or(page.locator('.launch, .launch-key')).first().waitFor();
   // waitForFunction would not do: it takes an async function's promise for a true answer.
   await page.evaluate(async () => {
     for (let calm = 0; calm < 6; calm++) {

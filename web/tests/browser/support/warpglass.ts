@@ -40,8 +40,12 @@ export interface Running {
 }
 
 /** Starts a command that runs until `cleanUp`. */
-export function startWarpglass(args: string[], env: Record<string, string> = {}): Running {
-  const child = spawn(executable, args, { env: { ...process.env, ...env } });
+export function startWarpglass(
+  args: string[],
+  env: Record<string, string> = {},
+  cwd?: string,
+): Running {
+  const child = spawn(executable, args, { env: { ...process.env, ...env }, cwd });
   children.push(child);
   let output = '';
   let closed = false;
@@ -70,6 +74,13 @@ export async function traceDemo(): Promise<string> {
 /** The URL of a `warpglass view` of these files. */
 export function view(...paths: string[]): Promise<string> {
   return startWarpglass(['view', '--no-browser', ...paths]).url();
+}
+
+/** A `warpglass view --launch` in that folder: the link that may be shared, and the second secret. */
+export async function viewWithLaunch(folder: string) {
+  const server = startWarpglass(['view', '--launch', '--no-browser'], {}, folder);
+  const [, key = ''] = await server.printed(/launch key is (\w+)\s/);
+  return { url: await server.url(), key };
 }
 
 /** The URL of a file's `export --format html`. */

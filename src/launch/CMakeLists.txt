@@ -1,0 +1,1 @@
+warpglass_component(launch USES wg_api wg_record)
