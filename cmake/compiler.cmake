@@ -31,6 +31,8 @@ if(WARPGLASS_WERROR)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${warnings};-ffunction-sections;-fdata-sections>")
 add_link_options(LINKER:--gc-sections)
+# The same results on every processor: on Arm, char is unsigned and a * b + c is rounded only once.
+add_compile_options(-fsigned-char -ffp-contract=off)
 
 if(WARPGLASS_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)

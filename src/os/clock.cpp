@@ -7,14 +7,12 @@
 namespace wg::os {
 
 bool HasStableTsc() {
-#if defined(__x86_64__)
+  if (*cpu::kTscClockSource == '\0') return true;
   // The kernel checks the TSC across cores, and takes it off this list if it fails.
   const auto sources =
       ReadSmallFile("/sys/devices/system/clocksource/clocksource0/available_clocksource");
-  return sources && (" " + *sources).find(" tsc ") != std::string::npos;
-#else
-  return false;
-#endif
+  return sources &&
+         (" " + *sources).find(std::string(" ") + cpu::kTscClockSource + " ") != std::string::npos;
 }
 
 ClockReading ReadClocks(bool use_tsc) {

@@ -3,9 +3,7 @@
 #include <cstdint>
 #include <ctime>
 
-#if defined(__x86_64__)
-#include <x86gprintrin.h>
-#endif
+#include "os/cpu/cpu.h"
 
 namespace wg::os {
 
@@ -22,15 +20,13 @@ inline int64_t ReadClockNs(clockid_t clock) {
 inline int64_t NowNs() { return ReadClockNs(CLOCK_MONOTONIC_RAW); }
 inline int64_t WallNs() { return ReadClockNs(CLOCK_REALTIME); }
 
-// Whether the TSC runs at one rate and agrees between cores.
+// Whether the TSC, or its like on Arm, runs at one rate and agrees between cores.
 bool HasStableTsc();
 
 // The cheapest time stamp: the TSC if `use_tsc`, else NowNs.
-inline uint64_t ReadTicks([[maybe_unused]] bool use_tsc) {
-#if defined(__x86_64__)
+inline uint64_t ReadTicks(bool use_tsc) {
   if (use_tsc) [[likely]]
-    return __rdtsc();
-#endif
+    return cpu::ReadTsc();
   return static_cast<uint64_t>(NowNs());
 }
 

@@ -31,6 +31,7 @@ add_dependencies(warpglass_probe warpglass_core)
 
 add_library(warpglass_shim MODULE shim/leaving.c shim/cupti_clients.c shim/unloading.c
   shim/sanitizers.c shim/environment.c)
+target_include_directories(warpglass_shim PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(warpglass_shim PRIVATE _GNU_SOURCE)
 # Its dlsym has to end in a jump, in any kind of build.
 set_source_files_properties(shim/cupti_clients.c PROPERTIES COMPILE_OPTIONS -O2)

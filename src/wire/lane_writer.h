@@ -6,6 +6,7 @@
 #include <new>
 #include <string_view>
 
+#include "os/cpu/cpu.h"
 #include "wire/records.h"
 #include "wire/ring.h"
 
@@ -84,11 +85,7 @@ class LaneWriter {
   void Commit(size_t bytes) {
     next_ += bytes;
     // The recorder's core last held these lines. Fetching them early hides the transfer.
-#if defined(__x86_64__)
-    asm("prefetchw 256(%0)" : : "r"(next_));  // The builtin would fetch them only for reading.
-#else
-    __builtin_prefetch(next_ + 256, 1);
-#endif
+    os::cpu::PrefetchForWriting<256>(next_);
     chunk_->header.committed.store(Used(), std::memory_order_release);
   }
   uint32_t Used() const { return static_cast<uint32_t>(next_ - chunk_->records.data()); }

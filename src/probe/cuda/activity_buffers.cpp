@@ -96,6 +96,7 @@ void ActivityBuffers::SendFinished(uint64_t flush_ticks) {
   const LockedLane results = session_.Results();
   const auto send_if_finished = [&](const CUpti_Activity* record) {
     if (!decoder_.EndedBetween(record, start_ticks_, flush_ticks)) return false;
+    std::atomic_thread_fence(std::memory_order_acquire);  // Or Arm may read its fields earlier.
     decoder_.Send(record, *results);
     return true;
   };

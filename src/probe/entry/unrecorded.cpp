@@ -10,30 +10,12 @@
 #include <cstddef>
 #include <ctime>
 
+#include "os/cpu/cpu.h"
+
 namespace wg::probe::entry {
 namespace {
 
-// Returns the negated errno for a failure.
-long SystemCall(long number, long first, long second = 0, long third = 0, long fourth = 0) {
-#if defined(__x86_64__)
-  register long r10 asm("r10") = fourth;
-  asm volatile("syscall"
-               : "+a"(number)
-               : "D"(first), "S"(second), "d"(third), "r"(r10)
-               : "rcx", "r11", "memory");
-  return number;
-#elif defined(__aarch64__)
-  register long x8 asm("x8") = number;
-  register long x0 asm("x0") = first;
-  register long x1 asm("x1") = second;
-  register long x2 asm("x2") = third;
-  register long x3 asm("x3") = fourth;
-  asm volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2), "r"(x3) : "memory");
-  return x0;
-#else
-#error "Add this processor's system call."
-#endif
-}
+using os::cpu::SystemCall;
 
 const char* FindVariable(char** environment, const char* name) {
   for (; environment != nullptr && *environment != nullptr; ++environment) {

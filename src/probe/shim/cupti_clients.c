@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+#include "os/cpu/glibc_version.h"
 #include "shim.h"
 
 enum { kNotSupported = 27 };  // CUptiResult
@@ -17,11 +18,7 @@ typedef int (*CuptiFunction)(void*, void*, void*, void*, void*, void*);
 static Lookup NextLookup(void) {
   static _Atomic Lookup next;
   if (next == NULL) {
-#if defined(__x86_64__)
-    const Lookup of_libc = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
-#else
-    const Lookup of_libc = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.17");
-#endif
+    const Lookup of_libc = dlvsym(RTLD_NEXT, "dlsym", WARPGLASS_FIRST_GLIBC);
     next = of_libc(RTLD_NEXT, "dlsym");
   }
   return next;

@@ -32,9 +32,9 @@ class CpuSampler {
   CpuSampler(ThreadState& own, const Python* python, bool reads_native)
       : session_(own.session),
         lane_(own.lane),
-        python_(Memory::CanCheck() ? python : nullptr),
+        python_(python),
         in_full_(session_.settings().stacks),
-        reads_native_(reads_native && kCanUnwind && (in_full_ || python == nullptr)),
+        reads_native_(reads_native && (in_full_ || python == nullptr)),
         sender_(own.lane, python_, false) {}
 
   void Run() {
@@ -188,14 +188,14 @@ class CpuSampler {
   }
 
   // `at` is null if the native frames are not known.
-  uint64_t SendStack(const Thread& thread, const ThreadRegisters* at, bool from_copy) {
+  uint64_t SendStack(const Thread& thread, const Registers* at, bool from_copy) {
     const ModulesHeld held;
     native_.clear();
     if (at != nullptr && reads_native_ && held) {
       const auto read = [&](uint64_t address) {
         return from_copy ? running_.WordAt(address) : memory_.Read(address);
       };
-      unwinder_.Walk({at->pc, at->sp, at->bp}, thread.python.boundary, read, native_);
+      unwinder_.Walk(*at, thread.python.boundary, read, native_);
     }
     return sender_.Send(native_, std::array{PythonPart{thread.python, memory_}});
   }

@@ -1,38 +1,60 @@
 #include "probe/stacks/memory.h"
 
+#include <fcntl.h>
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
+#include <cerrno>
 #include <span>
+
+#include "os/descriptor.h"
 
 namespace wg::probe::stacks {
 namespace {
 
 // Asking each time would double the system calls.
 pid_t own_pid = getpid();
-bool checks_forbidden = false;
+std::atomic<bool> uses_pipes = false;
 
 [[gnu::constructor]] void FollowForks() {
   pthread_atfork(nullptr, nullptr, [] { own_pid = getpid(); });
 }
 
+// A write from a bad address fails. The pipe lasts only for this call, since the probe keeps no
+// descriptor. libc's write would not do: a sanitizer checks what is passed to that.
+bool ReadThroughPipe(std::span<const iovec> from, char* to) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) return false;
+  const os::Descriptor reader(ends[0]), writer(ends[1]);
+  for (const iovec& piece : from) {
+    for (size_t done = 0; done < piece.iov_len;) {
+      const long moved = syscall(SYS_write, writer.number(),
+                                 static_cast<char*>(piece.iov_base) + done, piece.iov_len - done);
+      if (moved <= 0 || read(reader.number(), to, moved) != moved) return false;
+      done += moved;
+      to += moved;
+    }
+  }
+  return true;
+}
+
 bool ReadThroughKernel(std::span<const iovec> from, std::span<char> to) {
-  const iovec local{to.data(), to.size()};
-  return process_vm_readv(own_pid, &local, 1, from.data(), from.size(), 0) == std::ssize(to);
+  if (!uses_pipes) {
+    const iovec local{to.data(), to.size()};
+    const ssize_t count = process_vm_readv(own_pid, &local, 1, from.data(), from.size(), 0);
+    if (count >= 0 || (errno != ENOSYS && errno != EPERM && errno != EACCES))
+      return count == std::ssize(to);
+    uses_pipes = true;
+  }
+  return ReadThroughPipe(from, to.data());
 }
 
 }  // namespace
 
-void Memory::ForbidChecks() { checks_forbidden = true; }
-
-bool Memory::CanCheck() {
-  static const bool allowed = !checks_forbidden && [] {
-    const uint64_t word = 1;
-    return Memory(kChecked).Read(reinterpret_cast<uint64_t>(&word)) == word;
-  }();
-  return allowed;
-}
+void Memory::ReadThroughPipes() { uses_pipes = true; }
 
 void Memory::CopyChecked(uint64_t address, char* to, size_t size) {
   while (size > 0) {

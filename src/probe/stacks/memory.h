@@ -18,10 +18,9 @@ class Memory {
   enum Access { kDirect, kChecked };
   explicit Memory(Access access) : checked_(access == kChecked) {}
 
-  // Whether the system allows checked reads.
-  static bool CanCheck();
-  // For a process that would be killed for trying one. Call it before CanCheck.
-  static void ForbidChecks();
+  // Checked reads use process_vm_readv, or a pipe if that call is refused. This is for a process
+  // that would be killed for trying the call, and must come before the first of them.
+  static void ReadThroughPipes();
 
   bool checked() const { return checked_; }
 
@@ -44,7 +43,7 @@ class Memory {
   void Refresh() { used_pages_ = 0; }
 
  private:
-  static constexpr size_t kPageBytes = 4096;
+  static constexpr size_t kPageBytes = 4096;  // A larger page is read in parts.
   static constexpr size_t kMaxPages = 64;
 
   struct Page {

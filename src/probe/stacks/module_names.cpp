@@ -108,7 +108,6 @@ std::string ModuleNames::NameOfModel(uint64_t module) {
 }
 
 std::string ModuleNames::Of(uint64_t module, uint64_t caller) {
-  if (!Memory::CanCheck()) return ClassOf(module);
   memory_.Refresh();
   if (caller == 0) return NameOfModel(module);
   if (parts_.size() > kMostCallers) parts_.clear();

@@ -27,7 +27,7 @@ std::atomic<uint32_t> last_launcher;  // Not counting autograd threads.
 void Prepare(Session& session) {
   static std::atomic<bool> prepared = false;
   if (prepared.exchange(true)) return;
-  if (session.settings().confined) Memory::ForbidChecks();
+  if (session.settings().confined) Memory::ReadThroughPipes();
   pthread_atfork(nullptr, nullptr, [] { detail_windows = nullptr; });
   follows_unloading = FollowUnloading();
   std::string unknown;
@@ -37,16 +37,6 @@ void Prepare(Session& session) {
                    fmt::format("The frames of Python {} cannot be read, so stacks have only native "
                                "frames. Use CPython 3.{} to 3.{}, in a build with the GIL.",
                                unknown, kPythonLayouts.front().minor, kPythonLayouts.back().minor));
-  }
-  if (python != nullptr && !Memory::CanCheck()) {
-    session.Notify(wire::Severity::kWarning, "no_other_stacks",
-                   "The system forbids process_vm_readv, so CPU samples have no Python frames, "
-                   "modules are named by their classes, and launches of PyTorch's autograd thread "
-                   "lack the line of backward(). Allow that call in the seccomp profile.");
-  }
-  if (!kCanUnwind && session.settings().stacks) {
-    session.Notify(wire::Severity::kWarning, "no_native_stacks",
-                   "Native frames are recorded only on x86-64. Python's are complete.");
   }
 }
 
@@ -84,8 +74,7 @@ class ThreadStacks {
       stack_low_ = reinterpret_cast<uint64_t>(low);
       stack_high_ = stack_low_ + size;
     }
-    if (python_ != nullptr && is_autograd_ && Memory::CanCheck())
-      caller_.emplace(thread.session, *python_);
+    if (python_ != nullptr && is_autograd_) caller_.emplace(thread.session, *python_);
     SampleWhenBlocked(id_);
   }
 
@@ -134,7 +123,7 @@ class ThreadStacks {
         return address - now.sp <= span ? *reinterpret_cast<const uint64_t*>(address) : 0;
       };
       unwinder_.Walk(now, own_frames_.boundary, read, native_);
-    } else if (Memory::CanCheck()) {  // A coroutine's stack, whose end we do not know.
+    } else {  // A coroutine's stack, whose end we do not know.
       checked_.Refresh();
       const auto read = [&](uint64_t address) { return checked_.Read(address); };
       unwinder_.Walk(now, own_frames_.boundary, read, native_);

@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 
 #include <algorithm>
+#include <bit>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
@@ -18,8 +19,8 @@ namespace wg::probe::stacks {
 namespace {
 
 constexpr size_t kStackBytes = 15 << 10;
-constexpr size_t kRingBytes = 64 << 10;
-constexpr uint64_t kBpSpAndPc = 7 << 6;  // By x86's numbers; a sample has them in that order.
+constexpr size_t kRingBytes = 64 << 10;  // Whole pages, of any size that Linux has.
+constexpr size_t kRegisterCount = std::popcount(os::cpu::kPerfRegisters);
 
 size_t PageBytes() { return static_cast<size_t>(getpagesize()); }
 
@@ -115,7 +116,7 @@ std::optional<PerfSampler> PerfSampler::Open(uint32_t thread, int64_t interval_n
   wanted.config = PERF_COUNT_SW_TASK_CLOCK;
   wanted.sample_period = interval_ns;
   wanted.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-  wanted.sample_regs_user = kBpSpAndPc;
+  wanted.sample_regs_user = os::cpu::kPerfRegisters;
   wanted.sample_stack_user = kStackBytes;
   os::Descriptor event;
   // Time in system calls is sampled too, where that is allowed.
@@ -165,9 +166,9 @@ int64_t PerfSampler::TakeLatest(PerfSample& sample) {
     latest = at;
   }
   if (latest) {
-    sample.at = {.pc = word(*latest, 4), .sp = word(*latest, 3), .bp = word(*latest, 2)};
-    const uint64_t room = std::min<uint64_t>(word(*latest, 5), kStackBytes);
-    const uint64_t stack = *latest + 6 * sizeof(uint64_t);
+    sample.at = os::cpu::FromPerfSample([&](size_t index) { return word(*latest, 2 + index); });
+    const uint64_t room = std::min<uint64_t>(word(*latest, 2 + kRegisterCount), kStackBytes);
+    const uint64_t stack = *latest + (3 + kRegisterCount) * sizeof(uint64_t);
     sample.stack.resize(room == 0 ? 0 : std::min(room, word(stack + room, 0)));
     if (!sample.stack.empty()) Copy(stack, sample.stack.data(), sample.stack.size());
   }

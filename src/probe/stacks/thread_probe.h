@@ -6,20 +6,14 @@
 #include <optional>
 #include <vector>
 
+#include "os/cpu/cpu.h"
 #include "wire/stack_records.h"
 
 namespace wg::probe::stacks {
 
-// 0 where a register is not known.
-struct ThreadRegisters {
-  uint64_t pc = 0;
-  uint64_t sp = 0;
-  uint64_t bp = 0;
-};
-
 struct ThreadActivity {
   bool blocked = false;  // Else it runs, or waits only for a core.
-  ThreadRegisters at;    // Where it is blocked, if the system says.
+  os::cpu::Registers at;  // Where it is blocked, if the system says.
   wire::Waiting waits_for = wire::Waiting::kUnknown;
 };
 
@@ -37,7 +31,7 @@ struct PerfSample {
   // 0 if that part of the stack was not copied.
   uint64_t WordAt(uint64_t address) const;
 
-  ThreadRegisters at;
+  os::cpu::Registers at;
   std::vector<char> stack;  // From at.sp up.
 };
 

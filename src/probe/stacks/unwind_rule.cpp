@@ -6,14 +6,22 @@
 #include <span>
 #include <utility>
 
+#include "os/cpu/cpu.h"
 #include "probe/stacks/modules.h"
 
 namespace wg::probe::stacks {
 namespace {
 
-// DWARF's numbers for x86-64.
-constexpr uint64_t kRbp = 6, kRsp = 7, kReturnAddress = 16;
-constexpr uint8_t kPlusRbp = 0x70 + kRbp, kPlusRsp = 0x70 + kRsp, kDereference = 0x06;
+using os::cpu::kFrames;
+
+constexpr uint64_t kReturnAddress = kFrames.dwarf_return_address;
+// In DWARF's expressions.
+constexpr uint8_t kPlusFp = 0x70 + kFrames.dwarf_fp, kPlusSp = 0x70 + kFrames.dwarf_sp;
+constexpr uint8_t kDereference = 0x06;
+
+// The frame pointer points to the caller's, and the return address lies above that.
+constexpr UnwindRule kByFramePointer{
+    .fp_offset = -16, .return_offset = -8, .base = UnwindRule::kUndescribed};
 
 // The tables are trusted, as they are by every C++ exception.
 struct Cursor {
@@ -69,26 +77,32 @@ class FrameProgram {
     while (in.at < end && bytes_left_ >= 0) Step(in);
   }
 
+  // Call it after the instructions that all functions share.
+  void KeepAsInitial() { initial_ = row_; }
+
   UnwindRule Rule() const {
-    if (failed_ || !row_.has_caller || !std::in_range<int32_t>(row_.cfa_offset) ||
-        !std::in_range<int16_t>(row_.bp_offset)) {
-      return {};
+    if (failed_ || !row_.has_caller) return {};
+    if (row_.base == UnwindRule::kUndescribed) return kByFramePointer;
+    for (const int64_t offset : {row_.cfa_offset, row_.fp_offset, row_.return_offset}) {
+      if (!std::in_range<int32_t>(offset)) return {};
     }
-    return {static_cast<int32_t>(row_.cfa_offset), static_cast<int16_t>(row_.bp_offset), row_.base};
+    return {static_cast<int32_t>(row_.cfa_offset), static_cast<int32_t>(row_.fp_offset),
+            static_cast<int32_t>(row_.return_offset), row_.base};
   }
 
  private:
   struct Row {
     UnwindRule::Base base = UnwindRule::kNoCaller;
     int64_t cfa_offset = 0;
-    int64_t bp_offset = 0;
+    int64_t fp_offset = 0;
+    int64_t return_offset = 0;
     bool has_caller = true;
   };
 
   void Step(Cursor& in) {
     const uint8_t code = in.Byte();
     const uint8_t low = code & 0x3f;
-    if (code >= 0xc0) return Save(low, 0);                             // restore
+    if (code >= 0xc0) return Restore(low);
     if (code >= 0x80) return Save(low, in.Unsigned() * data_factor_);  // offset
     if (code >= 0x40) return Advance(low);
     const bool names_register = (code >= 0x05 && code <= 0x09) || code == 0x0c || code == 0x0d ||
@@ -100,7 +114,7 @@ class FrameProgram {
       case 0x03: return Advance(in.Fixed<uint16_t>());
       case 0x04: return Advance(in.Fixed<uint32_t>());
       case 0x05: return Save(which, in.Unsigned() * data_factor_);
-      case 0x06:                                                      // restore_extended
+      case 0x06: return Restore(which);
       case 0x08: return Save(which, 0);                               // same_value
       case 0x07: row_.has_caller &= which != kReturnAddress; return;  // undefined
       case 0x09:                                                      // register
@@ -113,44 +127,52 @@ class FrameProgram {
       case 0x0d: return SetBase(which);
       case 0x0e: row_.cfa_offset = in.Unsigned(); return;
       case 0x0f: return SetExpression(in.Block());
-      case 0x10:  // expression, and val_expression. A signal's frame has them for all registers.
+      case 0x10:  // expression, and val_expression
       case 0x16: row_.has_caller &= which != kReturnAddress; return void(in.Block());
       case 0x11: return Save(which, in.Signed() * data_factor_);
       case 0x12: row_.cfa_offset = in.Signed() * data_factor_; return SetBase(which);
       case 0x13: row_.cfa_offset = in.Signed() * data_factor_; return;
+      // Arm's negate_ra_state, in two forms. Every return address is stripped, signed or not.
+      case 0x2c:
+      case 0x2d: return;
       default: failed_ = true; bytes_left_ = -1;
     }
   }
 
   void Advance(int64_t steps) { bytes_left_ -= steps * code_factor_; }
   void Save(uint64_t which, int64_t offset) {
-    if (which == kRbp) row_.bp_offset = offset;
+    if (which == kFrames.dwarf_fp) row_.fp_offset = offset;
+    if (which == kReturnAddress) row_.return_offset = offset;
+  }
+  void Restore(uint64_t which) {
+    Save(which, which == kReturnAddress ? initial_.return_offset : initial_.fp_offset);
   }
   void SetBase(uint64_t which) {
-    row_.base = which == kRsp   ? UnwindRule::kStackPointer
-                : which == kRbp ? UnwindRule::kFramePointer
-                                : UnwindRule::kNoCaller;
+    row_.base = which == kFrames.dwarf_sp   ? UnwindRule::kStackPointer
+                : which == kFrames.dwarf_fp ? UnwindRule::kFramePointer
+                                            : UnwindRule::kNoCaller;
   }
-  // Compilers and linkers write two: for a frame that realigns the stack, and for the PLT.
+  // For x86-64, compilers and linkers write two: for a frame that realigns the stack, and for the
+  // PLT. On Arm it is a frame whose size depends on the length of SVE's vectors.
   void SetExpression(Cursor in) {
+    if (kFrames.has_link_register) return void(row_.base = UnwindRule::kUndescribed);
     const uint8_t first = in.Byte();
     row_.cfa_offset = in.Signed();
     const bool loads = in.Byte() == kDereference;
-    row_.base = first == kPlusRbp && loads    ? UnwindRule::kRealigned
-                : first == kPlusRsp && !loads ? UnwindRule::kStackPointer
-                                              : UnwindRule::kNoCaller;
+    row_.base = first == kPlusFp && loads    ? UnwindRule::kRealigned
+                : first == kPlusSp && !loads ? UnwindRule::kStackPointer
+                                             : UnwindRule::kNoCaller;
   }
 
   int64_t code_factor_;
   int64_t data_factor_;
   int64_t bytes_left_;
   Row row_;
+  Row initial_;
   std::array<Row, 8> saved_;
   size_t depth_ = 0;
   bool failed_ = false;
 };
-
-constexpr UnwindRule kByFramePointer{16, -16, UnwindRule::kFramePointer};
 
 // `entry` is the frame description of the last function that begins at or before the address.
 UnwindRule RuleFrom(Cursor entry, int64_t bytes_into_function) {
@@ -181,10 +203,12 @@ UnwindRule RuleFrom(Cursor entry, int64_t bytes_into_function) {
   }
   entry.Encoded(encoding);  // The function's start, which the index gave.
   if (bytes_into_function >= entry.Encoded(encoding)) return kByFramePointer;
+  if (augmentation.find('S') != std::string_view::npos) return {.base = UnwindRule::kSignal};
   if (has_data) entry.Block();
 
   FrameProgram program(code_factor, data_factor, bytes_into_function);
   program.Run(common, common_end);
+  program.KeepAsInitial();
   program.Run(entry, entry_end);
   return program.Rule();
 }
@@ -193,7 +217,11 @@ UnwindRule RuleFrom(Cursor entry, int64_t bytes_into_function) {
 
 UnwindRule FindUnwindRule(uint64_t address) {
   const auto module = ModuleAt(address);
-  if (!module) return {16, -16, UnwindRule::kFramePointer, false};
+  if (!module) {
+    UnwindRule generated = kByFramePointer;
+    generated.in_module = false;
+    return generated;
+  }
   // Every linker writes the index as pairs of 32-bit offsets from its start.
   const uint8_t* index = module->frame_index;
   if (index == nullptr || index[0] != 1 || index[3] != 0x3b) return kByFramePointer;

@@ -1,28 +1,32 @@
-// How to get from a frame to its caller's on x86-64, boiled down from a module's .eh_frame to eight
-// bytes that can be cached. libgcc's unwinder parses those tables anew for every frame of every
-// stack, and libunwind is absent from most GPU images and makes system calls.
+// How to get from a frame to its caller's, boiled down from a module's .eh_frame to sixteen bytes
+// that can be cached. libgcc's unwinder parses those tables anew for every frame of every stack,
+// and libunwind is absent from most GPU images and makes system calls.
 #pragma once
 
 #include <cstdint>
 
 namespace wg::probe::stacks {
 
-// The CFA is the stack pointer before the call. The return address lies just below it.
+// The CFA is the stack pointer before the call.
 struct UnwindRule {
   enum Base : uint8_t {
+    kStackPointer,  // CFA = sp + cfa_offset
+    kFramePointer,  // CFA = fp + cfa_offset
+    kRealigned,     // CFA = *(fp + cfa_offset), and the caller's fp is *fp.
+    kUndescribed,   // No tables give the frame's size. It is taken to keep a frame pointer.
+    kSignal,        // A handler's caller, which holds the registers of the interrupted code.
     kNoCaller,      // The outermost frame, or one that we cannot get past.
-    kStackPointer,  // CFA = rsp + cfa_offset
-    kFramePointer,  // CFA = rbp + cfa_offset
-    kRealigned,     // CFA = *(rbp + cfa_offset), and the caller's rbp is *rbp.
   };
 
   int32_t cfa_offset = 0;
-  int16_t bp_offset = 0;  // From the CFA to the caller's rbp; 0 if the register still holds it.
+  // From the CFA to the caller's fp, and to the return address; 0 if a register still holds it.
+  int32_t fp_offset = 0;
+  int32_t return_offset = 0;
   Base base = kNoCaller;
   bool in_module = true;
 };
 
-// For the instruction that holds `address`. Code with no tables is taken to keep a frame pointer.
+// For the instruction that holds `address`.
 UnwindRule FindUnwindRule(uint64_t address);
 
 }  // namespace wg::probe::stacks
