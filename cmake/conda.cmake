@@ -18,7 +18,7 @@ file(GLOB CMAKE_LIBRARY_PATH ${WARPGLASS_CONDA_PREFIX}/lib/gcc/${triplet}/*)
 
 # Before glibc 2.34 these are libraries of their own. Each program keeps only those that it uses.
 foreach(kind EXE SHARED MODULE)
-  set(CMAKE_${kind}_LINKER_FLAGS_INIT -Wl,--as-needed)
+  set(CMAKE_${kind}_LINKER_FLAGS_INIT -Wl,--as-needed,-rpath-link,${WARPGLASS_CONDA_PREFIX}/lib)
 endforeach()
 set(CMAKE_C_STANDARD_LIBRARIES "-ldl -lpthread -lrt")
 set(CMAKE_CXX_STANDARD_LIBRARIES "-ldl -lpthread -lrt")

@@ -5,15 +5,44 @@ install(TARGETS warpglass DESTINATION bin)
 install(FILES LICENSE README.md CHANGELOG.md CONTRIBUTING.md DESTINATION ${doc_dir} OPTIONAL)
 install(DIRECTORY docs DESTINATION ${doc_dir} OPTIONAL)
 
-# The libraries that are linked in come with their distribution's notices, and with the common
-# licence texts that those refer to.
-file(STRINGS scripts/packages.txt linked REGEX "^build .*-dev$")
-list(TRANSFORM linked REPLACE "^build " "")
-list(REMOVE_ITEM linked ocl-icd-opencl-dev) # Only the example links it.
-foreach(package IN LISTS linked ITEMS libstdc++6)
-  install(FILES /usr/share/doc/${package}/copyright
-          DESTINATION ${doc_dir}/licenses RENAME ${package}.txt OPTIONAL)
+# Each shell finds these by itself, where the tree is a prefix that it knows.
+set(shells bash fish zsh)
+set(places bash-completion/completions/warpglass fish/vendor_completions.d/warpglass.fish
+           zsh/site-functions/_warpglass)
+foreach(shell place IN ZIP_LISTS shells places)
+  configure_file(packaging/completions/warpglass.${shell} share/${place} COPYONLY)
+  cmake_path(GET place PARENT_PATH folder)
+  install(FILES ${PROJECT_BINARY_DIR}/share/${place} DESTINATION share/${folder})
 endforeach()
+
+# Installs the notices of packages that conda has put into `prefix`.
+function(warpglass_install_conda_licenses prefix component)
+  foreach(package IN LISTS ARGN)
+    file(GLOB record ${prefix}/conda-meta/${package}-[0-9]*.json)
+    file(READ ${record} record)
+    string(JSON unpacked GET "${record}" extracted_package_dir)
+    install(DIRECTORY ${unpacked}/info/licenses/
+            DESTINATION ${doc_dir}/licenses/${package} COMPONENT ${component} OPTIONAL)
+  endforeach()
+endfunction()
+
+# The libraries that are linked in come with their notices.
+file(STRINGS scripts/packages.txt linked REGEX "^build [^ ]+-dev ")
+list(FILTER linked EXCLUDE REGEX ocl-icd) # Only the example links it.
+if(WARPGLASS_CONDA_PREFIX)
+  list(FILTER linked EXCLUDE REGEX " -$")
+  list(TRANSFORM linked REPLACE "^build [^ ]+ +([^= ]+).*" "\\1")
+  warpglass_install_conda_licenses(${WARPGLASS_CONDA_PREFIX} core ${linked} libstdcxx)
+  install(FILES ${WARPGLASS_DEPS_DIR}/protozero/node_modules/protozero/LICENSE.md
+          DESTINATION ${doc_dir}/licenses/protozero)
+else()
+  list(TRANSFORM linked REPLACE "^build ([^ ]+).*" "\\1")
+  foreach(package IN LISTS linked ITEMS libstdc++6)
+    install(FILES /usr/share/doc/${package}/copyright
+            DESTINATION ${doc_dir}/licenses RENAME ${package}.txt OPTIONAL)
+  endforeach()
+endif()
+# Debian's notices refer to these.
 foreach(license GPL-2 GPL-3 LGPL-2 LGPL-2.1 LGPL-3)
   install(FILES /usr/share/common-licenses/${license} DESTINATION ${doc_dir}/licenses OPTIONAL)
 endforeach()
@@ -48,13 +77,7 @@ foreach(name IN LISTS libraries)
   file(REAL_PATH ${duckdb}/lib/${name} file)
   install(FILES ${file} DESTINATION lib/warpglass/duckdb RENAME ${name} COMPONENT sql)
 endforeach()
-foreach(package libduckdb icu)
-  file(GLOB record ${duckdb}/conda-meta/${package}-*.json)
-  file(READ ${record} record)
-  string(JSON unpacked GET "${record}" extracted_package_dir)
-  install(DIRECTORY ${unpacked}/info/licenses/
-          DESTINATION ${doc_dir}/licenses/${package} COMPONENT sql OPTIONAL)
-endforeach()
+warpglass_install_conda_licenses(${duckdb} sql libduckdb icu)
 
 add_custom_target(package_full
   COMMAND ${CMAKE_CPACK_COMMAND} -D CPACK_PACKAGE_FILE_NAME=${package_name}-full

@@ -102,6 +102,7 @@ install_conda_toolchain() {
   listed conda build gtest
   conda_install toolchain "${packages[@]}"
   installed toolchain || return
+  rm -f build/deps/toolchain/include/iconv.h # It would hide glibc's.
   [[ -d build/deps/protozero/node_modules/protozero ]] ||
     npm install --prefix build/deps/protozero --ignore-scripts --no-audit --no-fund \
       --loglevel error protozero@1.5.1 >/dev/null

@@ -52,16 +52,16 @@ check_tidy() {
 check_shell() {
   local file scripts=()
   while read -r -d '' file; do
-    if [[ $file == *.sh ]] || head -n 1 "$file" | grep -aE '^#!.*\b(ba)?sh$' >/dev/null; then
+    if [[ $file == *.sh || $file == *.bash ]] || head -n 1 "$file" | grep -aE '^#!.*\b(ba)?sh$' >/dev/null; then
       scripts+=("$file")
     fi
-  done < <(files scripts .ci '*.sh')
+  done < <(files scripts .ci '*.sh' '*.bash')
   shellcheck --external-sources --source-path=scripts "${scripts[@]}"
 }
 
 check_ruff() { "$1" check --quiet . && "$1" format --quiet --diff .; }
 
-check_types() { files '*.py' ':!tests' | xargs -0 mypy --no-error-summary; }
+check_types() { files '*.py' ':!tests' | xargs -0 build/deps/clients/bin/mypy --no-error-summary; }
 
 # Runs one of the dashboard's own tools, which the build has installed.
 web_tool() { (cd web && "node_modules/.bin/$1" "${@:2}"); }
@@ -75,7 +75,11 @@ run_linters() {
   fi
   check "include rules" python3 scripts/check_includes.py src
   check shellcheck check_shell
-  check mypy check_types
+  if installed clients; then
+    check mypy check_types
+  else
+    skip "mypy, which is not installed"
+  fi
   if tool=$(command -v build/deps/ruff/bin/ruff || command -v ruff); then
     check ruff check_ruff "$tool"
   else

@@ -46,16 +46,18 @@ typedef struct warpglass_options {
   const char* executable WARPGLASS_DETAIL_UNSET;
 } warpglass_options;
 
-/* Records this process with no launcher, until warpglass_stop or its end. It sets environment
- * variables, so call it before other threads run, and before CUDA, OpenCL or NVTX is first used. */
+/* Records this process with no launcher, until warpglass_stop or its end. It may be called
+ * again after that, and while CUDA is in use. OpenCL and NVTX look for a profiler only once, so the
+ * first call must come before their first use. It sets environment variables, so no other thread
+ * may read those meanwhile. */
 WARPGLASS_DETAIL_INLINE warpglass_result warpglass_start(const warpglass_options* options) {
   return options ? warpglass_detail_start(options->executable, options->output, options->arguments)
                  : warpglass_detail_start(WARPGLASS_DETAIL_NULL, WARPGLASS_DETAIL_NULL,
                                           WARPGLASS_DETAIL_NULL);
 }
 
-/* Ends what warpglass_start began, and waits until the trace is whole. It does not wait for the
- * GPU: synchronize first. */
+/* Ends what warpglass_start began, and waits until the trace is whole. First it waits up to 30 s
+ * for the GPU to finish what has been launched. */
 WARPGLASS_DETAIL_INLINE warpglass_result warpglass_stop(void) { return warpglass_detail_stop(); }
 
 #ifdef __cplusplus

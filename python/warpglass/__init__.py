@@ -10,6 +10,7 @@ import typing as _typing
 
 from warpglass._command import output_of as _output_of
 from warpglass._executable import executable
+from warpglass._probe import stand_by as _stand_by
 from warpglass.errors import Error, TraceWarning
 from warpglass.ranges import counter, mark, scope, step
 from warpglass.recording import Recording, profile
@@ -63,5 +64,6 @@ def load_ipython_extension(shell: object) -> None:
     magic.register(shell)
 
 
+_stand_by()
 if _shell := getattr(_sys.modules.get("IPython"), "get_ipython", lambda: None)():
     load_ipython_extension(_shell)

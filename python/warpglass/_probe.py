@@ -52,11 +52,37 @@ def launchers_table() -> Table | None:
     return None
 
 
+def _own_probe() -> str:
+    return str(executable().parent.parent / "lib/warpglass/libwarpglass_probe.so")
+
+
+def stand_by() -> None:
+    """Has NVTX and OpenCL load the probe when they start, as they look for a profiler only once.
+
+    It records nothing until a block begins. Other processes that inherit the variables ignore them.
+    """
+    if "WARPGLASS_PROBE" in os.environ:
+        return
+    try:
+        probe = _own_probe()
+    except Error:
+        return  # Whatever needs the executable will say so.
+    os.environ.setdefault("NVTX_INJECTION64_PATH", probe)
+    layers = [layer for layer in os.environ.get("OPENCL_LAYERS", "").split(":") if layer]
+    if probe not in layers and ":" not in probe:
+        os.environ["OPENCL_LAYERS"] = ":".join([*layers, probe])
+
+    def name_this_process() -> None:
+        os.environ["WARPGLASS_STANDBY"] = str(os.getpid())
+
+    name_this_process()
+    os.register_at_fork(after_in_child=name_this_process)
+
+
 @functools.cache  # A process must not hold two probes.
 def table() -> Table:
     try:
-        library = "lib/warpglass/libwarpglass_probe.so"
-        return launchers_table() or _load(str(executable().parent.parent / library))
+        return launchers_table() or _load(_own_probe())
     except (OSError, ValueError) as error:
         raise Error(f"Warpglass is not fully installed: {error}") from None
 

@@ -184,8 +184,8 @@ net::Response PostSql(const TraceRequest& call) {
   const auto memory = ReserveMemory(memory_bytes);
   WorkerOutput output;
   if (csv) output.rows = std::make_shared<os::File>(os::File::CreateTemporary("a query's CSV"));
-  std::string rest = AskWorker(*snapshot, call.body, csv ? "csv" : "json", {.limit = limit}, allowed,
-                               memory_bytes, output);
+  std::string rest = AskWorker(*snapshot, call.body, csv ? "csv" : "json", {.limit = limit},
+                               allowed, memory_bytes, output);
   return csv ? DownloadOf(output.rows) : net::Response::Json(std::move(rest));
 }
 

@@ -1,5 +1,5 @@
-// A browser's or an agent's query runs in a process of its own. DuckDB's limits do not hold inside a
-// single function, such as one that builds a huge list, but the system's do.
+// A browser's or an agent's query runs in a process of its own. DuckDB's limits do not hold inside
+// a single function, such as one that builds a huge list, but the system's do.
 #pragma once
 
 #include <span>

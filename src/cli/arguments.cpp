@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cstdio>
+#include <map>
 
 #include "base/error.h"
 #include "base/settings_file.h"
@@ -17,6 +18,20 @@ struct Arguments::Impl {
 
   CLI::App app;
   CLI::Option* last = nullptr;
+  std::map<const CLI::Option*, std::vector<std::string>> suggested;
+
+  OptionList ListOptions() {
+    OptionList list;
+    for (const CLI::Option* option : app.get_options()) {
+      if (option->get_positional() || option->get_group().empty()) continue;
+      auto& listed = list.options.emplace_back(OptionList::Option{
+          CLI::detail::split(option->get_name(false, true), ','), option->get_description(),
+          option->get_items_expected_max() > 0, suggested[option]});
+      if (option->get_type_name().find('|') != std::string::npos)
+        listed.values = CLI::detail::split(option->get_type_name(), '|');
+    }
+    return list;
+  }
 };
 
 Arguments::Arguments(const std::string& command, const std::string& description)
@@ -79,6 +94,10 @@ void Arguments::Custom(const std::string& names, const std::string& value_name,
 void Arguments::Required() { impl_->last->required(); }
 void Arguments::Hidden() { impl_->last->group(""); }
 
+void Arguments::Suggest(std::vector<std::string> values) {
+  impl_->suggested[impl_->last] = std::move(values);
+}
+
 void Arguments::AllowConfigFile() {
   const auto take = [&app = impl_->app](const std::string& key,
                                         const std::vector<std::string>& values) {
@@ -108,6 +127,7 @@ void Arguments::AllowConfigFile() {
 void Arguments::Footer(const std::string& text) { impl_->app.footer(text); }
 
 void Arguments::Parse(Words words) {
+  if (words.size() == 1 && words[0] == kListOptions) throw impl_->ListOptions();
   try {
     impl_->app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
   } catch (const CLI::CallForHelp&) {

@@ -16,6 +16,18 @@ using Words = std::span<const std::string>;
 // Thrown once --help has been answered.
 struct HelpShown {};
 
+// Given only this word, Parse throws an OptionList, for completion in a shell.
+inline constexpr const char* kListOptions = "--list-options";
+struct OptionList {
+  struct Option {
+    std::vector<std::string> names;
+    std::string help;
+    bool takes_value;
+    std::vector<std::string> values;  // Empty if they cannot be listed.
+  };
+  std::vector<Option> options;
+};
+
 // `names` is like "-o,--output"; a name with no dash is a positional argument. `value_name` stands
 // for the value in the help.
 class Arguments {
@@ -42,6 +54,8 @@ class Arguments {
   // These apply to the argument that was declared last.
   void Required();
   void Hidden();
+  // For completion, where the value's name does not list them as a|b.
+  void Suggest(std::vector<std::string> values);
 
   // Adds --config FILE, a TOML file whose keys stand for options that were not given.
   void AllowConfigFile();

@@ -5,7 +5,6 @@
 #include <string_view>
 #include <vector>
 
-#include "api/sql_worker.h"
 #include "base/error.h"
 #include "cli/api_key.h"
 #include "cli/commands/commands.h"
@@ -18,38 +17,11 @@
 namespace wg::cli {
 namespace {
 
-struct Command {
-  std::string_view name;
-  int (*run)(Words);
-  std::string_view summary;  // Empty for a command that is not meant for people.
-};
-
-const std::vector<Command> kCommands = {
-    {"trace", Trace, "Run a command and record what it does on the GPU"},
-    {"counters", Counters, "Run a command and measure exact hardware counters"},
-    {"inspect", Inspect, "Run a command and find the costly lines inside its kernels"},
-    {"monitor", Monitor, "Watch the GPUs' counters under a job that is already running"},
-    {"metrics", Metrics, "Search the hardware counters of a chip"},
-    {"record", Record, ""},
-    {"doctor", Doctor, "Check what this machine can record"},
-    {"report", Report, "Print a trace's summary, or one of its views"},
-    {"view", View, "Open traces in the dashboard"},
-    {api::kSqlWorkerCommand, api::RunSqlWorker, ""},
-    {"explain", Explain, "Say why a run was slow, and which fixes would save most"},
-    {"diff", Diff, "Compare two traces, or gate CI on a slow-down"},
-    {"sql", Sql, "Query a trace's tables"},
-    {"export", Export, "Write a trace as Perfetto, Chrome JSON, Parquet or a web page"},
-    {"import", Import, "Convert other tools' traces, or merge several"},
-    {"mcp", Mcp, "Let a coding agent explain, query and compare traces"},
-    {"serve", Serve, "Run the dashboard for a team, with accounts and uploads"},
-    {"upload", Upload, "Send traces to a team server"},
-};
-
 void PrintUsage(std::FILE* to) {
   fmt::print(to, "Warpglass shows what a program did on the GPU.\n\n");
   fmt::print(to, "Usage: warpglass COMMAND [OPTIONS]\n\n");
-  for (const Command& command : kCommands) {
-    if (!command.summary.empty()) fmt::print(to, "  {:<8} {}\n", command.name, command.summary);
+  for (const Command& command : Commands()) {
+    if (!command.summary.empty()) fmt::print(to, "  {:<11} {}\n", command.name, command.summary);
   }
   fmt::print(to, "\n`warpglass COMMAND --help` lists a command's options.\n");
 }
@@ -67,8 +39,8 @@ int Dispatch(Words words) {
     fmt::print("warpglass {}\n", WARPGLASS_VERSION);
     return 0;
   }
-  const auto command = std::ranges::find(kCommands, words[0], &Command::name);
-  if (command == kCommands.end()) {
+  const auto command = std::ranges::find(Commands(), words[0], &Command::name);
+  if (command == Commands().end()) {
     throw UsageError("there is no command '{}'.\n  See `warpglass --help`.", words[0]);
   }
   return command->run(words.subspan(1));
@@ -86,6 +58,8 @@ int Run(int argc, char** argv) {
     return Dispatch(std::vector<std::string>(argv + 1, argv + argc));
   } catch (const HelpShown&) {
     return 0;
+  } catch (const OptionList&) {
+    return Fail(UsageError("{} is only for completion in a shell.", kListOptions), 2);
   } catch (const os::CommandError& error) {
     return Fail(error, error.status());
   } catch (const UsageError& error) {

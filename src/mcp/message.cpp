@@ -119,7 +119,7 @@ std::optional<std::string> IdOf(const json& value) {
   return value.dump(-1, ' ', /*ensure_ascii=*/true);
 }
 
-const json& MemberOf(const json& object, const std::string& name) {
+const json& MemberOf(const json& object, std::string_view name) {
   static const json kAbsent;
   const auto found = object.find(name);
   return found == object.end() ? kAbsent : *found;

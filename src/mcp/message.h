@@ -52,6 +52,6 @@ std::optional<Line> ReadLine(std::FILE* input);
 std::optional<std::string> IdOf(const nlohmann::json& value);
 
 // Null if `object` lacks that member or is no object.
-const nlohmann::json& MemberOf(const nlohmann::json& object, const std::string& name);
+const nlohmann::json& MemberOf(const nlohmann::json& object, std::string_view name);
 
 }  // namespace wg::mcp

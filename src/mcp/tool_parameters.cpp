@@ -33,20 +33,20 @@ void AddFilters(ToolCall& call, model::FilterKinds kinds, Parameters& parameters
 void AddPaging(ToolCall& call, Parameters& parameters) {
   AnswerOptions& options = call.options;
   parameters.push_back({"offset", &options.offset, "Skip this many rows"});
-  parameters.push_back({.name = "limit",
-                        .target = &options.limit,
-                        .description = fmt::format("Rows of a table, as far as they fit {} bytes. "
-                                                   "Default: {}, or {} for a report's long tables.",
-                                                   kMaxAnswerBytes, kDefaultRows,
-                                                   kDefaultSectionRows),
-                        .least = 1,
-                        .most = kMaxRows});
   parameters.push_back(
-      {.name = "cell_bytes",
-       .target = &options.cell_bytes,
-       .description = fmt::format("A longer text loses its middle. Default: {}.", kDefaultCellBytes),
-       .least = kMinCellBytes,
-       .most = kMaxCellBytes});
+      {.name = "limit",
+       .target = &options.limit,
+       .description = fmt::format("Rows of a table, as far as they fit {} bytes. "
+                                  "Default: {}, or {} for a report's long tables.",
+                                  kMaxAnswerBytes, kDefaultRows, kDefaultSectionRows),
+       .least = 1,
+       .most = kMaxRows});
+  parameters.push_back({.name = "cell_bytes",
+                        .target = &options.cell_bytes,
+                        .description = fmt::format("A longer text loses its middle. Default: {}.",
+                                                   kDefaultCellBytes),
+                        .least = kMinCellBytes,
+                        .most = kMaxCellBytes});
 }
 
 void AddRowChoice(ToolCall& call, Parameters& parameters) {
@@ -81,10 +81,11 @@ Parameters ExplainParameters(ToolCall& call) {
 }
 
 Parameters ViewParameters(ToolCall& call) {
-  Parameter view{.name = "view",
-                 .target = &call.request.view,
-                 .description = "The default, summary, is a report. The others have a row for each:",
-                 .choices = {"summary"}};
+  Parameter view{
+      .name = "view",
+      .target = &call.request.view,
+      .description = "The default, summary, is a report. The others have a row for each:",
+      .choices = {"summary"}};
   for (const analysis::View& each : analysis::Views()) {
     view.choices.emplace_back(each.name);
     view.description += fmt::format("\n{} - {}", each.name, each.rows);

@@ -64,7 +64,8 @@ std::string RunQuery(Subject subject, ToolCall& call, Traces& traces) {
   call.request.subject = subject;
   CheckQuery(call);
   const auto snapshot = OpenTraceOf(call, traces);
-  if (subject == Subject::kView) return PageAnswer(snapshot->Query(PageRequest(call)), call.options);
+  if (subject == Subject::kView)
+    return PageAnswer(snapshot->Query(PageRequest(call)), call.options);
   if (subject == Subject::kDiff) {
     call.request.before = traces.Open(call.before, call.options.notes);
     call.options.origin_ns = store::kNull;  // Each trace has its own.

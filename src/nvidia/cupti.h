@@ -19,7 +19,7 @@ namespace wg::nvidia {
   X(ActivityGetNumDroppedRecords) X(ActivityRegisterCallbacks) \
   X(ActivityRegisterTimestampCallback) X(ActivityConfigureUnifiedMemoryCounter) \
   X(GetVersion) X(EnableDomain) X(SetThreadIdType) X(ActivityGetAttribute) X(ActivityFlush) \
-  X(ActivityEnableContext) X(ActivityDisableContext)
+  X(ActivityEnableContext) X(ActivityDisableContext) X(Finalize)
 // clang-format on
 
 struct Cupti {

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <span>
 
 namespace wg::os {
@@ -45,6 +46,23 @@ void Overwrite(uintptr_t& word, uintptr_t value) {
   mprotect(page, 1, protection);
 }
 
+// The values of one tag in a library's dynamic section.
+std::vector<std::string_view> DynamicTexts(void* handle, ElfW(Sxword) tag) {
+  const link_map* map = nullptr;
+  if (dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&map)) != 0) return {};
+  uintptr_t strings = 0;
+  for (const ElfW(Dyn)* entry = map->l_ld; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_STRTAB) strings = entry->d_un.d_ptr;
+  }
+  if (strings < map->l_addr) strings += map->l_addr;  // The loader could not relocate it in place.
+  std::vector<std::string_view> texts;
+  for (const ElfW(Dyn)* entry = map->l_ld; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == tag)
+      texts.emplace_back(reinterpret_cast<const char*>(strings + entry->d_un.d_val));
+  }
+  return texts;
+}
+
 }  // namespace
 
 std::optional<Library> Library::Load(const std::string& name, std::string* error) {
@@ -69,7 +87,7 @@ void Library::Redirect(const char* symbol, void* replacement) const {
 }
 
 // Each of a library's relocations names a slot that the loader fills with a symbol's address.
-void Library::Rebind(const char* symbol, void* replacement) const {
+void Library::Rebind(const std::function<void*(std::string_view)>& replacement_for) const {
   const link_map* map = nullptr;
   if (dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&map)) != 0) return;
   const auto entry = [&](ElfW(Sxword) tag) -> uintptr_t {
@@ -84,7 +102,9 @@ void Library::Rebind(const char* symbol, void* replacement) const {
     const auto* first = reinterpret_cast<const ElfW(Rela)*>(entry(table));
     for (const ElfW(Rela) & slot : std::span(first, entry(bytes) / sizeof(*first))) {
       const size_t index = ELF64_R_SYM(slot.r_info);
-      if (index == 0 || std::string_view(names + symbols[index].st_name) != symbol) continue;
+      if (index == 0 || symbols[index].st_shndx != SHN_UNDEF) continue;
+      void* replacement = replacement_for(names + symbols[index].st_name);
+      if (replacement == nullptr) continue;
       Overwrite(*reinterpret_cast<uintptr_t*>(map->l_addr + slot.r_offset),
                 reinterpret_cast<uintptr_t>(replacement));
     }
@@ -97,16 +117,12 @@ std::string Library::path() const {
 }
 
 std::string Library::soname() const {
-  const link_map* map = nullptr;
-  if (dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&map)) != 0) return "";
-  uintptr_t strings = 0;
-  std::optional<uintptr_t> offset;
-  for (const ElfW(Dyn)* entry = map->l_ld; entry->d_tag != DT_NULL; ++entry) {
-    if (entry->d_tag == DT_STRTAB) strings = entry->d_un.d_ptr;
-    if (entry->d_tag == DT_SONAME) offset = entry->d_un.d_val;
-  }
-  if (strings < map->l_addr) strings += map->l_addr;  // The loader could not relocate it in place.
-  return offset ? reinterpret_cast<const char*>(strings + *offset) : "";
+  const auto names = DynamicTexts(handle_, DT_SONAME);
+  return names.empty() ? "" : std::string(names[0]);
+}
+
+bool Library::Needs(std::string_view soname) const {
+  return std::ranges::count(DynamicTexts(handle_, DT_NEEDED), soname) > 0;
 }
 
 void* Library::Find(const char* symbol) const { return FindIn(handle_, symbol); }

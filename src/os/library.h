@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace wg::os {
@@ -27,11 +29,14 @@ class Library {
   // From now on, whoever looks that function up in this library gets `replacement`. Addresses that
   // were looked up before stay as they are.
   void Redirect(const char* symbol, void* replacement) const;
-  // From now on, this library calls `replacement` in place of that function of another.
-  void Rebind(const char* symbol, void* replacement) const;
+  // From now on, this library calls `replacement_for(name)` in place of each function of another,
+  // unless that is null.
+  void Rebind(const std::function<void*(std::string_view)>& replacement_for) const;
   std::string path() const;
   // The name that it gives itself, such as "libm.so.6"; empty if none.
   std::string soname() const;
+  // Whether it was linked against that library.
+  bool Needs(std::string_view soname) const;
 
  private:
   explicit Library(void* handle) : handle_(handle) {}

@@ -108,8 +108,10 @@ std::string HostName() {
 
 std::string ExecutablePath() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
+constexpr int kPidfdOpenCall = 434;  // glibc 2.28's headers lack it.
+
 ProcessWatch::ProcessWatch(pid_t pid)
-    : pid_(pid), handle_(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))) {
+    : pid_(pid), handle_(static_cast<int>(syscall(kPidfdOpenCall, pid, 0))) {
   // Descriptors are given out from the lowest up, so this leaves the last few for other uses.
   constexpr uint64_t kSpare = 64;
   if (handle_ && handle_.number() + kSpare > SoftLimit(RLIMIT_NOFILE)) handle_.Close();

@@ -31,6 +31,8 @@ Mapping::Mapping(const Descriptor& memory) {
   bytes_ = {static_cast<char*>(start), static_cast<size_t>(info.st_size)};
 }
 
+void Mapping::Discard() { madvise(bytes_.data(), bytes_.size(), MADV_REMOVE); }
+
 Mapping::~Mapping() {
   if (!bytes_.empty()) munmap(bytes_.data(), bytes_.size());
 }

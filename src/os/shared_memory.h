@@ -26,6 +26,8 @@ class Mapping {
   ~Mapping();
 
   std::span<char> bytes() const { return bytes_; }
+  // Frees its pages, for every process. It stays mapped, and reads as zeros.
+  void Discard();
 
  private:
   std::span<char> bytes_;

@@ -120,9 +120,10 @@ void StagedFile::Publish(IfExists if_exists) {
 }
 
 bool IsWrittenInPlace(const std::string& path) {
+  constexpr uint64_t kMountRoot = 0x2000;  // STATX_ATTR_MOUNT_ROOT, since Linux 5.8.
   struct statx info{};
   if (statx(AT_FDCWD, path.c_str(), 0, STATX_TYPE, &info) != 0) return false;
-  if (!S_ISREG(info.stx_mode) || (info.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0) return true;
+  if (!S_ISREG(info.stx_mode) || (info.stx_attributes & kMountRoot) != 0) return true;
   const std::string target = FollowLinks(path);
   return IsInProc(target) || access(FolderOf(target).c_str(), W_OK) != 0;
 }

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <sys/syscall.h>
 #include <algorithm>
 #include <array>
 #include <csignal>
@@ -13,7 +14,7 @@
 
 namespace wg::os {
 
-uint32_t ThreadId() { return static_cast<uint32_t>(gettid()); }
+uint32_t ThreadId() { return static_cast<uint32_t>(syscall(SYS_gettid)); }
 
 std::string ThreadName() {
   std::array<char, 16> name{};

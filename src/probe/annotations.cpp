@@ -9,6 +9,8 @@
 namespace wg::probe {
 namespace {
 
+constexpr int kRangeCountBits = 40;  // Above them, a range's id holds the number of its session.
+
 std::atomic<uint64_t> last_range_id;
 std::atomic<uint64_t> trigger_range_id;
 
@@ -44,6 +46,7 @@ bool MeasuresRanges(const ThreadState& thread) {
   if (stack->inherited != 0 && stack->depth == stack->inherited) [[unlikely]] {
     return stack->depth = --stack->inherited;
   }
+  if (stack->depth == 0 && thread->session.began_late()) return -1;  // It was pushed before.
   // Even with nothing to pop, so that the recorder can count the mistake.
   thread->lane.Write(Stamped<wire::Pop>(*thread, domain), new_name);
   if (stack->depth == 0) return -1;
@@ -76,7 +79,8 @@ int PopAndRenameRange(Domain domain, std::string_view name) noexcept { return Po
 uint64_t StartRange(Domain domain, std::string_view name) noexcept {
   ThreadState* thread = Refreshed();
   if (thread == nullptr) return 0;
-  const uint64_t id = last_range_id.fetch_add(1, std::memory_order_relaxed) + 1;
+  const uint64_t id = (uint64_t{thread->session.number()} << kRangeCountBits) +
+                      last_range_id.fetch_add(1, std::memory_order_relaxed) + 1;
   if (TurnsCaptureOn(thread->session, name)) trigger_range_id = id;
   auto start = Stamped<wire::RangeStart>(*thread, domain);
   start.id = id;
@@ -90,7 +94,7 @@ void EndRange(Domain domain, uint64_t id) noexcept { EndAndRenameRange(domain, i
 
 void EndAndRenameRange(Domain domain, uint64_t id, std::string_view name) noexcept {
   ThreadState* thread = Refreshed();
-  if (thread == nullptr || id == 0) return;
+  if (thread == nullptr || id == 0 || id >> kRangeCountBits < thread->session.number()) return;
   auto end = Stamped<wire::RangeEnd>(*thread, domain);
   end.id = id;
   thread->lane.Write(end, name);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 namespace wg::probe {
 
 // An API whose device work finishes in the background: CUDA or OpenCL.
@@ -16,6 +18,11 @@ class Backend {
 
   // Runs before capture goes on and after it goes off, on any thread.
   virtual void OnCapture(bool /*on*/) {}
+
+  // These two run when the program ends its own recording, on the thread that does so. The first
+  // waits for the work that has been launched so far, and the second lets go of the runtime.
+  virtual void AwaitWork(int64_t /*deadline_ns*/) {}
+  virtual void Detach() {}
 };
 
 }  // namespace wg::probe

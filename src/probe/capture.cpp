@@ -46,7 +46,7 @@ void Capture::AddBackend(Backend& backend) {
 }
 
 void Capture::Want(bool on) {
-  if (on == wanted_) return;
+  if (on == wanted_ || (on && session_.ended())) return;
   wanted_ = on;
   session_.Definitions()->Write(wire::Window{.on = on, .ticks = session_.Ticks()});
   Apply();

@@ -1,4 +1,4 @@
-// The child of a fork abandons the parent's session and threads, whose locks may be held. If the
+// The child of a fork abandons the states of its parent's threads, whose locks may be held. If the
 // program is built with a leak checker, that would blame it for them. So they stay on a list here.
 #pragma once
 

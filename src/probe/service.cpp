@@ -17,12 +17,15 @@ constexpr int64_t kLongestWaitNs = 5 * os::kSecondNs;
 
 }  // namespace
 
-Service::Service(Session& session) : session_(session) { sem_init(&wake_, 0, 0); }
+Service::Service(Session& session) : session_(session) {}
 
 void Service::AddBackend(Backend& backend) {
   const std::lock_guard lock(mutex_);
   backends_.push_back(&backend);
-  if (!running_) running_ = os::StartBackgroundThread("warpglass", [this] { Run(); });
+  if (!running_) {
+    running_ = os::StartBackgroundThread("warpglass",
+                                         [this, held = session_.shared_from_this()] { Run(); });
+  }
   if (!running_) {
     session_.Notify(wire::Severity::kError, "no_service_thread",
                     "The probe could not start its thread, so GPU times are missing. Raise the "
@@ -30,11 +33,21 @@ void Service::AddBackend(Backend& backend) {
   }
 }
 
+std::vector<Backend*> Service::Backends() {
+  const std::lock_guard lock(mutex_);
+  return backends_;
+}
+
+void Service::Stop() {
+  stopped_ = true;
+  wake_.Send();
+}
+
 void Service::CollectNow() {
   if (!running_ || stuck_) return;
   const uint64_t ticket = ++asked_;
-  sem_post(&wake_);
-  for (const int64_t deadline_ns = os::NowNs() + kLongestWaitNs; served_ < ticket;) {
+  wake_.Send();
+  for (const int64_t deadline_ns = os::NowNs() + kLongestWaitNs; served_ < ticket && !stopped_;) {
     if (os::NowNs() > deadline_ns) {
       stuck_ = true;
       return;
@@ -51,10 +64,7 @@ template <class Visit>
 void Service::ForEachBackend(Visit visit) {
   // If memory runs out, the results wait for the next round.
   Guarded([&] {
-    std::unique_lock lock(mutex_);
-    const std::vector<Backend*> backends = backends_;
-    lock.unlock();
-    for (Backend* backend : backends) visit(*backend);
+    for (Backend* backend : Backends()) visit(*backend);
   });
 }
 
@@ -62,9 +72,9 @@ void Service::Run() {
   RememberThisThread(session_.Ticks());
   const int64_t period_ns = session_.settings().gate_moves ? kGatePeriodNs : kCollectPeriodNs;
   for (int64_t due_ns = 0;;) {
-    const int64_t latest_ns = os::ReadClockNs(CLOCK_MONOTONIC) + period_ns;
-    const timespec until = os::ToTimespec(exiting() ? latest_ns : std::min(due_ns, latest_ns));
-    const bool woken = sem_clockwait(&wake_, CLOCK_MONOTONIC, &until) == 0;
+    const int64_t until_due_ns = due_ns - os::ReadClockNs(CLOCK_MONOTONIC);
+    const bool woken = wake_.Await(exiting() ? period_ns : std::min(until_due_ns, period_ns));
+    if (stopped_) return;
     const uint64_t asked = asked_;
     const int64_t now_ns = os::ReadClockNs(CLOCK_MONOTONIC);
     if (!exiting()) session_.capture().Refresh();

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <semaphore.h>
-
 #include <atomic>
 #include <cstdint>
 #include <mutex>
 #include <vector>
 
 #include "probe/backend.h"
+#include "probe/wakeup.h"
 
 namespace wg::probe {
 
@@ -21,8 +20,11 @@ class Service {
   explicit Service(Session& session);
 
   void AddBackend(Backend& backend);
+  std::vector<Backend*> Backends();
+  // Ends the thread, without waiting for that.
+  void Stop();
   void CollectNow();
-  void Wake() { sem_post(&wake_); }
+  void Wake() { wake_.Send(); }
   // Collects, and from then on only when asked to, since the runtimes are being torn down.
   void BeginExit();
   bool exiting() const { return exiting_thread_ != 0; }
@@ -34,10 +36,11 @@ class Service {
   void ForEachBackend(Visit visit);
 
   Session& session_;
-  sem_t wake_{};
+  Wakeup wake_;
   std::mutex mutex_;
   std::vector<Backend*> backends_;
   std::atomic<bool> running_ = false;
+  std::atomic<bool> stopped_ = false;
   std::atomic<uint32_t> exiting_thread_ = 0;
   std::atomic<bool> stuck_ = false;
   std::atomic<uint64_t> asked_ = 0;

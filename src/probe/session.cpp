@@ -10,7 +10,7 @@
 #include "base/rank.h"
 #include "os/library.h"
 #include "os/sockets/local_socket.h"
-#include "probe/reachable.h"
+#include "probe/guard.h"
 #include "probe/shim/shim.h"
 #include "probe/stacks/stacks.h"
 #include "probe/thread_state.h"
@@ -21,44 +21,63 @@ namespace {
 
 constexpr int64_t kConnectTimeoutNs = wire::kConnectTimeoutSeconds * os::kSecondNs;
 
-std::atomic<Session*> current;
+// At the end of a recording: for the GPU's queues to empty, and for threads to leave the probe.
+constexpr int64_t kLongestQueueNs = 30 * os::kSecondNs;
+constexpr int64_t kLongestVisitNs = 10 * os::kSecondNs;
+
 std::atomic<bool> tried;
 pthread_mutex_t connect_mutex = PTHREAD_MUTEX_INITIALIZER;
+uint32_t sessions_so_far = 0;
+auto& kept_sessions = *new std::vector<std::shared_ptr<Session>>;  // Under LockInheritedTables.
 
 }  // namespace
 
 Session* Session::Get() noexcept {
-  if (!tried.load(std::memory_order_acquire)) {
-    const int program_errno = errno;
-    pthread_mutex_lock(&connect_mutex);
-    if (!tried) {
-      try {
-        current = Connect();
-      } catch (const std::exception&) {
-        current = nullptr;  // Out of memory: the program runs unrecorded.
-      }
-      tried = true;
-    }
-    pthread_mutex_unlock(&connect_mutex);
-    errno = program_errno;
-  }
-  return current.load(std::memory_order_acquire);
+  if (!tried.load(std::memory_order_acquire)) ConnectOnce(false);
+  return Current();
 }
 
-Session* Session::Retry() noexcept {
+Session* Session::Begin() noexcept {
+  ConnectOnce(true);
+  return Current();
+}
+
+void Session::ConnectOnce(bool late) noexcept {
+  const int program_errno = errno;
   pthread_mutex_lock(&connect_mutex);
-  tried = current != nullptr;
+  if (late ? current == nullptr : !tried) Guarded([&] { current = Connect(late); });
+  tried = true;
   pthread_mutex_unlock(&connect_mutex);
-  return Get();
+  errno = program_errno;
 }
 
-void Session::OutliveRecorder() {
-  chunks_.header().gate = 0;
-  chunks_.header().heartbeat_ns = 0;
-  capture_.Refresh();
+void Session::End() {
+  // Once exit has begun the runtimes are being torn down, and are best left alone.
+  const std::vector<Backend*> backends = exiting() ? std::vector<Backend*>() : service_.Backends();
+  const int64_t deadline_ns = os::NowNs() + kLongestQueueNs;
+  for (Backend* backend : backends) Guarded([&] { backend->AwaitWork(deadline_ns); });
+  ended_ = true;
+  capture_.Stop();
+  stacks::Stop();
+  CollectNow();
+  for (Backend* backend : backends) Guarded([&] { backend->Detach(); });
+  service_.Stop();
+  current = nullptr;
+  free_after_ns_ = os::NowNs() + kLongestVisitNs;
 }
 
-Session* Session::Connect() {
+// A thread that is in a long call holds the session through its ThreadState.
+void Session::Keep(std::shared_ptr<Session> session) {
+  std::vector<std::shared_ptr<Session>> expired;  // Freed once the lock is let go.
+  const auto lock = LockInheritedTables();
+  for (std::shared_ptr<Session>& kept : kept_sessions) {
+    if (kept->free_after_ns_ < os::NowNs()) expired.push_back(std::move(kept));
+  }
+  std::erase(kept_sessions, nullptr);
+  kept_sessions.push_back(std::move(session));
+}
+
+Session* Session::Connect(bool late) {
   const char* socket_name = std::getenv(wire::kSocketVariable);
   if (socket_name == nullptr) return nullptr;
   // A child inherits all three.
@@ -79,8 +98,8 @@ Session* Session::Connect() {
       wire::Ring(memory.bytes()).header->version != wire::kRingVersion) {
     return nullptr;
   }
-  auto* session = new Session(std::move(memory));
-  KeepReachable(session);
+  const std::shared_ptr<Session> session(new Session(std::move(memory), late));
+  Keep(session);
   session->chunks_.header().attachment = wire::Attachment::kAttached;
   for (const wire::BackEnd& back_end : wire::kBackEnds) session->Definitions()->Write(back_end);
   session->SendIdentity();
@@ -88,14 +107,16 @@ Session* Session::Connect() {
       .start_ticks =
           session->settings().use_tsc ? start.ticks : static_cast<uint64_t>(start.time_ns),
       .end_ticks = session->Ticks()});
-  return session;
+  return session.get();
 }
 
-Session::Session(os::Mapping memory)
+Session::Session(os::Mapping memory, bool began_late)
     : memory_(std::move(memory)),
       chunks_(wire::Ring(memory_.bytes())),
       settings_(chunks_.header().settings),
       pid_(getpid()),
+      number_(sessions_so_far++),
+      began_late_(began_late),
       definitions_(chunks_, wire::kDefinitionsLane, 0),
       results_(chunks_, wire::kResultsLane, 0),
       capture_(*this, chunks_.header().gate),

@@ -1,11 +1,15 @@
-// The probe's tie to the recorder, one for each process. Nothing here is ever destroyed: other
-// threads and exit handlers may record until the process is gone.
+// The probe's tie to a recorder. Under a launcher a process has one, which is never destroyed:
+// other threads and exit handlers may record until the process is gone. A program that records
+// itself has one for each recording. That is freed only long after its end, when no thread can
+// still be in the middle of a record.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <string_view>
+#include <vector>
 
 #include "os/clock.h"
 #include "os/shared_memory.h"
@@ -27,15 +31,35 @@ class LockedLane {
   Lane& lane_;
 };
 
-class Session {
+class Session : public std::enable_shared_from_this<Session> {
  public:
   // Connects on first use, and again in the child of a fork, which gets a new Session with no back
   // ends. Null if there is no recorder.
   static Session* Get() noexcept;
-  // Like Get, but tries again if there was no recorder before.
-  static Session* Retry() noexcept;
-  // The recorder has finished before the process. Capture stays off, and nothing waits for chunks.
-  void OutliveRecorder();
+  // Like Get, but it never connects.
+  static Session* Current() noexcept { return current.load(std::memory_order_acquire); }
+  // Connects to a recorder that the program has started for itself.
+  static Session* Begin() noexcept;
+  // Waits for the GPU's work, sends the last results and detaches the back ends.
+  void End();
+  // For after End, once the recorder has read it all.
+  void ReleaseRing() { memory_.Discard(); }
+
+  // Higher than that of any earlier session of this process or its parent. The first is 0.
+  uint32_t number() const { return number_; }
+  // Whether the program started it, perhaps with ranges open and the runtimes in use.
+  bool began_late() const { return began_late_; }
+  bool ended() const { return ended_; }
+  // Makes an object that lasts as long as the session.
+  template <class Part, class... Arguments>
+  Part& Make(Arguments&&... arguments) {
+    auto part = std::make_shared<Part>(std::forward<Arguments>(arguments)...);
+    const std::lock_guard lock(parts_mutex_);
+    parts_.push_back(part);
+    return *part;
+  }
+  // For OpenCL, whose calls must find their back end with no lock.
+  std::atomic<Backend*>& opencl() { return opencl_; }
 
   const wire::Settings& settings() const { return settings_; }
   uint64_t Ticks() const { return os::ReadTicks(settings_.use_tsc); }
@@ -48,7 +72,7 @@ class Session {
               uint64_t count = 1);
 
   // Call it once the back end's runtime is loaded: exit handlers run last to first, and the final
-  // Collect has to come before that runtime's own clean-up. `backend` is never destroyed.
+  // Collect has to come before that runtime's own clean-up. `backend` must outlast the session.
   void AddBackend(Backend& backend);
   // Has every back end Collect, and waits a bounded time for that. Safe in a signal handler.
   void CollectNow() { service_.CollectNow(); }
@@ -59,17 +83,25 @@ class Session {
  private:
   friend class ThreadState;
 
-  explicit Session(os::Mapping memory);
-  static Session* Connect();
+  Session(os::Mapping memory, bool began_late);
+  static void ConnectOnce(bool late) noexcept;
+  static Session* Connect(bool late);
+  static void Keep(std::shared_ptr<Session> session);
   static void ResetInChild();
   static void OnExit();
   static void OnLeave(int how);
   void SendIdentity();
 
+  static inline std::atomic<Session*> current;
+
   os::Mapping memory_;
   wire::ChunkSource chunks_;
   const wire::Settings settings_;
   const int pid_;
+  const uint32_t number_;
+  const bool began_late_;
+  std::atomic<bool> ended_ = false;
+  std::atomic<int64_t> free_after_ns_ = INT64_MAX;
   std::atomic<uint32_t> next_lane_{wire::kFirstThreadLane};
   std::mutex definitions_mutex_;
   Lane definitions_;
@@ -77,6 +109,9 @@ class Session {
   Lane results_;
   Capture capture_;
   Service service_;
+  std::atomic<Backend*> opencl_ = nullptr;
+  std::mutex parts_mutex_;
+  std::vector<std::shared_ptr<void>> parts_;
 };
 
 }  // namespace wg::probe

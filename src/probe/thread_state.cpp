@@ -13,7 +13,9 @@
 namespace wg::probe {
 
 ThreadState::ThreadState(Session& owner)
-    : session(owner), lane(owner.chunks_, owner.next_lane_++, os::ThreadId()) {}
+    : held_session(owner.shared_from_this()),
+      session(owner),
+      lane(owner.chunks_, owner.next_lane_++, os::ThreadId()) {}
 
 ThreadState* ThreadState::Create() noexcept {
   // Unlike a thread_local's destructor, a key's runs again if a later destructor records something,
@@ -25,10 +27,12 @@ ThreadState* ThreadState::Create() noexcept {
   }();
   Session* session = Session::Get();
   if (session == nullptr) return nullptr;
-  current = new (std::nothrow) ThreadState(*session);
-  if (current == nullptr) return nullptr;
+  auto* fresh = new (std::nothrow) ThreadState(*session);
+  if (fresh == nullptr) return nullptr;
+  if (current != nullptr) Delete(std::exchange(current->previous_, nullptr));
+  fresh->previous_ = std::exchange(current, fresh);
   KeepReachable(current);
-  if (before_fork != nullptr) {
+  if (before_fork != nullptr && !session->began_late()) {
     current->ranges.InheritFrom(std::exchange(before_fork, nullptr)->ranges);
   }
   pthread_setspecific(key, current);
@@ -41,8 +45,13 @@ void ThreadState::Destroy(void* state) {
   if (state != current) return;  // It is the parent's, from before a fork.
   current->SendSystemName();
   current->lane.Close();
-  StopKeepingReachable(current);
-  delete std::exchange(current, nullptr);
+  Delete(current->previous_);
+  Delete(std::exchange(current, nullptr));
+}
+
+void ThreadState::Delete(ThreadState* state) {
+  StopKeepingReachable(state);
+  delete state;
 }
 
 void ThreadState::Abandon() {

@@ -67,7 +67,7 @@ Finding CheckCupti([[maybe_unused]] int driver_version, bool has_gpu) {
           fmt::format("For CUDA {}: {}", search.found->cuda_major, search.found->library.path())};
 #else
   return {"cupti", failed, "This build of Warpglass has no CUDA probe.",
-          "Install the CUDA toolkit, 12 or 13, and build again."};
+          "Build again with conda, micromamba or a CUDA toolkit present."};
 #endif
 }
 

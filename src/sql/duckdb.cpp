@@ -14,9 +14,9 @@ namespace {
 constexpr size_t kPrefixBytes = 4;
 constexpr int32_t kSelectStatement = 1;
 constexpr std::string_view kCure =
-    "  Only `sql` and the Parquet export need it. Use the full tarball, or run scripts/build\n"
-    "  where there is micromamba or conda, or set WARPGLASS_DUCKDB to the path of a libduckdb.so\n"
-    "  of version 1.4 or later.";
+    "  Only `sql` and the Parquet export need it. Install a package of Warpglass, or run\n"
+    "  scripts/build where there is micromamba or conda, or set WARPGLASS_DUCKDB to the path of a\n"
+    "  libduckdb.so of version 1.4 or later.";
 
 std::string LibraryName() {
   const char* chosen = std::getenv("WARPGLASS_DUCKDB");

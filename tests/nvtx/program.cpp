@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <warpglass/warpglass.h>
 
+#include <sys/syscall.h>
 #include <cstdio>
 #include <map>
 #include <string>
@@ -70,12 +71,12 @@ void Libraries() {
 }
 
 void Threads() {
-  nvtxNameOsThreadW(gettid(), L"the main thread");
+  nvtxNameOsThreadW(syscall(SYS_gettid), L"the main thread");
   const nvtxRangeId_t handed_over = nvtxRangeStartA("handed over");
   std::vector<std::jthread> threads(4);
   for (std::jthread& thread : threads) {
     thread = std::jthread([] {
-      nvtxNameOsThreadA(gettid(), "a worker");
+      nvtxNameOsThreadA(syscall(SYS_gettid), "a worker");
       std::string name;  // The same address holds another name each time.
       for (int i = 0; i < 20'000; ++i) {
         name = i % 2 == 0 ? "even" : "odd";
@@ -88,7 +89,7 @@ void Threads() {
     nvtxResourceAttributes_t thread{};
     thread.size = NVTX_RESOURCE_ATTRIB_STRUCT_SIZE;
     thread.identifierType = NVTX_RESOURCE_TYPE_GENERIC_THREAD_NATIVE;
-    thread.identifier.ullValue = gettid();
+    thread.identifier.ullValue = syscall(SYS_gettid);
     thread.messageType = NVTX_MESSAGE_TYPE_ASCII;
     thread.message.ascii = "a resource";
     nvtxDomainResourceDestroy(nvtxDomainResourceCreate(nullptr, &thread));

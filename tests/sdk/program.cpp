@@ -10,6 +10,8 @@
 #include <string>
 #include <thread>
 
+#include "../support/close_all.h"
+
 extern "C" void WorkInLibrary();
 
 namespace {
@@ -94,9 +96,9 @@ void Fork() {
 
 // As a daemon does. The file gets the number that the recorder's socket had.
 void ClosesEverything() {
-  closefrom(3);
+  CloseAllButStandardStreams();
   Start();
-  closefrom(3);
+  CloseAllButStandardStreams();
   const int own = open("own", O_CREAT | O_WRONLY, 0600);
   warpglass::Mark("still recorded");
   Print(warpglass::Stop());

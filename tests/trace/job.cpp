@@ -18,6 +18,8 @@
 #include <thread>
 #include <vector>
 
+#include "../support/close_all.h"
+
 namespace {
 
 class Device {
@@ -166,7 +168,7 @@ const std::map<std::string, std::function<void(Value)>> kSteps = {
        std::this_thread::sleep_for(std::chrono::milliseconds(600));
        Say("signals: " + std::to_string(signals_received));
      }},
-    {"close_files", [](Value) { closefrom(3); }},
+    {"close_files", [](Value) { CloseAllButStandardStreams(); }},
     {"wait",
      [](Value) {
        while (wait(nullptr) > 0) {

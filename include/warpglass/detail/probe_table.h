@@ -9,7 +9,7 @@ typedef enum warpglass_status {
   WARPGLASS_OK = 0,
   /* Another recording, such as the launcher's, has this process, and is left alone. */
   WARPGLASS_ALREADY_RECORDED = 1,
-  /* CUDA, OpenCL or NVTX is in use already, or this process has been recorded before. */
+  /* OpenCL is in use already, and has not loaded the probe. */
   WARPGLASS_TOO_LATE = 2,
   WARPGLASS_FAILED = 3
 } warpglass_status;

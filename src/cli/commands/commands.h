@@ -1,6 +1,8 @@
 // The subcommands. Each takes the words after its name and returns the exit status.
 #pragma once
 
+#include <string_view>
+
 #include "cli/arguments.h"
 
 namespace wg::cli {
@@ -22,5 +24,14 @@ int View(Words words);
 int Mcp(Words words);
 int Serve(Words words);
 int Upload(Words words);
+int Completions(Words words);
+int CompleteWord(Words words);
+
+struct Command {
+  std::string_view name;
+  int (*run)(Words);
+  std::string_view summary;  // Empty for a command that is not meant for people.
+};
+std::span<const Command> Commands();
 
 }  // namespace wg::cli

@@ -26,6 +26,9 @@ int Report(Words words) {
   arguments.List("FILE", "", files, "Traces from any supported tool, or folders of them");
   arguments.Required();
   arguments.Text("--view", "VIEW", view_name, "One of those below; the default is summary");
+  std::vector<std::string> view_names = {"summary"};
+  for (const analysis::View& view : analysis::Views()) view_names.emplace_back(view.name);
+  arguments.Suggest(view_names);
   Output output(arguments, true);
   arguments.Text("--sort", "COLUMN[:asc|:desc]", request.sort, "Order the rows by this");
   arguments.Count("--limit", request.limit, "Show only the first N rows");

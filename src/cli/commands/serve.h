@@ -11,6 +11,8 @@ namespace wg::cli {
 int ServeSubcommand(Words words);
 // A line for each, for --help.
 std::string ServeSubcommandList();
+// Each is one word or two.
+std::vector<std::string> ServeSubcommandNames();
 
 // BUCKET/PREFIX of s3://BUCKET/PREFIX. Throws a UsageError.
 std::string S3Root(const std::string& url);

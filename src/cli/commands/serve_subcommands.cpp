@@ -211,6 +211,13 @@ const std::vector<Subcommand> kSubcommands = {
 
 }  // namespace
 
+std::vector<std::string> ServeSubcommandNames() {
+  std::vector<std::string> names;
+  names.reserve(kSubcommands.size());
+  for (const Subcommand& one : kSubcommands) names.push_back(one.name);
+  return names;
+}
+
 std::string ServeSubcommandList() {
   std::string list;
   for (const Subcommand& one : kSubcommands) {

@@ -72,21 +72,23 @@ Packets::Packets(int64_t shift_ns, const Sink& sink)
 TrackId Packets::AddProcess(int32_t pid, std::string_view name) {
   std::string bytes;
   pbf_writer track(bytes);
-  pbf_writer process(track, descriptor::kProcess);
-  process.add_int32(descriptor::kPid, pid);
-  AddText(process, descriptor::kProcessName, name);
-  process.commit();
+  {
+    pbf_writer process(track, descriptor::kProcess);
+    process.add_int32(descriptor::kPid, pid);
+    AddText(process, descriptor::kProcessName, name);
+  }
   return AddDescriptor(bytes);
 }
 
 TrackId Packets::AddThread(int32_t pid, int32_t tid, std::string_view name) {
   std::string bytes;
   pbf_writer track(bytes);
-  pbf_writer thread(track, descriptor::kThread);
-  thread.add_int32(descriptor::kPid, pid);
-  thread.add_int32(descriptor::kTid, tid);
-  AddText(thread, descriptor::kThreadName, name);
-  thread.commit();
+  {
+    pbf_writer thread(track, descriptor::kThread);
+    thread.add_int32(descriptor::kPid, pid);
+    thread.add_int32(descriptor::kTid, tid);
+    AddText(thread, descriptor::kThreadName, name);
+  }
   return AddDescriptor(bytes);
 }
 
@@ -168,10 +170,11 @@ uint64_t Packets::Intern(Dictionary& dictionary, size_t index, std::string_view 
 
   std::string bytes;
   pbf_writer data(bytes);
-  pbf_writer entry(data, dictionary.field);
-  entry.add_uint64(interned::kEntryId, id);
-  AddText(entry, interned::kEntryText, text);
-  entry.commit();
+  {
+    pbf_writer entry(data, dictionary.field);
+    entry.add_uint64(interned::kEntryId, id);
+    AddText(entry, interned::kEntryText, text);
+  }
   AddPacket(packet::kInternedData, bytes);
   return id;
 }

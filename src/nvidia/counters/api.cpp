@@ -50,7 +50,8 @@ CounterApi CounterApi::Load() {
   if (!search.found && !too_old) throw CounterError("they need CUPTI. {}", search.Explain());
   return CounterApi(search.found ? search.found->library : *too_old);
 #else
-  throw CounterError("this build has no CUDA support. Install the CUDA toolkit and build again.");
+  throw CounterError(
+      "this build has no CUDA support. Build it with conda or a CUDA toolkit present.");
 #endif
 }
 

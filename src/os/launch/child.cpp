@@ -9,8 +9,11 @@
 
 #include "os/clock.h"
 #include "os/file.h"
+#include "os/launch/open_descriptors.h"
 
 namespace wg::os {
+
+constexpr int kFirstClosed = kPassedDescriptor + 1;
 
 Spawner::Spawner(std::vector<std::string> command) : words(std::move(command)) {
   for (std::string& word : words) argv.push_back(word.data());
@@ -29,13 +32,16 @@ Spawner::~Spawner() {
 }
 
 Spawner& Spawner::Pass(int from, int to) {
+  // Before glibc 2.29, a descriptor that is passed as itself is still closed by exec.
+  if (from == to) from = copies.emplace_back(fcntl(to, F_DUPFD_CLOEXEC, kFirstClosed)).number();
   from < 0 ? posix_spawn_file_actions_addopen(&files, to, "/dev/null", O_RDWR, 0)
            : posix_spawn_file_actions_adddup2(&files, from, to);
   return *this;
 }
 
 int Spawner::Start(const char* program, char* const* environment, pid_t& child) {
-  posix_spawn_file_actions_addclosefrom_np(&files, kPassedDescriptor + 1);
+  ForEachDescriptorFrom(kFirstClosed,
+                        [&](int number) { posix_spawn_file_actions_addclose(&files, number); });
   return posix_spawn(&child, program, &files, &attributes, argv.data(), environment);
 }
 
@@ -51,7 +57,6 @@ void SpawnDetached(const std::vector<std::string>& command, const Descriptor& pa
   // If the caller has closed its standard error, that number may be something else by now.
   if (passed.number() == STDERR_FILENO || fcntl(STDERR_FILENO, F_GETFD) != 0)
     spawner.Pass(-1, STDERR_FILENO);
-  posix_spawn_file_actions_addclosefrom_np(&spawner.files, kPassedDescriptor + 1);
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
@@ -60,6 +65,8 @@ void SpawnDetached(const std::vector<std::string>& command, const Descriptor& pa
                            POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
   const auto spawn_and_end = [](void* argument) {
     auto& [ready, error] = *static_cast<Shared*>(argument);
+    // This table is a copy, to which the program's other threads cannot add.
+    ForEachDescriptorFrom(kFirstClosed, [](int number) { fcntl(number, F_SETFD, FD_CLOEXEC); });
     error = posix_spawn(nullptr, ready.argv[0], &ready.files, &ready.attributes, ready.argv.data(),
                         environ);
     return 0;

@@ -29,6 +29,7 @@ struct Spawner {
 
   std::vector<std::string> words;
   std::vector<char*> argv;
+  std::vector<Descriptor> copies;
   posix_spawn_file_actions_t files{};
   posix_spawnattr_t attributes{};
 };

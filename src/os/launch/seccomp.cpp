@@ -1,4 +1,5 @@
 #include "os/launch/seccomp.h"
+#include "os/launch/open_descriptors.h"
 
 #include <sched.h>
 #include <sys/prctl.h>
@@ -17,7 +18,7 @@ bool KilledForSampling() {
   const auto child = static_cast<pid_t>(syscall(SYS_clone, 0, 0, 0, 0, 0));
   if (child == 0) {
     prctl(PR_SET_DUMPABLE, 0);
-    for (const int call : {SYS_process_vm_readv, SYS_perf_event_open, SYS_close_range})
+    for (const int call : {SYS_process_vm_readv, SYS_perf_event_open, kCloseRangeCall})
       syscall(call, -1, 0, 0, 0, 0, 0);
     _exit(0);
   }

@@ -14,6 +14,7 @@
 #include <csignal>
 
 #include "os/clock.h"
+#include "os/launch/open_descriptors.h"
 
 namespace wg::os {
 namespace {
@@ -39,11 +40,9 @@ void StandAside(const char* name, int link, int kept) {
   const int null = open("/dev/null", O_RDWR);
   dup2(null, STDIN_FILENO);
   dup2(null, STDOUT_FILENO);
-  const int highest = std::max(link, kept);
-  for (int number = STDERR_FILENO + 1; number < highest; ++number) {
+  ForEachDescriptorFrom(STDERR_FILENO + 1, [&](int number) {
     if (number != link && number != kept) close(number);
-  }
-  closefrom(highest + 1);
+  });
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "os/clock.h"
+#include "os/launch/open_descriptors.h"
 
 namespace wg::os {
 namespace {
@@ -17,7 +18,7 @@ constexpr int64_t kTogetherNs = 100 * kMillisecondNs;
   prctl(PR_SET_NAME, "wg-witness");
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   dup2(reports, 0);
-  closefrom(1);
+  ForEachDescriptorFrom(1, close);
   while (getppid() == parent) {
     const auto signal = static_cast<char>(sigwaitinfo(&signals, nullptr));
     if (signal > 0 && write(0, &signal, 1) != 1) break;

@@ -84,6 +84,12 @@ void ActivityBuffers::Recycle(std::unique_ptr<Buffer> buffer) {
   munmap(buffer->bytes, kBufferBytes + kSlackBytes);
 }
 
+void ActivityBuffers::FreeIdle() {
+  const std::lock_guard lock(mutex_);
+  for (const auto& buffer : std::exchange(idle_, {}))
+    munmap(buffer->bytes, kBufferBytes + kSlackBytes);
+}
+
 void ActivityBuffers::SendFinished(uint64_t flush_ticks) {
   std::vector<Buffer*> held;
   {

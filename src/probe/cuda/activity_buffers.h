@@ -28,6 +28,9 @@ class ActivityBuffers {
   // Only queues it: launches wait for CUPTI while CUPTI waits for this.
   void TakeBack(uint8_t* bytes, size_t valid_bytes);
 
+  // For when CUPTI will ask for no more.
+  void FreeIdle();
+
   // These two are for the service thread.
   void SendReturned();
   // For after a flush that began at `flush_ticks`: CUPTI has done with all that ended before then.

@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "probe/cuda/attaching/contexts.h"
+#include "probe/cuda/attaching/release.h"
 #include "probe/cuda/wait_for_work.h"
 #include "probe/guard.h"
 
@@ -14,18 +16,18 @@ namespace {
 constexpr int64_t kLongestDrainNs = os::kSecondNs;
 
 // For CUPTI's callbacks, which take no argument of ours. Null in the child of a fork.
-ActivityBuffers* buffers = nullptr;
+std::atomic<ActivityBuffers*> buffers = nullptr;
 bool use_tsc = false;
 
 void LendBuffer(uint8_t** buffer, size_t* size, size_t* max_records) {
   *buffer = nullptr;
-  if (buffers != nullptr) Guarded([&] { *buffer = buffers->Lend(); });
+  if (ActivityBuffers* ours = buffers) Guarded([&] { *buffer = ours->Lend(); });
   *size = *buffer != nullptr ? ActivityBuffers::kBufferBytes : 0;
   *max_records = 0;
 }
 
 void TakeBufferBack(CUcontext, uint32_t, uint8_t* buffer, size_t, size_t valid_bytes) {
-  if (buffers != nullptr) Guarded([&] { buffers->TakeBack(buffer, valid_bytes); });
+  if (ActivityBuffers* ours = buffers) Guarded([&] { ours->TakeBack(buffer, valid_bytes); });
 }
 
 }  // namespace
@@ -42,7 +44,7 @@ ActivityCollector::ActivityCollector(Session& session, const nvidia::Cupti& cupt
 void ActivityCollector::Start() {
   buffers = &buffers_;
   use_tsc = session_.settings().use_tsc;
-  pthread_atfork(nullptr, nullptr, [] {
+  [[maybe_unused]] static const int kHooked = pthread_atfork(nullptr, nullptr, [] {
     buffers = nullptr;
     guest::SetActivityOwner(nullptr);
   });
@@ -76,8 +78,10 @@ void ActivityCollector::Take() {
 // The flushes are left to the service thread, so that the program can stop waiting for them.
 void ActivityCollector::GiveWay() {
   if (state_ == State::kStopped) return;
-  SetBlindness(wire::Blindness::kOtherProfiler);
-  CallTracer::Unrecorded([&] { AwaitWorkInFlight(); });
+  if (!session_.ended()) {
+    SetBlindness(wire::Blindness::kOtherProfiler);
+    CallTracer::Unrecorded([&] { AwaitWorkInFlight(); });
+  }
   state_ = State::kLeaving;
   session_.CollectNow();
   State leaving = State::kLeaving;
@@ -86,11 +90,31 @@ void ActivityCollector::GiveWay() {
 
 // Turning records off loses the times of work that has not ended.
 void ActivityCollector::AwaitWorkInFlight() {
-  calls_.UnlessCapturing([&] {
+  if (session_.settings().api == wire::ApiDetail::kNone) return;  // Then captures are not seen.
+  calls_.captures().UnlessAny([&] {
     const int64_t deadline_ns = os::NowNs() + kLongestDrainNs;
     const std::lock_guard lock(contexts_mutex_);
     for (CUcontext context : contexts_) WaitForWork(context, deadline_ns - os::NowNs());
   });
+}
+
+void ActivityCollector::AwaitWork(int64_t deadline_ns) {
+  is_drained_ = false;
+  calls_.captures().UnlessAny([&] {
+    std::unique_lock lock(contexts_mutex_);
+    const std::vector<CUcontext> contexts(contexts_.begin(), contexts_.end());
+    lock.unlock();
+    is_drained_ = SynchronizeContexts(contexts, deadline_ns);
+  });
+}
+
+void ActivityCollector::Detach() {
+  // Other threads may have launched more before capture went off.
+  if (is_drained_) AwaitWork(os::NowNs() + kLongestDrainNs);
+  guest::DismissActivityOwner();
+  if (state_ != State::kStopped) ReleaseCupti(cupti_, is_drained_);
+  buffers = nullptr;
+  buffers_.FreeIdle();
 }
 
 void ActivityCollector::OnContext(CUcontext context, bool exists) {
@@ -105,12 +129,13 @@ void ActivityCollector::OnContext(CUcontext context, bool exists) {
 void ActivityCollector::Collect(bool exiting) {
   State state = state_;
   // A flush now would take the guest's records from it early, and some guests then lose them.
+  if (state == State::kAway && session_.ended()) return;
   if (state == State::kAway && !exiting) return guest::OfferActivityToOwner();
   if (state != State::kCollecting && state != State::kLeaving) return;
   CallTracer::Unrecorded([&] {
     Flush();
     if (state == State::kCollecting) {
-      if (!exiting) activity_.Settle();
+      if (!exiting && !session_.ended()) activity_.Settle();
     } else if (state_ == State::kLeaving) {
       activity_.Suspend();
       cupti_.ActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);

@@ -13,7 +13,7 @@
 namespace wg::probe::cuda {
 
 // Collects CUPTI's activity records while they are the probe's, hands them to the program's own
-// profiler when that wants them, and tells the recorder when it cannot see. A process has one.
+// profiler when that wants them, and tells the recorder when it cannot see. A session has one.
 class ActivityCollector final : public Backend, public guest::ActivityOwner {
  public:
   ActivityCollector(Session& session, const nvidia::Cupti& cupti, const LoadedKernels& kernels,
@@ -28,6 +28,8 @@ class ActivityCollector final : public Backend, public guest::ActivityOwner {
   void Collect(bool exiting) override;
   void OnWake() override;
   void OnCapture(bool on) override { activity_.OnCapture(on); }
+  void AwaitWork(int64_t deadline_ns) override;
+  void Detach() override;
   void Take() override;
   void GiveWay() override;
 
@@ -46,6 +48,7 @@ class ActivityCollector final : public Backend, public guest::ActivityOwner {
   std::atomic<State> state_ = State::kAway;
   std::mutex contexts_mutex_;
   std::set<CUcontext> contexts_;
+  bool is_drained_ = false;
   std::mutex blindness_mutex_;
   wire::Blindness blindness_ = wire::Blindness::kNone;
 };

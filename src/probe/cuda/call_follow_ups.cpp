@@ -55,7 +55,13 @@ void CallTracer::FollowUpOn(const CallKind& kind, const CUpti_CallbackData& call
 // Before the launch, so that the recorder has this before any of its results.
 void CallTracer::AnnounceGraph(Lane& lane, const CallKind& kind, const CUpti_CallbackData& call) {
   const auto graph = graphs_.Find(Word<CUgraphExec>(call.functionParams, 0));
-  if (graph == nullptr) return;
+  if (graph == nullptr) {
+    if (!adopt_ || told_of_older_graph_.exchange(true)) return;
+    return session_.Notify(wire::Severity::kInfo, "graph_before_start",
+                           "A CUDA graph was made before recording began. Its kernels have no "
+                           "lines or operators of their own, and those in conditional nodes are "
+                           "missing. Make it while recording, or use `warpglass trace`.");
+  }
   wire::LaunchTraits traits = graph->traits;
   if (!NeedsEndMark(traits) && traits.stall == wire::Role::kOther) return;
   if (NeedsEndMark(traits)) {

@@ -14,6 +14,15 @@
 
 namespace wg::probe::cuda {
 
+namespace {
+
+bool GivesWork(const CallKind& kind) {
+  return kind.role == wire::Role::kLaunch || kind.role == wire::Role::kGraphLaunch ||
+         kind.role == wire::Role::kWork;
+}
+
+}  // namespace
+
 struct CallTracer::ThreadCalls {
   struct KnownStream {
     CUcontext context;
@@ -23,6 +32,7 @@ struct CallTracer::ThreadCalls {
   };
 
   Lane* lane;  // Null unless the outermost call began while capture was on.
+  uint32_t session_number;
   uint32_t depth;
   bool muted;
   bool captured;
@@ -59,6 +69,9 @@ void CallTracer::OnCall(bool of_driver, CUpti_CallbackId id, const CUpti_Callbac
   ThreadCalls& calls = *address;
   if (calls.muted || id >= kMaxCallbackId) [[unlikely]]
     return;
+  // The end of a call that it was in when the last session ended was never seen.
+  if (calls.session_number != session_number_) [[unlikely]]
+    calls = {.session_number = session_number_};
   const CallKind& kind = kinds_[of_driver][id];
   if (kind.polls) [[unlikely]] {
     OnPoll(calls, of_driver, kind, call);
@@ -102,9 +115,10 @@ inline void CallTracer::Enter(ThreadCalls& calls, bool of_driver, const CallKind
   }
   Lane* lane = calls.lane;
   if (lane != nullptr) [[likely]] {
+    if (adopt_) [[unlikely]]
+      AdoptIfUnknown(kind, call);
     lane->Write(EnterRecord(*lane, of_driver, kind.role, call));
-  } else if (paused_ && (kind.role == wire::Role::kLaunch ||
-                         kind.role == wire::Role::kGraphLaunch || kind.role == wire::Role::kWork)) {
+  } else if (paused_ && GivesWork(kind)) {
     guest::NoteWork();
   }
   if (kind.follow_up != FollowUp::kNone) [[unlikely]]
@@ -182,6 +196,11 @@ inline uint32_t CallTracer::StreamNumber(ThreadCalls& calls, CUcontext context, 
     });
   }
   return known.number;
+}
+
+void CallTracer::AdoptIfUnknown(const CallKind& kind, const CUpti_CallbackData& call) {
+  if (call.context != nullptr && devices_[call.contextUid % kContextSlots] == 0 && GivesWork(kind))
+    adopt_(call.context);
 }
 
 // The CUDA runtime's own exit handler crashes a thread that is still launching. Unprofiled, the

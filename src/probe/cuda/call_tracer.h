@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <functional>
 
 #include "nvidia/cupti.h"
 #include "probe/cuda/call_catalog.h"
@@ -34,11 +35,11 @@ class CallTracer {
   // While the results of calls cannot be had, the calls are left out too.
   void Pause(bool paused) { paused_ = paused; }
 
-  // Runs `body` if no stream is known to be in a capture, and lets none begin one meanwhile.
-  template <class Body>
-  void UnlessCapturing(Body body) {
-    if (session_.settings().api != wire::ApiDetail::kNone) captures_.UnlessAny(body);
-  }
+  StreamCaptures& captures() { return captures_; }
+
+  // For a program that had contexts before the probe came: `adopt` gets those that are not known,
+  // when they are first given work.
+  void OnUnknownContexts(std::function<void(CUcontext)> adopt) { adopt_ = std::move(adopt); }
 
   void OnContextCreated(uint32_t context_id, uint16_t device);
   // A handle that has been looked up may soon stand for another stream.
@@ -72,6 +73,7 @@ class CallTracer {
   void OnPoll(ThreadCalls& calls, bool of_driver, const CallKind& kind,
               const CUpti_CallbackData& call);
   uint32_t StreamNumber(ThreadCalls& calls, CUcontext context, CUstream stream);
+  void AdoptIfUnknown(const CallKind& kind, const CUpti_CallbackData& call);
   void HoldBack(const CallKind& kind);
   void AfterOutermost(const CallKind& kind, int32_t result);
 
@@ -91,6 +93,9 @@ class CallTracer {
   const LoadedKernels& kernels_;
   ExecutableGraphs graphs_;
   EndMarks end_marks_;
+  const uint32_t session_number_ = session_.number();
+  std::function<void(CUcontext)> adopt_;
+  std::atomic<bool> told_of_older_graph_ = false;
   std::atomic<bool> paused_ = false;
   StreamCaptures captures_;  // One that has failed stays counted.
   std::atomic<uint32_t> streams_epoch_ = 1;

@@ -1,4 +1,6 @@
 // The CUDA back end. The driver loads the probe from cuInit, through CUDA_INJECTION64_PATH.
+#include "probe/cuda/injection.h"
+
 #include <fmt/core.h>
 
 #include <cstdlib>
@@ -30,7 +32,14 @@ void StayOut(Session& session, wire::Blindness reason, std::string_view message)
                  reason == wire::Blindness::kNoCupti ? "no_cupti" : "cupti_in_use", message);
 }
 
-void Inject(Session& session) {
+// Once CUPTI has been started, no other copy of it works in the process.
+const nvidia::Cupti* used_before = nullptr;
+
+void Inject(Session& session, bool driver_runs) {
+  static std::atomic<int64_t> injected_in = -1;
+  const int64_t before = injected_in.exchange(session.number());
+  // CUDA is of no use in the child of a fork.
+  if (before == session.number() || (before >= 0 && !session.began_late())) return;
   const uint64_t start_ticks = session.Ticks();
   const auto driver = nvidia::Driver::Load();
   if (!driver) {
@@ -54,7 +63,17 @@ void Inject(Session& session) {
     taken = result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
     return result;
   };
-  const auto search = nvidia::FindCupti(driver->version(), subscribe, guest::SharedCupti());
+  nvidia::CuptiSearch search;
+  if (used_before == nullptr) {
+    search = nvidia::FindCupti(driver->version(), subscribe, guest::SharedCupti());
+    if (search.found) used_before = new nvidia::Cupti(guest::Share(*search.found));
+    if (search.found && session.began_late()) guest::RouteBoundCalls();
+  } else if (const CUptiResult result = subscribe(*used_before); result == CUPTI_SUCCESS) {
+    search.found = *used_before;
+  } else {
+    search = {.rejected = {"Starting it again gave " + used_before->ResultName(result)},
+              .driver_version = driver->version()};
+  }
   if (taken) {
     return StayOut(session, wire::Blindness::kOtherProfiler,
                    "CUPTI takes one client, and another profiler came first. That one keeps its "
@@ -68,18 +87,18 @@ void Inject(Session& session) {
     session.Notify(wire::Severity::kInfo, "cupti_passed_over",
                    fmt::format("{}. {} was used instead.", reason, search.found->library.path()));
   }
-  engine.start({session, *driver, guest::Share(*search.found), subscriber, start_ticks});
+  engine.start({session, *driver, *used_before, subscriber, start_ticks, driver_runs});
 }
 
 }  // namespace
+
+void AttachToRunningDriver(Session& session) { Inject(session, true); }
+
 }  // namespace wg::probe::cuda
 
 // Always succeeds: whatever goes wrong here, the program is to run.
 extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
-  static std::atomic<bool> injected = false;
-  wg::probe::Session* session = wg::probe::Session::Get();
-  if (session != nullptr && !injected.exchange(true)) {
-    wg::probe::Guarded([&] { wg::probe::cuda::Inject(*session); });
-  }
+  if (wg::probe::Session* session = wg::probe::Session::Get())
+    wg::probe::Guarded([&] { wg::probe::cuda::Inject(*session, false); });
   return 1;
 }

@@ -19,7 +19,9 @@ void HideFromLeakCheck(const os::Library& library) {
       reinterpret_cast<decltype(ignore_block)>(os::FindGlobalSymbol("__lsan_ignore_object"));
   if (ignore_block == nullptr) return;
   const auto rebind = [&](const char* name, auto function) {
-    library.Rebind(name, reinterpret_cast<void*>(+function));
+    library.Rebind([&](std::string_view called) {
+      return called == name ? reinterpret_cast<void*>(+function) : nullptr;
+    });
   };
   rebind("malloc", [](size_t bytes) { return Hidden(std::malloc(bytes)); });
   rebind("calloc", [](size_t count, size_t bytes) { return Hidden(std::calloc(count, bytes)); });

@@ -9,8 +9,8 @@
 #include "probe/nvtx/name.h"
 #include "probe/nvtx_listener.h"
 #include "probe/opencl/queue_names.h"
-#include "probe/session.h"
 #include "probe/shim/shim.h"
+#include "probe/standby.h"
 
 namespace wg::probe::nvtx {
 namespace {
@@ -137,7 +137,8 @@ void RelayIfRedirected(const Callbacks& callbacks) {
 extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtx2(GetExportTable get_table) {
   const auto* callbacks = static_cast<const Callbacks*>(get_table(kCallbacksTable));
   if (callbacks == nullptr || callbacks->struct_size < sizeof(Callbacks)) return 0;
-  if (Session::Get() == nullptr) return 0;
+  if (!IsWanted()) return 0;
+  is_in_nvtx = true;
   Install(*callbacks);
   RelayIfRedirected(*callbacks);
   return 1;

@@ -6,6 +6,7 @@
 #include "probe/nvtx/payload_abi.h"
 #include "probe/nvtx/schemas.h"
 #include "probe/session.h"
+#include "probe/standby.h"
 
 namespace wg::probe::nvtx {
 namespace {
@@ -52,10 +53,11 @@ extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtxExtension(
     const ExtensionModule* module) {
   if (module == nullptr || module->size < sizeof(ExtensionModule)) return 0;
   if (module->id != kPayloadModule || module->segment_count == 0) return 0;
-  Session* session = Session::Get();
-  if (session == nullptr) return 0;
+  if (!IsWanted()) return 0;
   if (module->compatibility < kOldestPayloadVersion ||
       module->compatibility > kNewestPayloadVersion) {
+    Session* session = Session::Get();
+    if (session == nullptr) return 0;
     Guarded([&] {
       session->Notify(wire::Severity::kWarning, "nvtx_payload_version",
                       "A library uses a version of NVTX's payload extension that is not known, so "

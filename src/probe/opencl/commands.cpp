@@ -13,7 +13,6 @@ namespace {
 constexpr int64_t kProgramsPatienceNs = 200 * os::kMillisecondNs;
 constexpr int64_t kServicesPatienceNs = 2 * os::kSecondNs;
 
-std::atomic<Commands*> current;
 constinit thread_local bool gathering_here = false;
 
 bool ReadStamp(cl_event event, cl_profiling_info what, uint64_t& stamp_ns) {
@@ -24,18 +23,16 @@ bool ReadStamp(cl_event event, cl_profiling_info what, uint64_t& stamp_ns) {
 }  // namespace
 
 Commands& Commands::Of(Session& session) {
-  Commands* commands = current;
-  if (commands != nullptr && &commands->session_ == &session) return *commands;
-  std::unique_ptr<Commands> fresh(new Commands(session));
-  if (!current.compare_exchange_strong(commands, fresh.get())) return *commands;
-  commands = fresh.release();
-  session.AddBackend(*commands);
-  return *commands;
+  Backend* commands = session.opencl();
+  if (commands != nullptr) return *static_cast<Commands*>(commands);
+  auto& fresh = session.Make<Commands>(session);
+  if (session.opencl().compare_exchange_strong(commands, &fresh)) session.AddBackend(fresh);
+  return *static_cast<Commands*>(session.opencl().load());
 }
 
 Commands* Commands::Current() {
-  Commands* commands = current;
-  return commands != nullptr && &commands->session_ == Session::Get() ? commands : nullptr;
+  Session* session = Session::Current();
+  return session != nullptr ? static_cast<Commands*>(session->opencl().load()) : nullptr;
 }
 
 void Commands::Add(const Command& command) {
@@ -43,28 +40,58 @@ void Commands::Add(const Command& command) {
   incoming_.push_back(command);
   const bool many = incoming_.size() >= next_gather_at_;
   lock.unlock();
-  if (many) Gather(0, nullptr);
+  if (many) Gather(0);
+  if (session_.ended()) Detach();
   SettleIfExiting();
 }
 
-void Commands::Collect(bool /*exiting*/) { Gather(kServicesPatienceNs, nullptr); }
+void Commands::Collect(bool /*exiting*/) { Gather(kServicesPatienceNs); }
 
-bool Commands::Settle(cl_event event) { return Gather(kProgramsPatienceNs, event); }
+bool Commands::Settle(cl_event event) {
+  bool held = false;
+  Gather(kProgramsPatienceNs, [&] {
+    held = event != nullptr && std::ranges::any_of(waiting_, [&](const auto& queue) {
+             return std::ranges::count(queue.second, event, &Command::event) != 0;
+           });
+  });
+  return held;
+}
 
-bool Commands::Gather(int64_t patience_ns, cl_event sought) {
-  if (gathering_here) return false;  // Releasing an event ran one of the program's callbacks.
+void Commands::AwaitWork(int64_t deadline_ns) {
+  const uint64_t until_ticks = session_.Ticks();
+  for (bool pending = true; pending && os::NowNs() < deadline_ns; os::SleepNs(100'000)) {
+    Gather(kProgramsPatienceNs, [&] {
+      pending = false;
+      for (const auto& [number, commands] : waiting_) {
+        if (commands.front().enter_ticks > until_ticks) continue;
+        pending = true;
+        // A driver need not begin a command before its queue is flushed.
+        driver.clFlush(Query<cl_command_queue>(driver.clGetEventInfo, commands.front().event,
+                                               CL_EVENT_COMMAND_QUEUE));
+      }
+    });
+  }
+}
+
+void Commands::Detach() {
+  Gather(kProgramsPatienceNs, [&] {
+    for (const auto& [number, commands] : std::exchange(waiting_, {})) {
+      for (const Command& command : commands) driver.clReleaseEvent(command.event);
+    }
+  });
+}
+
+void Commands::Gather(int64_t patience_ns, const std::function<void()>& then) {
+  if (gathering_here) return;  // Releasing an event ran one of the program's callbacks.
   for (const int64_t deadline_ns = os::NowNs() + patience_ns; gathering_.exchange(true);) {
-    if (os::NowNs() >= deadline_ns) return false;
+    if (os::NowNs() >= deadline_ns) return;
     os::SleepNs(50'000);
   }
   gathering_here = true;
   Guarded([&] { Sweep(); });
-  const bool held = sought != nullptr && std::ranges::any_of(waiting_, [&](const auto& queue) {
-                      return std::ranges::count(queue.second, sought, &Command::event) != 0;
-                    });
+  Guarded(then);
   gathering_here = false;
   gathering_ = false;
-  return held;
 }
 
 void Commands::Sweep() {

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <variant>
@@ -33,11 +34,15 @@ class Commands final : public Backend {
  public:
   // The session's own. The child of a fork starts with none, and leaves its parent's alone.
   static Commands& Of(Session& session);
-  // Null if nothing has been enqueued in this process.
+  // Null if nothing has been enqueued in this session.
   static Commands* Current();
+
+  explicit Commands(Session& session) : session_(session) {}
 
   void Add(const Command& command);
   void Collect(bool exiting) override;
+  void AwaitWork(int64_t deadline_ns) override;
+  void Detach() override;
 
   // Lets go of every finished command, so that the program's next call finds queues and contexts as
   // it would without us. Returns whether `event` is still held.
@@ -50,8 +55,8 @@ class Commands final : public Backend {
  private:
   static constexpr size_t kBatch = 512;
 
-  explicit Commands(Session& session) : session_(session) {}
-  bool Gather(int64_t patience_ns, cl_event sought);
+  // Retires what has ended. `then` may look at what is still waiting.
+  void Gather(int64_t patience_ns, const std::function<void()>& then = [] {});
   void Sweep();
   bool Retire(Command& command);
   void Send(Command& command);

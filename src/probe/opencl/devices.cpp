@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "probe/guard.h"
@@ -15,7 +16,7 @@ namespace {
 struct Known {
   cl_device_id device;
   uint16_t number;
-  const Session* defined_in;
+  std::optional<uint32_t> defined_in;  // A session's number.
 };
 
 std::vector<Known>& known = *new std::vector<Known>;
@@ -58,7 +59,7 @@ Known& FindOrAdd(cl_device_id device, uint16_t number) {
   const auto found = std::ranges::find(known, device, &Known::device);
   if (found != known.end()) return *found;
   while (std::ranges::count(known, number, &Known::number) != 0) ++number;
-  return known.emplace_back(Known{device, number, nullptr});
+  return known.emplace_back(Known{device, number});
 }
 
 void Define(Session& session, cl_device_id device, uint16_t number) {
@@ -90,7 +91,7 @@ uint16_t DeviceNumber(Session& session, cl_device_id device) {
   Guarded([&] {
     auto lock = LockInheritedTables();
     const auto found = std::ranges::find(known, device, &Known::device);
-    if (found != known.end() && found->defined_in == &session) {
+    if (found != known.end() && found->defined_in == session.number()) {
       number = found->number;
       return;
     }
@@ -102,7 +103,7 @@ uint16_t DeviceNumber(Session& session, cl_device_id device) {
     // Two threads may both define it. That is harmless, and neither can use it too early.
     Define(session, device, number);
     lock.lock();
-    FindOrAdd(device, number).defined_in = &session;
+    FindOrAdd(device, number).defined_in = session.number();
   });
   return number;
 }

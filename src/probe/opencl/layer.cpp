@@ -1,13 +1,13 @@
 // The entry points that the OpenCL loader calls in a library named by OPENCL_LAYERS.
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <bit>
 
 #include "probe/guard.h"
 #include "probe/opencl/dispatch.h"
 #include "probe/session.h"
 #include "probe/stacks/stacks.h"
+#include "probe/standby.h"
 
 namespace wg::probe::opencl {
 namespace {
@@ -16,7 +16,6 @@ constexpr size_t kEntries = sizeof(cl_icd_dispatch) / sizeof(void*);
 using Entries = std::array<void*, kEntries>;
 
 cl_icd_dispatch layer;
-std::atomic<bool> installed;
 
 void Install(const cl_icd_dispatch& target, size_t entries, wire::ApiDetail detail) {
   std::memcpy(&driver, &target, entries * sizeof(void*));
@@ -63,11 +62,12 @@ extern "C" [[gnu::visibility("default")]] cl_int clInitLayer(
   if (target_dispatch == nullptr || num_entries_ret == nullptr || layer_dispatch_ret == nullptr) {
     return CL_INVALID_VALUE;
   }
+  if (!IsWanted()) return CL_INVALID_OPERATION;
   Session* session = Session::Get();
-  if (session == nullptr) return CL_INVALID_OPERATION;
-  if (opencl::installed.exchange(true)) {
+  if (is_in_opencl.exchange(true)) {
     // Named twice, the layer would call itself for ever.
-    if (target_dispatch->clEnqueueNDRangeKernel != opencl::layer.clEnqueueNDRangeKernel) {
+    if (session != nullptr &&
+        target_dispatch->clEnqueueNDRangeKernel != opencl::layer.clEnqueueNDRangeKernel) {
       Guarded([&] {
         session->Notify(wg::wire::Severity::kWarning, "opencl_second_loader",
                         "The process loaded the OpenCL loader a second time. Calls through the "
@@ -77,8 +77,11 @@ extern "C" [[gnu::visibility("default")]] cl_int clInitLayer(
     return CL_INVALID_OPERATION;
   }
   *num_entries_ret = std::min<cl_uint>(num_entries, opencl::kEntries);
-  opencl::Install(*target_dispatch, *num_entries_ret, session->settings().api);
+  // A program that records itself may ask for other calls the next time.
+  const bool is_settled = session != nullptr && !session->began_late();
+  opencl::Install(*target_dispatch, *num_entries_ret,
+                  is_settled ? session->settings().api : wg::wire::ApiDetail::kAll);
   *layer_dispatch_ret = &opencl::layer;
-  stacks::Start(*session);
+  if (session != nullptr) stacks::Start(*session);
   return CL_SUCCESS;
 }

@@ -43,14 +43,22 @@
 namespace wg::probe::opencl {
 namespace {
 
-auto Plain(const char* name, auto function, auto... arguments) {
+// Null also if the settings leave out calls of that level.
+ThreadState* ThreadRecording(wire::ApiDetail level) {
   ThreadState* thread = RecordingThread();
+  if (thread == nullptr) return nullptr;
+  const wire::ApiDetail wanted = thread->session.settings().api;
+  return wanted == level || wanted == wire::ApiDetail::kAll ? thread : nullptr;
+}
+
+auto Plain(wire::ApiDetail level, const char* name, auto function, auto... arguments) {
+  ThreadState* thread = ThreadRecording(level);
   if (thread == nullptr) return function(arguments...);
   return Record(*thread, {name}, {}, function, arguments...);
 }
 
 cl_int Finish(cl_command_queue handle) {
-  ThreadState* thread = RecordingThread();
+  ThreadState* thread = ThreadRecording(wire::ApiDetail::kDefault);
   if (thread == nullptr) return disguised.clFinish(handle);
   const Queue queue = QueueInUse(handle);
   return Record(*thread,
@@ -71,7 +79,7 @@ Queue CommonQueue(cl_uint count, const cl_event* events) {
 }
 
 cl_int WaitForEvents(cl_uint count, const cl_event* events) {
-  ThreadState* thread = RecordingThread();
+  ThreadState* thread = ThreadRecording(wire::ApiDetail::kDefault);
   if (thread == nullptr) return disguised.clWaitForEvents(count, events);
   const Queue queue = CommonQueue(count, events);
   return Record(
@@ -82,17 +90,21 @@ cl_int WaitForEvents(cl_uint count, const cl_event* events) {
 
 }  // namespace
 
-#define WG_INSTALL(function)                                   \
-  table.function = [](auto... arguments) {                     \
-    return Plain(#function, disguised.function, arguments...); \
+#define WG_INSTALL(function)                                           \
+  table.function = [](auto... arguments) {                             \
+    return Plain(kLevel, #function, disguised.function, arguments...); \
   };
 
 void InstallPlainCalls(cl_icd_dispatch& table) {
+  constexpr auto kLevel = wire::ApiDetail::kDefault;
   WG_PLAIN_CALLS(WG_INSTALL)
   table.clFinish = Finish;
   table.clWaitForEvents = WaitForEvents;
 }
 
-void InstallBookkeepingCalls(cl_icd_dispatch& table) { WG_BOOKKEEPING_CALLS(WG_INSTALL) }
+void InstallBookkeepingCalls(cl_icd_dispatch& table) {
+  constexpr auto kLevel = wire::ApiDetail::kAll;
+  WG_BOOKKEEPING_CALLS(WG_INSTALL)
+}
 
 }  // namespace wg::probe::opencl

@@ -8,8 +8,12 @@
 #include <optional>
 
 #include "base/error.h"
+#include "probe/cuda/injection.h"
+#include "probe/guard.h"
 #include "probe/sdk/runtimes.h"
 #include "probe/session.h"
+#include "probe/stacks/stacks.h"
+#include "probe/standby.h"
 
 namespace wg::probe::sdk {
 namespace {
@@ -47,8 +51,9 @@ struct Recording {
   Environment environment;
 };
 
-// Not a lock, which a fork could leave held. A child has another id, so it can neither stop its
-// parent's recording nor be refused one of its own.
+// The process that is recording itself, or is about to. It is not a lock, which a fork could leave
+// held. A child has another id, so it can neither stop its parent's recording nor be refused one of
+// its own.
 std::atomic<pid_t> started_in;
 std::atomic<Recording*> recording;
 
@@ -57,19 +62,37 @@ Outcome AlreadyRecorded() {
           "This process is being recorded already, and that recording is left alone."};
 }
 
+void NotifyTooLate(Session& session, std::string_view runtime) {
+  session.Notify(wire::Severity::kWarning, "started_too_late",
+                 fmt::format("The program used {0} before it began to record itself, and {0} looks "
+                             "for a profiler only once. So its {0} calls are missing. Start "
+                             "earlier, or run it with `warpglass trace`.",
+                             runtime));
+}
+
 Outcome Begin(const RecorderOptions& options, bool nvtx_in_use) {
-  if (const char* runtime = nvtx_in_use ? "NVTX" : RuntimeInUse()) {
-    return {
-        WARPGLASS_TOO_LATE,
-        fmt::format("{0} is in use already, and looks for a profiler only once. Start recording "
-                    "before the first call to {0}, or run the program with `warpglass trace`.",
-                    runtime)};
+  const bool uses_cuda = IsCudaInUse();
+  const bool misses_opencl = !is_in_opencl && IsOpenClInUse();
+  if (misses_opencl && !uses_cuda) {
+    return {WARPGLASS_TOO_LATE,
+            "OpenCL is in use already, and looks for a profiler only once. Start recording before "
+            "the first call to OpenCL, or in Python import warpglass before it, or run the program "
+            "with `warpglass trace`."};
   }
   auto fresh = std::make_unique<Recording>(options);
-  if (Session::Retry() == nullptr) {
+  Session* session = Session::Begin();
+  if (session == nullptr) {
     fresh->link.Finish();
     throw Error("The probe cannot connect to {}. Is it of another version?", options.executable);
   }
+  Guarded([&] {
+    if (misses_opencl) NotifyTooLate(*session, "OpenCL");
+    if (nvtx_in_use && !is_in_nvtx) NotifyTooLate(*session, "NVTX");
+#ifdef WARPGLASS_CUDA
+    if (uses_cuda) cuda::AttachToRunningDriver(*session);
+#endif
+    if (is_in_opencl) stacks::Start(*session);
+  });
   recording = fresh.release();
   return {};
 }
@@ -78,13 +101,7 @@ Outcome Begin(const RecorderOptions& options, bool nvtx_in_use) {
 
 Outcome StartRecording(const RecorderOptions& options, bool nvtx_in_use) {
   const pid_t self = getpid();
-  if (started_in != self && Session::Get() != nullptr) return AlreadyRecorded();
-  if (started_in.exchange(self) == self) {
-    if (recording != nullptr) return AlreadyRecorded();
-    return {WARPGLASS_TOO_LATE,
-            "A process can be recorded only once. To record several parts of it, turn capture off "
-            "and on instead."};
-  }
+  if (Session::Get() != nullptr || started_in.exchange(self) == self) return AlreadyRecorded();
   recording = nullptr;  // A parent's.
   try {
     Outcome outcome = Begin(options, nvtx_in_use);
@@ -98,16 +115,17 @@ Outcome StartRecording(const RecorderOptions& options, bool nvtx_in_use) {
 
 Outcome StopRecording() {
   Session* session = Session::Get();
-  if (started_in != getpid()) {
-    if (session != nullptr) return AlreadyRecorded();
-    throw Error("No recording has been started.");
+  std::unique_ptr<Recording> ending(started_in == getpid() ? recording.exchange(nullptr) : nullptr);
+  if (ending == nullptr) {
+    if (session != nullptr && !session->began_late()) return AlreadyRecorded();
+    throw Error("No recording has been started, or it has been stopped already.");
   }
-  const std::unique_ptr<Recording> ending(recording.exchange(nullptr));
-  if (ending == nullptr) throw Error("The recording has been stopped already.");
-  session->CollectNow();
-  session->capture().Stop();
+  const std::shared_ptr<Session> held = session->shared_from_this();
+  Guarded([&] { held->End(); });
   const bool whole = ending->link.Finish();
-  session->OutliveRecorder();
+  if (whole) held->ReleaseRing();
+  ending.reset();
+  started_in = 0;
   if (!whole) {
     throw Error(
         "The recorder has gone or does not answer, so the trace may be cut short. What it has "

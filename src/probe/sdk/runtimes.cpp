@@ -1,5 +1,6 @@
 #include "probe/sdk/runtimes.h"
 
+#include <algorithm>
 #include <string>
 
 #include "os/library.h"
@@ -24,12 +25,7 @@ bool IsOpenClDriver(const std::string& path) {
 
 }  // namespace
 
-const char* RuntimeInUse() {
-  for (const std::string& path : os::LoadedLibraries()) {
-    if (IsStartedCudaDriver(path)) return "CUDA";
-    if (IsOpenClDriver(path)) return "OpenCL";
-  }
-  return nullptr;
-}
+bool IsCudaInUse() { return std::ranges::any_of(os::LoadedLibraries(), IsStartedCudaDriver); }
+bool IsOpenClInUse() { return std::ranges::any_of(os::LoadedLibraries(), IsOpenClDriver); }
 
 }  // namespace wg::probe::sdk

@@ -2,8 +2,8 @@
 
 namespace wg::probe::sdk {
 
-// "CUDA" or "OpenCL" if that has been initialised in this process, else null. It initialises
-// neither.
-const char* RuntimeInUse();
+// Whether that runtime has been initialised in this process. Asking initialises neither.
+bool IsCudaInUse();
+bool IsOpenClInUse();
 
 }  // namespace wg::probe::sdk

@@ -38,7 +38,7 @@ class CpuSampler {
         sender_(own.lane, python_, false) {}
 
   void Run() {
-    while (!session_.exiting()) {
+    while (!session_.exiting() && !session_.ended()) {
       const int64_t before_ns = os::NowNs();
       const int64_t cpu_before_ns = os::ReadClockNs(CLOCK_THREAD_CPUTIME_ID);
       if (!session_.capture().on()) {
@@ -227,12 +227,14 @@ void StartCpuSampler(Session& session, const Python* python, bool follows_unload
     session.Notify(
         wire::Severity::kInfo, "cpu_samples_partial",
         "CPU samples have no native frames: those are safe to read only with Warpglass's "
-        "preloaded library. Leave out --no-preload, and keep LD_PRELOAD as it is set.");
+        "preloaded library. Use `warpglass trace` without --no-preload, and keep LD_PRELOAD as it "
+        "is set.");
   }
-  const bool started = os::StartBackgroundThread("warpglass-cpu", [=] {
+  const bool started = os::StartBackgroundThread("warpglass-cpu", [=, number = session.number()] {
     LeaveSharedDescriptors();
     ThreadState* own = ThreadState::Get();
-    if (own != nullptr) Guarded([&] { CpuSampler(*own, python, follows_unloading).Run(); });
+    if (own == nullptr || own->session.number() != number) return;
+    Guarded([&] { CpuSampler(*own, python, follows_unloading).Run(); });
   });
   if (!started) {
     session.Notify(

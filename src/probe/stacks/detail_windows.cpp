@@ -62,6 +62,11 @@ void DetailWindows::Hold(bool held) {
   if (held && !is_open()) Open();
 }
 
+void DetailWindows::OpenNow() {
+  const std::lock_guard lock(mutex_);
+  if (!is_open()) Open();
+}
+
 void DetailWindows::Open() {
   opened_at_ = calls_;
   repeats_ = operators_since_call_ = 0;

@@ -58,6 +58,7 @@ class DetailWindows {
   }
   // While a graph is captured: all its launches take their names from this one time.
   void Hold(bool held);
+  void OpenNow();
 
  private:
   static constexpr uint16_t kBatch = 16;

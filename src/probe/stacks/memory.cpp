@@ -54,6 +54,11 @@ bool ReadThroughKernel(std::span<const iovec> from, std::span<char> to) {
 
 }  // namespace
 
+void CopyOnce(uint64_t address, void* to, size_t size) {
+  const iovec from{reinterpret_cast<void*>(address), size};
+  if (!ReadThroughKernel({&from, 1}, {static_cast<char*>(to), size})) std::memset(to, 0, size);
+}
+
 void Memory::ReadThroughPipes() { uses_pipes = true; }
 
 void Memory::CopyChecked(uint64_t address, char* to, size_t size) {

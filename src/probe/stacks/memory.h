@@ -59,6 +59,15 @@ class Memory {
   size_t used_pages_ = 0;
 };
 
+// A checked read that keeps no copy of the page. Zeros if it fails.
+void CopyOnce(uint64_t address, void* to, size_t size);
+template <class Value>
+Value ReadOnce(uint64_t address) {
+  Value value;
+  CopyOnce(address, &value, sizeof(value));
+  return value;
+}
+
 // Some words of memory, and one system call to learn whether they still hold what they did.
 class WatchedWords {
  public:

@@ -4,15 +4,27 @@
 #include <link.h>
 #include <pthread.h>
 
+#include <array>
 #include <atomic>
 #include <filesystem>
 
 #include "os/clock.h"
 #include "os/library.h"
 #include "probe/shim/shim.h"
+#include "probe/stacks/loader_list.h"
 
 namespace wg::probe::stacks {
 namespace {
+
+// dl_find_object and _dl_find_object, which glibc has from 2.35 on.
+struct FoundObject {
+  uint64_t flags, begin, end;
+  const link_map* entry;
+  const uint8_t* frame_index;
+  std::array<uint64_t, 7> reserved;
+};
+const auto find_object =
+    reinterpret_cast<int (*)(uint64_t, FoundObject*)>(os::FindGlobalSymbol("_dl_find_object"));
 
 std::atomic<uint64_t> epoch;
 std::atomic<int> unloading;
@@ -38,10 +50,10 @@ std::string Module::Path() const {
 }
 
 std::optional<Module> ModuleAt(uint64_t address) {
-  dl_find_object found{};
-  if (_dl_find_object(reinterpret_cast<void*>(address), &found) != 0) return std::nullopt;
-  return Module{found.dlfo_link_map->l_name, found.dlfo_link_map->l_addr,
-                static_cast<const uint8_t*>(found.dlfo_eh_frame)};
+  if (find_object == nullptr) return FindInLoaderList(address);
+  FoundObject found{};
+  if (find_object(address, &found) != 0) return std::nullopt;
+  return Module{found.entry->l_name, found.entry->l_addr, found.frame_index};
 }
 
 bool FollowUnloading() {

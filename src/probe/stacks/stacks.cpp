@@ -6,7 +6,6 @@
 #include <cerrno>
 
 #include "os/thread.h"
-#include "probe/reachable.h"
 #include "probe/stacks/backward_caller.h"
 #include "probe/stacks/cpu_sampler.h"
 #include "probe/stacks/garbage_collections.h"
@@ -26,10 +25,13 @@ std::atomic<uint32_t> last_launcher;  // Not counting autograd threads.
 
 void Prepare(Session& session) {
   static std::atomic<bool> prepared = false;
-  if (prepared.exchange(true)) return;
   if (session.settings().confined) Memory::ReadThroughPipes();
-  pthread_atfork(nullptr, nullptr, [] { detail_windows = nullptr; });
-  follows_unloading = FollowUnloading();
+  if (!prepared.exchange(true)) {
+    pthread_atfork(nullptr, nullptr, [] { detail_windows = nullptr; });
+    follows_unloading = FollowUnloading();
+  } else if (python != nullptr || !session.began_late()) {
+    return;
+  }
   std::string unknown;
   if (const auto found = Python::Find(unknown)) python = new Python(*found);
   if (!unknown.empty()) {
@@ -164,20 +166,22 @@ void WithStacks(ThreadState& thread, Body body) {
 }
 
 void StartDetailWindows(Session& session) {
-  auto* windows = new DetailWindows([&session](bool open) {
+  auto& windows = session.Make<DetailWindows>([&session](bool open) {
+    if (session.ended()) return;
     ReportOperators(open);
     session.Definitions()->Write(wire::Detail{.on = open, .ticks = session.Ticks()});
   });
-  KeepReachable(windows);
-  detail_windows = windows;
+  // A block may be one step long, so its first operator must not be missed.
+  if (session.began_late()) windows.OpenNow();
+  detail_windows = &windows;
 }
 
 }  // namespace
 
 void Start(Session& session) noexcept {
   const wire::Settings& settings = session.settings();
-  static std::atomic<Session*> started = nullptr;
-  if (!TakesStacks(settings) || started.exchange(&session) == &session) return;
+  static std::atomic<int64_t> started_in = -1;
+  if (!TakesStacks(settings) || started_in.exchange(session.number()) == session.number()) return;
   const int program_errno = errno;
   Guarded([&] {
     Prepare(session);
@@ -187,6 +191,11 @@ void Start(Session& session) noexcept {
     if (settings.samples_detail) StartDetailWindows(session);
   });
   errno = program_errno;
+}
+
+void Stop() noexcept {
+  detail_windows = nullptr;
+  StopObservingTorch();
 }
 
 void BeforeRareCall(ThreadState& thread, wire::Role role, const char* name,

@@ -14,6 +14,8 @@
 
 #include "os/clock.h"
 #include "os/descriptor.h"
+#include "os/launch/open_descriptors.h"
+#include "os/thread.h"
 
 namespace wg::probe::stacks {
 namespace {
@@ -64,7 +66,7 @@ wire::Waiting WaitIn(int64_t call) {
 }  // namespace
 
 std::optional<ThreadActivity> ActivityOfThread(uint32_t thread) {
-  static const bool says_where = !ReadTaskFile(gettid(), "syscall").empty();
+  static const bool says_where = !ReadTaskFile(os::ThreadId(), "syscall").empty();
   // "running", or the call's number and arguments, the stack pointer and the program counter.
   if (const std::string call = says_where ? ReadTaskFile(thread, "syscall") : ""; !call.empty()) {
     const size_t last = call.rfind(' ');
@@ -99,7 +101,10 @@ int64_t BytesWrittenBy(uint32_t thread) {
   return at == std::string::npos ? 0 : std::strtoll(&counts[at + kField.size()], nullptr, 10);
 }
 
-void LeaveSharedDescriptors() { close_range(0, ~0U, CLOSE_RANGE_UNSHARE); }
+void LeaveSharedDescriptors() {
+  constexpr unsigned kUnshare = 2;  // CLOSE_RANGE_UNSHARE
+  syscall(os::kCloseRangeCall, 0U, ~0U, kUnshare);
+}
 
 uint64_t PerfSample::WordAt(uint64_t address) const {
   uint64_t word = 0;

@@ -12,7 +12,7 @@
 namespace wg::probe::stacks {
 
 struct ThreadActivity {
-  bool blocked = false;  // Else it runs, or waits only for a core.
+  bool blocked = false;   // Else it runs, or waits only for a core.
   os::cpu::Registers at;  // Where it is blocked, if the system says.
   wire::Waiting waits_for = wire::Waiting::kUnknown;
 };

@@ -20,8 +20,10 @@ namespace wg::probe::stacks {
 namespace {
 
 bool installed = false;
+torch::Observation observed;
 // A child that is forked to load data is left out of a plain trace, unless it uses a GPU itself.
 std::atomic<bool> listening = false;
+bool follows_forks = false;
 // These two are under LockInheritedTables, so that no fork copies PyTorch's lock while we hold it.
 void (*report_operators)(bool) = nullptr;
 bool operators_wanted = false;
@@ -70,7 +72,7 @@ constexpr torch::Recorder kRecorder{
         }};
 
 // Empty if it worked.
-std::string Install(Session& session, void* libtorch) {
+std::string Install(bool insist, void* libtorch) {
   const auto probe = ModuleAt(reinterpret_cast<uint64_t>(&installed));
   const std::string path =
       std::filesystem::path(probe ? probe->Path() : "").replace_filename(torch::kLibrary);
@@ -80,23 +82,9 @@ std::string Install(Session& session, void* libtorch) {
   if (!observer || !observer->Bind(torch::kEntryPoint, observe))
     return error.empty() ? path : error;
   installed = true;
-  const bool insist = session.settings().torch;
-  const torch::Observation observed = observe(libtorch, &kRecorder, insist);
+  observed = observe(libtorch, &kRecorder, insist);
   if (observed.missing != nullptr) return fmt::format("this PyTorch lacks {}", observed.missing);
-  if (!observed.known_version) {
-    session.Notify(wire::Severity::kWarning, "unknown_torch",
-                   fmt::format("This PyTorch is not one of 2.{} to 2.{}, so {}. The rest of the "
-                               "trace is complete.",
-                               torch::kOldestMinor, torch::kNewestMinor,
-                               insist ? "its operators have no data types and no backward links"
-                                      : "its operators are not recorded; --torch tries anyway"));
-  }
   if (observed.report_operators == nullptr) return "";
-  if (!observed.has_inputs) {
-    session.Notify(wire::Severity::kInfo, "no_operator_shapes",
-                   "Operators have no shapes or FLOPs, since PyTorch 2.3 to 2.8 can fail when "
-                   "asked for them, as with deterministic algorithms. --torch asks anyway.");
-  }
   AlsoHoldAcrossFork(observed.callback_lock);
   // This runs before PyTorch destroys its callbacks. Later exit handlers may still use the GPU.
   std::atexit([] {
@@ -107,6 +95,24 @@ std::string Install(Session& session, void* libtorch) {
   report_operators = observed.report_operators;
   if (operators_wanted) report_operators(true);
   return "";
+}
+
+void TellWhatIsLacking(Session& session) {
+  const bool has_operators = observed.report_operators != nullptr;
+  if (!observed.known_version) {
+    session.Notify(
+        wire::Severity::kWarning, "unknown_torch",
+        fmt::format("This PyTorch is not one of 2.{} to 2.{}, so {}. The rest of the "
+                    "trace is complete.",
+                    torch::kOldestMinor, torch::kNewestMinor,
+                    has_operators ? "its operators have no data types and no backward links"
+                                  : "its operators are not recorded; --torch tries anyway"));
+  }
+  if (has_operators && !observed.has_inputs) {
+    session.Notify(wire::Severity::kInfo, "no_operator_shapes",
+                   "Operators have no shapes or FLOPs, since PyTorch 2.3 to 2.8 can fail when "
+                   "asked for them, as with deterministic algorithms. --torch asks anyway.");
+  }
 }
 
 // dlopen would search the disk for a library that is not loaded.
@@ -125,7 +131,11 @@ bool TryToObserve(Session& session) {
     dlerror();
     return false;
   }
-  if (const std::string error = Install(session, libtorch); !error.empty()) {
+  const std::string error =
+      observed.report_operators != nullptr ? "" : Install(session.settings().torch, libtorch);
+  if (error.empty()) {
+    TellWhatIsLacking(session);
+  } else {
     session.Notify(wire::Severity::kWarning, "no_torch_operators",
                    fmt::format("PyTorch's operators are not recorded: {}. The rest of the trace is "
                                "complete; torch.autograd.profiler.emit_nvtx() adds them as ranges.",
@@ -157,10 +167,18 @@ class LateTorch final : public Backend {
 void ObserveTorch(Session& session) {
   listening = true;
   if (session.settings().torch) ReportOperators(true);
-  if (installed) return;  // The child of a fork has its parent's observer.
-  if (!session.settings().torch) pthread_atfork(nullptr, nullptr, [] { listening = false; });
+  follows_forks = session.settings().torch;
+  [[maybe_unused]] static const int kHooked = pthread_atfork(nullptr, nullptr, [] {
+    if (!follows_forks) listening = false;
+  });
+  if (installed && !session.began_late()) return;  // The child of a fork has its parent's observer.
   if (!TryToObserve(session) && (session.settings().torch || FindPythonSymbol("Py_GetVersion")))
-    session.AddBackend(*new LateTorch(session));
+    session.AddBackend(session.Make<LateTorch>(session));
+}
+
+void StopObservingTorch() {
+  listening = false;
+  ReportOperators(false);
 }
 
 void ReportOperators(bool on) {

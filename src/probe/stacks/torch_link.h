@@ -7,6 +7,7 @@ namespace wg::probe::stacks {
 // Has PyTorch report its record_function ranges, now or once it is loaded; with --torch, also its
 // operators.
 void ObserveTorch(Session& session);
+void StopObservingTorch();
 
 // For detail windows.
 void ReportOperators(bool on);

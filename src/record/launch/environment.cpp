@@ -54,7 +54,8 @@ ProbeEnvironment ProbeEnvironment::For(const std::string& socket_name, bool prel
 #else
   if (fs::exists("/dev/nvidiactl")) {
     environment.warnings.emplace_back(
-        "This build of Warpglass cannot trace CUDA. Install the CUDA toolkit and build it again.");
+        "This build of Warpglass cannot trace CUDA. Build it with conda or a CUDA toolkit "
+        "present.");
   }
 #endif
   if (probe.find(':') == std::string::npos) {

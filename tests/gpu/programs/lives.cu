@@ -7,6 +7,7 @@
 #include <csignal>
 #include <thread>
 
+#include "../../support/close_all.h"
 #include "common.h"
 
 __global__ void early() {}
@@ -101,7 +102,7 @@ const Cases kCases = {
      }},
     {"fork_first",
      [] {
-       for (int i = 0; i < 3; ++i) Fork([] { closefrom(3), LaunchAndWait(100); });
+       for (int i = 0; i < 3; ++i) Fork([] { CloseAllButStandardStreams(), LaunchAndWait(100); });
        WaitForChildren();
      }},
     {"fork_later",

@@ -15,6 +15,7 @@ struct Cuda {
   nvidia::Cupti cupti;
   CUpti_SubscriberHandle subscriber;
   uint64_t injected_ticks;  // When it began.
+  bool driver_runs;         // Else this is inside cuInit, and there is no context yet.
 };
 
 // CUPTI calls `callback` itself, so that choosing an engine costs a launch nothing. It gets no

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "probe/cuda/activity_collector.h"
+#include "probe/cuda/attaching/contexts.h"
 #include "probe/cuda/device_description.h"
 #include "probe/cuda/engines/engine.h"
 #include "probe/guard.h"
@@ -27,17 +28,20 @@ struct StateData {
 constexpr uint32_t kBlackwell = 10;
 
 // Passes each of CUPTI's callbacks to the part that needs it.
-class Timeline {
+class Timeline final : public Backend {
  public:
   Timeline(Session& session, const nvidia::Driver& driver, const nvidia::Cupti& cupti)
-      : session_(session),
+      : held_session_(session.shared_from_this()),
+        session_(session),
         driver_(driver),
         cupti_(cupti),
         activity_(session, cupti_),
         calls_(session, cupti_, DriverCalls::Load(), kernels_),
         collector_(session, cupti_, kernels_, activity_, calls_) {}
 
-  void Start(CUpti_SubscriberHandle subscriber);
+  void Start(CUpti_SubscriberHandle subscriber, bool driver_runs);
+  void Collect(bool /*exiting*/) override {}
+  void Detach() override;
   Backend& collector() { return collector_; }
   static void OnCallback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
 
@@ -46,6 +50,7 @@ class Timeline {
   void OnContextCreated(CUcontext context);
   void OnState(CUpti_CallbackId id, const StateData& state);
 
+  std::shared_ptr<Session> held_session_;  // For as long as CUPTI may call.
   Session& session_;
   const nvidia::Driver driver_;
   const nvidia::Cupti cupti_;
@@ -57,15 +62,16 @@ class Timeline {
   std::set<uint32_t> described_devices_;
 };
 
-// Null in the child of a fork, where CUDA is unusable and the session is another.
-Timeline* timeline = nullptr;
+// Null between sessions, and in the child of a fork, where CUDA is unusable.
+std::atomic<Timeline*> running_timeline = nullptr;
 
 template <class Body>
 void WithTimeline(Body body) {
-  if (timeline != nullptr) Guarded(body);
+  if (Timeline* timeline = running_timeline.load(std::memory_order_acquire))
+    Guarded([&] { body(timeline); });
 }
 
-void Timeline::Start(CUpti_SubscriberHandle subscriber) {
+void Timeline::Start(CUpti_SubscriberHandle subscriber, bool driver_runs) {
   for (const CUpti_CallbackId id :
        {CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
         CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING,
@@ -76,20 +82,33 @@ void Timeline::Start(CUpti_SubscriberHandle subscriber) {
   for (CUpti_CallbackId id = kFatalError; id <= kLastStateId; ++id) {
     cupti_.EnableCallback(1, subscriber, kStateDomain, id);
   }
+  if (driver_runs) {
+    CallTracer::Unrecorded([&] {
+      activity_.OnDriverReady();
+      for (CUcontext context : FindContexts(driver_.DeviceCount())) OnContextCreated(context);
+    });
+    calls_.OnUnknownContexts([this](CUcontext context) { OnContextCreated(context); });
+  }
   calls_.Enable(subscriber);
   cuda_stream_number = [](void* stream) {
     uint32_t number = 0;
-    WithTimeline([&] {
+    WithTimeline([&](Timeline* timeline) {
       timeline->cupti_.GetStreamIdEx(nullptr, static_cast<CUstream>(stream), 0, &number);
     });
     return number;
   };
   collector_.Start();
+  if (session_.began_late()) session_.AddBackend(*this);
+}
+
+void Timeline::Detach() {
+  running_timeline = nullptr;
+  held_session_.reset();
 }
 
 void Timeline::OnCallback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                           const void* data) {
-  WithTimeline([&] {
+  WithTimeline([&](Timeline* timeline) {
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API || domain == CUPTI_CB_DOMAIN_RUNTIME_API) [[likely]] {
       timeline->calls_.OnCall(domain == CUPTI_CB_DOMAIN_DRIVER_API, id,
                               *static_cast<const CUpti_CallbackData*>(data));
@@ -160,9 +179,11 @@ void Timeline::OnState(CUpti_CallbackId id, const StateData& state) {
 }
 
 void StartTimeline(const Cuda& cuda) {
-  timeline = new Timeline(cuda.session, cuda.driver, cuda.cupti);
-  pthread_atfork(nullptr, nullptr, [] { timeline = nullptr; });
-  timeline->Start(cuda.subscriber);
+  [[maybe_unused]] static const int kHooked =
+      pthread_atfork(nullptr, nullptr, [] { running_timeline = nullptr; });
+  auto& timeline = cuda.session.Make<Timeline>(cuda.session, cuda.driver, cuda.cupti);
+  running_timeline = &timeline;
+  timeline.Start(cuda.subscriber, cuda.driver_runs);
   cuda.session.Definitions()->Write(
       wire::StartUp{.start_ticks = cuda.injected_ticks, .end_ticks = cuda.session.Ticks()});
 }
@@ -176,7 +197,7 @@ void OnTimelineCallback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id,
 }
 
 void FinishTimeline() {
-  if (timeline != nullptr) timeline->collector().Collect(true);
+  if (Timeline* timeline = running_timeline) timeline->collector().Collect(true);
 }
 
 }  // namespace wg::probe::cuda

@@ -310,6 +310,12 @@ CUptiResult StopEngine(void* parameters) {
 
 void SetActivityOwner(ActivityOwner* next) { owner = next; }
 
+void DismissActivityOwner() {
+  const std::lock_guard lock(mutex);
+  ActivityOwner* giver = owner.exchange(nullptr);
+  if (std::exchange(owner_has_them, false) && giver != nullptr) giver->GiveWay();
+}
+
 void OfferActivityToOwner() {
   if (const std::unique_lock lock(mutex, std::try_to_lock); lock) ReturnIfDone();
 }

@@ -25,6 +25,8 @@ class ActivityOwner {
 
 // Null in the child of a fork.
 void SetActivityOwner(ActivityOwner* owner);
+// The owner gives way if it has them, and is then forgotten.
+void DismissActivityOwner();
 // Has the owner Take them, unless it has them or the guest needs them. It waits for no lock, so
 // call it from time to time: the guest's last buffer may come back at any moment.
 void OfferActivityToOwner();

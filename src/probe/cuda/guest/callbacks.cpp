@@ -1,5 +1,6 @@
 #include "probe/cuda/guest/callbacks.h"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <utility>
@@ -81,10 +82,10 @@ CUptiResult Listen(uint8_t side, bool enable, CUpti_CallbackDomain domain, CUpti
   return SharedCupti()->EnableCallback(left != 0, handle, domain, id);
 }
 
-void StopListening(uint32_t domain) {
+void StopListening(uint8_t side, uint32_t domain) {
   for (CUpti_CallbackId id = 0; id < kIds; ++id) {
-    if ((listeners[domain][id] & kGuest) == 0) continue;
-    Listen(kGuest, false, static_cast<CUpti_CallbackDomain>(domain), id);
+    if ((listeners[domain][id] & side) == 0) continue;
+    Listen(side, false, static_cast<CUpti_CallbackDomain>(domain), id);
   }
 }
 
@@ -143,7 +144,7 @@ CUptiResult GuestEnableDomain(uint32_t enable, CUpti_SubscriberHandle subscriber
                               CUpti_CallbackDomain domain) {
   if (!IsGuests(subscriber) || !Known(domain, 0)) return CUPTI_ERROR_INVALID_PARAMETER;
   if (enable == 0) {
-    StopListening(domain);
+    StopListening(kGuest, domain);
     return CUPTI_SUCCESS;
   }
   for (std::atomic<uint8_t>& sides : listeners[domain]) sides |= kGuest;
@@ -180,9 +181,21 @@ CUptiResult EnableProbeCallback(uint32_t enable, CUpti_SubscriberHandle,
   return Listen(kProbe, enable != 0, domain, id);
 }
 
+void StopProbeCallbacks() {
+  for (uint32_t domain = 0; domain < kDomains; ++domain) StopListening(kProbe, domain);
+}
+
+CUpti_SubscriberHandle SharedSubscriber() { return handle; }
+bool HasSubscription() { return subscription != nullptr; }
+
+void OnUnsubscribed() {
+  handle = nullptr;
+  for (auto& domain : listeners) std::ranges::fill(domain, 0);
+}
+
 void DropSubscription() {
   if (subscription.exchange(nullptr) == nullptr) return;
-  for (uint32_t domain = 0; domain < kDomains; ++domain) StopListening(domain);
+  for (uint32_t domain = 0; domain < kDomains; ++domain) StopListening(kGuest, domain);
 }
 
 std::span<const StandIn> CallbackStandIns() {

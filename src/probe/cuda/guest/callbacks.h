@@ -15,6 +15,14 @@ CUptiResult SubscribeProbe(const nvidia::Cupti& cupti, CUpti_SubscriberHandle* s
 CUptiResult EnableProbeCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id);
 
+void StopProbeCallbacks();
+// The subscription that both sides share; null if there is none.
+CUpti_SubscriberHandle SharedSubscriber();
+// It has ended. Whoever subscribes next makes a new one.
+void OnUnsubscribed();
+
+// Whether the guest has one.
+bool HasSubscription();
 // The guest gets no more callbacks, and may subscribe again.
 void DropSubscription();
 

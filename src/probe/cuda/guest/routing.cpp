@@ -66,6 +66,14 @@ nvidia::Cupti Share(const nvidia::Cupti& cupti) {
   return for_probe;
 }
 
+void RouteBoundCalls() {
+  for (const std::string& path : os::LoadedLibraries()) {
+    const auto library = os::Library::Load(path);
+    if (!library || !library->Needs(SharedCupti()->library.soname())) continue;
+    library->Rebind(StandInFor);
+  }
+}
+
 bool HasStaticCupti() {
   try {
     const os::File executable = os::File::OpenForReading("/proc/self/exe");

@@ -18,6 +18,9 @@ bool BroughtOtherCupti();
 // The probe has subscribed to `cupti`. Returns the copy of it through which the probe is to call.
 nvidia::Cupti Share(const nvidia::Cupti& cupti);
 
+// For libraries that the loader bound to CUPTI before the probe came, as it does PyTorch's.
+void RouteBoundCalls();
+
 // Whether the executable has CUPTI linked into it, where its calls cannot be routed.
 bool HasStaticCupti();
 
