@@ -23,5 +23,5 @@ endforeach()
 set(CMAKE_C_STANDARD_LIBRARIES "-ldl -lpthread -lrt")
 set(CMAKE_CXX_STANDARD_LIBRARIES "-ldl -lpthread -lrt")
 
-# This compiler has every program look for libraries in its own folder.
-set(CMAKE_INSTALL_REMOVE_ENVIRONMENT_RPATH ON)
+# For the tests and examples, which need this compiler's libstdc++. Installing removes it.
+set(CMAKE_BUILD_RPATH ${WARPGLASS_CONDA_PREFIX}/lib)

@@ -32,7 +32,8 @@ list(FILTER linked EXCLUDE REGEX ocl-icd) # Only the example links it.
 if(WARPGLASS_CONDA_PREFIX)
   list(FILTER linked EXCLUDE REGEX " -$")
   list(TRANSFORM linked REPLACE "^build [^ ]+ +([^= ]+).*" "\\1")
-  warpglass_install_conda_licenses(${WARPGLASS_CONDA_PREFIX} core ${linked} libstdcxx)
+  warpglass_install_conda_licenses(${WARPGLASS_CONDA_PREFIX} core ${linked})
+  install(DIRECTORY ${WARPGLASS_CONDA_PREFIX}/share/licenses/libstdc++ DESTINATION ${doc_dir}/licenses)
   install(FILES ${WARPGLASS_DEPS_DIR}/protozero/node_modules/protozero/LICENSE.md
           DESTINATION ${doc_dir}/licenses/protozero)
 else()
@@ -76,6 +77,12 @@ list(FILTER libraries INCLUDE REGEX
 foreach(name IN LISTS libraries)
   file(REAL_PATH ${duckdb}/lib/${name} file)
   install(FILES ${file} DESTINATION lib/warpglass/duckdb RENAME ${name} COMPONENT sql)
+  if(name MATCHES "duckdb|stdc") # A third of their bytes are for debuggers.
+    install(CODE "if(CMAKE_INSTALL_DO_STRIP)
+                    execute_process(COMMAND \"${CMAKE_STRIP}\"
+                      \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/lib/warpglass/duckdb/${name}\")
+                  endif()" COMPONENT sql)
+  endif()
 endforeach()
 warpglass_install_conda_licenses(${duckdb} sql libduckdb icu)
 

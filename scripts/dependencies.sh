@@ -103,6 +103,8 @@ install_conda_toolchain() {
   conda_install toolchain "${packages[@]}"
   installed toolchain || return
   rm -f build/deps/toolchain/include/iconv.h # It would hide glibc's.
+  # This compiler would have every program look for libraries in its folder, also once installed.
+  sed -i 's/%{!static:-rpath [^}]*}//' build/deps/toolchain/lib/gcc/*/*/specs
   [[ -d build/deps/protozero/node_modules/protozero ]] ||
     npm install --prefix build/deps/protozero --ignore-scripts --no-audit --no-fund \
       --loglevel error protozero@1.5.1 >/dev/null

@@ -37,7 +37,10 @@ target_compile_definitions(warpglass_shim PRIVATE _GNU_SOURCE)
 set_source_files_properties(shim/cupti_clients.c PROPERTIES COMPILE_OPTIONS -O2)
 target_compile_options(warpglass_shim PRIVATE -fno-sanitize=all) # It runs before a sanitizer starts.
 
-add_library(warpglass_torch MODULE torch/observer.cpp torch/inputs.cpp torch/callback_lock.cpp)
+add_library(warpglass_torch MODULE torch/observer.cpp torch/inputs.cpp torch/callback_lock.cpp
+  torch/older_libstdcxx.cpp)
+target_link_options(warpglass_torch PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_include_directories(warpglass_torch PRIVATE ${PROJECT_SOURCE_DIR}/src)
 add_dependencies(warpglass_probe warpglass_torch)
 

@@ -3,6 +3,7 @@ if(WARPGLASS_CUDA)
   warpglass_cuda_program(cuda_features programs/features.cu ${programs}
     ${CMAKE_CURRENT_SOURCE_DIR}/programs/twin.cu -ldl)
   warpglass_cuda_program(cuda_lives programs/lives.cu ${programs} -I${PROJECT_SOURCE_DIR}/include)
+  warpglass_cuda_program(cuda_blocks programs/blocks.cu ${programs} -I${PROJECT_SOURCE_DIR}/include -ldl)
   warpglass_cuda_program(cuda_own_cupti programs/own_cupti.cu ${programs}
     -I${WARPGLASS_CUPTI_INCLUDE_DIR} -lcupti -ldl
     -Xlinker -rpath=${WARPGLASS_CUPTI_DIR}:/usr/local/cuda/lib64)
@@ -18,7 +19,7 @@ if(WARPGLASS_CUDA)
       -rdc=true -lcudadevrt)
     list(APPEND needs cuda_unseen cuda_device_launches)
   endif()
-  list(APPEND needs cuda_peers)
+  list(APPEND needs cuda_peers cuda_blocks)
   list(APPEND needs allocation_in_loop copy_overlap needless_sync pageable_copy tiny_launches)
 endif()
 warpglass_test(gpu LABEL gpu USES wg_nvidia wg_analysis NEEDS warpglass ${needs})

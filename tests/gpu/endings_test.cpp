@@ -74,7 +74,7 @@ TEST_F(Gpu, AHangNamesItsKernelAndTheWaitingCall) {
               testing::AllOf(HasSubstr("spin"), HasSubstr("cudaStreamSynchronize")));
 }
 
-TEST_F(Gpu, AProgramRecordsItselfUnlessCudaHasStarted) {
+TEST_F(Gpu, AProgramRecordsItselfFromBeforeCudaStarts) {
   const TempDir folder;
   const RunOptions how{folder.path(), {"WARPGLASS_EXECUTABLE=" + BuildPath("bin/warpglass")}};
   const Outcome outcome = RunProgram(Life("start_itself"), how);
@@ -84,7 +84,6 @@ TEST_F(Gpu, AProgramRecordsItselfUnlessCudaHasStarted) {
   EXPECT_EQ(run.Named<RangeRow>("batch").size(), 1U);
   EXPECT_EQ(run.Named<StreamRow>("named").at(0).stream, run.All<KernelRow>().at(0).stream);
   EXPECT_EQ(run.Complaints(), "");
-  EXPECT_THAT(RunProgram(Life("start_too_late"), how).out, HasSubstr("CUDA"));
 }
 
 TEST_F(Gpu, ChildrenForkedBeforeCudaEachHaveTheirLaunches) {

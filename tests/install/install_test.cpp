@@ -49,14 +49,26 @@ TEST_F(Install, TarballTracesAndNeedsOnlyLibc) {
   Command list_needs = {"readelf", "--dynamic", warpglass};
   for (const auto& library : fs::directory_iterator(moved / "lib/warpglass")) {
     // That one is loaded only into PyTorch, whose libstdc++ it has to share.
-    if (library.path().filename() != "libwarpglass_torch.so") list_needs.push_back(library.path());
+    if (library.is_regular_file() && library.path().filename() != "libwarpglass_torch.so") list_needs.push_back(library.path());
   }
   std::istringstream lines(Succeed(list_needs));
   for (std::string line; std::getline(lines, line);) {
-    EXPECT_THAT(line, Not(HasSubstr("PATH)")));
+    if (line.find("PATH)") != std::string::npos) {
+      EXPECT_THAT(line, testing::EndsWith("[$ORIGIN/../lib/warpglass/shipped]"));
+    }
     if (line.find("(NEEDED)") == std::string::npos) continue;
-    EXPECT_THAT(line, testing::ContainsRegex(R"(\[(libc|libm|ld-linux.*)\.so)"));
+    const size_t start = line.find('[') + 1;
+    const std::string name = line.substr(start, line.find(']') - start);
+    if (fs::exists(moved / "lib/warpglass/shipped" / name)) continue;
+    EXPECT_THAT(name, testing::ContainsRegex(R"(^(lib(c|m|dl|pthread|rt)|ld-linux.*)\.so)"));
   }
+}
+
+TEST_F(Install, TheObserverOfPyTorchRunsOnTheLibstdcxxOfGcc8) {
+  EXPECT_THAT(Succeed({"readelf", "--version-info", BuildPath("lib/warpglass/libwarpglass_torch.so")}),
+              testing::AllOf(HasSubstr("GLIBCXX_3.4"),
+                             Not(testing::ContainsRegex(R"(GLIBCXX_3\.4\.(2[5-9]|[3-9][0-9]))")),
+                             Not(testing::ContainsRegex(R"(CXXABI_1\.3\.1[2-9])"))));
 }
 
 TEST_F(Install, FullTreeAlsoAnswersSql) {

@@ -95,11 +95,6 @@ const Cases kCases = {
        CHECK(warpglass::Stop().status);
        LaunchAndWait(100);
      }},
-    {"start_too_late",
-     [] {
-       LaunchAndWait(1);
-       std::printf("%s\n", warpglass::Start().message);
-     }},
     {"fork_first",
      [] {
        for (int i = 0; i < 3; ++i) Fork([] { CloseAllButStandardStreams(), LaunchAndWait(100); });

@@ -1,0 +1,87 @@
+"""Blocks of a PyTorch program that has already used CUDA. It checks their traces itself."""
+
+import sys
+
+import torch
+
+import warpglass
+
+x = torch.ones(1 << 20, device="cuda")
+
+
+def launches(trace):
+    """How many kernels of each kind of operator were timed."""
+    names = [row["name"] for row in trace.sql("SELECT name FROM kernels WHERE end_ns > start_ns")]
+    assert len(names) == len(trace.sql("SELECT name FROM kernels")), "some are untimed"
+    kinds = ["sin" if "sin_kernel" in n else "cos" if "cos_kernel" in n else n for n in names]
+    return {kind: kinds.count(kind) for kind in kinds}
+
+
+def repeat(operator, times):
+    for _ in range(times):
+        with torch.cuda.nvtx.range(operator.__name__):
+            operator(x)
+
+
+def block(name, times):
+    with warpglass.profile(name, quiet=True) as recording:
+        repeat(torch.sin, times)
+    trace = recording.trace
+    assert launches(trace) == {"sin": times}, launches(trace)
+    assert trace.warnings == [], trace.warnings
+    return trace
+
+
+def seen_by_torch(times):
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+        repeat(torch.cos, times)
+        torch.cuda.synchronize()
+    return sum("cos_kernel" in event.name for event in profile.events())
+
+
+def three():
+    for number in (1, 2, 3):
+        repeat(torch.cos, 500)
+        repeat(torch.sin, 500)
+        trace = block(f"{number}.wg", 100 * number)
+        assert [(row["name"], row["calls"]) for row in trace.view("ranges")] == [
+            ("sin", 100 * number)
+        ]
+        assert [row["name"] for row in trace.view("operators")] == ["aten::sin"]
+        assert "blocks.py" in str(list(trace.view("stacks")))
+
+
+def with_torch_profiler():
+    block("before.wg", 10)
+    assert seen_by_torch(20) == 20
+    block("after.wg", 30)
+    with warpglass.profile("around.wg", quiet=True) as recording:
+        repeat(torch.sin, 5)
+        assert seen_by_torch(40) == 40
+        repeat(torch.sin, 5)
+    assert launches(recording.trace) == {"sin": 10}, launches(recording.trace)
+
+
+def graphs():
+    def captured():
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            result = x.sin().sin()
+        return graph, result
+
+    older = captured()
+    with warpglass.profile("capture.wg", quiet=True):
+        newer = captured()
+    for number in range(3):
+        x.fill_(number)
+        with warpglass.profile(f"{number}.wg", quiet=True) as recording:
+            older[0].replay()
+            newer[0].replay()
+        assert launches(recording.trace) == {"sin": 4}, launches(recording.trace)
+        x.fill_(number + 0.5)
+        for graph, result in (older, newer):
+            graph.replay()
+            assert torch.equal(result, x.sin().sin())
+
+
+globals()[sys.argv[1]]()
