@@ -61,7 +61,7 @@ void OwnContext() {
 
 // Eight threads launch kernels and graphs all the while, and then check that each has run.
 void BesideThreads(int blocks) {
-  std::atomic<bool> done = false;
+  std::atomic<bool> ready = false, done = false;
   std::vector<std::thread> threads;
   for (int i = 0; i < 8; ++i) {
     cudaStream_t stream;
@@ -74,7 +74,8 @@ void BesideThreads(int blocks) {
     CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
     launch();
     CHECK(cudaStreamEndCapture(stream, &graph));
-    threads.emplace_back([=, &done, executable = Instantiated(graph)] {
+    threads.emplace_back([=, &ready, &done, executable = Instantiated(graph)] {
+      while (!ready) std::this_thread::yield();
       for (unsigned long long expected = 21, seen = 0; !done; expected += 21) {
         for (int k = 0; k < 20; ++k) launch();
         CHECK(cudaGraphLaunch(executable, stream));
@@ -84,6 +85,9 @@ void BesideThreads(int blocks) {
       }
     });
   }
+  inside<<<1, 1>>>(0);
+  outside<<<1, 1>>>(0);
+  ready = true;
   for (int number = 0; number < blocks; ++number) {
     Block(number, [] {
       for (int i = 0; i < 50; ++i) inside<<<1, 1>>>(0);

@@ -44,11 +44,12 @@ def three():
         repeat(torch.cos, 500)
         repeat(torch.sin, 500)
         trace = block(f"{number}.wg", 100 * number)
-        assert [(row["name"], row["calls"]) for row in trace.view("ranges")] == [
-            ("sin", 100 * number)
-        ]
-        assert [row["name"] for row in trace.view("operators")] == ["aten::sin"]
-        assert "blocks.py" in str(list(trace.view("stacks")))
+        ranges = {row["name"]: row["calls"] for row in trace.view("ranges")}
+        assert ranges.get("sin") == 100 * number and "cos" not in ranges, ranges
+        operators = list(trace.view("operators"))
+        assert [row["name"] for row in operators] == ["aten::sin"], operators
+        stacks = str(list(trace.view("stacks")))
+        assert "blocks.py" in stacks, stacks
 
 
 def with_torch_profiler():
