@@ -29,6 +29,7 @@ TEST_F(GpuBlocks, EachHoldsExactlyTheKernelsLaunchedInside) {
     EXPECT_EQ(std::ssize(block.All<store::KernelRow>()), 100 * (number + 1) + 5);
     EXPECT_EQ(block.Complaints(), "");
     EXPECT_EQ(block.Diagnostics()["graph_before_start"], 1);
+    EXPECT_EQ(block.Diagnostics()["cupti_stays"], 0);
   }
 }
 
@@ -39,12 +40,21 @@ TEST_F(GpuBlocks, AContextThatCannotBeListedIsFound) {
 }
 
 TEST_F(GpuBlocks, OtherThreadsKeepLaunching) {
-  Run(Case("beside_threads") + Command{"20"});
-  for (int number = 0; number < 20; ++number) {
-    EXPECT_EQ(Block(number).TimedKernels("inside"), 50);
-    EXPECT_EQ(Block(number).TimedKernels("outside"), 0);
-    EXPECT_GT(Block(number).TimedKernels("count"), 0);
+  for (const bool graphs : {false, true}) {
+    Run(Case(graphs ? "beside_graphs" : "beside_threads") + Command{"20"});
+    for (int number = 0; number < 20; ++number) {
+      const Recorded block = Block(number);
+      EXPECT_EQ(block.TimedKernels("inside"), 50);
+      EXPECT_EQ(block.TimedKernels("outside"), 0);
+      EXPECT_GT(block.TimedKernels("count"), 0);
+      EXPECT_EQ(block.Diagnostics()["cupti_stays"], graphs);
+    }
   }
+}
+
+TEST_F(GpuBlocks, AGraphThatRanUnrecordedIsNotBroken) {
+  Run(Case("graph_while_paused"));
+  EXPECT_EQ(Block(0).TimedKernels("in_graph"), 3);
 }
 
 TEST_F(GpuBlocks, ACaptureThatIsGoingOnIsLeftWhole) { Run(Case("in_a_capture")); }

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "probe/cuda/attaching/contexts.h"
@@ -100,6 +101,9 @@ void ActivityCollector::AwaitWorkInFlight() {
 
 void ActivityCollector::AwaitWork(int64_t deadline_ns) {
   is_drained_ = false;
+  // Another thread's capture is likely to end soon.
+  const int64_t patience_ns = std::min(deadline_ns, os::NowNs() + kLongestDrainNs);
+  while (calls_.captures().any() && os::NowNs() < patience_ns) os::SleepNs(os::kMillisecondNs);
   calls_.captures().UnlessAny([&] {
     std::unique_lock lock(contexts_mutex_);
     const std::vector<CUcontext> contexts(contexts_.begin(), contexts_.end());
@@ -112,7 +116,13 @@ void ActivityCollector::Detach() {
   // Other threads may have launched more before capture went off.
   if (is_drained_) AwaitWork(os::NowNs() + kLongestDrainNs);
   guest::DismissActivityOwner();
-  if (state_ != State::kStopped) ReleaseCupti(cupti_, is_drained_);
+  if (session_.settings().api == wire::ApiDetail::kNone)
+    NoteGraphLaunch(false);  // For all we know.
+  if (state_ != State::kStopped && !ReleaseCupti(cupti_, is_drained_)) {
+    session_.Notify(wire::Severity::kInfo, "cupti_stays",
+                    "CUPTI could not be shut down safely after this recording, so the program's "
+                    "later launches take a little longer. The trace is not affected.");
+  }
   buffers = nullptr;
   buffers_.FreeIdle();
 }

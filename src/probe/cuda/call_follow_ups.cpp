@@ -1,4 +1,5 @@
 // What the CallTracer does for the few calls whose own records would leave something out.
+#include "probe/cuda/attaching/release.h"
 #include "probe/cuda/call_parameters.h"
 #include "probe/cuda/call_tracer.h"
 #include "probe/stacks/stacks.h"
@@ -15,7 +16,10 @@ bool NeedsEndMark(const wire::LaunchTraits& traits) {
 }  // namespace
 
 void CallTracer::Prepare(const CallKind& kind, const CUpti_CallbackData& call, Lane* lane) {
-  if (kind.follow_up == FollowUp::kLaunchGraph && lane != nullptr) AnnounceGraph(*lane, kind, call);
+  if (kind.follow_up == FollowUp::kLaunchGraph) {
+    if (session_.began_late()) NoteGraphLaunch(lane != nullptr);
+    if (lane != nullptr) AnnounceGraph(*lane, kind, call);
+  }
   if (kind.follow_up != FollowUp::kBeginCapture) return;
   captures_.OnBegin();
   stacks::OnGraphCapture(true);

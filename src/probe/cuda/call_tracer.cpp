@@ -134,6 +134,8 @@ inline void CallTracer::Exit(ThreadCalls& calls, const CallKind& kind,
     Unrecorded([&] { FollowUpOn(kind, call, calls.lane, calls.captured); });
   if (calls.lane != nullptr) {
     const uint64_t ticks = session_.Ticks();
+    if (calls.captured && GivesWork(kind) && adopt_) [[unlikely]]
+      captures_.OnCaptured();
     // The handles in a call that failed may be anything.
     const Handles handles = result == 0 ? ReadParameters(kind, call.functionParams) : Handles{};
     const uint32_t stream =

@@ -1,11 +1,13 @@
-// The CUDA back end. The driver loads the probe from cuInit, through CUDA_INJECTION64_PATH.
 #include "probe/cuda/injection.h"
 
 #include <fmt/core.h>
 
 #include <cstdlib>
+#include <utility>
 
 #include "nvidia/cupti_search.h"
+#include "probe/cuda/attaching/release.h"
+#include "probe/cuda/attaching/right_of_way.h"
 #include "probe/cuda/engines/engine.h"
 #include "probe/cuda/guest/callbacks.h"
 #include "probe/cuda/guest/routing.h"
@@ -13,6 +15,16 @@
 #include "probe/guard.h"
 
 namespace wg::probe::cuda {
+
+// The probe's place as CUPTI's client, or why it has none.
+struct Subscription {
+  std::optional<nvidia::Driver> driver;
+  CUpti_SubscriberHandle subscriber = nullptr;
+  std::vector<std::string> passed_over;  // Why other copies of CUPTI were not used.
+  wire::Blindness failure = wire::Blindness::kNone;
+  std::string message;
+};
+
 namespace {
 
 Engine EngineFor(const wire::Settings& settings) {
@@ -25,80 +37,109 @@ Engine EngineFor(const wire::Settings& settings) {
   }
 }
 
-// None of the process's CUDA work will be seen.
-void StayOut(Session& session, wire::Blindness reason, std::string_view message) {
-  session.Definitions()->Write(wire::Unobserved{.reason = reason, .ticks = session.Ticks()});
-  session.Notify(wire::Severity::kError,
-                 reason == wire::Blindness::kNoCupti ? "no_cupti" : "cupti_in_use", message);
-}
-
 // Once CUPTI has been started, no other copy of it works in the process.
 const nvidia::Cupti* used_before = nullptr;
 
-void Inject(Session& session, bool driver_runs) {
-  static std::atomic<int64_t> injected_in = -1;
-  const int64_t before = injected_in.exchange(session.number());
-  // CUDA is of no use in the child of a fork.
-  if (before == session.number() || (before >= 0 && !session.began_late())) return;
-  const uint64_t start_ticks = session.Ticks();
-  const auto driver = nvidia::Driver::Load();
-  if (!driver) {
-    return StayOut(session, wire::Blindness::kNoCupti,
-                   "CUDA work is not recorded: the driver is too old. Upgrade to one for CUDA 12.");
+Subscription Subscribe(CUpti_CallbackFunc callback, bool late) {
+  Subscription made{.driver = nvidia::Driver::Load()};
+  const auto fail = [&](wire::Blindness reason, std::string message) {
+    made.failure = reason;
+    made.message = std::move(message);
+    return made;
+  };
+  if (!made.driver) {
+    return fail(wire::Blindness::kNoCupti,
+                "CUDA work is not recorded: the driver is too old. Upgrade to one for CUDA 12.");
   }
   if (std::getenv(nvidia::kCuptiVariable) == nullptr && guest::HasStaticCupti()) {
-    return StayOut(session, wire::Blindness::kOtherProfiler,
-                   "CUDA work is not recorded: the program has a CUPTI linked into it, which would "
-                   "stop working beside another. If its profiler is off in this run, set "
-                   "WARPGLASS_CUPTI to the path of a libcupti.so.");
+    return fail(wire::Blindness::kOtherProfiler,
+                "CUDA work is not recorded: the program has a CUPTI linked into it, which would "
+                "stop working beside another. If its profiler is off in this run, set "
+                "WARPGLASS_CUPTI to the path of a libcupti.so.");
   }
-  CUpti_SubscriberHandle subscriber = nullptr;
-  const Engine engine = EngineFor(session.settings());
   bool taken = false;
   const auto subscribe = [&](const nvidia::Cupti& cupti) {
     HideFromLeakCheck(cupti.library);
     // Once one copy is known to be in use, another must not be started beside it.
     const CUptiResult result = taken ? CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
-                                     : guest::SubscribeProbe(cupti, &subscriber, engine.callback);
+                                     : guest::SubscribeProbe(cupti, &made.subscriber, callback);
     taken = result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
     return result;
   };
   nvidia::CuptiSearch search;
   if (used_before == nullptr) {
-    search = nvidia::FindCupti(driver->version(), subscribe, guest::SharedCupti());
+    search = nvidia::FindCupti(made.driver->version(), subscribe, guest::SharedCupti());
     if (search.found) used_before = new nvidia::Cupti(guest::Share(*search.found));
-    if (search.found && session.began_late()) guest::RouteBoundCalls();
+    if (search.found && late) guest::RouteBoundCalls();
   } else if (const CUptiResult result = subscribe(*used_before); result == CUPTI_SUCCESS) {
     search.found = *used_before;
   } else {
     search = {.rejected = {"Starting it again gave " + used_before->ResultName(result)},
-              .driver_version = driver->version()};
+              .driver_version = made.driver->version()};
   }
   if (taken) {
-    return StayOut(session, wire::Blindness::kOtherProfiler,
-                   "CUPTI takes one client, and another profiler came first. That one keeps its "
-                   "data; this trace has no CUDA work of the process. Turn it off.");
+    return fail(wire::Blindness::kOtherProfiler,
+                "CUPTI takes one client, and another profiler came first. That one keeps its "
+                "data; this trace has no CUDA work of the process. Turn it off.");
   }
-  if (!search.found) {
-    return StayOut(session, wire::Blindness::kNoCupti,
-                   "CUDA work is not recorded. " + search.Explain());
+  if (!search.found)
+    return fail(wire::Blindness::kNoCupti, "CUDA work is not recorded. " + search.Explain());
+  made.passed_over = std::move(search.rejected);
+  return made;
+}
+
+void StartEngine(Session& session, const Subscription& made, uint64_t start_ticks,
+                 bool driver_runs) {
+  if (made.failure != wire::Blindness::kNone) {
+    session.Definitions()->Write(
+        wire::Unobserved{.reason = made.failure, .ticks = session.Ticks()});
+    return session.Notify(wire::Severity::kError,
+                          made.failure == wire::Blindness::kNoCupti ? "no_cupti" : "cupti_in_use",
+                          made.message);
   }
-  for (const std::string& reason : search.rejected) {
+  for (const std::string& reason : made.passed_over) {
     session.Notify(wire::Severity::kInfo, "cupti_passed_over",
-                   fmt::format("{}. {} was used instead.", reason, search.found->library.path()));
+                   fmt::format("{}. {} was used instead.", reason, used_before->library.path()));
   }
-  engine.start({session, *driver, *used_before, subscriber, start_ticks, driver_runs});
+  EngineFor(session.settings())
+      .start({session, *made.driver, *used_before, made.subscriber, start_ticks, driver_runs});
+}
+
+std::atomic<int64_t> injected_in = -1;  // A session's number.
+
+void Inject(Session& session) {
+  const int64_t before = injected_in.exchange(session.number());
+  // CUDA is of no use in the child of a fork.
+  if (before == session.number() || (before >= 0 && !session.began_late())) return;
+  const uint64_t start_ticks = session.Ticks();
+  StartEngine(session, Subscribe(EngineFor(session.settings()).callback, session.began_late()),
+              start_ticks, false);
 }
 
 }  // namespace
 
-void AttachToRunningDriver(Session& session) { Inject(session, true); }
+Attachment::Attachment() {
+  const RightOfWay first;
+  // A program that records itself has no other engine.
+  subscription_ = std::make_unique<Subscription>(Subscribe(TimelineEngine().callback, true));
+}
+
+Attachment::~Attachment() {
+  if (subscription_ != nullptr && subscription_->failure == wire::Blindness::kNone)
+    Guarded([] { ReleaseCupti(*used_before, true); });
+}
+
+void Attachment::HandTo(Session& session) {
+  const RightOfWay first;
+  injected_in = session.number();
+  StartEngine(session, *std::exchange(subscription_, nullptr), session.Ticks(), true);
+}
 
 }  // namespace wg::probe::cuda
 
 // Always succeeds: whatever goes wrong here, the program is to run.
 extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
   if (wg::probe::Session* session = wg::probe::Session::Get())
-    wg::probe::Guarded([&] { wg::probe::cuda::Inject(*session, false); });
+    wg::probe::Guarded([&] { wg::probe::cuda::Inject(*session); });
   return 1;
 }

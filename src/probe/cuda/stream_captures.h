@@ -15,6 +15,11 @@ class StreamCaptures {
     const std::lock_guard lock(mutex_);
     ++open_;
   }
+  // A call's work went into a graph, so there is one, though it may be older than the probe.
+  void OnCaptured() {
+    int none = 0;
+    open_.compare_exchange_strong(none, 1);
+  }
   void OnBeginFailed() { --open_; }
   // After the call that ends one. A capture that has failed ends too.
   void OnEnd(CUresult result) {

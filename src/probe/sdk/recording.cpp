@@ -79,6 +79,10 @@ Outcome Begin(const RecorderOptions& options, bool nvtx_in_use) {
             "the first call to OpenCL, or in Python import warpglass before it, or run the program "
             "with `warpglass trace`."};
   }
+#ifdef WARPGLASS_CUDA
+  std::optional<cuda::Attachment> attachment;
+  if (uses_cuda) attachment.emplace();
+#endif
   auto fresh = std::make_unique<Recording>(options);
   Session* session = Session::Begin();
   if (session == nullptr) {
@@ -89,7 +93,7 @@ Outcome Begin(const RecorderOptions& options, bool nvtx_in_use) {
     if (misses_opencl) NotifyTooLate(*session, "OpenCL");
     if (nvtx_in_use && !is_in_nvtx) NotifyTooLate(*session, "NVTX");
 #ifdef WARPGLASS_CUDA
-    if (uses_cuda) cuda::AttachToRunningDriver(*session);
+    if (attachment) attachment->HandTo(*session);
 #endif
     if (is_in_opencl) stacks::Start(*session);
   });

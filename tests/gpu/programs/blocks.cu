@@ -20,7 +20,7 @@ namespace {
 
 void Block(int number, const std::function<void()>& body) {
   const std::string output = std::to_string(number) + ".wg";
-  const char* arguments[] = {"--quiet", nullptr};
+  const char* arguments[] = {"--quiet", "--force", nullptr};
   warpglass::Options options;
   options.output = output.c_str();
   options.arguments = arguments;
@@ -59,8 +59,8 @@ void OwnContext() {
   });
 }
 
-// Eight threads launch kernels and graphs all the while, and then check that each has run.
-void BesideThreads(int blocks) {
+// Eight threads launch all the while, and then check that each has run.
+void BesideThreads(int blocks, bool with_graphs) {
   std::atomic<bool> ready = false, done = false;
   std::vector<std::thread> threads;
   for (int i = 0; i < 8; ++i) {
@@ -77,8 +77,8 @@ void BesideThreads(int blocks) {
     threads.emplace_back([=, &ready, &done, executable = Instantiated(graph)] {
       while (!ready) std::this_thread::yield();
       for (unsigned long long expected = 21, seen = 0; !done; expected += 21) {
-        for (int k = 0; k < 20; ++k) launch();
-        CHECK(cudaGraphLaunch(executable, stream));
+        for (int k = 0; k < (with_graphs ? 20 : 21); ++k) launch();
+        if (with_graphs) CHECK(cudaGraphLaunch(executable, stream));
         CHECK(cudaMemcpyAsync(&seen, launches, sizeof(seen), cudaMemcpyDeviceToHost, stream));
         CHECK(cudaStreamSynchronize(stream));
         CHECK(seen != expected);
@@ -98,6 +98,28 @@ void BesideThreads(int blocks) {
   for (std::thread& thread : threads) thread.join();
 }
 
+// The graph is launched with kernel records on, then with them off, and then after each block.
+void GraphWhilePaused() {
+  const cudaStream_t stream = NewStream();
+  const cudaGraphExec_t graph =
+      Instantiated(Captured(stream, [&] { in_graph<<<1, 1, 0, stream>>>(); }));
+  const auto launch = [&] {
+    for (int i = 0; i < 3; ++i) CHECK(cudaGraphLaunch(graph, stream));
+    CHECK(cudaStreamSynchronize(stream));
+  };
+  Block(0, [&] {
+    launch();
+    warpglass::StopCapture();
+    std::this_thread::sleep_for(std::chrono::milliseconds(500));
+    launch();
+  });
+  for (int number = 1; number < 3; ++number) {
+    launch();
+    Block(number, [] {});
+  }
+  launch();
+}
+
 void InACapture() {
   const cudaStream_t stream = NewStream();
   in_graph<<<1, 1, 0, stream>>>();
@@ -112,8 +134,7 @@ void BesideAWaitingKernel() {
   int* flag = nullptr;
   CHECK(cudaMallocHost(&flag, sizeof(*flag)));
   *flag = 0;
-  await<<<1, 1>>>(flag);
-  Block(0, [] {});
+  Block(0, [&] { await<<<1, 1>>>(flag); });
   *static_cast<volatile int*>(flag) = 1;
   CHECK(cudaDeviceSynchronize());
 }
@@ -123,7 +144,9 @@ void BesideAWaitingKernel() {
 int main(int argc, char** argv) {
   return RunCase({{"three", Three},
                   {"own_context", OwnContext},
-                  {"beside_threads", [&] { BesideThreads(std::atoi(argv[2])); }},
+                  {"beside_threads", [&] { BesideThreads(std::atoi(argv[2]), false); }},
+                  {"beside_graphs", [&] { BesideThreads(std::atoi(argv[2]), true); }},
+                  {"graph_while_paused", GraphWhilePaused},
                   {"in_a_capture", InACapture},
                   {"beside_a_waiting_kernel", BesideAWaitingKernel}},
                  argc, argv);

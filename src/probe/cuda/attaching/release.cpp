@@ -1,7 +1,10 @@
 #include "probe/cuda/attaching/release.h"
 
+#include <atomic>
 #include <utility>
 
+#include "os/thread.h"
+#include "probe/cuda/attaching/right_of_way.h"
 #include "probe/cuda/driver_calls.h"
 #include "probe/cuda/guest/activity.h"
 #include "probe/cuda/guest/callbacks.h"
@@ -11,6 +14,12 @@ namespace {
 
 // That of CUDA 12.6. Older ones may crash a program with graphs when they are started again.
 constexpr uint32_t kRestartableVersion = 24;
+
+// If a graph is launched with kernel records on and then with them off, finalising CUPTI breaks it:
+// a later launch ends in an illegal access (seen with CUDA 13.0). The records go off first, so no
+// thread but the one that finalises may be launching graphs.
+constexpr uint32_t kNobody = 0, kAnybody = UINT32_MAX;
+std::atomic<uint32_t> graph_launcher = kNobody;  // Or a thread's id.
 
 constinit thread_local const nvidia::Cupti* to_finalize = nullptr;
 
@@ -34,13 +43,32 @@ bool FinalizeInsideACall(const nvidia::Cupti& cupti) {
 
 }  // namespace
 
-void ReleaseCupti(const nvidia::Cupti& cupti, bool gpu_is_idle) {
+void NoteGraphLaunch(bool recorded) {
+  static thread_local const uint32_t kSelf = os::ThreadId();
+  const uint32_t launcher = recorded ? kSelf : kAnybody;
+  if (uint32_t known = kNobody;
+      !graph_launcher.compare_exchange_strong(known, launcher) && known != launcher) {
+    graph_launcher = kAnybody;
+  }
+}
+
+bool ReleaseCupti(const nvidia::Cupti& cupti, bool gpu_is_idle) {
   guest::StopProbeCallbacks();
-  if (guest::HasSubscription() || guest::HoldsActivity()) return;
-  if (!gpu_is_idle || cupti.ApiVersion() < kRestartableVersion || !FinalizeInsideACall(cupti)) {
+  const uint32_t launcher = graph_launcher;
+  // The graphs that are launched from now on go unseen, like those of a guest.
+  if (launcher != kNobody) graph_launcher = kAnybody;
+  if (guest::HasSubscription() || guest::HoldsActivity()) return false;
+  const RightOfWay first;
+  const bool is_safe = gpu_is_idle && cupti.ApiVersion() >= kRestartableVersion &&
+                       (launcher == kNobody || launcher == os::ThreadId()) && !guest::WasSeen();
+  const bool finalised = is_safe && FinalizeInsideACall(cupti);
+  if (finalised) {
+    graph_launcher = kNobody;
+  } else {
     cupti.Unsubscribe(guest::SharedSubscriber());
   }
   guest::OnUnsubscribed();
+  return finalised;
 }
 
 }  // namespace wg::probe::cuda

@@ -186,6 +186,7 @@ void StopProbeCallbacks() {
 }
 
 CUpti_SubscriberHandle SharedSubscriber() { return handle; }
+bool WasSeen() { return guest_was_seen; }
 bool HasSubscription() { return subscription != nullptr; }
 
 void OnUnsubscribed() {

@@ -23,6 +23,8 @@ void OnUnsubscribed();
 
 // Whether the guest has one.
 bool HasSubscription();
+// Whether a guest has ever had one.
+bool WasSeen();
 // The guest gets no more callbacks, and may subscribe again.
 void DropSubscription();
 
