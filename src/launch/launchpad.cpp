@@ -135,6 +135,7 @@ net::Response Launchpad::StartRun(net::Request& request) {
 
   if (const Run::State state = run->state(); state.status && !state.recording) {
     std::erase_if(runs_, [&](const Entry& each) { return each.run == run; });
+    if (last_id_ == entry.id) --last_id_;  // The user never sees this one.
     throw Error("{}", WhyNotStarted(*run));
   }
   if (runs_.size() > kKeptRuns) runs_.pop_back();

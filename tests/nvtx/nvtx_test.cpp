@@ -137,10 +137,10 @@ TEST_F(Nvtx, IsRecordedAfterStart) {
             (NameCounts{{"after the start", 1}}));
 }
 
-TEST_F(Nvtx, StartIsRefusedOnceItIsInUse) {
+TEST_F(Nvtx, AStartAfterItsFirstUseSaysWhatIsMissing) {
   const TempDir folder;
-  EXPECT_THAT(RunAlone("start-after-use", folder).out, HasSubstr("NVTX is in use already"));
-  EXPECT_FALSE(std::filesystem::exists(folder / "started.wg"));
+  EXPECT_EQ(RunAlone("start-after-use", folder).out, "0 0 ");
+  EXPECT_EQ(Recorded(folder / "started.wg").Diagnostics()["started_too_late"], 1);
 }
 
 }  // namespace

@@ -161,7 +161,8 @@ void StartBeforeUse() {
 
 void StartAfterUse() {
   nvtxMarkA("before the start");
-  std::puts(warpglass::Start({.output = "started.wg"}).message);
+  std::printf("%d ", warpglass::Start({.output = "started.wg"}).status);
+  std::printf("%d ", warpglass::Stop().status);
 }
 
 }  // namespace

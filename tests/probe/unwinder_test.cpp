@@ -82,11 +82,19 @@ TEST_F(Unwinding, AgreesWithLibgccWhereverASignalLands) {
   test::StayBusy(rounds_left);
   std::signal(SIGALRM, before);
 
+  size_t cut_short = 0;
   for (auto [ours, of_libgcc] : std::span(taken).subspan(1)) {
-    ASSERT_TRUE(ReachesTheStart(ours)) << testing::PrintToString(std::pair(ours, of_libgcc));
+    // While x86-64 code realigns its stack, only a scratch register leads to the caller. A sample
+    // has no such register, so the stack must end there.
+    if (!ReachesTheStart(ours)) {
+      ASSERT_EQ(FindUnwindRule(ours.back()).base, UnwindRule::kNoCaller);
+      ++cut_short;
+      of_libgcc.resize(ours.size());
+    }
     ours.resize(of_libgcc.size());  // libgcc stops in a stub that has no tables.
     ASSERT_EQ(ours, of_libgcc);
   }
+  EXPECT_LT(cut_short, taken.size() / 2);
 }
 
 TEST_F(Unwinding, EndsWhateverTheStackHolds) {

@@ -5,6 +5,7 @@
 #include <warpglass/warpglass.h>
 
 #include <array>
+#include <atomic>
 #include <csignal>
 #include <map>
 #include <string>
@@ -61,7 +62,24 @@ void StartAndStop() {
   warpglass::StartCapture();
   warpglass::Mark("after the stop");
   Print(warpglass::Stop());
-  Start();
+}
+
+void Again() {
+  std::atomic<int> rounds = 0;
+  const std::jthread busy([&](const std::stop_token& stop) {
+    for (; !stop.stop_requested(); ++rounds) {
+      WARPGLASS_SCOPE("busy");
+      std::this_thread::yield();
+    }
+  });
+  for (int number = 0; number < 20; ++number) {
+    const std::string name = std::to_string(number);
+    Print(warpglass::Start({.output = (name + ".wg").c_str()}));
+    warpglass::Mark(name.c_str());
+    for (const int before = rounds; rounds < before + 2;) std::this_thread::yield();
+    Print(warpglass::Stop());
+    warpglass::Mark("between");
+  }
 }
 
 void Unnoticed() {
@@ -123,6 +141,7 @@ void WithCuda(bool initialised) {
 int main(int argc, char** argv) {
   const std::map<std::string, void (*)()> scenes = {{"annotate", Annotate},
                                                     {"start-and-stop", StartAndStop},
+                                                    {"again", Again},
                                                     {"unnoticed", Unnoticed},
                                                     {"killed", Killed},
                                                     {"fork", Fork},

@@ -57,8 +57,8 @@ class SdkStart : public testing::Test {
   std::vector<std::string> environment_ = {"WARPGLASS_EXECUTABLE=" + BuildPath("bin/warpglass")};
 };
 
-TEST_F(SdkStart, RecordsOnceBetweenStartAndStop) {
-  EXPECT_EQ(Run({"start-and-stop"}).out, "0 1 0 3 2 ");
+TEST_F(SdkStart, RecordsBetweenStartAndStop) {
+  EXPECT_EQ(Run({"start-and-stop"}).out, "0 1 0 3 ");
   const store::Trace trace = Trace();
   EXPECT_TRUE(trace.complete());
   EXPECT_EQ(CountByName<RangeRow>(trace), (NameCounts{{"pushed", 1}, {"library", 1}}));
@@ -66,6 +66,17 @@ TEST_F(SdkStart, RecordsOnceBetweenStartAndStop) {
   EXPECT_GE(FirstNamed<RangeRow>(trace, "pushed").end_ns,
             FirstNamed<MarkRow>(trace, "recorded").time_ns)
       << "a scope from before the start must not end another range";
+}
+
+TEST_F(SdkStart, RecordsAgainAndAgainBesideABusyThread) {
+  EXPECT_EQ(Run({"again"}).status, 0);
+  for (int number = 0; number < 20; ++number) {
+    const std::string name = std::to_string(number);
+    const Recorded run(folder_ / (name + ".wg"));
+    EXPECT_TRUE(run.trace.complete());
+    EXPECT_EQ(CountByName<MarkRow>(run.trace), (NameCounts{{name, 1}}));
+    EXPECT_GT(CountByName<RangeRow>(run.trace)["busy"], 0);
+  }
 }
 
 TEST_F(SdkStart, LeavesNoChildSignalOrVariable) {
@@ -130,17 +141,19 @@ TEST_F(SdkStart, AMissingExecutableIsNamed) {
 
 TEST_F(SdkStart, WorksWithTheVariablesOfARecorderThatHasGone) {
   environment_.push_back("WARPGLASS_PROBE=" + BuildPath("lib/warpglass/libwarpglass_probe.so"));
-  EXPECT_EQ(Run({"start-and-stop"}).out, "0 1 0 3 2 ");
+  EXPECT_EQ(Run({"start-and-stop"}).out, "0 1 0 3 ");
   EXPECT_EQ(CountByName<MarkRow>(Trace()), (NameCounts{{"recorded", 1}}));
 }
 
-TEST_F(SdkStart, IsRefusedOnceCudaIsInitialisedAndNotBefore) {
+// This driver is of no use to CUPTI, which shows whether the probe tried to attach.
+TEST_F(SdkStart, AttachesOnceCudaIsInitialisedAndNotBefore) {
   const std::string driver = BuildPath("tests/sdk/libcuda.so");
-  const Outcome refused = Run({"cuda-in-use", driver});
-  EXPECT_EQ(refused.out, "2 3 ");
-  EXPECT_THAT(refused.err, HasSubstr("CUDA is in use already"));
-  EXPECT_FALSE(std::filesystem::exists(path_));
   EXPECT_EQ(Run({"cuda-loaded", driver}).out, "0 0 ");
+  EXPECT_EQ(Recorded(path_).Diagnostics()["no_cupti"], 0);
+  if (!std::filesystem::exists(BuildPath("lib/warpglass/cupti"))) GTEST_SKIP() << "needs CUDA";
+  std::filesystem::remove(path_);
+  EXPECT_EQ(Run({"cuda-in-use", driver}).out, "0 0 ");
+  EXPECT_EQ(Recorded(path_).Diagnostics()["no_cupti"], 1);
 }
 
 }  // namespace

@@ -118,7 +118,7 @@ TEST_F(TraceFile, SqlWithoutDuckDbSaysHowToGetIt) {
         Warpglass({"sql", folder / "run.wg", "SELECT 1"},
                   {.environment = {std::string("WARPGLASS_DUCKDB=") + library}});
     EXPECT_EQ(outcome.status, 1);
-    EXPECT_THAT(outcome.err, testing::AllOf(HasSubstr(library), HasSubstr("full tarball")));
+    EXPECT_THAT(outcome.err, testing::AllOf(HasSubstr(library), HasSubstr("Install a package")));
   }
 }
 

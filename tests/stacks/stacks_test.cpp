@@ -200,7 +200,8 @@ TEST_P(PythonStacks, APlainTraceHasCollectionsAndWaitsForFiles) {
 
 INSTANTIATE_TEST_SUITE_P(, PythonStacks, testing::Values("3.10", "3.11", "3.12", "3.13", "3.14"));
 
-constexpr const char* kSystemPython = "/usr/bin/python3";
+const char* const kSystemPython =
+    std::filesystem::exists("/usr/bin/python3") ? "/usr/bin/python3" : "python3";
 
 TEST(SystemPython, AWriteThatBlocksNothingIsStillSeen) {
   const Traced run(InPython(kSystemPython, "writes"));

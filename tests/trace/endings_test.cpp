@@ -46,7 +46,7 @@ TEST(Endings, ExitWhileAnotherThreadLaunches) {
 TEST(Endings, AGlobalDestructorLaunches) {
   const Traced run(Job({"launch=1", "finish", "launch_in_destructor"}));
   EXPECT_EQ(run.outcome.status, 0);
-  EXPECT_EQ(run.TimedKernels("other"), 1);
+  EXPECT_EQ(run.TimedKernels("other"), 2);
 }
 
 TEST(Endings, AFatalSignalLeavesEveryCallAndEveryLaunch) {

@@ -144,7 +144,11 @@ const std::map<std::string, std::function<void(Value)>> kSteps = {
          for (;; usleep(100)) Gpu().Launch("other", 1);
        }).detach();
      }},
-    {"launch_in_destructor", [](Value) { last_word.wanted = true; }},
+    {"launch_in_destructor",
+     [](Value) {
+       Gpu().Launch("other", 1), Gpu().Finish();  // By then PoCL's compiler has been destroyed.
+       last_word.wanted = true;
+     }},
     {"push", [](Value name) { warpglass::Push(name.c_str()); }},
     {"pop", [](Value) { warpglass::Pop(); }},
     {"start", [](Value) { warpglass::StartCapture(); }},

@@ -12,6 +12,7 @@
 
 #include "base/error.h"
 #include "os/clock.h"
+#include "os/sockets/backlog.h"
 
 namespace wg::os {
 namespace {
@@ -57,7 +58,7 @@ Listener::Listener() : socket_(NewSocket()) {
   name_ = fmt::format("warpglass-{}-{:016x}", getpid(), random);
   const Address address(name_);
   if (!socket_ || bind(descriptor(), address.get(), address.size) != 0 ||
-      listen(descriptor(), SOMAXCONN) != 0) {
+      listen(descriptor(), kLongestBacklog) != 0) {
     throw Error("cannot open a local socket: {}.", SystemMessage(errno));
   }
 }

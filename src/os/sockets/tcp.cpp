@@ -13,6 +13,7 @@
 #include <memory>
 
 #include "base/error.h"
+#include "os/sockets/backlog.h"
 
 namespace wg::os {
 namespace {
@@ -104,7 +105,7 @@ Descriptor ListenTcp(const std::string& host, uint16_t port) {
     if (listener) {
       SwitchOn(listener, SOL_SOCKET, SO_REUSEADDR);
       if (bind(listener.number(), address->ai_addr, address->ai_addrlen) == 0 &&
-          listen(listener.number(), SOMAXCONN) == 0) {
+          listen(listener.number(), kLongestBacklog) == 0) {
         return listener;
       }
     }
