@@ -40,14 +40,15 @@ TEST_F(GpuBlocks, AContextThatCannotBeListedIsFound) {
 }
 
 TEST_F(GpuBlocks, OtherThreadsKeepLaunching) {
-  for (const bool graphs : {false, true}) {
-    Run(Case(graphs ? "beside_graphs" : "beside_threads") + Command{"20"});
+  for (const char* name : {"beside_threads", "beside_graphs"}) {
+    Run(Case(name) + Command{"20"});
     for (int number = 0; number < 20; ++number) {
       const Recorded block = Block(number);
       EXPECT_EQ(block.TimedKernels("inside"), 50);
       EXPECT_EQ(block.TimedKernels("outside"), 0);
       EXPECT_GT(block.TimedKernels("count"), 0);
-      EXPECT_EQ(block.Diagnostics()["cupti_stays"], graphs);
+      EXPECT_EQ(block.Complaints(), "");
+      EXPECT_EQ(block.Diagnostics()["cupti_stays"], 1);
     }
   }
 }
@@ -69,7 +70,7 @@ TEST_P(GpuPythonBlocks, HoldTheirOwnKernels) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, GpuPythonBlocks,
-                         testing::Values("three", "with_torch_profiler", "graphs"));
+                         testing::Values("three", "with_torch_profiler", "graphs", "training"));
 
 }  // namespace
 }  // namespace wg::test

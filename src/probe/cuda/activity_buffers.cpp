@@ -79,15 +79,17 @@ void ActivityBuffers::Recycle(std::unique_ptr<Buffer> buffer) {
   std::memset(buffer->bytes, 0, buffer->valid_bytes);
   *buffer = {.bytes = buffer->bytes};
   std::unique_lock lock(mutex_);
-  if (idle_.size() < kMaxIdle) return idle_.push_back(std::move(buffer));
+  if (idle_.size() < kMaxIdle || session_.ended()) return idle_.push_back(std::move(buffer));
   lock.unlock();
   munmap(buffer->bytes, kBufferBytes + kSlackBytes);
 }
 
-void ActivityBuffers::FreeIdle() {
+void ActivityBuffers::FreeIdle(bool finalised) {
   const std::lock_guard lock(mutex_);
-  for (const auto& buffer : std::exchange(idle_, {}))
-    munmap(buffer->bytes, kBufferBytes + kSlackBytes);
+  for (const auto& buffer : std::exchange(idle_, {})) {
+    finalised ? munmap(buffer->bytes, kBufferBytes + kSlackBytes)
+              : madvise(buffer->bytes, kBufferBytes + kSlackBytes, MADV_DONTNEED);
+  }
 }
 
 void ActivityBuffers::SendFinished(uint64_t flush_ticks) {

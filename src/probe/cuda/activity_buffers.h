@@ -28,8 +28,9 @@ class ActivityBuffers {
   // Only queues it: launches wait for CUPTI while CUPTI waits for this.
   void TakeBack(uint8_t* bytes, size_t valid_bytes);
 
-  // For when CUPTI will ask for no more.
-  void FreeIdle();
+  // For when CUPTI will ask for no more. Until it is finalised, a slow launch may still write to
+  // one that was taken from it by force, so then their addresses stay valid.
+  void FreeIdle(bool finalised);
 
   // These two are for the service thread.
   void SendReturned();

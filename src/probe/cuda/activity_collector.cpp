@@ -7,6 +7,8 @@
 
 #include "probe/cuda/attaching/contexts.h"
 #include "probe/cuda/attaching/release.h"
+#include "probe/cuda/attaching/right_of_way.h"
+#include "probe/cuda/launch_gate.h"
 #include "probe/cuda/wait_for_work.h"
 #include "probe/guard.h"
 
@@ -49,10 +51,15 @@ void ActivityCollector::Start() {
     buffers = nullptr;
     guest::SetActivityOwner(nullptr);
   });
+  // Reading the count resets it. What was dropped between two sessions belongs to neither.
+  if (size_t dropped = 0; session_.began_late() && !guest::HoldsActivity())
+    cupti_.ActivityGetNumDroppedRecords(nullptr, 0, &dropped);
   guest::SetActivityOwner(this);
   guest::OfferActivityToOwner();
   if (state_ == State::kAway) SetBlindness(wire::Blindness::kOtherProfiler);
   session_.AddBackend(*this);
+  const std::lock_guard lock(blindness_mutex_);
+  calls_.Pause(blindness_ == wire::Blindness::kOtherProfiler);
 }
 
 void ActivityCollector::Stop() {
@@ -86,7 +93,9 @@ void ActivityCollector::GiveWay() {
   state_ = State::kLeaving;
   session_.CollectNow();
   State leaving = State::kLeaving;
-  if (state_.compare_exchange_strong(leaving, State::kAway)) activity_.Suspend();
+  if (!state_.compare_exchange_strong(leaving, State::kAway)) return;
+  is_drained_ = false;  // The service thread may still be inside CUPTI.
+  activity_.Suspend();
 }
 
 // Turning records off loses the times of work that has not ended.
@@ -100,6 +109,7 @@ void ActivityCollector::AwaitWorkInFlight() {
 }
 
 void ActivityCollector::AwaitWork(int64_t deadline_ns) {
+  const RightOfWay first;
   is_drained_ = false;
   // Another thread's capture is likely to end soon.
   const int64_t patience_ns = std::min(deadline_ns, os::NowNs() + kLongestDrainNs);
@@ -113,18 +123,24 @@ void ActivityCollector::AwaitWork(int64_t deadline_ns) {
 }
 
 void ActivityCollector::Detach() {
-  // Other threads may have launched more before capture went off.
-  if (is_drained_) AwaitWork(os::NowNs() + kLongestDrainNs);
-  guest::DismissActivityOwner();
-  if (session_.settings().api == wire::ApiDetail::kNone)
-    NoteGraphLaunch(false);  // For all we know.
-  if (state_ != State::kStopped && !ReleaseCupti(cupti_, is_drained_)) {
+  const RightOfWay first;
+  {
+    // A launch that is in progress as the records go off would spoil those of the next session.
+    const LaunchGate::Closed gate(LaunchGate::kSlowLaunchesEndNs);
+    if (is_drained_) AwaitWork(os::NowNs() + kLongestDrainNs);
+    guest::DismissActivityOwner();
+  }
+  // With no calls to go by, any graph may have been launched.
+  if (session_.settings().api == wire::ApiDetail::kNone) NoteGraphLaunch(false);
+  const bool finalised =
+      state_ != State::kStopped && ReleaseCupti(cupti_, is_drained_ && !calls_.came_after_end());
+  if (state_ != State::kStopped && !finalised) {
     session_.Notify(wire::Severity::kInfo, "cupti_stays",
                     "CUPTI could not be shut down safely after this recording, so the program's "
                     "later launches take a little longer. The trace is not affected.");
   }
   buffers = nullptr;
-  buffers_.FreeIdle();
+  buffers_.FreeIdle(finalised);
 }
 
 void ActivityCollector::OnContext(CUcontext context, bool exists) {

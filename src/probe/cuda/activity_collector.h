@@ -48,7 +48,7 @@ class ActivityCollector final : public Backend, public guest::ActivityOwner {
   std::atomic<State> state_ = State::kAway;
   std::mutex contexts_mutex_;
   std::set<CUcontext> contexts_;
-  bool is_drained_ = false;
+  std::atomic<bool> is_drained_ = false;
   std::mutex blindness_mutex_;
   wire::Blindness blindness_ = wire::Blindness::kNone;
 };

@@ -92,7 +92,9 @@ void ActivitySwitch::Apply() {
   const bool enabled = wanted_ && !suspended_;
   if (std::exchange(enabled_, enabled) == enabled) return;
   std::optional<LaunchGate::Closed> gate;
-  if (enabled) gate.emplace();
+  // A program that starts its own recording expects a pause, and may be launching at full speed.
+  if (enabled && session_.began_late()) gate.emplace(LaunchGate::kSlowLaunchesEndNs);
+  if (enabled && !gate) gate.emplace();
   for (const CUpti_ActivityKind kind : kinds_) {
     if (enabled) {
       Enable(kind);

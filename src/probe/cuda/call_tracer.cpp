@@ -118,8 +118,9 @@ inline void CallTracer::Enter(ThreadCalls& calls, bool of_driver, const CallKind
     if (adopt_) [[unlikely]]
       AdoptIfUnknown(kind, call);
     lane->Write(EnterRecord(*lane, of_driver, kind.role, call));
-  } else if (paused_ && GivesWork(kind)) {
-    guest::NoteWork();
+  } else {
+    if (paused_ && GivesWork(kind)) guest::NoteWork();
+    if (session_.ended()) came_after_end_ = true;
   }
   if (kind.follow_up != FollowUp::kNone) [[unlikely]]
     Prepare(kind, call, lane);
@@ -157,6 +158,7 @@ void CallTracer::OnPoll(ThreadCalls& calls, bool of_driver, const CallKind& kind
                         const CUpti_CallbackData& call) {
   if (call.callbackSite == CUPTI_API_ENTER) {
     if (calls.depth++ == 0) calls.lane = nullptr;
+    if (session_.ended()) came_after_end_ = true;
     return;
   }
   if (calls.depth == 0) return;
@@ -211,14 +213,16 @@ void CallTracer::AdoptIfUnknown(const CallKind& kind, const CUpti_CallbackData& 
 // it.
 void CallTracer::HoldBack(const CallKind& kind) {
   const bool launches = kind.role == wire::Role::kLaunch || kind.role == wire::Role::kGraphLaunch;
+  if (session_.ended()) came_after_end_ = true;
+  if (launches || (session_.began_late() && GivesWork(kind))) LaunchGate::Await();
   if (!launches) return;
-  LaunchGate::Await();
   if (!session_.exiting() || session_.exiting_thread() == os::ThreadId()) return;
   static const int64_t until_ns = os::NowNs() + 2 * os::kSecondNs;
   while (os::NowNs() < until_ns) os::SleepNs(10 * os::kMillisecondNs);
 }
 
 void CallTracer::AfterOutermost(const CallKind& kind, int32_t result) {
+  if (session_.ended()) came_after_end_ = true;
   if (kind.capture_switch == Switch::kCaptureOn) session_.capture().Start();
   if (kind.capture_switch == Switch::kCaptureOff) session_.capture().Stop();
   // A program that sees a fault is likely to abort next. One that is past its exit handler, in a

@@ -36,6 +36,8 @@ class CallTracer {
   void Pause(bool paused) { paused_ = paused; }
 
   StreamCaptures& captures() { return captures_; }
+  // Whether the program has been in a call since the session ended.
+  bool came_after_end() const { return came_after_end_; }
 
   // For a program that had contexts before the probe came: `adopt` gets those that are not known,
   // when they are first given work.
@@ -97,6 +99,7 @@ class CallTracer {
   std::function<void(CUcontext)> adopt_;
   std::atomic<bool> told_of_older_graph_ = false;
   std::atomic<bool> paused_ = false;
+  std::atomic<bool> came_after_end_ = false;
   StreamCaptures captures_;  // One that has failed stays counted.
   std::atomic<uint32_t> streams_epoch_ = 1;
   std::atomic<bool> faulted_ = false;

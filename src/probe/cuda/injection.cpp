@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "nvidia/cupti_search.h"
-#include "probe/cuda/attaching/release.h"
 #include "probe/cuda/attaching/right_of_way.h"
 #include "probe/cuda/engines/engine.h"
 #include "probe/cuda/guest/callbacks.h"
@@ -124,15 +123,12 @@ Attachment::Attachment() {
   subscription_ = std::make_unique<Subscription>(Subscribe(TimelineEngine().callback, true));
 }
 
-Attachment::~Attachment() {
-  if (subscription_ != nullptr && subscription_->failure == wire::Blindness::kNone)
-    Guarded([] { ReleaseCupti(*used_before, true); });
-}
+Attachment::~Attachment() = default;
 
 void Attachment::HandTo(Session& session) {
   const RightOfWay first;
   injected_in = session.number();
-  StartEngine(session, *std::exchange(subscription_, nullptr), session.Ticks(), true);
+  StartEngine(session, *subscription_, session.Ticks(), true);
 }
 
 }  // namespace wg::probe::cuda

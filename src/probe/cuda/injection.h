@@ -10,14 +10,13 @@ namespace wg::probe::cuda {
 
 struct Subscription;
 
-// Making one waits for the GPU's work in flight, as CUPTI must. So make it before the session,
+// As CUPTI starts, it waits for the GPU's work in flight. So make this before the session,
 // whose trace would show that time as idle.
 class Attachment {
  public:
   Attachment();
   Attachment(const Attachment&) = delete;
   Attachment& operator=(const Attachment&) = delete;
-  // Lets go of CUPTI again, unless a session has taken over.
   ~Attachment();
 
   void HandTo(Session& session);

@@ -10,13 +10,17 @@ namespace wg::probe::cuda {
 // more of them, for good. So other threads wait before their next launch meanwhile.
 class LaunchGate {
  public:
+  // A launch takes a few microseconds, but much longer if it waits for other threads' launches.
+  static constexpr int64_t kLaunchesEndNs = 300'000;
+  static constexpr int64_t kSlowLaunchesEndNs = 10 * os::kMillisecondNs;
+
   // Closed while this lives.
   class Closed {
    public:
-    Closed() {
+    // It waits for the launches in progress to end: counting them would slow every one.
+    explicit Closed(int64_t wait_ns = kLaunchesEndNs) {
       ++closed_here;
-      // A launch takes a few microseconds. Counting those in progress would slow every one.
-      if (closed++ == 0) os::SleepNs(kLaunchesEndNs);
+      if (closed++ == 0) os::SleepNs(wait_ns);
     }
     Closed(const Closed&) = delete;
     Closed& operator=(const Closed&) = delete;
@@ -35,7 +39,6 @@ class LaunchGate {
   }
 
  private:
-  static constexpr int64_t kLaunchesEndNs = 300'000;
   static constexpr int64_t kLongestWaitNs = 2 * os::kSecondNs;
 
   static inline std::atomic<int> closed = 0;

@@ -85,14 +85,17 @@ void BesideThreads(int blocks, bool with_graphs) {
       }
     });
   }
-  inside<<<1, 1>>>(0);
-  outside<<<1, 1>>>(0);
+  // Beside such threads, the driver would hardly ever get to a launch on the default stream.
+  const cudaStream_t own = NewStream();
+  inside<<<1, 1, 0, own>>>(0);
+  outside<<<1, 1, 0, own>>>(0);
   ready = true;
   for (int number = 0; number < blocks; ++number) {
-    Block(number, [] {
-      for (int i = 0; i < 50; ++i) inside<<<1, 1>>>(0);
+    Block(number, [&] {
+      for (int i = 0; i < 50; ++i) inside<<<1, 1, 0, own>>>(0);
     });
-    outside<<<1, 1>>>(0);
+    outside<<<1, 1, 0, own>>>(0);
+    if (number == 2) std::this_thread::sleep_for(std::chrono::seconds(11));  // Sessions get freed.
   }
   done = true;
   for (std::thread& thread : threads) thread.join();

@@ -85,4 +85,23 @@ def graphs():
             assert torch.equal(result, x.sin().sin())
 
 
+def training():
+    """The backward pass launches from a thread of its own, and a loader's thread pins memory."""
+    model = torch.nn.Linear(64, 64).cuda()
+    rows = torch.utils.data.TensorDataset(torch.ones(4000, 64))
+    batches = iter(torch.utils.data.DataLoader(rows, 8, num_workers=1, pin_memory=True))
+
+    def step():
+        model.zero_grad()
+        model(next(batches)[0].cuda(non_blocking=True)).sin().sum().backward()
+
+    step()
+    for number in range(40):
+        with warpglass.profile(f"{number}.wg", quiet=True) as recording:
+            step()
+        step()
+        counts = launches(recording.trace)
+        assert (counts["sin"], counts["cos"]) == (1, 1), counts
+
+
 globals()[sys.argv[1]]()

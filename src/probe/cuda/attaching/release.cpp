@@ -52,23 +52,21 @@ void NoteGraphLaunch(bool recorded) {
   }
 }
 
-bool ReleaseCupti(const nvidia::Cupti& cupti, bool gpu_is_idle) {
+bool ReleaseCupti(const nvidia::Cupti& cupti, bool is_quiet) {
   guest::StopProbeCallbacks();
   const uint32_t launcher = graph_launcher;
   // The graphs that are launched from now on go unseen, like those of a guest.
   if (launcher != kNobody) graph_launcher = kAnybody;
   if (guest::HasSubscription() || guest::HoldsActivity()) return false;
   const RightOfWay first;
-  const bool is_safe = gpu_is_idle && cupti.ApiVersion() >= kRestartableVersion &&
+  const bool is_safe = is_quiet && cupti.ApiVersion() >= kRestartableVersion &&
                        (launcher == kNobody || launcher == os::ThreadId()) && !guest::WasSeen();
-  const bool finalised = is_safe && FinalizeInsideACall(cupti);
-  if (finalised) {
-    graph_launcher = kNobody;
-  } else {
-    cupti.Unsubscribe(guest::SharedSubscriber());
-  }
+  // Otherwise the subscription stays, with nothing enabled. To end it would free what CUPTI reads,
+  // with no lock, in other threads' calls.
+  if (!is_safe || !FinalizeInsideACall(cupti)) return false;
+  graph_launcher = kNobody;
   guest::OnUnsubscribed();
-  return finalised;
+  return true;
 }
 
 }  // namespace wg::probe::cuda

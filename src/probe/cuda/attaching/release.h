@@ -10,7 +10,8 @@ void NoteGraphLaunch(bool recorded);
 
 // Ends the probe's use of CUPTI, whose activity records it must have given up. Once kernel records
 // have been on, launches stay slower until CUPTI is finalised, so that is done where it is safe.
-// `gpu_is_idle` says that the work which was launched with them has ended. Returns whether it was.
-bool ReleaseCupti(const nvidia::Cupti& cupti, bool gpu_is_idle);
+// `is_quiet` says that the work which was launched with them has ended, and that no other thread is
+// using CUDA: beside one that launches, CUPTI 13.0 corrupts the heap. Returns whether it was done.
+bool ReleaseCupti(const nvidia::Cupti& cupti, bool is_quiet);
 
 }  // namespace wg::probe::cuda

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <array>
 #include <atomic>
 
 #include "os/clock.h"
@@ -13,21 +14,25 @@ namespace {
 // A reader does not wait for ever: one that holds the lock may be waiting for it.
 constexpr int64_t kLongestWaitNs = 20 * os::kMillisecondNs;
 
-constinit thread_local bool goes_first = false;
-std::atomic<pthread_rwlock_t*> wanted = nullptr;
+std::atomic<int> holders = 0;
+
+// Locks that share a count only make a reader wait for no reason.
+std::atomic<int>& WritersWaitingFor(const pthread_rwlock_t* lock) {
+  static std::array<std::atomic<int>, 1021> counts;
+  return counts[reinterpret_cast<uintptr_t>(lock) % counts.size()];
+}
 
 int LockForWriting(pthread_rwlock_t* lock) {
-  if (!goes_first) return pthread_rwlock_wrlock(lock);
-  wanted = lock;
+  ++WritersWaitingFor(lock);
   const int result = pthread_rwlock_wrlock(lock);
-  wanted = nullptr;
+  --WritersWaitingFor(lock);
   return result;
 }
 
 int LockForReading(pthread_rwlock_t* lock) {
-  if (wanted == lock) {
+  if (const std::atomic<int>& writers = WritersWaitingFor(lock); writers > 0) {
     const int64_t deadline_ns = os::NowNs() + kLongestWaitNs;
-    while (wanted == lock && os::NowNs() < deadline_ns) os::SleepNs(50'000);
+    while (writers > 0 && os::NowNs() < deadline_ns) os::SleepNs(50'000);
   }
   return pthread_rwlock_rdlock(lock);
 }
@@ -45,13 +50,11 @@ void HaveDriverLockWith(int (*read)(pthread_rwlock_t*), int (*write)(pthread_rwl
 }  // namespace
 
 RightOfWay::RightOfWay() {
-  goes_first = true;
-  HaveDriverLockWith(LockForReading, LockForWriting);
+  if (holders++ == 0) HaveDriverLockWith(LockForReading, LockForWriting);
 }
 
 RightOfWay::~RightOfWay() {
-  HaveDriverLockWith(pthread_rwlock_rdlock, pthread_rwlock_wrlock);
-  goes_first = false;
+  if (--holders == 0) HaveDriverLockWith(pthread_rwlock_rdlock, pthread_rwlock_wrlock);
 }
 
 }  // namespace wg::probe::cuda

@@ -2,9 +2,9 @@
 
 namespace wg::probe::cuda {
 
-// To start and to finalise CUPTI, the driver takes a lock for writing that launches take for
-// reading. It lets readers go first, so beside a few busy threads the writer would wait for ever.
-// While this lives, the readers wait for the calling thread. Only one may live at a time.
+// To start or finalise CUPTI, or to wait for a context, the driver takes locks for writing that
+// launches take for reading. It lets readers go first, so beside a few busy threads the writer
+// would wait for ever. While one of these lives, the readers wait instead.
 class RightOfWay {
  public:
   RightOfWay();

@@ -185,7 +185,6 @@ void StopProbeCallbacks() {
   for (uint32_t domain = 0; domain < kDomains; ++domain) StopListening(kProbe, domain);
 }
 
-CUpti_SubscriberHandle SharedSubscriber() { return handle; }
 bool WasSeen() { return guest_was_seen; }
 bool HasSubscription() { return subscription != nullptr; }
 

@@ -16,9 +16,7 @@ CUptiResult EnableProbeCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id);
 
 void StopProbeCallbacks();
-// The subscription that both sides share; null if there is none.
-CUpti_SubscriberHandle SharedSubscriber();
-// It has ended. Whoever subscribes next makes a new one.
+// The subscription that both sides share has ended. Whoever subscribes next makes a new one.
 void OnUnsubscribed();
 
 // Whether the guest has one.
