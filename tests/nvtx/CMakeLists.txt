@@ -2,7 +2,8 @@
 find_path(WARPGLASS_NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h
   HINTS ${WARPGLASS_CUDA_INCLUDE_DIR} /usr/local/cuda/include ENV CONDA_PREFIX PATH_SUFFIXES include)
 add_library(nvtx_headers INTERFACE)
-warpglass_test(nvtx LABEL cli USES nvtx_headers NEEDS warpglass warpglass_probe warpglass_shim)
+warpglass_test(nvtx LABEL cli USES nvtx_headers wg_analysis
+  NEEDS warpglass warpglass_probe warpglass_shim)
 
 if(WARPGLASS_NVTX_INCLUDE_DIR)
   target_include_directories(nvtx_headers SYSTEM INTERFACE ${WARPGLASS_NVTX_INCLUDE_DIR})
@@ -19,6 +20,7 @@ if(WARPGLASS_NVTX_INCLUDE_DIR)
   target_link_libraries(nvtx_streams PRIVATE nvtx_headers wg_probe)
   add_executable(nvtx_queue queue.c)
   target_link_libraries(nvtx_queue PRIVATE nvtx_headers OpenCL::OpenCL)
+  target_compile_options(nvtx_queue PRIVATE -O2 -g)
   add_dependencies(nvtx_test nvtx_program nvtx_streams nvtx_queue)
 endif()
 

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "stacks/fixture.h"
 #include "support/by_name.h"
 #include "support/traced.h"
 
@@ -91,6 +92,21 @@ TEST_F(Nvtx, AnOpenClQueueIsNamed) {
   const Traced run({BuildPath("tests/nvtx/nvtx_queue")});
   EXPECT_EQ(FirstNamed<store::StreamRow>(run.trace, "uploads").stream,
             run.All<store::SyncRow>().at(0).stream);
+}
+
+// It builds no kernel, so it also runs under an emulator.
+TEST_F(Nvtx, ACallInsideARangeHasItsNativeStack) {
+  const Stacked run({BuildPath("tests/nvtx/nvtx_queue")});
+  ASSERT_EQ(run.outcome.status, 0) << run.outcome.err;
+  const auto wait = run.All<store::SyncRow>().at(0);
+  const auto labels = run.Labels(wait);
+  ASSERT_GE(labels.size(), 4U);
+  EXPECT_EQ(labels[0], "Await (" + Marked("tests/nvtx/queue.c", "finish") + ")");
+  EXPECT_EQ(labels[1], "main (" + Marked("tests/nvtx/queue.c", "await") + ")");
+  EXPECT_EQ(labels.back(), "_start");
+  const RangeRow range = FirstNamed<RangeRow>(run.trace, "waiting");
+  EXPECT_LE(range.start_ns, wait.start_ns);
+  EXPECT_GE(range.end_ns, wait.end_ns);
 }
 
 TEST_F(Nvtx, MistakesDoNoHarm) {
