@@ -23,17 +23,17 @@ install_linters() {
 
 check_format() { files '*.c' '*.cpp' '*.cu' '*.h' '*.hpp' | xargs -0 "$1" --dry-run --Werror; }
 
-# precompile_for_tidy CLANG++. Clang cannot read GCC's precompiled headers, but prefers its own
+# precompile_for_tidy CLANG++ [FLAG...]. Clang cannot read GCC's precompiled headers, but prefers its own
 # where they lie beside them. So the build's commands for those are run again, with it.
 precompile_for_tidy() {
-  python3 - "$1" <<'EOF'
+  python3 - "$@" <<'EOF'
 import json, shlex, subprocess, sys
 for entry in json.load(open("build/compile_commands.json")):
     if entry["file"].endswith("cmake_pch.hxx.cxx"):
         words = shlex.split(entry["command"])
         flags = words[1 : words.index("-include")]
         header = entry["file"].removesuffix(".cxx")
-        subprocess.run([sys.argv[1], *flags, "-w", "-fpch-instantiate-templates", header,
+        subprocess.run([*sys.argv[1:], *flags, "-w", "-fpch-instantiate-templates", header,
                         "-o", header + ".pch"], cwd=entry["directory"], check=True)
 EOF
 }
@@ -41,11 +41,15 @@ EOF
 # Every file that the build compiles, alone or joined with its folder. The joined ones and the
 # largest go first, so that no core idles at the end.
 check_tidy() {
-  precompile_for_tidy "$(dirname "$(readlink -f "$1")")/clang++" || return
-  local all
+  local all flags=() triplet
+  if [[ $toolchain == conda ]]; then # Clang does not find that libstdc++ by itself.
+    triplet=$(uname -m)-conda-linux-gnu
+    flags=("--target=$triplet" "--gcc-install-dir=$(echo "$PWD/build/deps/toolchain/lib/gcc/$triplet"/*)")
+  fi
+  precompile_for_tidy "$(dirname "$(readlink -f "$1")")/clang++" "${flags[@]}" || return
   all=$(grep -oP '^ *"file": "\K[^"]+' build/compile_commands.json | sort -u | xargs -d '\n' ls -S)
   { grep -F .dir/Unity/ <<<"$all" || true; grep -vF "$PWD/build/" <<<"$all"; } |
-    xargs -d '\n' -n 1 -P "$(nproc)" "$1" -p build --quiet 2>&1 |
+    xargs -d '\n' -n 1 -P "$(nproc)" "$1" -p build --quiet "${flags[@]/#/--extra-arg=}" 2>&1 |
     sed -E '/^[0-9]+ warnings? generated|Processing file/d'
 }
 

@@ -24,7 +24,7 @@ def evaluate(fixed: bool) -> example.Loop:
         with torch.no_grad():
             predictions = model(input_ids=tokens).logits.argmax(dim=1)
         if fixed:
-            confusion.index_add_(0, labels * INTENTS + predictions, ones)
+            confusion.index_add_(0, labels * INTENTS + predictions, ones)  # type: ignore[union-attr]
         else:
             for label, prediction in zip(labels, predictions, strict=True):  # The fault.
                 confusion[label.item() * INTENTS + prediction.item()] += 1  # The fault.

@@ -87,7 +87,9 @@ void AnswerCalls(CallQueue& calls, Traces& traces, std::FILE* output) {
 
 void ReadRequests(CallQueue& calls, Traces& traces, std::FILE* input, std::FILE* output) {
   const ClosesQueue at_end{calls};
-  for (std::optional<Line> line; std::ferror(output) == 0 && (line = ReadLine(input));) {
+  while (std::ferror(output) == 0) {
+    std::optional<Line> line = ReadLine(input);
+    if (!line) return;
     for (const Message& message : line->messages) {
       if (message.method != "notifications/cancelled") continue;
       if (const auto id = IdOf(MemberOf(message.params, "requestId"))) calls.Cancel(*id);

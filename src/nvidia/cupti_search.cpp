@@ -37,7 +37,8 @@ std::vector<std::string> Candidates(int driver_major) {
     const auto add = [&](const std::vector<std::string>& paths) {
       candidates.insert(candidates.end(), paths.begin(), paths.end());
     };
-    for (const std::string& folder : beside_runtime) add(os::Glob(folder + "/" + file));
+    for (const std::string& folder : beside_runtime)
+      add(os::Glob(fmt::format("{}/{}", folder, file)));
     candidates.push_back(file);
     // The last folder is a build tree's link to the toolkit that built it.
     add(os::FindInCudaInstallations("{{,extras/CUPTI/}lib{64,},lib/warpglass/cupti}/" + file));

@@ -13,7 +13,7 @@
 namespace wg::probe {
 
 ThreadState::ThreadState(Session& owner)
-    : held_session(owner.shared_from_this()),
+    : held_session(owner.weak_from_this().lock()),
       session(owner),
       lane(owner.chunks_, owner.next_lane_++, os::ThreadId()) {}
 

@@ -49,7 +49,8 @@ TEST_F(Install, TarballTracesAndNeedsOnlyLibc) {
   Command list_needs = {"readelf", "--dynamic", warpglass};
   for (const auto& library : fs::directory_iterator(moved / "lib/warpglass")) {
     // That one is loaded only into PyTorch, whose libstdc++ it has to share.
-    if (library.is_regular_file() && library.path().filename() != "libwarpglass_torch.so") list_needs.push_back(library.path());
+    if (library.is_regular_file() && library.path().filename() != "libwarpglass_torch.so")
+      list_needs.push_back(library.path());
   }
   std::istringstream lines(Succeed(list_needs));
   for (std::string line; std::getline(lines, line);) {
@@ -65,10 +66,11 @@ TEST_F(Install, TarballTracesAndNeedsOnlyLibc) {
 }
 
 TEST_F(Install, TheObserverOfPyTorchRunsOnTheLibstdcxxOfGcc8) {
-  EXPECT_THAT(Succeed({"readelf", "--version-info", BuildPath("lib/warpglass/libwarpglass_torch.so")}),
-              testing::AllOf(HasSubstr("GLIBCXX_3.4"),
-                             Not(testing::ContainsRegex(R"(GLIBCXX_3\.4\.(2[5-9]|[3-9][0-9]))")),
-                             Not(testing::ContainsRegex(R"(CXXABI_1\.3\.1[2-9])"))));
+  EXPECT_THAT(
+      Succeed({"readelf", "--version-info", BuildPath("lib/warpglass/libwarpglass_torch.so")}),
+      testing::AllOf(HasSubstr("GLIBCXX_3.4"),
+                     Not(testing::ContainsRegex(R"(GLIBCXX_3\.4\.(2[5-9]|[3-9][0-9]))")),
+                     Not(testing::ContainsRegex(R"(CXXABI_1\.3\.1[2-9])"))));
 }
 
 TEST_F(Install, FullTreeAlsoAnswersSql) {

@@ -42,7 +42,9 @@ class Client(InFolder):
         from jsonschema import Draft202012Validator
 
         tools = self.converse(lambda session: session.list_tools()).tools
-        self.assertEqual([each.name for each in tools], "traces explain view sql diff".split())
+        self.assertEqual(
+            [each.name for each in tools], ["traces", "explain", "view", "sql", "diff"]
+        )
         for tool in tools:
             self.assertTrue(tool.annotations.readOnlyHint)
             Draft202012Validator.check_schema(tool.inputSchema)
