@@ -4,7 +4,7 @@
 #include <string>
 
 #if _GLIBCXX_RELEASE >= 11
-// NOLINTNEXTLINE(bugprone-reserved-identifier)
+// NOLINTNEXTLINE(bugprone-reserved-identifier,bugprone-std-namespace-modification)
 void std::__throw_bad_array_new_length() { throw std::bad_array_new_length(); }
 #endif
 

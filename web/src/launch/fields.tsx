@@ -14,7 +14,10 @@ export function OptionField(props: {
   onChange: (values: string[]) => void;
 }) {
   const { field, values, onChange } = props;
-  const label = sentence(`${field.key.replaceAll('-', ' ')} `).trim();
+  const words = field.key
+    .replaceAll('-', ' ')
+    .replace(/\b(api|cpu)\b/, (word) => word.toUpperCase());
+  const label = sentence(`${words} `).trim();
   const shared = { name: field.key, 'aria-invalid': props.invalid };
   const text = {
     ...shared,
