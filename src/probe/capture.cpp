@@ -8,8 +8,18 @@ Capture::Capture(Session& session, const std::atomic<uint32_t>& gate)
     : session_(session),
       gate_(gate),
       seen_gate_(gate.load()),
-      wanted_(session.settings().trigger == wire::Trigger::kNone) {
+      wanted_(session.settings().trigger == wire::Trigger::kNone && !session.began_late()) {
   window_ = wanted_ ? seen_gate_ & 1 : 0;
+}
+
+void Capture::OnSetUp() {
+  if (session_.settings().trigger != wire::Trigger::kNone) return;
+  const std::lock_guard lock(mutex_);
+  // Turning a back end on takes milliseconds, which would count as the program's.
+  if ((gate_ & 1) != 0) {
+    for (Backend* backend : backends_) backend->OnCapture(true);
+  }
+  Want(true);
 }
 
 bool Capture::StartByTrigger() {

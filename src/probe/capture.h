@@ -31,6 +31,9 @@ class Capture {
     }
   }
 
+  // A session that began late is off until this call, so that its set-up is in no window.
+  void OnSetUp();
+
   // The configured trigger began. Returns whether that turned capture on, given the number to skip
   // and to take; if so, call Stop at its end.
   bool StartByTrigger();

@@ -66,6 +66,10 @@ TEST_F(SdkStart, RecordsBetweenStartAndStop) {
   EXPECT_GE(FirstNamed<RangeRow>(trace, "pushed").end_ns,
             FirstNamed<MarkRow>(trace, "recorded").time_ns)
       << "a scope from before the start must not end another range";
+  const auto windows = store::ReadAll<store::WindowRow>(trace);
+  ASSERT_EQ(windows.size(), 1U);
+  EXPECT_GT(windows[0].start_ns, store::ReadAll<store::ProcessRow>(trace).at(0).start_ns)
+      << "setting up is not the program's time";
 }
 
 TEST_F(SdkStart, RecordsAgainAndAgainBesideABusyThread) {

@@ -58,8 +58,6 @@ void ActivityCollector::Start() {
   guest::OfferActivityToOwner();
   if (state_ == State::kAway) SetBlindness(wire::Blindness::kOtherProfiler);
   session_.AddBackend(*this);
-  const std::lock_guard lock(blindness_mutex_);
-  calls_.Pause(blindness_ == wire::Blindness::kOtherProfiler);
 }
 
 void ActivityCollector::Stop() {

@@ -97,6 +97,7 @@ Outcome Begin(const RecorderOptions& options, bool nvtx_in_use) {
 #endif
     if (is_in_opencl) stacks::Start(*session);
   });
+  Guarded([&] { session->capture().OnSetUp(); });
   recording = fresh.release();
   return {};
 }

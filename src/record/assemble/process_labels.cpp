@@ -60,7 +60,8 @@ void ProcessLabels::OnWindow(const wire::Window& window) {
   const bool was_on = scope_.wanted_until_ns == store::kMaxTimeNs;
   scope_.has_windows = true;
   scope_.wanted_until_ns = window.on != 0 ? store::kMaxTimeNs : time_ns;
-  if (was_on) CloseWindow(time_ns);
+  // A process counts as on from its start, unless its first word is that it went on later.
+  if (was_on && window.on == 0) CloseWindow(time_ns);
   if (window.on != 0) {
     window_ = {.process = scope_.process, .start_ns = time_ns};
     scope_.run.sink.AddOpen(window_, window_key_);

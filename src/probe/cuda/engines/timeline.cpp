@@ -83,7 +83,6 @@ void Timeline::Start(CUpti_SubscriberHandle subscriber, bool driver_runs) {
     cupti_.EnableCallback(1, subscriber, kStateDomain, id);
   }
   if (driver_runs) {
-    calls_.Pause(true);  // Other threads' work would have no times until the collector has started.
     CallTracer::Unrecorded([&] {
       activity_.OnDriverReady();
       for (CUcontext context : FindContexts(driver_.DeviceCount())) OnContextCreated(context);
