@@ -38,6 +38,18 @@ TEST_F(WithCupti, SearchesNamesAndDescriptions) {
   EXPECT_EQ(Metrics({"GH1000"}).status, 2);
 }
 
+// As in a pip environment, whose folders are on no library path.
+TEST_F(WithCupti, CuptisHelperIsTakenFromBesideIt) {
+  const TempDir folder;
+  for (const std::string name : {"libcupti.so", "libnvperf_host.so"})
+    std::filesystem::create_symlink(BuildPath("lib/warpglass/cupti/" + name), folder / name);
+  const Outcome outcome =
+      Warpglass({"metrics", "--chip", "gh100", "dram__bytes_read"},
+                {.environment = {"WARPGLASS_CUPTI=" + folder / "libcupti.so", "LD_DEBUG=libs"}});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, testing::HasSubstr("calling init: " + folder / "libnvperf_host.so"));
+}
+
 TEST_F(WithCupti, CountsPassesAndTakesPapiSpellings) {
   const Outcome one = Metrics(
       {"GH100", "-m", "cuda:::sm__ctas_launched.sum:device=0,cuda:::dram__bytes_read:stat=sum"});

@@ -1,5 +1,7 @@
 #include "nvidia/counters/api.h"
 
+#include <filesystem>
+
 #include "nvidia/driver.h"
 #ifdef WARPGLASS_CUDA
 #include "nvidia/cupti_search.h"
@@ -56,11 +58,14 @@ CounterApi CounterApi::Load() {
 }
 
 CounterApi::CounterApi(os::Library cupti) : cupti_(cupti) {
-  if (HasCounters(cupti)) return;
-  throw CounterError(
-      "they need the CUPTI of CUDA 12.6 or later, and {} is older. Install a newer one, and set "
-      "WARPGLASS_CUPTI to the path of its libcupti.so.",
-      cupti.path());
+  if (!HasCounters(cupti)) {
+    throw CounterError(
+        "they need the CUPTI of CUDA 12.6 or later, and {} is older. Install a newer one, and set "
+        "WARPGLASS_CUPTI to the path of its libcupti.so.",
+        cupti.path());
+  }
+  // CUPTI asks for this by name alone, and pip's folders are on no library path.
+  os::Library::Load(std::filesystem::path(cupti.path()).replace_filename("libnvperf_host.so"));
 }
 
 std::vector<std::string> CounterApi::KnownChips() const {
