@@ -46,7 +46,7 @@ apt_install() {
 # conda_install NAME ARGUMENT... fills build/deps/NAME from conda-forge. A failure is only reported:
 # whoever cannot do without it asks `installed NAME`.
 conda_install() {
-  local prefix=$PWD/build/deps/$1
+  local prefix=$PWD/build/deps/$1 said
   shift
   if [[ -f $prefix/.installed && $(<"$prefix/.installed") == "$*" ]]; then return; fi
   if [[ -z $conda ]]; then
@@ -55,11 +55,12 @@ conda_install() {
   fi
   say "Installing ${prefix##*/} from conda-forge"
   rm -rf "$prefix"
-  if "$conda" create -q -y -p "$prefix" --override-channels -c conda-forge \
-    "${@/PLATFORM/$conda_platform}" >/dev/null; then
+  if said=$("$conda" create -y -p "$prefix" --override-channels -c conda-forge \
+    "${@/PLATFORM/$conda_platform}" 2>&1); then
     echo "$*" >"$prefix/.installed"
   else
     rm -rf "$prefix"
+    tail -n 15 <<<"$said" >&2
     say "Going on without ${prefix##*/}, which could not be installed"
   fi
 }
