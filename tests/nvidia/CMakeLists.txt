@@ -1,5 +1,5 @@
 if(NOT WARPGLASS_CUDA)
-  warpglass_test(nvidia)
+  warpglass_test(nvidia USES wg_nvidia)
   return()
 endif()
 
