@@ -34,6 +34,7 @@ TEST_F(WithCupti, SearchesNamesAndDescriptions) {
   EXPECT_THAT(Metrics({"gh100", "dram*read"}).out, HasSubstr(kRow));
   EXPECT_THAT(Metrics({"GH100", "read from dram"}).out, HasSubstr(kRow));
   EXPECT_THAT(Metrics({"GH100", "dram__bytes_read"}).out, HasSubstr(".sum.per_second,byte/second"));
+  EXPECT_THAT(Metrics({"GH100", "lts__t_sector_hit_rate"}).out, HasSubstr(".pct,percent"));
   EXPECT_THAT(Metrics({"GH100", "nonsense"}).err, HasSubstr("no metric of a GH100 matches"));
   EXPECT_EQ(Metrics({"GH1000"}).status, 2);
 }

@@ -26,7 +26,7 @@ TEST(PyTorchImport, KeepsTheShapeOfLaunchesAndCopies) {
   const store::Trace trace = ImportBytes(Fixture("pytorch.json"));
   EXPECT_THAT(Rows(trace, "kernels",
                    "grid_x,grid_y,block_x,registers,shared_bytes,occupancy,occupancy_limit"),
-              HasSubstr("4|2|256|64|512|0.5|registers\n"));
+              HasSubstr(kHasOccupancy ? "4|2|256|64|512|0.5|registers\n" : "4|2|256|64|512||\n"));
   EXPECT_EQ(Rows(trace, "copies", "bytes,direction,source_memory,destination_memory,end_ns"),
             "4096|HtoD|pageable|device|1010001\n");
 }

@@ -16,9 +16,11 @@ store::Trace ImportChanged(const std::string& change = "") {
 
 TEST(NsysImport, CorrelationIdsAndDeviceOrdinalsBelongToAProcess) {
   const store::Trace trace = ImportChanged();
-  EXPECT_EQ(Rows(trace, "kernels", "name,call,call_start_ns,process,thread,device,occupancy_limit"),
-            "scale(float*)|cudaLaunchKernel|100|0|101|0|blocks\n"
-            "scale(float*)|cudaLaunchKernel|105|1|201|1|shared memory\n");
+  EXPECT_EQ(Rows(trace, "kernels", "name,call,call_start_ns,process,thread,device"),
+            "scale(float*)|cudaLaunchKernel|100|0|101|0\n"
+            "scale(float*)|cudaLaunchKernel|105|1|201|1\n");
+  EXPECT_EQ(Rows(trace, "kernels", "occupancy_limit"),
+            kHasOccupancy ? "blocks\nshared memory\n" : "\n\n");
   EXPECT_EQ(Rows(trace, "devices", "device,name,host,uuid,clock_khz"),
             "0|GPU B|node1|GPU-bb|1695000\n1|GPU A|node1|GPU-aa|1695000\n");
   EXPECT_EQ(Rows(trace, "processes", "process,pid,name"), "0|100|app\n1|200|helper\n");

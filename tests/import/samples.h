@@ -8,6 +8,13 @@
 
 namespace wg::test {
 
+// Computing it takes a header of CUDA's.
+#ifdef WARPGLASS_CUDA
+inline constexpr bool kHasOccupancy = true;
+#else
+inline constexpr bool kHasOccupancy = false;
+#endif
+
 // A file in tests/import/fixtures.
 std::string Fixture(std::string_view name);
 std::string Gzip(std::string_view bytes);

@@ -39,11 +39,15 @@ class Builds : public testing::TestWithParam<Build> {
     const Outcome compiled =
         RunProgram(GetParam().compiler + Command{"-I", WARPGLASS_NVTX_INCLUDE_DIR, "-I",
                                                  SourcePath("include"), "-pthread", "-o", program_,
-                                                 SourcePath("tests/nvtx/workers.c")});
+                                                 SourcePath("tests/nvtx/workers.c"), "-ldl"});
     if (compiled.status != 0 && GetParam().compiler[0] == "clang") {
       GTEST_SKIP() << "needs Clang and its runtimes: " << compiled.err;
     }
     ASSERT_EQ(compiled.status, 0) << compiled.err;
+    // conda-forge's GCC makes static PIEs that crash, and its LSan hangs as a library is loaded.
+    const Command alone = Workers() + Command{GetParam().why_unrecorded.empty() ? "load" : ""};
+    if (RunProgram(Command{"timeout", "-s", "KILL", "20"} + alone).status != 7)
+      GTEST_SKIP() << "this compiler's program fails without Warpglass too";
   }
 
   // With options of the job's own, which replace any that it inherits. Older runtimes cannot start

@@ -1,5 +1,7 @@
 // Makes ranges in threads and in forked children, and exits with 7. The tests build it in many
-// ways. With the argument "overflow" or "race" it also makes that mistake.
+// ways. With the argument "overflow" or "race" it also makes that mistake, and with "load"
+// it loads a library.
+#include <dlfcn.h>
 #include <nvtx3/nvToolsExt.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -37,6 +39,8 @@ static void InThreads(void* (*body)(void*)) {
 
 int main(int argc, char** argv) {
   const char* mistake = argc > 1 ? argv[1] : "";
+  // Like a GPU's driver, this library has thread-local variables.
+  if (strcmp(mistake, "load") == 0) dlopen("libgomp.so.1", RTLD_NOW);
   nvtxInitialize(NULL);  // NVTX races with itself if two threads are the first to call it.
   InThreads(Work);
   warpglass_push("whole");

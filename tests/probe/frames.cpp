@@ -46,6 +46,14 @@ void ThroughAwkwardFrames(Innermost innermost, size_t count) {
   Varying(sort, count);
 }
 
+void ThroughFrameWithPointer(Innermost innermost) {
+  Use(__builtin_frame_address(0));
+  std::array<char, 300> bytes;
+  innermost();
+  innermost();  // So it saves a register too.
+  Use(&bytes);
+}
+
 void StayBusy(const std::atomic<int>& rounds_left) {
   size_t count = 0;
   do {

@@ -19,4 +19,7 @@ void ThroughUndescribedFrame(Innermost innermost);
 // It takes no lock, so a signal handler may do anything.
 void StayBusy(const std::atomic<int>& rounds_left);
 
+// Calls it twice, from a frame of a fixed size that keeps a frame pointer.
+void ThroughFrameWithPointer(Innermost innermost);
+
 }  // namespace wg::test

@@ -67,6 +67,20 @@ TEST_F(Unwinding, GetsPastCodeWithNoTables) {
   EXPECT_TRUE(ReachesTheStart(taken[1].ours));
 }
 
+// As for a blocked thread, of which the kernel tells only pc and sp.
+TEST_F(Unwinding, FindsAFramePointerThatIsNotKnown) {
+  test::ThroughFrameWithPointer([] {
+    UnwindBothWays();
+    const Registers in_caller{.pc = reinterpret_cast<uint64_t>(__builtin_return_address(0)) - 1,
+                              .sp = reinterpret_cast<uint64_t>(__builtin_dwarf_cfa())};
+    Memory memory(Memory::kChecked);
+    Unwinder().Walk(
+        in_caller, 0, [&](uint64_t address) { return memory.Read(address); }, taken.back().ours);
+  });
+  const auto& [ours, of_libgcc] = taken.at(0);
+  EXPECT_EQ(ours, Addresses(std::ranges::find(of_libgcc, ours.at(0)), of_libgcc.end()));
+}
+
 // As a CPU sample may, a signal lands in leaves, prologues, epilogues and the linker's stubs.
 TEST_F(Unwinding, AgreesWithLibgccWhereverASignalLands) {
   static std::atomic<int> rounds_left;

@@ -2,8 +2,11 @@
 
 import functools
 from ctypes import CDLL, byref, c_char_p, c_size_t, c_uint64, c_void_p
+from pathlib import Path
 
-cl = CDLL("libOpenCL.so.1")
+# The system may have no loader, if the tests were set up without root.
+FETCHED = Path(__file__).parents[2] / "build/deps/test/lib/libOpenCL.so.1"
+cl = CDLL(str(FETCHED) if FETCHED.exists() else "libOpenCL.so.1")
 SOURCE = b"kernel void first() {} kernel void second() {}"
 
 

@@ -12,7 +12,18 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from support import FAST, PYTORCH, SLOW, SOURCE, WARPGLASS, InFolder, calls, printed, printed_json
+from support import (
+    FAST,
+    PYTORCH,
+    SLOW,
+    SOURCE,
+    WARPGLASS,
+    InFolder,
+    calls,
+    needs_sql,
+    printed,
+    printed_json,
+)
 
 import warpglass
 
@@ -36,6 +47,7 @@ class Tables(InFolder):
         self.assertEqual(trace.view("kernels", stream=0), [])
         self.assertEqual(trace.view("kernels", limit=0), [])
 
+    @needs_sql
     def test_an_empty_result_keeps_its_columns(self):
         trace = warpglass.open(FAST)
         self.assertEqual(trace.view("kernels", kernel="no").columns, trace.view("kernels").columns)
@@ -43,11 +55,13 @@ class Tables(InFolder):
             trace.sql("SELECT name, 1 AS b FROM kernels LIMIT 0").columns, ["name", "b"]
         )
 
+    @needs_sql
     def test_sql_values_are_those_of_json(self):
         query = "-- a comment\nSELECT 1 AS a, 2 AS a, 'nan'::DOUBLE AS n, [1, 2] AS l, 2 > 1 AS b"
         rows = warpglass.open(FAST).sql(query)
         self.assertEqual(rows, [{"a": 1, "a_1": 2, "n": None, "l": "[1, 2]", "b": True}])
 
+    @needs_sql
     def test_names_stay_text_when_shown(self):
         table = warpglass.open(FAST).sql(
             "SELECT '<img src=x>' || chr(27) AS \"<b>\" FROM range(30)"
@@ -68,6 +82,7 @@ class Tables(InFolder):
         with self.assertRaisesRegex(ValueError, "rank is empty"):
             trace.view("kernels", rank=[])
 
+    @needs_sql
     def test_a_query_that_fails_after_some_rows_gives_none(self):
         query = "SELECT if(range < 500000, range, error('too late')) FROM range(600000)"
         with self.assertRaisesRegex(warpglass.Error, "too late"):
@@ -129,6 +144,7 @@ class Opening(InFolder):
         os.chdir("/")
         self.assertEqual(calls(trace.view("kernels")), {"relax": 1000})
 
+    @needs_sql
     def test_the_warnings_of_a_trace_reach_the_user(self):
         Path("cut.wg").write_bytes(FAST.read_bytes()[:-100])
         with self.assertWarnsRegex(warpglass.TraceWarning, "cut short") as caught:
@@ -224,6 +240,7 @@ class Installation(InFolder):
     def test_the_version_is_the_executables(self):
         self.assertEqual(f"warpglass {warpglass.__version__}\n", printed("--version"))
 
+    @needs_sql
     def test_it_needs_no_other_package(self):
         script = "import sys, warpglass; warpglass.open(sys.argv[1]).sql('SELECT 1').to_pandas()"
         words = [sys.executable, "-S", "-c", script, FAST]  # -S hides all that are installed.

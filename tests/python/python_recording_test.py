@@ -4,7 +4,7 @@ import os
 import unittest
 from pathlib import Path
 
-from support import BUILD, WARPGLASS, InFolder, calls, nested_ranges
+from support import BUILD, WARPGLASS, InFolder, calls, needs_sql, nested_ranges
 
 import warpglass
 
@@ -16,6 +16,7 @@ def warning_codes(trace):
 
 
 class Profile(InFolder):
+    @needs_sql
     def test_a_block_holds_its_kernels_and_annotations(self):
         done = self.run_python("""
             import os, opencl, warpglass
@@ -89,6 +90,7 @@ class Profile(InFolder):
         self.assertEqual(sorted(os.listdir()), ["kept.wg", "script.py"])
         self.assertEqual(warning_codes(warpglass.open("kept.wg")), ["no_gpu_work"])
 
+    @needs_sql
     def test_under_the_launcher_a_block_goes_to_that_recording(self):
         script = """
             import warpglass
@@ -103,6 +105,7 @@ class Profile(InFolder):
 
 
 class Annotations(InFolder):
+    @needs_sql
     def test_steps_and_scopes_nest_however_they_end(self):
         self.run_python("""
             import asyncio, warpglass
@@ -133,6 +136,7 @@ class Annotations(InFolder):
         )
         self.assertEqual(warning_codes(trace), ["no_gpu_work"])
 
+    @needs_sql
     def test_threads_share_a_scope(self):
         script = """
             import threading, warpglass

@@ -2,7 +2,7 @@
 
 import unittest
 
-from support import InFolder, calls, nested_ranges
+from support import InFolder, calls, needs_sql, nested_ranges
 
 import warpglass
 
@@ -24,6 +24,7 @@ class Repeated(InFolder):
             self.assertEqual(calls(trace.view("ranges")), {f"block {i}": 1, "step": 1})
             self.assertEqual(trace.warnings, [])
 
+    @needs_sql
     def test_a_scope_of_one_block_ends_nothing_in_the_next(self):
         self.run_python("""
             import warpglass

@@ -42,6 +42,9 @@ def printed(*words):
     return subprocess.run([WARPGLASS, *words], capture_output=True, text=True, check=False).stdout
 
 
+needs_sql = unittest.skipUnless(printed("sql", FAST, "SELECT 1"), "DuckDB is not installed")
+
+
 def printed_json(command, *words):
     return json.loads(printed(command, "--format", "json", *words))
 

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "os/variable.h"
 #include "record/config.h"
 #include "support/cuda_expectations.h"
 #include "trace/fixture.h"
@@ -189,15 +190,19 @@ TEST(TraceCommand, ASpinningThreadShowsAsBusy) {
 }
 
 TEST(Doctor, SaysWhatWorksAndCuresWhatDoesNot) {
-  const Outcome working = Warpglass({"doctor"});
+  // The system may have no OpenCL loader, if the tests were set up without root.
+  const std::string libraries = std::filesystem::exists(SourcePath("build/deps/test"))
+                                    ? "LD_LIBRARY_PATH=" + SourcePath("build/deps/test/lib")
+                                    : "LD_LIBRARY_PATH=" + os::Variable("LD_LIBRARY_PATH");
+  const Outcome working = Warpglass({"doctor"}, {.environment = {libraries}});
   EXPECT_EQ(working.status, 0);
   for (const char* subject : {"driver ", "cupti ", "counters ", "opencl    ok"})
     EXPECT_THAT(working.out, HasSubstr(subject));
 
   TempDir no_vendors;
   const Outcome bare =
-      Warpglass({"doctor"},
-                {.environment = {"OCL_ICD_VENDORS=" + no_vendors.path(), "CUDA_VISIBLE_DEVICES="}});
+      Warpglass({"doctor"}, {.environment = {"OCL_ICD_VENDORS=" + no_vendors.path(),
+                                             "CUDA_VISIBLE_DEVICES=", libraries}});
   EXPECT_EQ(bare.status, 1);
   EXPECT_THAT(bare.out,
               testing::AllOf(HasSubstr("pocl-opencl-icd"), HasSubstr("can trace no GPU work")));

@@ -3,6 +3,18 @@
 #include <algorithm>
 
 namespace wg::nvidia {
+namespace {
+
+// CUPTI 13.1 gives the unit of the base metric, whatever the ending.
+std::string UnitOf(std::string_view name, std::string given) {
+  const std::string_view ending = name.substr(name.rfind('.') + 1);
+  if (ending == "pct" || ending.starts_with("pct_of_")) return "percent";
+  if (given.empty() || given.find('/') != std::string::npos) return given;
+  if (ending == "per_second") return given + "/second";
+  return ending.starts_with("per_cycle_") || ending == "peak_sustained" ? given + "/cycle" : given;
+}
+
+}  // namespace
 
 Catalog::Catalog(const CounterApi& api, std::string chip, Engine engine)
     : api_(api), chip_(std::move(chip)), engine_(engine) {
@@ -41,7 +53,7 @@ std::optional<Metric> Catalog::Describe(const std::string& name) const {
   abi::ProfilerHostGetMetricProperties metric{.host = host_.get(), .name = name.c_str()};
   if (api_.Try(metric) != 0) return std::nullopt;
   const auto text = [](const char* given) { return given != nullptr ? given : ""; };
-  return Metric{name, text(metric.unit), text(metric.description)};
+  return Metric{name, UnitOf(name, text(metric.unit)), text(metric.description)};
 }
 
 bool Catalog::Has(const std::string& name) const {

@@ -18,6 +18,9 @@ inline Registers CurrentRegisters() {
   return now;
 }
 
+// Here a frame is described by the frame pointer only if its size varies.
+inline uint32_t BytesReservedBy(const uint8_t* /*code*/, size_t /*size*/) { return 0; }
+
 // With pointer authentication, a function signs its return address in the upper bits.
 inline uint64_t WithoutSignature(uint64_t return_address) {
   register uint64_t x30 asm("x30") = return_address;

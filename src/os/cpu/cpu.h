@@ -27,6 +27,10 @@ struct FrameConvention {
 // Those of the function that this is inlined into.
 [[gnu::always_inline]] inline Registers CurrentRegisters();
 
+// How far a function lowers the stack pointer for its variables. `code` begins just after it has
+// set the frame pointer. 0 if it is not seen to.
+inline uint32_t BytesReservedBy(const uint8_t* code, size_t size);
+
 // The address in a return address, which may also hold a signature.
 inline uint64_t WithoutSignature(uint64_t return_address);
 

@@ -17,6 +17,16 @@ inline Registers CurrentRegisters() {
   return now;
 }
 
+// The first `sub $N, %rsp`, whose N takes one byte or four.
+inline uint32_t BytesReservedBy(const uint8_t* code, size_t size) {
+  for (const uint8_t* at = code; at + 4 <= code + size; ++at) {
+    if (at[0] != 0x48 || at[2] != 0xec) continue;
+    if (at[1] == 0x83) return at[3];
+    if (at[1] == 0x81 && at + 7 <= code + size) return at[3] | at[4] << 8 | at[5] << 16;
+  }
+  return 0;
+}
+
 inline uint64_t WithoutSignature(uint64_t return_address) { return return_address; }
 
 // The stub is libc's, and has tables.

@@ -80,14 +80,23 @@ class FrameProgram {
   // Call it after the instructions that all functions share.
   void KeepAsInitial() { initial_ = row_; }
 
-  UnwindRule Rule() const {
+  // `address` is the one that it has run up to.
+  UnwindRule Rule(uint64_t address) const {
     if (failed_ || !row_.has_caller) return {};
     if (row_.base == UnwindRule::kUndescribed) return kByFramePointer;
     for (const int64_t offset : {row_.cfa_offset, row_.fp_offset, row_.return_offset}) {
       if (!std::in_range<int32_t>(offset)) return {};
     }
-    return {static_cast<int32_t>(row_.cfa_offset), static_cast<int32_t>(row_.fp_offset),
-            static_cast<int32_t>(row_.return_offset), row_.base};
+    UnwindRule rule{static_cast<int32_t>(row_.cfa_offset), static_cast<int32_t>(row_.fp_offset),
+                    static_cast<int32_t>(row_.return_offset), row_.base};
+    if (row_.base == UnwindRule::kFramePointer) {
+      const uint32_t reserved = os::cpu::BytesReservedBy(
+          reinterpret_cast<const uint8_t*>(address - row_.bytes_since_base),
+          std::min(row_.bytes_since_base, kLongestPrologueBytes));
+      const int64_t pushed = -row_.lowest_offset - row_.cfa_offset;
+      if (std::in_range<uint16_t>(pushed + reserved)) rule.fp_above_sp = pushed + reserved;
+    }
+    return rule;
   }
 
  private:
@@ -97,7 +106,10 @@ class FrameProgram {
     int64_t fp_offset = 0;
     int64_t return_offset = 0;
     bool has_caller = true;
+    int64_t lowest_offset = 0;     // Of any saved register.
+    int64_t bytes_since_base = 0;  // From the code that chose `base` to the address.
   };
+  static constexpr int64_t kLongestPrologueBytes = 128;
 
   void Step(Cursor& in) {
     const uint8_t code = in.Byte();
@@ -141,6 +153,7 @@ class FrameProgram {
 
   void Advance(int64_t steps) { bytes_left_ -= steps * code_factor_; }
   void Save(uint64_t which, int64_t offset) {
+    row_.lowest_offset = std::min(row_.lowest_offset, offset);
     if (which == kFrames.dwarf_fp) row_.fp_offset = offset;
     if (which == kReturnAddress) row_.return_offset = offset;
   }
@@ -148,6 +161,7 @@ class FrameProgram {
     Save(which, which == kReturnAddress ? initial_.return_offset : initial_.fp_offset);
   }
   void SetBase(uint64_t which) {
+    row_.bytes_since_base = bytes_left_;
     row_.base = which == kFrames.dwarf_sp   ? UnwindRule::kStackPointer
                 : which == kFrames.dwarf_fp ? UnwindRule::kFramePointer
                                             : UnwindRule::kNoCaller;
@@ -175,7 +189,7 @@ class FrameProgram {
 };
 
 // `entry` is the frame description of the last function that begins at or before the address.
-UnwindRule RuleFrom(Cursor entry, int64_t bytes_into_function) {
+UnwindRule RuleFrom(Cursor entry, uint64_t address, int64_t bytes_into_function) {
   const auto end_of = [](Cursor& record) {
     const auto size = record.Fixed<uint32_t>();
     return record.at + size;
@@ -210,7 +224,7 @@ UnwindRule RuleFrom(Cursor entry, int64_t bytes_into_function) {
   program.Run(common, common_end);
   program.KeepAsInitial();
   program.Run(entry, entry_end);
-  return program.Rule();
+  return program.Rule(address);
 }
 
 }  // namespace
@@ -236,7 +250,7 @@ UnwindRule FindUnwindRule(uint64_t address) {
   const auto offset = static_cast<int64_t>(address - reinterpret_cast<uint64_t>(index));
   const auto later = std::ranges::upper_bound(functions, offset, {}, &Function::start);
   if (later == functions.begin()) return kByFramePointer;
-  return RuleFrom({index + std::prev(later)->entry}, offset - std::prev(later)->start);
+  return RuleFrom({index + std::prev(later)->entry}, address, offset - std::prev(later)->start);
 }
 
 }  // namespace wg::probe::stacks

@@ -24,6 +24,9 @@ struct UnwindRule {
   int32_t return_offset = 0;
   Base base = kNoCaller;
   bool in_module = true;
+  // For kFramePointer: from sp up to fp, as the prologue leaves them. Enough to find an fp that is
+  // not known, unless the frame has grown since.
+  uint16_t fp_above_sp = 0;
 };
 
 // For the instruction that holds `address`.

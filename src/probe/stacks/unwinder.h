@@ -42,6 +42,8 @@ class Unwinder {
       if (rule.base == UnwindRule::kStackPointer && knows_sp) [[likely]] {
         cfa = at.sp + rule.cfa_offset;
       } else if (rule.base == UnwindRule::kFramePointer) {
+        if (at.fp == 0 && knows_sp) [[unlikely]]
+          at.fp = RecoverFp(rule, at.sp, read);
         cfa = at.fp + rule.cfa_offset;
         knows_sp = true;
       } else if (rule.base == UnwindRule::kSignal ||
@@ -97,6 +99,18 @@ class Unwinder {
     const uint64_t link = os::cpu::WithoutSignature(at.link);
     return link != os::cpu::WithoutSignature(read(at.fp + sizeof(uint64_t))) &&
            RuleFor(link - 1).base != UnwindRule::kUndescribed;
+  }
+
+  // The kernel does not tell a blocked thread's frame pointer, and Ubuntu's libc describes its
+  // frames by that. 0 unless the result leads to a return address in described code.
+  template <class Read>
+  uint64_t RecoverFp(const UnwindRule& rule, uint64_t sp, Read read) {
+    if (kHasLink) return 0;
+    const uint64_t fp = (sp + rule.fp_above_sp + 15) / 16 * 16;
+    const uint64_t return_address = read(fp + rule.cfa_offset + rule.return_offset);
+    if (return_address == 0) return 0;
+    const UnwindRule caller = RuleFor(return_address - 1);
+    return caller.in_module && caller.base != UnwindRule::kUndescribed ? fp : 0;
   }
 
   // 0 if it cannot be known.
