@@ -40,7 +40,7 @@ bool Holds(const Names& metrics, Meaning meaning) {
 }
 
 // These share the CPU's memory, and count no DRAM bytes.
-bool IsIntegrated(const std::string& chip) { return chip.ends_with('B'); }
+bool IsIntegrated(const std::string& chip) { return chip.ends_with('B') || chip.ends_with('C'); }
 
 void ExpectVerdictOrReason(const Names& metrics, bool has_dram, bool has_tensor) {
   EXPECT_EQ(Holds(metrics, Meaning::kDramBusy), has_dram);

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <atomic>
+#include <thread>
 #include <vector>
 
 #include "program.h"
@@ -86,6 +87,15 @@ void ObserveErrors(const Bench& bench, cl_kernel kernel, cl_command_queue queue)
   ASK(clGetCommandQueueInfo, cl_command_queue{}, CL_QUEUE_PROPERTIES);
 }
 
+bool CallsDestructorsLater(cl_context context) {
+  static std::atomic<std::thread::id> caller;
+  cl_mem buffer = clCreateBuffer(context, 0, sizeof(int), nullptr, nullptr);
+  Check(clSetMemObjectDestructorCallback(
+      buffer, [](cl_mem, void*) { caller = std::this_thread::get_id(); }, nullptr));
+  Check(clReleaseMemObject(buffer));
+  return caller != std::this_thread::get_id();
+}
+
 }  // namespace
 
 void Observe() {
@@ -108,6 +118,10 @@ void Observe() {
   SHOW(bench.FirstCell(queue));
 
   static std::atomic<int> destroyed;
+  // PoCL 3 calls a destructor inside the last release, and PoCL 7 later, on a thread of its own.
+  const auto await_destroyed = [later = CallsDestructorsLater(bench.context)](int count) {
+    for (int i = 0; later && destroyed < count && i < 5000; ++i) usleep(1000);
+  };
   Check(clSetMemObjectDestructorCallback(bench.cells, [](cl_mem, void*) { ++destroyed; }, nullptr));
   Check(clSetContextDestructorCallback(
       bench.context, [](cl_context, void*) { ++destroyed; }, nullptr));
@@ -115,6 +129,7 @@ void Observe() {
   Drain(queue);
   Check(clReleaseKernel(kernel));
   Check(clReleaseMemObject(bench.cells));
+  await_destroyed(1);
   SHOW(destroyed);
   Check(clReleaseProgram(bench.program));
 
@@ -133,6 +148,7 @@ void Observe() {
   Check(clRetainContext(bench.context));
   Check(clReleaseContext(bench.context));
   Check(clReleaseContext(bench.context));
+  await_destroyed(2);
   SHOW(destroyed);
 }
 

@@ -7,7 +7,6 @@
 
 #include "probe/guard.h"
 #include "probe/opencl/call.h"
-#include "probe/opencl/commands.h"
 #include "probe/opencl/devices.h"
 
 namespace wg::probe::opencl {
@@ -77,8 +76,6 @@ std::optional<Block> CountReference(Blocks& blocks, const void* handle, int chan
 auto Release(const char* name, Blocks& blocks, const void* handle, auto function,
              auto... arguments) {
   const std::optional<Block> freed = CountReference(blocks, handle, -1);
-  // In some drivers an event keeps its command's buffers alive, so ours must go first.
-  if (Commands* commands = freed ? Commands::Current() : nullptr) commands->Settle();
   ThreadState* thread = RecordingThread();
   if (thread != nullptr && freed) {
     return Record(*thread, {name, wire::Role::kFree, DeviceNumber(thread->session, freed->device)},
