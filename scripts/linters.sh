@@ -42,7 +42,7 @@ EOF
 # largest go first, so that no core idles at the end.
 check_tidy() {
   local all flags=() triplet
-  if [[ $toolchain == conda ]]; then # Clang does not find that libstdc++ by itself.
+  if [[ ${toolchain:-} == conda ]]; then # Clang does not find that libstdc++ by itself.
     triplet=$(uname -m)-conda-linux-gnu
     flags=("--target=$triplet" "--gcc-install-dir=$(echo "$PWD/build/deps/toolchain/lib/gcc/$triplet"/*)")
   fi

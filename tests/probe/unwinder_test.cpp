@@ -101,7 +101,8 @@ TEST_F(Unwinding, AgreesWithLibgccWhereverASignalLands) {
     // While x86-64 code realigns its stack, only a scratch register leads to the caller. A sample
     // has no such register, so the stack must end there.
     if (!ReachesTheStart(ours)) {
-      ASSERT_EQ(FindUnwindRule(ours.back()).base, UnwindRule::kNoCaller);
+      ASSERT_EQ(FindUnwindRule(ours.back()).base, UnwindRule::kNoCaller)
+          << testing::PrintToString(std::pair(ours, of_libgcc));
       ++cut_short;
       of_libgcc.resize(ours.size());
     }
