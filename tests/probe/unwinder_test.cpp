@@ -98,9 +98,11 @@ TEST_F(Unwinding, AgreesWithLibgccWhereverASignalLands) {
 
   size_t cut_short = 0;
   for (auto [ours, of_libgcc] : std::span(taken).subspan(1)) {
+    // Past code with no tables we can only guess, unless a link register holds the caller.
+    const bool guesses = !os::cpu::kFrames.has_link_register && !ReachesTheStart(of_libgcc);
     // While x86-64 code realigns its stack, only a scratch register leads to the caller. A sample
     // has no such register, so the stack must end there.
-    if (!ReachesTheStart(ours)) {
+    if (!ReachesTheStart(ours) && !guesses) {
       ASSERT_EQ(FindUnwindRule(ours.back()).base, UnwindRule::kNoCaller)
           << testing::PrintToString(std::pair(ours, of_libgcc));
       ++cut_short;
