@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <optional>
-#include <protozero/pbf_reader.hpp>
 
+#include "import/protobuf_reader.h"
 #include "import/words.h"
 
 namespace wg::import {

@@ -1,9 +1,9 @@
 #include "import/xplane/plane.h"
+#include "import/protobuf_reader.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <protozero/pbf_reader.hpp>
 
 namespace wg::import::xplane {
 namespace {

@@ -1,12 +1,12 @@
 // XLA's xplane.pb: an XSpace of planes, each a device or the host, with a line for each stream or
 // thread. XLA's own JSON is a plain rendering of that, so the events take the same path as that
 // JSON's, and the two files give the same trace.
-#include <protozero/pbf_reader.hpp>
 
 #include "import/chrome/commands.h"
 #include "import/chrome/events.h"
 #include "import/importers.h"
 #include "import/json/values.h"
+#include "import/protobuf_reader.h"
 #include "import/words.h"
 #include "import/xplane/plane.h"
 
