@@ -41,10 +41,11 @@ EOF
 # Every file that the build compiles, alone or joined with its folder. The joined ones and the
 # largest go first, so that no core idles at the end.
 check_tidy() {
-  local all flags=() triplet
+  # conda-forge's clang has a settings file with a sysroot and linker flags that are not the build's.
+  local all flags=(--no-default-config) triplet
   if [[ ${toolchain:-} == conda ]]; then # Clang does not find that libstdc++ by itself.
     triplet=$(uname -m)-conda-linux-gnu
-    flags=("--target=$triplet" "--gcc-install-dir=$(echo "$PWD/build/deps/toolchain/lib/gcc/$triplet"/*)")
+    flags+=("--target=$triplet" "--gcc-install-dir=$(echo "$PWD/build/deps/toolchain/lib/gcc/$triplet"/*)")
   fi
   precompile_for_tidy "$(dirname "$(readlink -f "$1")")/clang++" "${flags[@]}" || return
   all=$(grep -oP '^ *"file": "\K[^"]+' build/compile_commands.json | sort -u | xargs -d '\n' ls -S)
