@@ -17,6 +17,9 @@ WARPGLASS = BUILD / "bin/warpglass"
 FAST = SOURCE / "tests/explain/captures/needless_sync-fixed.wg"
 SLOW = SOURCE / "tests/explain/captures/needless_sync-slow.wg"
 PYTORCH = SOURCE / "tests/import/fixtures/pytorch.json"
+DUCKDB = BUILD / "lib/warpglass/duckdb/libduckdb.so"
+
+needs_sql = unittest.skipUnless(DUCKDB.exists(), "DuckDB is not installed")
 
 sys.path.insert(0, str(SOURCE / "python"))
 os.environ.update(
@@ -40,9 +43,6 @@ def run_with_clients():
 
 def printed(*words):
     return subprocess.run([WARPGLASS, *words], capture_output=True, text=True, check=False).stdout
-
-
-needs_sql = unittest.skipUnless(printed("sql", FAST, "SELECT 1"), "DuckDB is not installed")
 
 
 def printed_json(command, *words):
