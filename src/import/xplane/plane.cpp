@@ -1,9 +1,10 @@
 #include "import/xplane/plane.h"
-#include "import/protobuf_reader.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+
+#include "import/protobuf_reader.h"
 
 namespace wg::import::xplane {
 namespace {
