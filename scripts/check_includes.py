@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 PLATFORM = {"base", "os"}
-READERS = PLATFORM | {"store", "import", "model", "analysis", "sql", "export"}
+READERS = PLATFORM | {"store", "collectives", "import", "model", "analysis", "sql", "export"}
 MAY_INCLUDE: dict[str, set[str]] = {
     "base": set(),
     "allocator": {"base"},
@@ -18,11 +18,12 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "probe": PLATFORM | {"wire", "nvidia", "symbols"},
     "store": PLATFORM,
     "symbols": PLATFORM,
-    "record": PLATFORM | {"wire", "nvidia", "store", "symbols"},
+    "collectives": PLATFORM | {"store"},
+    "record": PLATFORM | {"wire", "nvidia", "store", "collectives", "symbols"},
     "sqlite": PLATFORM | {"store"},
-    "import": PLATFORM | {"store", "symbols", "sqlite", "nvidia"},
-    "model": PLATFORM | {"store"},
-    "analysis": PLATFORM | {"store", "model"},
+    "import": PLATFORM | {"store", "collectives", "symbols", "sqlite", "nvidia"},
+    "model": PLATFORM | {"store", "collectives"},
+    "analysis": PLATFORM | {"store", "collectives", "model"},
     "sql": PLATFORM | {"store"},
     "export": PLATFORM | {"store", "model", "analysis", "sql"},
     "session": READERS,

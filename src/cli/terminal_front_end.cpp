@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "analysis/explain/explain.h"
+#include "analysis/ranks/hang_summary.h"
 #include "analysis/summary/summary.h"
 #include "analysis/table/units.h"
 #include "base/shell_words.h"
@@ -29,18 +30,28 @@ std::string Describe(const record::Progress& progress) {
 constexpr uint64_t kMostExplainedBytes = 16 << 20;
 constexpr uint64_t kMostExplainedRows = 1'000'000;
 
+// Then the trace is worth reading, however large it is.
+bool MayHaveHung(const analysis::RunTotals& totals) {
+  const auto failed = [](const analysis::RunTotals::Run& run) { return run.exit_code != 0; };
+  return totals.has_collectives && std::ranges::any_of(totals.runs, failed);
+}
+
 // The short summary, with what only the trace can tell if that is small enough to read at once.
 analysis::Report SummaryOf(analysis::RunTotals& totals, const std::string& path) {
   std::error_code failed;
   try {
-    if (!totals.devices.empty() && std::filesystem::is_regular_file(path, failed) &&
-        std::filesystem::file_size(path) <= kMostExplainedBytes) {
+    const bool is_file = std::filesystem::is_regular_file(path, failed);
+    const bool is_small = is_file && !totals.devices.empty() &&
+                          std::filesystem::file_size(path) <= kMostExplainedBytes;
+    if (is_small || (is_file && MayHaveHung(totals))) {
       const store::Trace trace = store::Trace::Open(path);
-      if (totals.may_be_partly_observed()) totals.Measure(trace);
+      if (is_small && totals.may_be_partly_observed()) totals.Measure(trace);
       analysis::Report summary = analysis::ShortSummary(totals);
+      if (totals.has_collectives) analysis::AddHangs(trace, summary);
       uint64_t rows = 0;
       for (const store::TableSchema& table : store::Tables()) rows += trace.RowCount(table.id);
-      if (rows <= kMostExplainedRows) summary.sections.push_back(analysis::BriefExplanation(trace));
+      if (is_small && rows <= kMostExplainedRows)
+        summary.sections.push_back(analysis::BriefExplanation(trace));
       return summary;
     }
   } catch (const std::exception& error) {

@@ -1,1 +1,1 @@
-warpglass_component(import USES wg_sqlite wg_symbols wg_nvidia ${ZLIB_LIBRARY})
+warpglass_component(import USES wg_collectives wg_sqlite wg_symbols wg_nvidia ${ZLIB_LIBRARY})

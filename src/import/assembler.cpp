@@ -1,6 +1,7 @@
 #include "import/assembler.h"
 
 #include "import/check_times.h"
+#include "import/collectives/mpi.h"
 #include "symbols/demangle.h"
 
 namespace wg::import {
@@ -36,12 +37,17 @@ template <class Row>
 void Assembler::Add(const Row& row) {
   Row kept = row;
   if (Admit(kept)) staged_.Add(kept);
+  if constexpr (std::is_same_v<Row, RangeRow>) {
+    // MPI's own tables give their ranges another kind, and more detail.
+    if (const auto call = row.kind == "range" ? MpiCallOf(row) : std::nullopt) Add(*call);
+  }
 }
 template void Assembler::Add(const KernelRow&);
 template void Assembler::Add(const CopyRow&);
 template void Assembler::Add(const MemsetRow&);
 template void Assembler::Add(const GraphRow&);
 template void Assembler::Add(const SyncRow&);
+template void Assembler::Add(const CollectiveRow&);
 template void Assembler::Add(const AllocationRow&);
 template void Assembler::Add(const MigrationRow&);
 template void Assembler::Add(const RangeRow&);
@@ -63,6 +69,12 @@ int64_t Assembler::AddCapture(int64_t thread, int64_t time_ns) {
 
 int64_t Assembler::AddScope(int64_t thread, int64_t time_ns) {
   return PossibleTimes().Allow(time_ns) ? staged_.origins.AddScope(thread, time_ns) : kNull;
+}
+
+void Assembler::AddCommunicator(CommunicatorRow row) {
+  row.communicator = Keep(row.communicator.view);
+  row.ranks = Keep(row.ranks.view);
+  communicators_[{staged_.part, row.process, row.communicator.view}] = row;
 }
 
 void Assembler::AddSession(int64_t start_ns, int64_t end_ns) {
@@ -101,6 +113,14 @@ std::string_view Assembler::Demangled(std::string_view name) {
 void Assembler::Finish() {
   staged_.times.Settle();
   roster_.WriteDefinitions(sink_);
+  std::map<std::pair<int64_t, std::string_view>, CommunicatorRow> communicators;
+  for (auto [key, row] : communicators_) {
+    if (!roster_.Uses(row.process)) continue;
+    row.process = roster_.NumberOf(row.process, std::get<0>(key));
+    // The file's header, which names no process, comes first and has the whole list of ranks.
+    communicators.try_emplace({row.process, row.communicator.view}, row);
+  }
+  for (const auto& [key, row] : communicators) sink_.Add(row);
   WriteStagedRows(staged_, roster_, notes_, sink_);
   roster_.WriteRun(sink_);
   notes_.Write(sink_);

@@ -23,8 +23,9 @@ class Assembler {
  public:
   explicit Assembler(store::RowSink& sink) : sink_(sink) {}
 
-  // Takes work, syncs, allocations, migrations, ranges, marks, samples and overheads. `process` is
-  // the roster's key for it, or null if the source does not say. Texts need last only for the call.
+  // Takes work, syncs, collectives, allocations, migrations, ranges, marks, samples and overheads.
+  // `process` is the roster's key for it, or null if the source does not say. Texts need last only
+  // for the call.
   template <class Row>
   void Add(const Row& row);
   // `caller` is the thread that waits for the calling one, which works for it, if the source tells.
@@ -34,6 +35,8 @@ class Assembler {
   int64_t AddCapture(int64_t thread, int64_t time_ns);
   // Likewise for work that has no call, if the source says in which ranges it was launched.
   int64_t AddScope(int64_t thread, int64_t time_ns);
+  // A later row replaces an earlier one of its process and name.
+  void AddCommunicator(store::CommunicatorRow row);
   // The time during which the source recorded.
   void AddSession(int64_t start_ns, int64_t end_ns);
   // Says that the source lacks whatever began after this time.
@@ -57,6 +60,8 @@ class Assembler {
   // ids and devices' numbers hold only within such a part.
   void EnterPart(int64_t part) { staged_.part = part; }
 
+  int64_t part() const { return staged_.part; }
+
   Roster& roster() { return roster_; }
   Notes& notes() { return notes_; }
   StrayCommands& stray_commands() { return stray_commands_; }
@@ -75,6 +80,8 @@ class Assembler {
   store::TextPool texts_;
   std::set<CallDetails> details_;
   std::map<std::string_view, std::string_view> demangled_;
+  // By part, process and name.
+  std::map<std::tuple<int64_t, int64_t, std::string_view>, store::CommunicatorRow> communicators_;
   StrayCommands stray_commands_;
 };
 

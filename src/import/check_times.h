@@ -42,6 +42,7 @@ bool CheckTimes(Row& row, const PossibleTimes& times, Notes& notes) {
       row.start_ns = row.end_ns = store::kNull;  // Its call may have them.
       return true;
     } else if constexpr (std::is_same_v<Row, store::CallRow> ||
+                         std::is_same_v<Row, store::CollectiveRow> ||
                          std::is_same_v<Row, store::RangeRow>) {
       if (has_start && row.end_ns != store::kNull) notes.Count(kBadEnd);
       row.end_ns = store::kNull;

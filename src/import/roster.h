@@ -42,6 +42,9 @@ class Roster {
   // After WriteDefinitions: a process's number in the trace. Null stands for the one with the most
   // calls in that part.
   int64_t NumberOf(int64_t process, int64_t part = store::kNull) const;
+  bool Uses(int64_t process) const {
+    return process == store::kNull ? !used_processes_.empty() : used_processes_.contains(process);
+  }
   int64_t NumberOfDevice(int64_t device) const;
   // Null unless exactly one device is used.
   int64_t OnlyDevice() const;

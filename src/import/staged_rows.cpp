@@ -264,6 +264,15 @@ class StagedWriter {
     sink_.Add(allocation);
   }
 
+  // One that was read off its kernel has that kernel's start, until its call is known.
+  void Complete(CollectiveRow& collective, const JoinKey& /*key*/, const JoinedCall* call) {
+    if (call != nullptr) {
+      collective.start_ns = call->start_ns;
+      collective.end_ns = std::max(call->start_ns, call->end_ns);
+    }
+    sink_.Add(collective);
+  }
+
   void Complete(SyncRow& sync, const JoinKey& key, const JoinedCall* call) {
     if (call != nullptr) {
       // CUPTI reports a poll as a wait.

@@ -77,7 +77,8 @@ struct StagedRows {
   store::Spool<StagedCall, ByNesting> calls;
   std::tuple<CausedSpool<store::KernelRow>, CausedSpool<store::CopyRow>,
              CausedSpool<store::MemsetRow>, CausedSpool<store::GraphRow>,
-             CausedSpool<store::SyncRow>, CausedSpool<store::AllocationRow>>
+             CausedSpool<store::SyncRow>, CausedSpool<store::CollectiveRow>,
+             CausedSpool<store::AllocationRow>>
       caused;
   std::tuple<store::Spool<store::MigrationRow>, store::Spool<store::RangeRow>,
              store::Spool<store::MarkRow>, store::Spool<store::SampleRow>,

@@ -77,7 +77,7 @@ Parameters ExplainParameters(ToolCall& call) {
       {TraceParameter(call),
        {"what_if", &call.request.what_ifs,
         "Each like gemm=2x: predict the run with the kernels that have this in their name twice as "
-        "fast; * is any text"}});
+        "fast; * is any text. network=2x or network=50GB/s is for the transfers between ranks"}});
 }
 
 Parameters ViewParameters(ToolCall& call) {

@@ -1,1 +1,1 @@
-warpglass_component(model USES wg_store)
+warpglass_component(model USES wg_collectives)

@@ -16,6 +16,7 @@
   X(DeviceRow, devices, WG_DEVICE_COLUMNS, "GPUs and other compute devices.") \
   X(StackRow, stacks, WG_STACK_COLUMNS, "Host call stacks, as a tree: each row is a frame and its caller.") \
   X(StreamRow, streams, WG_STREAM_COLUMNS, "Names that the program gave to streams.") \
+  X(CommunicatorRow, communicators, WG_COMMUNICATOR_COLUMNS, "A group of ranks, as one of its processes knows it.") \
   X(ClockRow, clocks, WG_CLOCK_COLUMNS, "Readings of other clocks beside the trace's clock.") \
   X(DiagnosticRow, diagnostics, WG_DIAGNOSTIC_COLUMNS, "What was dropped, refused, corrected or unavailable.") \
   X(CostRow, costs, WG_COST_COLUMNS, "What profiling cost the program, part by part.") \
@@ -29,6 +30,7 @@
   X(MemsetRow, memsets, WG_MEMSET_COLUMNS, "Memory fills.") \
   X(GraphRow, graphs, WG_GRAPH_COLUMNS, "Graph launches that were timed whole; their nodes have no rows.") \
   X(SyncRow, syncs, WG_SYNC_COLUMNS, "Waits, and the event records that they wait for.") \
+  X(CollectiveRow, collectives, WG_COLLECTIVE_COLUMNS, "Collective and point-to-point calls of NCCL and MPI.") \
   X(AllocationRow, allocations, WG_ALLOCATION_COLUMNS, "Allocations and frees.") \
   X(MigrationRow, migrations, WG_MIGRATION_COLUMNS, "Unified-memory migrations and page faults.") \
   X(RangeRow, ranges, WG_RANGE_COLUMNS, "Named spans of host time: NVTX, the SDK, a framework's operators.") \
@@ -112,6 +114,13 @@
   X(process, Process, "Its process.") \
   X(stream, Int, "Stream or command queue, numbered within the process.") \
   X(name, Text, "Its name.")
+
+#define WG_COMMUNICATOR_COLUMNS(X) \
+  X(process, Process, "The process.") \
+  X(communicator, Text, "Its name in all its processes: NCCL's hash, or PyTorch's name of the process group.") \
+  X(size, Int, "How many ranks it has.") \
+  X(member, Int, "This process's rank within it.") \
+  X(ranks, Text, "Its members' ranks in the job, such as `0,2,4`, if the source lists them.")
 
 #define WG_CLOCK_COLUMNS(X) \
   X(host, Text, "Host name.") \
@@ -240,6 +249,22 @@
   X(correlation, Int, "Equals that of the call in `api_calls`.") \
   X(record_correlation, Int, "For `event` and `wait`: the correlation of the call that is waited for.") \
   X(stack, Int, "Its call's row in `stacks`.")
+
+#define WG_COLLECTIVE_COLUMNS(X) \
+  X(name, Text, "`AllReduce`, `AllGather`, `ReduceScatter`, `AllToAll`, `Broadcast`, `Reduce`, `Gather`, " \
+    "`Scatter`, `Barrier`, `Send`, `Recv`, `SendRecv`, or `Wait` for MPI's other calls.") \
+  X(start_ns, Time, "When it was called. A graph's collective has one row, from its capture.") \
+  X(end_ns, Time, "When it returned, or the group of calls that it was in; null if that never happened.") \
+  X(process, Process, "The process.") \
+  X(thread, Int, "The calling thread.") \
+  X(library, Text, "`nccl`, whose kernel does the work, or `mpi`, where the call does.") \
+  X(communicator, Text, "Its row in `communicators`; null if the source does not say.") \
+  X(sequence, Int, "Its place among the communicator's collectives, or among the messages to or from that peer.") \
+  X(bytes, Int, "The size of the whole tensor.") \
+  X(part_bytes, Int, "The size of one rank's part, where the operation gathers or scatters parts.") \
+  X(peer, Int, "The other side of a message, or the root, as a rank within the communicator.") \
+  X(correlation, Int, "Equals that of its kernel, if it is known.") \
+  X(stack, Int, "Where it was called from: its row in `stacks`. Repeated calls have none.")
 
 #define WG_ALLOCATION_COLUMNS(X) \
   X(operation, Text, "`allocate` or `free`.") \

@@ -60,6 +60,7 @@ enum class Kind : uint16_t {
   kOperatorText,
   kKnownOperator,
   kOperatorEnd,
+  kNcclPayload,
 };
 
 // Not a bool, for which any byte but 0 and 1 would be undefined behaviour in the reader.
@@ -362,6 +363,20 @@ struct EdgeWithId {
 using RangeStart = EdgeWithId<Kind::kRangeStart>;  // Its text is the name.
 using RangeEnd = EdgeWithId<Kind::kRangeEnd>;      // Any text is a new name.
 static_assert(sizeof(RangeStart) == 24);
+
+// What NCCL says of the thread's innermost range in its domain. A figure that it does not give is
+// -1, and an unknown communicator is 0.
+struct NcclPayload {
+  static constexpr Kind kKind = Kind::kNcclPayload;
+  Header header;
+  int32_t peer = -1;  // Or the root.
+  uint64_t communicator = 0;
+  int64_t bytes = -1;
+  int32_t size = -1;
+  int32_t member = -1;
+  int64_t sequence = -1;  // As in the table `collectives`.
+};
+static_assert(sizeof(NcclPayload) == 40);
 
 // A range or mark that the program timed itself. Its text is the name.
 struct Deferred {

@@ -33,12 +33,39 @@ void PutOptimizerBeforeGraph(std::vector<Advice>& all) {
     std::rotate(graph, optimizer, optimizer + 1);
 }
 
+// Other fixes make all ranks faster, and leave the late one as late as it is. Other advice on its
+// line would say the same again, unless it is that on input, which tells more.
+void PutStragglersFirst(std::vector<Advice>& all) {
+  const auto others = std::ranges::stable_partition(
+      all, [](const Advice& advice) { return advice.kind == "straggler"; });
+  const std::span<const Advice> stragglers(all.begin(), others.begin());
+  const auto repeats = std::ranges::remove_if(others, [&](const Advice& advice) {
+    return std::ranges::any_of(stragglers, [&](const Advice& straggler) {
+      const bool is_of_gaps =
+          advice.kind == "host_work" || (advice.kind == "input_pipeline" && !straggler.is_input);
+      return is_of_gaps && advice.place.text == straggler.place.text &&
+             advice.only_process == straggler.only_process;
+    });
+  });
+  all.erase(repeats.begin(), repeats.end());
+}
+
 }  // namespace
 
 AdviceContext::Savings AdviceContext::Compare(const std::vector<Replayed>& changed) const {
   const int64_t run_ns = baseline.end_ns - Combine(model, changed).end_ns;
   if (focus.empty()) return {run_ns, run_ns};
-  WideSum saved_ns = SavedInFocus(model, baselines, changed);
+  WideSum saved_ns = 0;
+  if (loop == nullptr || model.meetings.empty()) {
+    saved_ns = SavedInFocus(model, baselines, changed);
+  } else {
+    // Ranks move in step, but each leaves other steps out of its focus.
+    for (size_t i = 0; i < changed.size(); ++i) {
+      const Process& process = model.processes[i];
+      if (process.number == loop->process)
+        saved_ns += process.Weighted(baselines[i].focus_ns - changed[i].focus_ns);
+    }
+  }
   // The steps that the profiler slowed would gain as the others do.
   if (loop != nullptr) saved_ns = saved_ns * loop->steady_steps / loop->counted_steps;
   return {Clamped(saved_ns), run_ns};
@@ -154,6 +181,7 @@ void Rank(const AdviceContext& context, SavingLimits limits, std::vector<Advice>
   });
   PutSyncBeforeGraph(context.words(), all);
   PutOptimizerBeforeGraph(all);
+  PutStragglersFirst(all);
 }
 
 }  // namespace wg::analysis::explain

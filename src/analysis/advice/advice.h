@@ -11,6 +11,7 @@
 
 #include "analysis/advice/api_words.h"
 #include "analysis/model_names.h"
+#include "analysis/ranks/communication_totals.h"
 #include "model/replay/replay.h"
 #include "model/steps/steps.h"
 
@@ -45,6 +46,10 @@ struct Advice {
   bool shortens_copies = false;  // So it can save more than the idle time, though `on_host`.
   int64_t stalled_ns = 0;        // How long kernels in focus ran with nothing to compute on.
   std::vector<std::string> prevented_at;  // The places of syncs that must go before it can work.
+  int64_t only_process = kNull;           // If the fault is in one process of many.
+  // For a straggler: what the verdict says of it, and whether its input pipeline is the cause.
+  std::string finding;
+  bool is_input = false;
 };
 
 struct AdviceContext {
@@ -55,13 +60,13 @@ struct AdviceContext {
   };
 
   template <class Change>
-  Savings SavingsOf(Change change) const {
+  Savings SavingsOf(const Change& change) const {
     if (baseline.span.empty()) return {};
-    return Compare(ReplayEach(model, ProfilerCost::kTakenOut, std::move(change), focus));
+    return Compare(ReplayEach(model, ProfilerCost::kTakenOut, change, focus));
   }
   template <class Change>
-  int64_t Saving(Change change) const {
-    return SavingsOf(std::move(change)).steady_ns;
+  int64_t Saving(const Change& change) const {
+    return SavingsOf(change).steady_ns;
   }
   // If each kernel with a `chosen` name, by its text id, took `factor` times as long. An
   // autotuner's trials stay as they are.
@@ -106,10 +111,13 @@ struct AdviceContext {
   const Focus& focus;
   const Tuning& tuning;
   const Steps::Loop* loop;  // Nullptr unless the verdict is about its steps.
+  const CommunicationTotals& communication;
 };
 
 using Adviser = void (*)(const AdviceContext&, std::vector<Advice>&);
 
+void AdviseOnStragglers(const AdviceContext& context, std::vector<Advice>& all);
+void AdviseOnCommunication(const AdviceContext& context, std::vector<Advice>& all);
 void AdviseOnSyncs(const AdviceContext& context, std::vector<Advice>& all);
 void AdviseOnPageableCopies(const AdviceContext& context, std::vector<Advice>& all);
 void AdviseOnCopyOverlap(const AdviceContext& context, std::vector<Advice>& all);
@@ -124,9 +132,10 @@ void AdviseOnPageFaults(const AdviceContext& context, std::vector<Advice>& all);
 
 // Of two with the same saving, the earlier ranks first.
 inline constexpr std::array kAdvisers = {
-    AdviseOnAllocations,  AdviseOnPageableCopies, AdviseOnSyncs,      AdviseOnLongGaps,
-    AdviseOnCopyOverlap,  AdviseOnTinyLaunches,   AdviseOnOperators,  AdviseOnSmallGrids,
-    AdviseOnKernelBounds, AdviseOnHotLines,       AdviseOnPageFaults,
+    AdviseOnAllocations,   AdviseOnPageableCopies, AdviseOnSyncs,      AdviseOnLongGaps,
+    AdviseOnCopyOverlap,   AdviseOnTinyLaunches,   AdviseOnOperators,  AdviseOnSmallGrids,
+    AdviseOnKernelBounds,  AdviseOnHotLines,       AdviseOnPageFaults, AdviseOnStragglers,
+    AdviseOnCommunication,
 };
 
 // What all the advisers find.

@@ -94,6 +94,10 @@ Advice FlaggedCalls::Draft(std::string_view kind, int64_t saving_ns) const {
   const Process& process = model_.processes[example.process];
   const Task& task =
       process.tasks[std::min<size_t>(example.notable.first_task, process.tasks.size() - 1)];
+  int64_t own_ns = 0;
+  for (const FlaggedCall& flagged : all_) {
+    if (model_.processes[flagged.process].number == process.number) AddTo(own_ns, CostOf(flagged));
+  }
   return {.kind = kind,
           .saving_ns = saving_ns,
           .place = model_.places[example.place],
@@ -101,7 +105,8 @@ Advice FlaggedCalls::Draft(std::string_view kind, int64_t saving_ns) const {
           .instance = example.span,
           .device = process.streams[task.stream].device,
           .process = process.number,
-          .thread = process.threads[CallOf(example).thread].id};
+          .thread = process.threads[CallOf(example).thread].id,
+          .only_process = own_ns >= total_ns() / 4 * 3 ? process.number : kNull};
 }
 
 std::string FlaggedCalls::Elsewhere() const {

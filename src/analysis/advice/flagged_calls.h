@@ -1,6 +1,7 @@
 // The calls that a piece of advice is about, with their places in the program.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -66,7 +67,11 @@ class ChangeAtCalls {
  public:
   explicit ChangeAtCalls(const FlaggedCalls& calls) : all_(calls.all()) {}
 
-  void Begin(size_t process) { process_ = process; }
+  void Begin(size_t process) {
+    process_ = process;
+    next_ = std::ranges::lower_bound(all_, process, {}, &FlaggedCalls::FlaggedCall::process) -
+            all_.begin();
+  }
 
  protected:
   // For every call, in order. It sets current().

@@ -68,7 +68,6 @@ class SkipWaits : public ChangeAtCalls {
   void BeginProcess() {
     process_ = &context_.model.processes[process()];
     if (has_masks_) of_mask_ = FindMaskWork(context_, *process_);
-    next_task_ = 0;
   }
 
   const AdviceContext& context_;

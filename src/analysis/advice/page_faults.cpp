@@ -169,9 +169,11 @@ class PrefetchPages {
  public:
   explicit PrefetchPages(std::span<const FaultedLaunch> launches) : rest_(launches) {}
 
-  void Begin(size_t process) { process_ = process; }
+  void Begin(size_t process) {
+    rest_ = std::ranges::equal_range(rest_, process, {}, &FaultedLaunch::process);
+  }
   void EditTask(uint32_t index, const Task&, TaskPlan& plan) {
-    if (rest_.empty() || rest_.front().process != process_ || rest_.front().task != index) return;
+    if (rest_.empty() || rest_.front().task != index) return;
     plan.duration_ns -=
         std::min(plan.duration_ns, rest_.front().lost_ns - rest_.front().prefetch_ns);
     rest_ = rest_.subspan(1);
@@ -179,7 +181,6 @@ class PrefetchPages {
 
  private:
   std::span<const FaultedLaunch> rest_;
-  size_t process_ = 0;
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include "analysis/advice/advice.h"
 #include "analysis/explain/words.h"
 #include "analysis/table/units.h"
-#include "model/communication.h"
+#include "collectives/operation.h"
 #include "store/scan.h"
 
 namespace wg::analysis::explain {
@@ -138,7 +138,7 @@ void AdviseOnSmallGrids(const AdviceContext& context, std::vector<Advice>& all) 
   std::vector<SmallGridKernel> worst;
   for (const auto& [name, kernel] : by_name) {
     if (kernel.total_ns >= std::max(context.least_ns, kernel.steady ? 0 : context.span_ns / 20) &&
-        !IsCommunication(model.Text(name))) {
+        !collectives::IsCommunication(model.Text(name))) {
       worst.push_back(kernel);
     }
   }

@@ -93,8 +93,6 @@ class UseGraphs {
     process_ = &context_.model.processes[index];
     of_jax_ = RunsJaxEagerly(context_, *process_);
     runs_ = FindRuns(*process_, of_jax_);
-    next_ = 0;
-    next_task_ = 0;
   }
 
   void EditCall(uint32_t index, const ApiCall& call, CallPlan& plan) {

@@ -3,19 +3,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "analysis/explain/findings.h"
+#include "analysis/explain/saving_words.h"
 #include "analysis/explain/step_words.h"
 #include "analysis/explain/tables.h"
 #include "analysis/explain/words.h"
+#include "analysis/ranks/names.h"
 #include "analysis/summary/summary_lines.h"
 #include "analysis/table/arrange.h"
 #include "analysis/table/units.h"
 #include "analysis/totals/diagnostics.h"
 #include "analysis/totals/ranks.h"
 #include "base/error.h"
-#include "model/name_pattern.h"
 
 namespace wg::analysis {
 namespace {
@@ -24,7 +24,6 @@ using namespace explain;  // NOLINT: this file only lays out what that namespace
 
 constexpr size_t kTextRows = 5;
 constexpr size_t kMostSlowSteps = 100;
-constexpr double kMostSpeedUp = 1e6;
 
 std::string Heading(const Advice& advice) {
   const Place& place = advice.place;
@@ -33,56 +32,17 @@ std::string Heading(const Advice& advice) {
   return fmt::format("{} ({}{})", advice.title, relation, place.text);
 }
 
-// What savings are shares of. The summary's shares are of the time as it was recorded.
-std::string BaselineInWords(const Findings& findings) {
-  const char* time = findings.unobserved.total_ns() > 0 ? "observed time"
-                     : findings.is_of_span()            ? "span"
-                                                        : "run";
-  const bool cuts_much = findings.overhang_ns() > findings.observed_ns() / 50;
-  return fmt::format("{}{}{}", time, cuts_much ? " and the work that it cuts" : "",
-                     findings.profiler_ns() <= 0 ? ""
-                     : cuts_much                 ? ", without profiling"
-                                                 : " without profiling");
-}
-
-// "12.00 ms: 45% of the GPU phase, 9% of the run"
-std::string SavingInWords(const Findings& findings, int64_t saving_ns) {
-  const double of_span = Ratio(saving_ns, findings.baseline_span_ns());
-  const double of_run = Ratio(saving_ns, findings.baseline_ns());
-  const std::string span =
-      of_span > 1.1 * of_run ? Percent(std::min(of_span, 1.0)) + " of the GPU phase, " : "";
-  return fmt::format("{}: {}{} of the {}", FormatDuration(saving_ns), span, Percent(of_run),
-                     BaselineInWords(findings));
-}
-
-// "5.10 ms a step: 9% of 60.00 ms"
-std::string StepSavingInWords(const Findings& findings, int64_t step_saving_ns) {
-  const int64_t mean_ns = findings.MeanStepNs();
-  const bool scatters =
-      std::abs(mean_ns + findings.StepCostNs() - findings.loop->typical_ns) > mean_ns / 10;
-  return fmt::format("{} a step: {} of {}{}", FormatDuration(step_saving_ns),
-                     Percent(Ratio(step_saving_ns, mean_ns)), scatters ? "the mean " : "",
-                     FormatDuration(mean_ns));
-}
-
 int64_t StepSavingOf(const Findings& findings, const Advice& advice) {
   return advice.outside_steps ? kNull : findings.PerStep(advice.saving_ns);
 }
 
-std::string SavingInWords(const Findings& findings, const Advice& advice) {
+std::string AdviceSavingInWords(const Findings& findings, const Advice& advice) {
   if (const int64_t step_ns = StepSavingOf(findings, advice); step_ns != kNull) {
     return fmt::format("{}, and {} in all", StepSavingInWords(findings, step_ns),
                        FormatDuration(advice.saving_ns));
   }
   return SavingInWords(findings, advice.saving_ns) +
          (advice.outside_steps && findings.loop != nullptr ? ", but nothing in a steady step" : "");
-}
-
-Section Prose(std::string title, const std::string& text) {
-  Section section{"", std::move(title), Table({{"text", Unit::kProse, Priority::kEssential}}),
-                  Section::Shape::kList};
-  section.table.Add({text});
-  return section;
 }
 
 Section VerdictRecord(const Findings& findings, const Verdict& verdict) {
@@ -161,7 +121,13 @@ void AddAdvice(const Findings& findings, Report& report) {
                {"step_saving_ns", Unit::kDuration},
                {"step_share", Unit::kShare},
                {"module", Unit::kName},
-               {"library_line", Unit::kName}});
+               {"library_line", Unit::kName},
+               {"job_rank"}});
+  const RankNames names(findings.selection.trace());
+  // A process that is alone in the replay has all its faults.
+  const std::vector<Process>& processes = findings.model().processes;
+  const bool is_alone = std::ranges::all_of(
+      processes, [&](const Process& each) { return each.number == processes[0].number; });
   table.origin_ns = findings.model().selection.origin_ns();
   for (const Advice& advice : findings.advice) {
     const size_t rank = table.size() + 1;
@@ -188,65 +154,19 @@ void AddAdvice(const Findings& findings, Report& report) {
                step_ns,
                Ratio(step_ns, findings.MeanStepNs()),
                store::Text(advice.module),
-               store::Text(advice.library_line)});
+               store::Text(advice.library_line),
+               names.RankOf(is_alone ? advice.process : advice.only_process)});
     SummaryLines lines;
-    if (advice.saving_ns != kNull) lines.Add("Saves", SavingInWords(findings, advice));
+    if (advice.saving_ns != kNull) lines.Add("Saves", AdviceSavingInWords(findings, advice));
+    if (!is_alone && advice.only_process != kNull && advice.kind != "straggler" &&
+        names.RankOf(advice.only_process) != kNull)
+      lines.Add("Who", Capitalised(names.Of(advice.only_process)));
     lines.Add("Why", advice.evidence);
     lines.Add("How", advice.fix);
     report.sections.emplace_back(lines.Finish()).title =
         fmt::format("{}. {}", rank, Heading(advice));
   }
   report.sections.push_back({"advice", "", std::move(table), Section::Shape::kData});
-}
-
-std::vector<KernelChoice> ChooseKernels(const store::Trace& trace,
-                                        std::span<const WhatIf> what_ifs) {
-  std::vector<KernelChoice> choices;
-  for (const WhatIf& what_if : what_ifs) {
-    NamePattern::OfKernels(trace, what_if.kernel).Mark(trace, choices.emplace_back().names);
-  }
-  return choices;
-}
-
-void AddWhatIfs(const Findings& findings, std::span<const WhatIf> what_ifs, Report& report) {
-  Table table({{"kernel", Unit::kName},
-               {"speedup", Unit::kReal},
-               {"launches", Unit::kCount},
-               {"kernel_ns", Unit::kDuration},
-               {"saving_ns", Unit::kDuration},
-               {"saving_share", Unit::kShare},
-               {"step_saving_ns", Unit::kDuration}});
-  for (size_t i = 0; i < what_ifs.size(); ++i) {
-    const WhatIf& what_if = what_ifs[i];
-    const auto& [chosen, launches, kernel_ns] = findings.choices[i];
-    if (launches == 0) {
-      throw Error(
-          "no timed kernel has '{}' in its name.\n  `warpglass report --view kernels` "
-          "lists them.",
-          what_if.kernel);
-    }
-    const auto [steady_ns, saving_ns] =
-        findings.ContextForAdvice().SavingsOnKernels(chosen, 1 / what_if.speedup);
-    const int64_t step_ns = findings.PerStep(steady_ns);
-    table.Add({what_if.kernel, what_if.speedup, launches, kernel_ns, saving_ns,
-               Ratio(saving_ns, findings.baseline_ns()), step_ns});
-    const std::string in_step =
-        step_ns == kNull || step_ns == 0
-            ? ""
-            : fmt::format("That would {} {}. ", step_ns > 0 ? "save" : "cost",
-                          StepSavingInWords(findings, std::abs(step_ns)));
-    const std::string outcome =
-        saving_ns == kNull ? "The trace lacks the calls that a prediction needs"
-        : saving_ns == 0
-            ? "The run would take just as long"
-            : fmt::format("The run would be {} by {}", saving_ns > 0 ? "shorter" : "longer",
-                          SavingInWords(findings, std::abs(saving_ns)));
-    report.sections.push_back(
-        Prose(fmt::format("If {} ran {:g} times as fast", what_if.kernel, what_if.speedup),
-              fmt::format("{}{}. Its {} took {}.", in_step, outcome,
-                          Counted(launches, "launch", "launches"), FormatDuration(kernel_ns))));
-  }
-  report.sections.push_back({"what_if", "", std::move(table), Section::Shape::kData});
 }
 
 // The mean over the devices, each of which has its own time before and after its work.
@@ -283,22 +203,6 @@ Table TimeParts(const Findings& findings) {
 }
 
 }  // namespace
-
-WhatIf ParseWhatIf(std::string_view text) {
-  const size_t equals = text.rfind('=');
-  std::string_view number = equals == text.npos ? "" : text.substr(equals + 1);
-  if (number.ends_with('x')) number.remove_suffix(1);
-  WhatIf what_if{std::string(text.substr(0, equals))};
-  const auto [end, error] = std::from_chars(number.begin(), number.end(), what_if.speedup);
-  if (what_if.kernel.empty() || error != std::errc() || end != number.end() ||
-      !(what_if.speedup >= 1 / kMostSpeedUp && what_if.speedup <= kMostSpeedUp)) {
-    throw UsageError(
-        "'{}' is not a part of a kernel's name and a speed-up.\n  Write it like gemm=2x, with a "
-        "factor from 0.000001 to 1000000.",
-        text);
-  }
-  return what_if;
-}
 
 Report Explain(const Selection& selection, std::span<const WhatIf> what_ifs,
                const ModelLimits& limits) {
@@ -360,7 +264,7 @@ Section BriefExplanation(const Selection& selection) {
   for (size_t i = 0; i < std::min(findings.advice.size(), kFixes); ++i) {
     const Advice& advice = findings.advice[i];
     const std::string worth =
-        advice.saving_ns == kNull ? "" : " Saves " + SavingInWords(findings, advice) + ".";
+        advice.saving_ns == kNull ? "" : " Saves " + AdviceSavingInWords(findings, advice) + ".";
     lines.Add(fmt::format("Fix {}", i + 1), fmt::format("{}.{}", Heading(advice), worth));
   }
   return lines.Finish();

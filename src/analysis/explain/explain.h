@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "analysis/explain/what_if.h"
 #include "analysis/table/report.h"
 #include "model/job/limits.h"
 #include "model/selection.h"
@@ -13,15 +14,6 @@
 namespace wg::analysis {
 
 inline constexpr FilterKinds kExplainFilters = kByTime | kByProcess | kByDevice;
-
-// The kernels with this in their name, in which * is any text, run `speedup` times as fast.
-struct WhatIf {
-  std::string kernel;
-  double speedup = 1;
-};
-
-// From "gemm=2x". Throws a UsageError.
-WhatIf ParseWhatIf(std::string_view text);
 
 // Throws a UsageError for a filter beyond kExplainFilters, and an Error if no kernel fits a WhatIf.
 Report Explain(const Selection& selection, std::span<const WhatIf> what_ifs = {},

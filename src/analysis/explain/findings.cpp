@@ -4,8 +4,10 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "collectives/reader.h"
 #include "model/job/idle_in_span.h"
 #include "model/job/idle_intervals.h"
+#include "model/ranks/linker.h"
 
 namespace wg::analysis::explain {
 namespace {
@@ -85,6 +87,7 @@ Findings::Findings(const Selection& selected, const ModelLimits& limits,
   const bool independent = !part_ && job.whole() != nullptr && job.info().observed.complete();
   const auto advise = [&] {
     if (to_replay.whole() == nullptr) sample.emplace(SampleOf(to_replay, span, steps.Main()));
+    JoinRanks(sample ? sample->model : *to_replay.whole(), limits);
     ReplayWithNoChange();
     advice = Advise(ContextForAdvice());
   };
@@ -159,6 +162,11 @@ SavingLimits Findings::LimitsOfSavings() const {
     const int64_t outside_ns = idle.SteadyPart(focus.empty() ? run : span) - idle.SteadyPart(own);
     idle_ns = std::max(idle_ns, by_device[device] + outside_ns);
   }
+  // A GPU that waits in a collective is busy, and has nothing to do.
+  int64_t waiting_ns = 0;
+  for (const auto& [key, rank] : communication.ranks)
+    waiting_ns = std::max(waiting_ns, rank.wait_ns);
+  idle_ns += waiting_ns;
   idle_ns = std::max<WideSum>(idle_ns - (steady_cost_ns - steady_work_cost_ns), 0);
   const auto scaled = [&](WideSum time_ns) {
     return Clamped(loop != nullptr ? time_ns * steps_in_a_row_ / loop->counted_steps : time_ns);
@@ -229,6 +237,18 @@ void Findings::MeasureUnobserved() {
       .steady_ns = mean(!focus.empty() ? idle.steady_unobserved_ns : between_ns + edges_ns)};
 }
 
+void Findings::JoinRanks(Model& to_replay, const ModelLimits& limits) {
+  if (!collectives::MayCommunicate(selection.trace())) return;
+  const RankFilter filter(selection);
+  ForEachRankStretch(selection.trace(), selection.window(), limits,
+                     [&](const RankStretch& stretch) {
+                       communication.Add(stretch, filter, idle.steady.ClippedTo(selection.window()),
+                                         idle.left_out);
+                       LinkRanks(stretch, to_replay);
+                     });
+  FinishRankLinks(to_replay);
+}
+
 void Findings::ReplayWithNoChange() {
   recorded = AsRecorded(model());
   const std::vector<Replayed> kept = ReplayUnchanged(model(), ProfilerCost::kKept, focus);
@@ -280,7 +300,8 @@ AdviceContext Findings::ContextForAdvice() const {
           .baselines = baselines,
           .focus = focus,
           .tuning = steps.tuning(),
-          .loop = loop};
+          .loop = loop,
+          .communication = communication};
 }
 
 int64_t Findings::SpanOf(const Replayed& replay) const {

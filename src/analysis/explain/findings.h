@@ -71,6 +71,7 @@ class Findings : IdleObserver {
   std::vector<Idle> before, after;
   std::vector<double> steady_kernel_ns;  // By name.
   std::vector<KernelChoice> choices;
+  CommunicationTotals communication;
 
   // Means over the devices.
   struct Unobserved {
@@ -89,6 +90,7 @@ class Findings : IdleObserver {
   void ChooseFocus();
   SavingLimits LimitsOfSavings() const;
   void MeasureUnobserved();
+  void JoinRanks(Model& to_replay, const ModelLimits& limits);
   void ReplayWithNoChange();
 
   // What is replayed under a filter by time or device: the span, in the processes of the devices.

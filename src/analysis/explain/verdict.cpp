@@ -9,9 +9,10 @@
 #include "analysis/explain/operator_words.h"
 #include "analysis/explain/step_words.h"
 #include "analysis/explain/words.h"
+#include "analysis/ranks/rank_words.h"
 #include "analysis/table/units.h"
 #include "analysis/totals/diagnostics.h"
-#include "model/communication.h"
+#include "collectives/operation.h"
 
 namespace wg::analysis::explain {
 namespace {
@@ -106,9 +107,9 @@ std::string Heaviest(const Findings& findings) {
   figures.push_back(ShareOfKernelTime(findings, id));
   std::erase(figures, "");
   if (figures.empty()) return "";
-  return fmt::format(" The heaviest kernel, {}, takes {}{}.", BriefName(name),
-                     fmt::join(figures, ", and "),
-                     IsCommunication(name) ? ", which includes its waiting for other ranks" : "");
+  return fmt::format(
+      " The heaviest kernel, {}, takes {}{}.", BriefName(name), fmt::join(figures, ", and "),
+      collectives::IsCommunication(name) ? ", which includes its waiting for other ranks" : "");
 }
 
 std::string Scope(const Findings& findings) {
@@ -339,7 +340,23 @@ Verdict VerdictOf(const Findings& findings) {
   const Cause cause = idle.Largest();
   std::string_view label;
   std::string detail;
-  if (span - idle.total - copying - faulting >= kBoundShare * span) {
+  // A collective's kernel keeps its GPU busy. During a call of MPI the GPU is idle.
+  const CommunicationTotals& ranks = findings.communication;
+  const double communicating = span * ExposedShare(findings, ranks.MeanExposedNs());
+  const double in_mpi =
+      span * ExposedShare(findings, ranks.Mean(&CommunicationTotals::Exposed::on_host_ns));
+  const double computing = span - idle.total - copying - faulting - (communicating - in_mpi);
+  if (!findings.advice.empty() && findings.advice[0].kind == "straggler") {
+    verdict.bound = "straggler";
+    label = "held up by a straggler";
+    detail = findings.advice[0].finding;
+  } else if (computing < kBoundShare * span &&
+             communicating > std::max({idle.Of(cause) - (cause == Cause::kDependency ? in_mpi : 0),
+                                       copying, faulting})) {
+    verdict.bound = "communication";
+    label = IsMostlyBubbles(findings) ? "held up by pipeline bubbles" : "communication-bound";
+    detail = CommunicationInWords(findings);
+  } else if (computing >= kBoundShare * span) {
     verdict.bound = "gpu";
     label = "GPU-bound";
     detail = fmt::format("{} busy {} of {}", subject, Percent(1 - idle.total / span), time);
@@ -369,9 +386,11 @@ Verdict VerdictOf(const Findings& findings) {
   if (findings.loop != nullptr) {
     verdict.text += KindsInWords(findings) + StallsInWords(findings) + StepCostInWords(findings);
   }
+  verdict.text += RanksInWords(findings, verdict.bound);
   if (verdict.bound == "gpu") verdict.text += Heaviest(findings) + OperatorsInWords(findings);
-  verdict.text += UnexplainedLoss(findings, idle, copying, span) + RestOfRun(findings) +
-                  Caveats(findings) + SampleInWords(findings);
+  if (verdict.bound != "straggler" && verdict.bound != "communication")
+    verdict.text += UnexplainedLoss(findings, idle, copying, span);
+  verdict.text += RestOfRun(findings) + Caveats(findings) + SampleInWords(findings);
   return verdict;
 }
 

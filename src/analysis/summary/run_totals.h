@@ -68,6 +68,7 @@ class RunTotals final : public store::RowSink {
   std::map<std::string, Transfer, std::less<>> copies;  // By direction.
   int64_t calls = 0;
   int64_t ranges = 0;
+  bool has_collectives = false;                  // Only while recording.
   std::vector<UnfinishedCall> unfinished_calls;  // The first few thousand.
   int64_t unlisted_calls = 0;                    // The rest of those.
   std::map<std::string, Cost> costs;             // By name.

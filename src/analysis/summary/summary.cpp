@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/ranks/hang_summary.h"
 #include "analysis/summary/ending.h"
 #include "analysis/summary/summary_lines.h"
 #include "analysis/table/arrange.h"
@@ -185,6 +186,7 @@ Report Summary(const Selection& selection) {
     report.notes.push_back(
         fmt::format("the cost of profiling is not filtered by {}.", Describe(others)));
   }
+  AddHangs(selection.trace(), report);
   ranks.AddTo(report);
   return report;
 }

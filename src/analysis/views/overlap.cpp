@@ -2,7 +2,7 @@
 
 #include "analysis/totals/activity.h"
 #include "analysis/views/views.h"
-#include "model/communication.h"
+#include "collectives/operation.h"
 
 namespace wg::analysis {
 namespace {
@@ -33,7 +33,7 @@ Table OverlapView(const Selection& selection) {
     };
     std::optional<bool>& is_communication = communicates[work.name];
     if (!is_communication)
-      is_communication = IsCommunication(selection.trace().text(work.name).view);
+      is_communication = collectives::IsCommunication(selection.trace().text(work.name).view);
     Device& device = devices[work.device];
     if (work.table == TableId::copies || work.table == TableId::memsets) {
       add(device.copies.alone, device.copies.with_compute);

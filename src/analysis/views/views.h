@@ -38,6 +38,10 @@ namespace wg::analysis {
   X("latency", LatencyView, kByAnything, "kernel: the time from its launch to its start") \
   X("queues", QueuesView, kByAnything, "stream: how much work waited in it") \
   X("overlap", OverlapView, kByAnything, "device: communication and copies behind compute") \
+  X("collectives", CollectivesView, kOnDevice, "collective and size: waiting, transfer, bandwidth") \
+  X("collective-calls", CollectiveCallsView, kOnDevice, "rank's part in a collective, and its wait") \
+  X("ranks", RanksView, kOnDevice, "rank: computing, waiting, and making others wait") \
+  X("rank-steps", RankStepsView, kByTime | kByProcess, "rank and step: the same") \
   X("idle", IdleView, kOnDevice, "cause and place of a device's idle time") \
   X("gaps", GapsView, kOnDevice, "idle interval, with its cause and place") \
   X("steps", StepsView, kByTime | kByProcess, "step of the program's loop; why it was slow") \

@@ -14,7 +14,8 @@ int Explain(Words words) {
   arguments.List("FILE", "", files, "Traces from any supported tool, or folders of them");
   arguments.Required();
   arguments.List("--what-if", "KERNEL=Nx", request.what_ifs,
-                 "Predict the run with these kernels N times as fast; * is any text");
+                 "Predict the run with these kernels N times as fast; * is any text. For the "
+                 "transfers between ranks, give network=2x or network=50GB/s");
   Output output(arguments);
   DeclareFilter(arguments, request.filter, analysis::kExplainFilters);
   arguments.Parse(words);

@@ -50,6 +50,7 @@ void EventTranslator::Translate(const RawEvent& raw) {
       assembler_.notes().Count(kNoDuration);
     }
     AddSpan(event);
+    collectives_.Add(event, raw);
   } else if (Begins(event.phase) || Ends(event.phase)) {
     halves_.Add(Kept(event));
   } else if (std::string_view("iInR").find(event.phase) != std::string_view::npos) {
@@ -91,6 +92,7 @@ void EventTranslator::Finish() {
     ranks_.Enter(counter.process);
     if (!undecided.place_counter || undecided.place_counter(counter)) assembler_.Add(counter);
   });
+  collectives_.Finish();
   ranks_.Finish();
 }
 

@@ -8,6 +8,7 @@
 #include "import/chrome/event.h"
 #include "import/chrome/merged_ranks.h"
 #include "import/chrome/spans.h"
+#include "import/collectives/pytorch.h"
 #include "store/spool.h"
 
 namespace wg::import::chrome {
@@ -39,6 +40,7 @@ class EventTranslator {
   EventDecoder decoder_;
   SpanTranslator spans_;
   MergedRanks ranks_;
+  PyTorchCollectives collectives_{assembler_};
   store::Spool<Event> halves_;
   store::Spool<Event> undecided_;
   store::Spool<ArrowEnd> arrows_;

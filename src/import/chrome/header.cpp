@@ -1,6 +1,7 @@
 #include "import/chrome/header.h"
 
 #include "import/chrome/commands.h"
+#include "import/collectives/pytorch.h"
 #include "import/json/scanner.h"
 #include "import/json/values.h"
 
@@ -48,6 +49,7 @@ void ReadHeaderMember(std::string_view key, std::string_view value, Assembler& a
       const int64_t number = json::IntOf(scanner.Value());
       if (member == "rank" && number >= 0) roster.rank = number;
     });
+    ReadProcessGroups(value, assembler);
   } else if (key == "baseTimeNanoseconds") {
     roster.wall_at_zero_ns = json::IntOf(value);
   } else if (key == "host_name") {

@@ -6,6 +6,7 @@
 
 #include "import/merge/time_axis.h"
 #include "store/scan.h"
+#include "store/source.h"
 
 namespace wg::import {
 

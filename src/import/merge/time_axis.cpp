@@ -2,10 +2,15 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <map>
+#include <set>
 #include <string>
 
 #include "base/error.h"
+#include "collectives/matching.h"
+#include "collectives/reader.h"
 #include "store/scan.h"
+#include "store/source.h"
 
 namespace wg::import {
 namespace {
@@ -17,6 +22,7 @@ using store::kNull;
 constexpr int64_t kSameBootNs = 1'000'000'000;
 
 struct Axis {
+  std::string_view host;
   std::string_view recording_host;  // Empty unless the times count from that host's boot.
   int64_t first_ns = kNull;
   int64_t wall_offset_ns = kNull;  // Wall clock minus trace clock.
@@ -26,6 +32,7 @@ struct Axis {
 Axis AxisOf(const store::Trace& trace) {
   Axis axis;
   const auto runs = store::ReadAll<store::RunRow>(trace);
+  if (!runs.empty()) axis.host = runs[0].host.view;
   // AMD's tools count from the boot too.
   if (!runs.empty() && (IsRecording(runs[0]) || runs[0].source == "rocprofv3")) {
     axis.recording_host = runs[0].host.view;
@@ -59,11 +66,50 @@ bool ShareClock(const Axis& left, const Axis& right) {
   return std::abs(left.wall_offset_ns - right.wall_offset_ns) < kSameBootNs;
 }
 
-}  // namespace
+struct Alignment {
+  std::vector<bool> tied;  // By trace: whether collectives tie it to a trace with another clock.
+  int64_t clocks = 0;
+  int64_t largest_shift_ns = 0;
+  int64_t skew_ns = kNull;
+};
 
-bool IsRecording(const store::RunRow& run) {
-  return run.source.view.starts_with("warpglass") || run.source.view.starts_with("Warpglass");
+// Corrects `shifts`. Dated files of one host have one clock.
+Alignment AlignByCollectives(std::span<const store::Trace> traces, std::span<const Axis> axes,
+                             std::vector<int64_t>& shifts) {
+  constexpr size_t kMostCalls = 2'000'000, kFewestInTrace = 1'000;
+  collectives::Reader reader;
+  std::map<std::string_view, uint32_t> hosts;
+  std::vector<uint32_t> clocks;
+  for (uint32_t i = 0; i < traces.size(); ++i) {
+    const bool shares = !axes[i].host.empty() &&
+                        (axes[i].wall_offset_ns != kNull || !axes[i].recording_host.empty());
+    clocks.push_back(shares ? hosts.try_emplace(axes[i].host, i).first->second : i);
+  }
+  Alignment alignment{std::vector<bool>(traces.size())};
+  if (std::ranges::count(clocks, clocks[0]) == std::ssize(clocks)) return alignment;
+  for (size_t i = 0; i < traces.size(); ++i) {
+    if (!collectives::MayCommunicate(traces[i])) continue;
+    reader.Add(traces[i], {.most_calls = std::max(kMostCalls / traces.size(), kFewestInTrace),
+                           .shift_ns = shifts[i],
+                           .clock = clocks[i]});
+  }
+  collectives::Traffic traffic = reader.Finish();
+  Match(traffic);
+  alignment.skew_ns = RemainingSkewNs(traffic);
+  if (alignment.skew_ns == kNull) return alignment;
+  traffic.clock_offsets_ns.resize(traces.size(), kNull);
+  for (size_t i = 0; i < traces.size(); ++i) {
+    const int64_t offset_ns = traffic.clock_offsets_ns[clocks[i]];
+    if (offset_ns == kNull || std::abs(shifts[i] + offset_ns) > kMaxTimeNs) continue;
+    shifts[i] += offset_ns;
+    alignment.tied[i] = true;
+    alignment.clocks += clocks[i] == i;
+    alignment.largest_shift_ns = std::max(alignment.largest_shift_ns, std::abs(offset_ns));
+  }
+  return alignment;
 }
+
+}  // namespace
 
 std::vector<int64_t> AlignTimeAxes(std::span<const store::Trace> traces, store::RowSink& sink) {
   std::vector<Axis> axes;
@@ -74,8 +120,7 @@ std::vector<int64_t> AlignTimeAxes(std::span<const store::Trace> traces, store::
 
   std::vector<int64_t> shifts(axes.size());
   std::vector<size_t> placed{base};
-  int64_t by_wall = 0;
-  int64_t undated = 0;
+  std::vector<size_t> by_wall, undated;
   int64_t drift_ns = axes[base].drift_ns;
   for (size_t i = 0; i < axes.size(); ++i) {
     if (i == base) continue;
@@ -88,10 +133,10 @@ std::vector<int64_t> AlignTimeAxes(std::span<const store::Trace> traces, store::
     if (axes[i].wall_offset_ns != kNull) {
       shifts[i] = axes[i].wall_offset_ns - axes[base].wall_offset_ns;
       drift_ns = std::max(drift_ns, axes[i].drift_ns);
-      ++by_wall;
+      by_wall.push_back(i);
     } else if (axes[i].first_ns != kNull && axes[base].first_ns != kNull) {
       shifts[i] = axes[base].first_ns - axes[i].first_ns;
-      ++undated;
+      undated.push_back(i);
     }
     if (std::abs(shifts[i]) > kMaxTimeNs) {
       throw Error("cannot merge {} with {}: their clocks are centuries apart.", traces[i].name(),
@@ -100,7 +145,21 @@ std::vector<int64_t> AlignTimeAxes(std::span<const store::Trace> traces, store::
     placed.push_back(i);
   }
 
-  if (by_wall > 0) {
+  const Alignment alignment = AlignByCollectives(traces, axes, shifts);
+  for (auto* traces_so_placed : {&by_wall, &undated})
+    std::erase_if(*traces_so_placed, [&](size_t i) { return alignment.tied[i]; });
+  if (alignment.clocks > 0) {
+    const std::string message = fmt::format(
+        "The hosts' clocks were aligned by their collectives, which moved a file by up to {:.1f} "
+        "us. "
+        "The remaining skew is about {:.1f} us: nine in ten collectives end that close together on "
+        "different hosts. Times within a file are exact.",
+        static_cast<double>(alignment.largest_shift_ns) / 1e3,
+        static_cast<double>(alignment.skew_ns) / 1e3);
+    sink.Add(store::DiagnosticRow{
+        .severity = "info", .code = "clock_skew", .count = alignment.clocks, .message = message});
+  }
+  if (!by_wall.empty()) {
     const std::string drift =
         drift_ns == 0 ? "" : fmt::format(", plus up to {} ns of drift during the run", drift_ns);
     const std::string message = fmt::format(
@@ -108,14 +167,16 @@ std::vector<int64_t> AlignTimeAxes(std::span<const store::Trace> traces, store::
         "between their hosts' clocks, which no file records (under NTP, often a millisecond){}. "
         "Times within a file are exact.",
         drift);
-    sink.Add(store::DiagnosticRow{
-        .severity = "info", .code = "clock_skew", .count = by_wall + 1, .message = message});
+    sink.Add(store::DiagnosticRow{.severity = "info",
+                                  .code = "clock_skew",
+                                  .count = std::ssize(by_wall) + 1,
+                                  .message = message});
   }
-  if (undated > 0) {
+  if (!undated.empty()) {
     sink.Add(store::DiagnosticRow{
         .severity = "warning",
         .code = "clock_unknown",
-        .count = undated,
+        .count = std::ssize(undated),
         .message = "Files that do not say when they were recorded were moved to start together "
                    "with the others. The skew is unknown: do not compare times across files."});
   }

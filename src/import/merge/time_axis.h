@@ -10,9 +10,6 @@
 
 namespace wg::import {
 
-// Whether Warpglass recorded it.
-bool IsRecording(const store::RunRow& run);
-
 // What to add to each trace's times. How sure that is goes to `sink` as diagnostics.
 std::vector<int64_t> AlignTimeAxes(std::span<const store::Trace> traces, store::RowSink& sink);
 

@@ -18,12 +18,6 @@ constexpr int64_t kStartEndRange = 60;
 constexpr int64_t kDomainCreate = 75;
 constexpr int64_t kDomainDestroy = 76;
 
-// A registered string is in StringIds.
-std::string_view NvtxText(const Report& report, Record& row) {
-  const std::string_view text = row.Text("text");
-  return text.empty() ? report.String(row.Int("textId")) : text;
-}
-
 // PyTorch's emit_nvtx makes each name unique: "aten::add, seq = 7, op_id = 42, sizes = [[8], [8]]".
 void SplitOperator(RangeRow& range) {
   const std::string_view text = range.name.view;
@@ -44,7 +38,7 @@ void ReadNvtx(Report& report) {
   report.database.Scan("NVTX_EVENTS", [&](Record& row) {
     if (row.Int("eventType") != kDomainCreate) return;
     domains[{ProcessOf(row.Int("globalTid")), row.Int("domainId")}] =
-        assembler.Keep(NvtxText(report, row));
+        assembler.Keep(report.NvtxText(row));
   });
   report.database.Scan("NVTX_EVENTS", [&](Record& row) {
     const int64_t type = row.Int("eventType");
@@ -56,7 +50,7 @@ void ReadNvtx(Report& report) {
     std::string_view& domain_name = domains[{process, domain}];
     if (domain_name.empty() && domain > 0)
       domain_name = assembler.Keep(fmt::format("domain {}", domain));
-    RangeRow range{.name = NvtxText(report, row),
+    RangeRow range{.name = report.NvtxText(row),
                    .start_ns = row.Int("start"),
                    .end_ns = row.Int("end"),
                    .process = process,

@@ -92,6 +92,12 @@ std::string_view Report::String(int64_t id) const {
   return found == strings_.end() ? std::string_view() : found->second;
 }
 
+// A registered string is in StringIds.
+std::string_view Report::NvtxText(Record& row) const {
+  const std::string_view text = row.Text("text");
+  return text.empty() ? String(row.Int("textId")) : text;
+}
+
 int64_t Report::Process(int64_t global_id) {
   const int64_t process = ProcessOf(global_id);
   assembler.roster().processes[process].pid = Low24(process);
@@ -130,6 +136,7 @@ bool ReadNsightSystems(Database& database, Assembler& assembler) {
   nsys::Report report(database, assembler);
   nsys::ReadCuda(report);
   nsys::ReadAnnotations(report);
+  nsys::ReadCollectives(report);
   for (const auto& [table, rows] : database.CountUnscanned(nsys::HoldsEvents)) {
     assembler.notes().LeftOut(fmt::format("rows of the table {}", table), rows);
     // Vulkan, OpenGL and Direct3D.

@@ -25,6 +25,8 @@ class Report {
 
   // The text with this id, which lasts; empty if there is none.
   std::string_view String(int64_t id) const;
+  // Of a row of NVTX_EVENTS.
+  std::string_view NvtxText(Record& row) const;
   // The roster's key for the process in a global id.
   int64_t Process(int64_t global_id);
   // The trace's number for the device that `process` calls `ordinal`.
@@ -51,5 +53,6 @@ class Report {
 void ReadCuda(Report& report);
 // NVTX, libraries' calls, overheads, metrics and the profiler's own warnings.
 void ReadAnnotations(Report& report);
+void ReadCollectives(Report& report);
 
 }  // namespace wg::import::nsys

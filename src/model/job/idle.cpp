@@ -4,7 +4,7 @@
 #include <map>
 #include <tuple>
 
-#include "model/communication.h"
+#include "collectives/operation.h"
 
 namespace wg::model {
 namespace {
@@ -13,6 +13,7 @@ constexpr int64_t kLongestLatencyNs = 100'000;
 constexpr int64_t kLongestRefillNs = 1'000'000;
 
 Cause CauseOf(const ApiCall& call) {
+  if (call.of_mpi) return Cause::kDependency;
   if (call.behind_host_function) return Cause::kHostFunction;
   if (call.behind_value) return Cause::kValueWait;
   switch (call.kind) {
@@ -188,7 +189,8 @@ class GapSplitter {
         kLongestLatencyNs + 4 * std::clamp(usual_ns, -kLongestLatencyNs, kLongestLatencyNs)) {
       return Cause::kLaunch;
     }
-    if (task.after_wait || IsCommunication(model_.Text(task.name))) return Cause::kDependency;
+    if (task.after_wait || collectives::IsCommunication(model_.Text(task.name)))
+      return Cause::kDependency;
     if (task.in_graph || task.kind == TaskKind::kGraph) return Cause::kLaunch;
     // OpenCL's drivers may finish compiling a kernel only when it is about to run.
     if (task.first_of_name && model_.Text(process.calls[task.call].name).starts_with("cl")) {

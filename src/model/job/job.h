@@ -33,6 +33,7 @@ class Job {
 
   // Nullptr if the job is too large.
   const Model* whole() const { return whole_ ? &*whole_ : nullptr; }
+  Model* whole() { return whole_ ? &*whole_ : nullptr; }
   const JobInfo& info() const { return info_; }
   const EventCounts& events() const { return events_; }
   const ModelLimits& limits() const { return limits_; }

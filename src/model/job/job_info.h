@@ -30,6 +30,7 @@ struct JobInfo {
   std::map<int64_t, std::vector<store::CostRow>> costs;  // By process.
   BackwardCallers backward_callers;
   bool has_polls = false;
+  bool has_mpi = false;
 
   // The rest is filled in as models are built, and only if there are several.
   bool in_parts = false;

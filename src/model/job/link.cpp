@@ -48,20 +48,20 @@ class Linker {
       ApiCall& call = calls_[i];
       const uint32_t correlation = std::exchange(call.wait, kNone), first = next_task_;
       const bool launches = first < process_.called_tasks && tasks_[first].call == i;
-      if (launches && call.kind != CallKind::kCopy) call.kind = CallKind::kLaunch;
-      if (i == 0 && !process_.began_earlier && !call.is_sync() && !launches &&
+      if (launches && call.kind != CallKind::kCopy && !call.of_mpi) call.kind = CallKind::kLaunch;
+      if (i == 0 && !process_.began_earlier && !call.is_sync() && !launches && !call.of_mpi &&
           call.duration_ns() > kContextNs) {
         call.kind = CallKind::kLoad;
       }
       ThreadState& thread = threads_[call.thread];
-      process_.threads[call.thread].uses_gpu |= launches || call.is_sync();
+      process_.threads[call.thread].uses_gpu |= launches || call.is_sync() || call.of_mpi;
       Follow(i);
       call.follows_unobserved =
           !process_.unobserved->empty() && call.after != kNone &&
           process_.unobserved->Within({calls_[call.after].start_ns, call.start_ns}) > 0;
       const uint32_t kernels_before = process_.kernels;
       if (launches) thread.stream = tasks_[first].stream;
-      FindWaits(call, correlation, launches ? &tasks_[first] : nullptr);
+      if (!call.of_mpi) FindWaits(call, correlation, launches ? &tasks_[first] : nullptr);
       FindWaitBefore(call);
       const auto [held_stream, own] = HoldOf(i, correlation);
       while (next_task_ < process_.called_tasks && tasks_[next_task_].call == i) Enqueue(call, own);

@@ -164,6 +164,23 @@ void LoadTaskChunk(const Selection& selection, const Part& part, store::ChunkRea
   }
 }
 
+// The GPU's calls inside one are dropped as nested, and their work becomes its own.
+void AddMpiCalls(const Selection& selection, const Part& part, ProcessIndex& index) {
+  part.Scan<store::CollectiveRow>(selection, [&](const store::CollectiveRow& row) {
+    if (row.library != "mpi" || !part.HoldsCall(row.start_ns, row.end_ns)) return;
+    std::vector<ApiCall>& calls = index.Of(row.process).calls;
+    calls.push_back({.start_ns = row.start_ns,
+                     .end_ns = row.end_ns,
+                     .thread = index.ThreadOf(row.thread),
+                     .name = row.name.id,
+                     .place = kNowhere,
+                     .after = kNone,
+                     .wait = kNone,
+                     .kind = CallKind::kOther,
+                     .of_mpi = true});
+  });
+}
+
 }  // namespace
 
 std::map<int64_t, Process> LoadCalls(JobInfo& job, const Part& part) {
@@ -228,6 +245,7 @@ std::map<int64_t, Process> LoadCalls(JobInfo& job, const Part& part) {
            .of_context = meaning.of_context});
     }
   }
+  if (job.has_mpi) AddMpiCalls(selection, part, index);
   for (auto& [number, process] : index.processes) {
     // Of two that begin together, one with no duration came first and else the longer is outside.
     SortNearlySorted(process.calls, [](const ApiCall& left, const ApiCall& right) {

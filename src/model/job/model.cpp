@@ -162,6 +162,7 @@ JobInfo::JobInfo(const Selection& selected, TimeSpan wanted)
       store::kAllColumns, [&](const store::CostRow& row) { costs[row.process].push_back(row); });
   for (uint32_t text = 0; text < selection.trace().text_count(); ++text) {
     has_polls |= selection.trace().text(text).view.ends_with("Query");
+    has_mpi |= selection.trace().text(text).view == "mpi";
   }
 }
 

@@ -16,6 +16,7 @@
 #include "model/job/places.h"
 #include "model/numbers.h"
 #include "model/observed_time.h"
+#include "model/ranks/links.h"
 #include "model/selection.h"
 
 namespace wg::model {
@@ -79,6 +80,7 @@ struct ApiCall {
   // A sync that was no call: the thread waited for a host function. A kEventSync is the rest of
   // one.
   bool unseen : 1 = false;
+  bool of_mpi : 1 = false;  // It communicates, and is no call of a GPU's API.
 
   int64_t duration_ns() const { return end_ns - start_ns; }
   bool is_sync() const { return kind >= CallKind::kDeviceSync && kind <= CallKind::kEventSync; }
@@ -214,10 +216,11 @@ struct Process {
   int64_t end_ns = -kNever;  // Of those and of the threads that use the GPU.
 
   std::vector<Wait> waits;
-  std::vector<uint32_t> awaited;        // Slots.
-  std::vector<Edge> edges;              // By task.
-  std::vector<Stall> stalls;            // By task.
-  std::vector<CallOverhead> overheads;  // By call.
+  std::vector<uint32_t> awaited;                 // Slots.
+  std::vector<Edge> edges;                       // By task.
+  std::vector<Stall> stalls;                     // By task.
+  std::vector<CallOverhead> overheads;           // By call.
+  std::vector<RankLink> task_links, call_links;  // By index. Only `explain` fills them.
   HostActivity host;
   const TimeSpans* unobserved = nullptr;
   // If its first task was very late: the device was still busy with what came before the model.
@@ -299,6 +302,8 @@ struct Model {
   std::map<int64_t, int64_t> busy_before;  // By device: the end of its work in earlier stretches.
   // A sample joins separate pieces of the job. These are their ends in `processes`.
   std::vector<size_t> pieces;
+  std::vector<RankMeeting> meetings;
+  std::vector<RankSeat> seats;
 };
 
 }  // namespace wg::model

@@ -6,43 +6,13 @@
 #include <array>
 #include <charconv>
 
+#include "base/element_types.h"
 #include "store/cell.h"
 
 namespace wg::model {
 namespace {
 
 constexpr size_t kMostInputs = 64, kMostDimensions = 64;
-
-struct ElementType {
-  std::string_view name;
-  std::string_view in_cpp;  // As PyTorch's profiler writes it.
-  double bytes;
-};
-
-constexpr std::array<ElementType, 14> kElementTypes{{
-    {"float32", "float", 4},
-    {"bfloat16", "c10::BFloat16", 2},
-    {"float16", "c10::Half", 2},
-    {"float64", "double", 8},
-    {"float8_e4m3fn", "c10::Float8_e4m3fn", 1},
-    {"float8_e5m2", "c10::Float8_e5m2", 1},
-    {"int64", "long int", 8},
-    {"int32", "int", 4},
-    {"int16", "short int", 2},
-    {"int8", "signed char", 1},
-    {"uint8", "unsigned char", 1},
-    {"bool", "bool", 1},
-    {"complex64", "c10::complex<float>", 8},
-    {"complex128", "c10::complex<double>", 16},
-}};
-
-const ElementType* FindType(std::string_view written) {
-  if (written == "long") written = "int64";
-  const auto* found = std::ranges::find_if(kElementTypes, [&](const ElementType& type) {
-    return written == type.name || written == type.in_cpp;
-  });
-  return found != kElementTypes.end() ? found : nullptr;
-}
 
 // Those after the first `opening` and before the next closing bracket.
 std::vector<int64_t> NumbersAfter(char opening, std::string_view item) {
@@ -75,7 +45,8 @@ Input ParseInput(std::string_view item) {
   input.sizes = NumbersAfter('[', item);
   input.strides = NumbersAfter('{', item);
   if (input.strides.size() != input.sizes.size()) input.strides.clear();
-  if (const ElementType* type = FindType(item.substr(0, item.find('[')))) input.type = type->name;
+  if (const ElementType* type = FindElementType(item.substr(0, item.find('['))))
+    input.type = type->name;
   input.repeats = item.ends_with('=');
   input.is_tensor = !input.type.empty() || !input.sizes.empty();
   return input;
@@ -127,7 +98,7 @@ std::string ShapesOf(const std::vector<Input>& inputs) {
 }
 
 double BytesOfType(std::string_view type) {
-  const ElementType* found = FindType(type);
+  const ElementType* found = FindElementType(type);
   return found != nullptr ? found->bytes : store::kNullReal;
 }
 

@@ -7,6 +7,7 @@
 #include "probe/intern.h"
 #include "probe/nvtx/abi.h"
 #include "probe/nvtx/name.h"
+#include "probe/nvtx/nccl.h"
 #include "probe/nvtx_listener.h"
 #include "probe/opencl/queue_names.h"
 #include "probe/shim/shim.h"
@@ -91,7 +92,13 @@ void Install(const Callbacks& callbacks) {
     return StartRange(domain, NameOf(event, domain));
   });
   core2.Set(kDomainRangePushEx, [](Domain domain, Attributes event) {
-    return PushRange(domain, NameOf(event, domain));
+    const int level = PushRange(domain, NameOf(event, domain));
+    if (event != nullptr && event->size >= sizeof(*event) &&
+        event->payload_type == kExtendedPayload) [[unlikely]] {
+      SendNcclPayload(domain, reinterpret_cast<const Payload*>(event->payload),
+                      event->payload_count);
+    }
+    return level;
   });
   core2.Set(kDomainRangeEnd, EndRange);
   core2.Set(kDomainRangePop, PopRange);

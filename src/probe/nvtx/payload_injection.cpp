@@ -3,6 +3,7 @@
 // nvtxRangePopPayload.
 #include "probe/annotations.h"
 #include "probe/nvtx/deferred.h"
+#include "probe/nvtx/nccl.h"
 #include "probe/nvtx/payload_abi.h"
 #include "probe/nvtx/schemas.h"
 #include "probe/session.h"
@@ -30,6 +31,7 @@ void InstallPayloadFunctions(const ExtensionSegment& segment) {
     return PushRange(domain, ReadPayloads(domain, payloads, count).name());
   });
   set(kRangePopPayload, [](Domain domain, const Payload* payloads, size_t count) {
+    SendNcclPayload(domain, payloads, count);
     return PopAndRenameRange(domain, ReadPayloads(domain, payloads, count).message);
   });
   set(kRangeStartPayload, [](Domain domain, const Payload* payloads, size_t count) {

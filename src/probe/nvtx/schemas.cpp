@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "base/nccl_fields.h"
 #include "probe/guard.h"
 #include "probe/nvtx/name.h"
 
@@ -27,6 +28,7 @@ struct Field {
   size_t element_bytes;  // 0 if not known.
   size_t alignment;
   std::shared_ptr<const Schema> nested;
+  NcclField of_nccl = NcclField::kOther;
 };
 
 // An enum is a schema with a size and no fields.
@@ -70,6 +72,8 @@ Field MakeField(Domain domain, const SchemaEntry& entry, size_t packing) {
               .offset = entry.offset,
               .time_domain = static_cast<uint64_t>(TimestampType::kFromTool),
               .element_bytes = ScalarBytes(entry.type) + CharacterBytes(entry.type)};
+  if (IsNccl(domain) && ScalarBytes(entry.type) != 0 && entry.flags == 0)
+    field.of_nccl = NcclFieldLabelled(NameOf(entry.name));
   if (CharacterBytes(entry.type) != 0 && (entry.flags & kArrayMask) == 0) {
     // A string with a length is held in place, and one without is a pointer.
     field.flags |= entry.length != 0 ? kFixedArray : kIsPointer | kTerminatedArray;
@@ -265,6 +269,24 @@ uint64_t RegisterEnum(Domain domain, const EnumAttributes* attributes) noexcept 
 size_t PayloadBytes(Domain domain, uint64_t schema) noexcept {
   const auto found = FindSchema(domain, schema);
   return found != nullptr ? found->bytes : 0;
+}
+
+std::optional<NcclCall> ReadNcclPayload(Domain domain, const Payload& payload) noexcept {
+  const auto schema = FindSchema(domain, payload.schema);
+  if (schema == nullptr || payload.bytes == nullptr) return std::nullopt;
+  const Bytes bytes{payload.bytes, std::min(payload.size, schema->bytes)};
+  NcclCall read;
+  bool has_parent = false;
+  for (const Field& field : schema->fields) {
+    // NCCL gives the offset of every field.
+    if (field.offset > bytes.size || field.element_bytes > bytes.size - field.offset) continue;
+    if (field.offset == 0 && &field != schema->fields.data()) continue;
+    SetNcclField(field.of_nccl, bytes.Number(field.offset, field.element_bytes), read);
+    read.is_message |= field.of_nccl == NcclField::kPeer;
+    has_parent |= field.of_nccl == NcclField::kParent;
+  }
+  if (has_parent) read.size = read.member = -1;  // They are the parent's.
+  return read;
 }
 
 PayloadEvent ReadPayloads(Domain domain, const Payload* payloads, size_t count) noexcept {

@@ -1,13 +1,16 @@
 // The layouts of payloads, as the program registers them. Of a payload the probe reads only what
-// makes the event: its name and, if it is submitted after the fact, its times.
+// makes the event: its name and, if it is submitted after the fact, its times. Of NCCL's payloads
+// it also reads the numbers.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <string>
 
+#include "base/nccl_fields.h"
 #include "probe/nvtx/payload_abi.h"
 #include "probe/range_stacks.h"
+#include "wire/records.h"
 
 namespace wg::probe::nvtx {
 
@@ -35,5 +38,12 @@ struct PayloadEvent {
 };
 
 PayloadEvent ReadPayloads(Domain domain, const Payload* payloads, size_t count) noexcept;
+
+inline bool IsNccl(Domain domain) { return domain != nullptr && *domain == kNcclDomain; }
+struct NcclCall : wire::NcclPayload {
+  bool is_message = false;
+};
+// Nothing if its schema is not known.
+std::optional<NcclCall> ReadNcclPayload(Domain domain, const Payload& payload) noexcept;
 
 }  // namespace wg::probe::nvtx

@@ -221,6 +221,11 @@ void BeforeGraphNode(ThreadState& thread) noexcept {
     WithStacks(thread, [](ThreadStacks& stacks) { stacks.SendOfCall(false); });
 }
 
+void BeforeCollective(ThreadState& thread) noexcept {
+  Start(thread.session);
+  BeforeGraphNode(thread);
+}
+
 void OnGraphCapture(bool begins) noexcept {
   if (DetailWindows* windows = detail_windows) Guarded([&] { windows->Hold(begins); });
 }

@@ -39,6 +39,8 @@ inline void BeforeCall(ThreadState& thread, wire::Role role, const char* name) n
 
 // The same for a node that the thread adds to a graph.
 void BeforeGraphNode(ThreadState& thread) noexcept;
+// And for the collective that it writes next.
+void BeforeCollective(ThreadState& thread) noexcept;
 void OnGraphCapture(bool begins) noexcept;
 
 // Sends autograd's number for the operator that the thread pushes next.

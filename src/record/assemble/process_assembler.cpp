@@ -22,7 +22,7 @@ constexpr Problem kUnreadable{
 void ProcessAssembler::OnSlice(const wire::Slice& slice) {
   Lane& lane = lanes_[slice.lane];
   lane.calls.thread = lane.ranges.thread = slice.thread;
-  if (slice.follows_gap) Abandon(lane);
+  if (slice.follows_gap) Abandon(lane, true);
   std::string_view records = slice.records;
   while (const auto record = wire::TakeRecord(records)) OnRecord(lane, *record);
   if (!records.empty()) scope_.Count(kUnreadable);
@@ -39,7 +39,16 @@ void ProcessAssembler::OnRecord(Lane& lane, const wire::RecordView& record) {
     case kName:
       return lane.names.Define(record.As<wire::Name>().number,
                                scope_.run.names.Intern(record.TextAfter<wire::Name>()));
-    case kEnter: return calls_.OnEnter(lane.calls, lane.names, record.As<wire::Enter>());
+    case kEnter: {
+      const auto enter = record.As<wire::Enter>();
+      calls_.OnEnter(lane.calls, lane.names, enter);
+      if (enter.role == wire::Role::kLaunch)
+        collectives_.OnLaunch(lane.calls.thread, lane.calls.calls.front().row.correlation);
+      return;
+    }
+    case kNcclPayload:
+      return collectives_.OnPayload(lane.calls.thread, record.As<wire::NcclPayload>(),
+                                    std::exchange(lane.calls.next_site, {}).stack);
     case kExit: return calls_.OnExit(lane.calls, record.As<wire::Exit>());
     case kLaunchTraits: return calls_.OnTraits(lane.calls, record.As<wire::LaunchTraits>());
     case kNodeMemory: return calls_.OnNodeMemory(lane.calls, record.As<wire::NodeMemory>());
@@ -122,8 +131,12 @@ bool ProcessAssembler::OnAnnotation(Lane& lane, const wire::RecordView& record) 
   const auto edge = record.As<wire::Push>();
   const Name* domain = lane.names[edge.domain];
   switch (record.kind) {
-    case kPush: ranges_.OnPush(lane.ranges, domain, edge, record.TextAfter<wire::Push>()); break;
+    case kPush:
+      ranges_.OnPush(lane.ranges, domain, edge, record.TextAfter<wire::Push>());
+      if (domain == nccl_) collectives_.OnPush(thread, edge, record.TextAfter<wire::Push>());
+      break;
     case kPop:
+      if (domain == nccl_) collectives_.OnPop(thread, record.As<wire::Pop>());
       ranges_.OnPop(lane.ranges, domain, record.As<wire::Pop>(), record.TextAfter<wire::Pop>());
       break;
     case kRangeStart:
@@ -215,6 +228,7 @@ void ProcessAssembler::Checkpoint() {
   for (auto& [number, lane] : lanes_) {
     calls_.Checkpoint(lane.calls);
     ranges_.Checkpoint(lane.ranges);
+    collectives_.Checkpoint(lane.calls.thread);
   }
   calls_.ReportFault(scope_.run.clock.now_ns());
   ranges_.Checkpoint();
@@ -230,6 +244,7 @@ void ProcessAssembler::Finish(wire::Ending ending) {
   calls_.OnDrained(store::kMaxTimeNs);
   calls_.ReportFault(store::kMaxTimeNs);
   ranges_.Finish();
+  collectives_.Finish();
   results_.Finish();
   pending_.Finish();
   cpu_samples_.Flush();
@@ -243,7 +258,8 @@ void ProcessAssembler::Finish(wire::Ending ending) {
     scope_.run.save_harvest(scope_.process, records.bytes);
 }
 
-void ProcessAssembler::Abandon(Lane& lane) {
+void ProcessAssembler::Abandon(Lane& lane, bool lost_records) {
+  collectives_.Abandon(lane.calls.thread, lost_records);
   calls_.Abandon(lane.calls);
   ranges_.Abandon(lane.ranges);
   lane.ranges.next_link = {};

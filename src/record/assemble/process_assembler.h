@@ -3,11 +3,13 @@
 #include <cstdint>
 #include <unordered_map>
 
+#include "base/nccl_fields.h"
 #include "record/assemble/call_assembler.h"
 #include "record/assemble/process_labels.h"
 #include "record/assemble/range_assembler.h"
 #include "record/assemble/result_assembler.h"
 #include "record/feed.h"
+#include "record/nccl/collective_assembler.h"
 #include "record/stacks/cpu_sample_assembler.h"
 #include "record/stacks/stack_assembler.h"
 #include "wire/harvest.h"
@@ -41,7 +43,7 @@ class ProcessAssembler {
   bool OnStackRecord(Lane& lane, const wire::RecordView& record);
   void OnOperator(Lane& lane, const wire::Push& push, std::string_view text);
   void OnDefinition(Lane& lane, const wire::RecordView& record);
-  void Abandon(Lane& lane);
+  void Abandon(Lane& lane, bool lost_records = false);
 
   ProcessScope scope_;
   Correlations correlations_{scope_};
@@ -55,9 +57,11 @@ class ProcessAssembler {
   ResultAssembler results_{scope_, correlations_, pending_, conditionals_, cost_, origins_};
   RangeAssembler ranges_{scope_};
   ProcessLabels labels_{scope_};
+  CollectiveAssembler collectives_{scope_, labels_};
   wire::Harvest harvest_;
   std::unordered_map<uint32_t, Lane> lanes_;
   const Name* pytorch_ = scope_.run.names.Intern("PyTorch");  // The domain of its operators.
+  const Name* nccl_ = scope_.run.names.Intern(kNcclDomain);
   uint64_t dropped_records_ = 0;
 };
 

@@ -29,8 +29,18 @@ void ProcessLabels::OnStart(const ProcessStart& start) {
 void ProcessLabels::OnIdentity(const wire::Identity& identity, std::string_view visible_devices) {
   visible_devices_ = visible_devices;
   row_.visible_devices = visible_devices_;
-  if (identity.rank >= 0) row_.rank = identity.rank;
+  if (identity.rank >= 0) {
+    row_.rank = identity.rank;
+    rank_is_of_ranks_ = INT32_MAX;
+  }
   if (identity.local_rank >= 0) row_.local_rank = identity.local_rank;
+  scope_.run.sink.AddOpen(row_, key_);
+}
+
+void ProcessLabels::OnCommunicator(int32_t size, int32_t member) {
+  if (size <= rank_is_of_ranks_ || member < 0) return;
+  rank_is_of_ranks_ = size;
+  row_.rank = member;
   scope_.run.sink.AddOpen(row_, key_);
 }
 

@@ -19,6 +19,8 @@ class ProcessLabels {
 
   void OnStart(const ProcessStart& start);
   void OnIdentity(const wire::Identity& identity, std::string_view visible_devices);
+  // A process whose launcher set no rank has that of its largest communicator.
+  void OnCommunicator(int32_t size, int32_t member);
   void OnThreadName(uint32_t thread, std::string_view name, bool is_explicit);
   void OnThreadEnd(uint32_t thread);
   void OnStreamName(uint32_t stream, std::string_view name);
@@ -45,6 +47,7 @@ class ProcessLabels {
   ProcessScope& scope_;
   ProcessStart start_;
   std::string visible_devices_;
+  int32_t rank_is_of_ranks_ = 1;  // The size of the communicator that gave the rank.
   store::ProcessRow row_;
   uint64_t key_ = 0;
   std::map<uint32_t, Label> threads_;

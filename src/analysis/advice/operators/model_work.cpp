@@ -19,16 +19,14 @@ class Retime {
       : model_(model),
         merges_(launches != ModelWork::Launches::kStay),
         compiles_(launches == ModelWork::Launches::kCompile),
-        factors_(model.work.size(), 1) {
+        factors_(std::make_shared<std::vector<double>>(model.work.size(), 1)) {
     for (const auto& [index, time_ns] : times)
-      factors_[index] = time_ns / model.work[index].total_ns;
+      (*factors_)[index] = time_ns / model.work[index].total_ns;
   }
 
   void Begin(size_t process) {
     process_ = &model_.context.model.processes[process];
     indexes_ = &model_.indexes[process];
-    next_task_ = 0;
-    after_merged_ = false;
   }
   // Launches that merge become one call. The host time before the first stays: it prepares that.
   // So does any that is too long to be mere dispatch.
@@ -57,12 +55,12 @@ class Retime {
     return task.kind == TaskKind::kUpload && task.size <= 16;
   }
   double FactorOf(uint32_t task) const {
-    return (*indexes_)[task] == kNone ? 1 : factors_[(*indexes_)[task]];
+    return (*indexes_)[task] == kNone ? 1 : (*factors_)[(*indexes_)[task]];
   }
 
   const ModelWork& model_;
   bool merges_, compiles_;
-  std::vector<double> factors_;
+  std::shared_ptr<std::vector<double>> factors_;  // Each process gets a copy of the change.
   const Process* process_ = nullptr;
   const std::vector<uint32_t>* indexes_ = nullptr;
   uint32_t next_task_ = 0;

@@ -1,0 +1,1 @@
+warpglass_component(collectives USES wg_store)
