@@ -1,4 +1,5 @@
-add_library(trace_generator STATIC job.cpp kernel_catalogue.cpp kineto_json.cpp stretch.cpp)
+add_library(trace_generator STATIC job.cpp kernel_catalogue.cpp kineto_json.cpp parallel_job.cpp
+  stretch.cpp)
 target_include_directories(trace_generator PUBLIC ${PROJECT_SOURCE_DIR}/bench)
 target_link_libraries(trace_generator PUBLIC wg_store)
 

@@ -1,4 +1,6 @@
 #include <cstdio>
+#include <deque>
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -6,11 +8,28 @@
 #include "cli/arguments.h"
 #include "generate/job.h"
 #include "generate/kineto_json.h"
+#include "generate/parallel_job.h"
 #include "generate/stretch.h"
 #include "store/writer.h"
 
 namespace wg::generate {
 namespace {
+
+// The last rank but two is late, so that there is something to find.
+void WriteParallelJob(ParallelJob job, const std::string& folder) {
+  if (job.data < 1 || job.tensor < 1 || job.stages < 1 || job.steps < 1)
+    throw UsageError("--data, --tensor, --stages and --steps must be at least 1.");
+  job.most_skew_ns = 5'000'000;
+  job.fault = ParallelJob::Fault::kSlowGpu;
+  job.late_rank = std::max<int64_t>(job.ranks() - 3, 0);
+  std::filesystem::create_directories(folder);
+  std::deque<store::Writer> writers;
+  for (int64_t host = 0; host < job.hosts(); ++host)
+    writers.emplace_back(
+        os::File::Create(fmt::format("{}/node{}.wg", folder, host), os::IfExists::kReplace));
+  Simulate(job, [&](int64_t host) -> store::RowSink& { return writers[host]; });
+  for (store::Writer& writer : writers) writer.Finish();
+}
 
 void Run(cli::Words words) {
   std::string path;
@@ -20,6 +39,7 @@ void Run(cli::Words words) {
   int64_t seed = 1;
   JobOptions job;
   StretchOptions stretch;
+  ParallelJob parallel{.data = 0};
   cli::Arguments arguments("generate_trace", "Writes the trace of a made-up training job.");
   arguments.Text("-o,--output", "FILE", path, "The file to write; it is replaced.");
   arguments.Required();
@@ -34,7 +54,14 @@ void Run(cli::Words words) {
   arguments.List("--stretch", "AXIS", stretch.axes, "No job, but launches that grow along this.");
   arguments.Count("--launches", stretch.launches, "With --stretch: how many.");
   arguments.Count("--open", stretch.open, "With --stretch: how many ranges are open at once.");
+  arguments.Count(
+      "--data", parallel.data,
+      "A parallel job with so many replicas: FILE is a folder, with a file for each host.");
+  arguments.Count("--tensor", parallel.tensor, "With --data: the ranks that share each layer.");
+  arguments.Count("--stages", parallel.stages, "With --data: the stages of its pipeline.");
+  arguments.Count("--steps", parallel.steps, "With --data: how many.");
   arguments.Parse(words);
+  if (parallel.data != 0) return WriteParallelJob(parallel, path);
   if (!stretch.axes.empty()) {
     store::Writer writer(os::File::Create(path, os::IfExists::kReplace));
     GenerateStretched(stretch, writer);

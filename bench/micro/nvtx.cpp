@@ -7,7 +7,7 @@
 
 #include "fake_recorder.h"
 #include "os/library.h"
-#include "probe/nvtx/abi.h"
+#include "probe/nvtx/payload_abi.h"
 #include "warpglass/warpglass.h"
 
 namespace wg::bench {
@@ -20,6 +20,7 @@ const FakeRecorder* recorder;
 // The tables that NVTX's headers would keep in the program, which then need not be installed.
 constexpr unsigned kSlots = 16;
 std::array<std::array<nvtx::Function, kSlots>, 8> functions;
+std::array<nvtx::Function, kSlots> payload_functions;
 
 int GetModuleTable(nvtx::Module module, nvtx::Function*** table, unsigned* size) {
   static std::array<std::array<nvtx::Function*, kSlots>, functions.size()> slots;
@@ -34,8 +35,14 @@ bool Inject() {
   static constexpr nvtx::Callbacks kCallbacks{sizeof(nvtx::Callbacks), GetModuleTable};
   const auto probe = os::Library::Load(WARPGLASS_PROBE_PATH);
   int (*initialize)(nvtx::GetExportTable) = nullptr;
+  int (*extend)(const nvtx::ExtensionModule*) = nullptr;
+  nvtx::ExtensionSegment segment{0, payload_functions.size(), payload_functions.data()};
+  const nvtx::ExtensionModule payloads{
+      3, sizeof(payloads), nvtx::kPayloadModule, nvtx::kOldestPayloadVersion, 1, &segment};
   return probe && probe->Bind("InitializeInjectionNvtx2", initialize) &&
-         initialize([](uint32_t) -> const void* { return &kCallbacks; }) != 0;
+         probe->Bind("InitializeInjectionNvtxExtension", extend) &&
+         initialize([](uint32_t) -> const void* { return &kCallbacks; }) != 0 &&
+         extend(&payloads) != 0;
 }
 
 template <class Result, class... Arguments>
@@ -84,6 +91,42 @@ void PushPopInDomain(benchmark::State& state) {
   });
 }
 BENCHMARK(PushPopInDomain);
+
+// NCCL's range around a collective. In the domain "NCCL" it becomes a row of `collectives`, and in
+// any other only a range. The target for the difference is 1 us.
+void Collective(benchmark::State& state, const char* domain_name) {
+  constexpr nvtx::Module kCore2 = nvtx::Module::kCore2;
+  const auto* domain = Call<const void*>(kCore2, nvtx::kDomainCreateA, domain_name);
+  constexpr uint64_t kUint64 = 18;
+  const std::array<nvtx::SchemaEntry, 2> entries{
+      {{.type = kUint64, .name = "NCCL communicator ID"},
+       {.type = kUint64, .name = "Message size [bytes]", .offset = 8}}};
+  const nvtx::SchemaAttributes schema{
+      .type = nvtx::SchemaType::kStatic, .entries = entries.data(), .entry_count = entries.size()};
+  const auto register_schema =
+      reinterpret_cast<uint64_t (*)(const void*, const nvtx::SchemaAttributes*)>(
+          payload_functions[nvtx::kPayloadSchemaRegister]);
+  std::array<uint64_t, 2> fields{};
+  const nvtx::Payload payload{register_schema(domain, &schema), sizeof(fields),
+                              reinterpret_cast<const char*>(fields.data())};
+  const nvtx::EventAttributes event{
+      .size = sizeof(event),
+      .payload_type = nvtx::kExtendedPayload,
+      .payload_count = 1,
+      .payload = reinterpret_cast<uint64_t>(&payload),
+      .message = {
+          nvtx::MessageType::kRegistered,
+          Call<const void*>(kCore2, nvtx::kDomainRegisterStringA, domain, "ncclAllReduce")}};
+  uint64_t calls = 0;
+  Measure(state, [&] {
+    ++calls;
+    fields = {1 + calls % 4, 1024 * (1 + calls % 25)};  // Communicators and sizes take turns.
+    Call<int>(kCore2, nvtx::kDomainRangePushEx, domain, &event);
+    Call<int>(kCore2, nvtx::kDomainRangePop, domain);
+  });
+}
+BENCHMARK_CAPTURE(Collective, AsRange, "library");
+BENCHMARK_CAPTURE(Collective, Recorded, "NCCL");
 
 void Scope() { WARPGLASS_SCOPE("decoder.layer.attention"); }
 

@@ -47,11 +47,12 @@ analysis::Report SummaryOf(analysis::RunTotals& totals, const std::string& path)
       const store::Trace trace = store::Trace::Open(path);
       if (is_small && totals.may_be_partly_observed()) totals.Measure(trace);
       analysis::Report summary = analysis::ShortSummary(totals);
-      if (totals.has_collectives) analysis::AddHangs(trace, summary);
+      const model::Selection healthy =
+          totals.has_collectives ? analysis::AddHangs(trace, summary) : trace;
       uint64_t rows = 0;
       for (const store::TableSchema& table : store::Tables()) rows += trace.RowCount(table.id);
       if (is_small && rows <= kMostExplainedRows)
-        summary.sections.push_back(analysis::BriefExplanation(trace));
+        summary.sections.push_back(analysis::BriefExplanation(healthy));
       return summary;
     }
   } catch (const std::exception& error) {

@@ -20,7 +20,8 @@ Turn TurnOf(const Call& call) {
                                 : call.part_bytes};
 }
 
-std::map<int64_t, uint32_t> PlacesIn(const Traffic& traffic, const Communicator& communicator) {
+std::map<int64_t, uint32_t> PlacesIn(const Traffic& traffic, uint32_t number) {
+  const Communicator& communicator = traffic.communicators[number];
   std::map<int64_t, uint32_t> places;
   std::map<int64_t, int64_t> listed;
   for (int64_t place = 0; const int64_t rank : communicator.ranks) listed[rank] = place++;
@@ -31,7 +32,7 @@ std::map<int64_t, uint32_t> PlacesIn(const Traffic& traffic, const Communicator&
     if (place != kNull) places[place] = member;
   }
   if (places.size() == communicator.members.size() ||
-      communicator.SizeOrSeen() != std::ssize(communicator.members)) {
+      traffic.SizeOf(number) != std::ssize(communicator.members)) {
     return places;
   }
   // NCCL does not say where a rank stands in a split communicator. Most keep the job's order.
@@ -53,7 +54,7 @@ void AddMessageGroups(const Traffic& traffic, std::vector<Group>& groups) {
   for (const Message& message : traffic.messages) {
     const Call& call = traffic.calls[message.call];
     const auto [known, is_new] = places.try_emplace(call.communicator);
-    if (is_new) known->second = PlacesIn(traffic, traffic.communicators[call.communicator]);
+    if (is_new) known->second = PlacesIn(traffic, call.communicator);
     const auto peer = known->second.find(message.peer);
     if (peer == known->second.end() || peer->second == call.member) continue;
     const uint32_t sender = message.sends ? call.member : peer->second;

@@ -28,7 +28,7 @@ struct Channels {
 };
 
 // The members by their ranks within the communicator, as far as those are known.
-std::map<int64_t, uint32_t> PlacesIn(const Traffic& traffic, const Communicator& communicator);
+std::map<int64_t, uint32_t> PlacesIn(const Traffic& traffic, uint32_t communicator);
 
 // With the size that the other ranks must have too.
 Turn TurnOf(const Call& call);

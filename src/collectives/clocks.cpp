@@ -4,6 +4,7 @@
 #include <cmath>
 #include <deque>
 #include <numeric>
+#include <ranges>
 #include <set>
 
 namespace wg::collectives {
@@ -134,7 +135,8 @@ class Aligner {
     traffic_.clock_offsets_ns.assign(clocks_.size(), kNull);
     for (Clock& clock : clocks_) {
       if (clock.placed || clock.members.empty()) continue;
-      if (!TryLoose(clock)) Place(clock, {});
+      TryLoose(clock);
+      if (!clock.placed) Place(clock, {});
       while (!in_groups_.empty() || !in_messages_.empty()) {
         std::deque<Use>& queue = !in_groups_.empty() ? in_groups_ : in_messages_;
         const Use use = queue.front();
@@ -177,34 +179,44 @@ class Aligner {
     placed_loose_.insert(placed_loose_.end(), clock.loose.begin(), clock.loose.end());
   }
 
-  bool Try(const Channel& aligned, const Channel& other, Relation relation) {
-    std::vector<Reading> readings = Compare(aligned.turns, other.turns, relation);
-    if (readings.empty()) return false;
+  void Tie(const Channel& aligned, const Channel& other, std::vector<Reading> readings) {
+    if (readings.empty()) return;
     const OffsetCurve curve(std::move(readings));
     int64_t& base_ns = traffic_.clock_offsets_ns[traffic_.members[aligned.member].clock];
     if (base_ns == kNull) base_ns = 0;
     traffic_.clock_offsets_ns[traffic_.members[other.member].clock] = curve.usual_ns;
     Place(ClockOf(other), curve);
-    return true;
   }
 
   void SpreadThrough(const Use& use) {
     for (const Channel& other : use.group->channels) {
-      if (!ClockOf(other).placed) Try(*use.channel, other, use.group->relation);
+      if (!ClockOf(other).placed)
+        Tie(*use.channel, other, Compare(use.channel->turns, other.turns, use.group->relation));
     }
   }
 
-  bool TryLoose(const Clock& clock) {
+  // Steps repeat, so some calls of any two streams end together at some shift. The two of which
+  // the largest share pairs are likeliest to belong together.
+  void TryLoose(const Clock& clock) {
     constexpr size_t kMostOwn = 4, kMostOthers = 16;
+    constexpr double kSureShare = 0.9;
+    struct {
+      double share = 0;
+      const Channel *own = nullptr, *other = nullptr;
+      std::vector<Reading> readings;
+    } best;
     const auto others = std::span(placed_loose_).last(std::min(placed_loose_.size(), kMostOthers));
     for (const Channel* own :
          std::span(clock.loose).first(std::min(clock.loose.size(), kMostOwn))) {
-      // Placing a clock moves the list.
-      for (const Channel* other : std::vector(others.rbegin(), others.rend())) {
-        if (Try(*other, *own, Relation::kUnknown)) return true;
+      for (const Channel* other : std::views::reverse(others)) {
+        if (best.share >= kSureShare) break;
+        std::vector<Reading> readings = Compare(other->turns, own->turns, Relation::kUnknown);
+        const double share = static_cast<double>(readings.size()) /
+                             static_cast<double>(std::max(own->turns.size(), other->turns.size()));
+        if (share > best.share) best = {share, own, other, std::move(readings)};
       }
     }
-    return false;
+    if (best.own != nullptr) Tie(*best.other, *best.own, std::move(best.readings));
   }
 
   Traffic& traffic_;

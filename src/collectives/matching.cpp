@@ -22,7 +22,7 @@ void SplitTimes(Traffic& traffic, std::span<const uint32_t> met, std::vector<uin
     const uint32_t last =
         NeedsAll(call.operation)
             ? by_start.back()
-            : std::ranges::upper_bound(by_start, call.common_end_ns(), {}, start_of)[-1];
+            : std::ranges::upper_bound(by_start, call.seen_until_ns(), {}, start_of)[-1];
     const int64_t wait_ns = std::min(start_of(last) - call.common_start_ns(), call.duration_ns());
     if (wait_ns <= call.wait_ns) continue;
     call.wait_ns = wait_ns;
@@ -81,6 +81,7 @@ void Match(Traffic& traffic) {
     AddCommunicator(group, traffic);
     AddMeetings(group, traffic);
   }
+  traffic.CompleteSizes();
 }
 
 int64_t RemainingSkewNs(const Traffic& traffic) {

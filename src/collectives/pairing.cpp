@@ -119,6 +119,34 @@ Pairs PairSubsets(const Subset& left, const Subset& right, Relation relation, in
 
 bool AnyTurn(const Turn&) { return true; }
 
+// Fewer calls than this fit some shift by chance.
+constexpr int64_t kFewest = 3;
+
+// How well a shift brings the ends of two lists together, judged by samples.
+struct Fit {
+  int64_t shift_ns;
+  int64_t distance_ns = 0;  // Within which a third of them end. A file may lack the others.
+  int64_t close = 0;
+};
+
+Fit FitOf(Turns left, Turns right, int64_t shift_ns) {
+  constexpr size_t kMostSamples = 32;
+  const size_t samples = std::min(kMostSamples, right.size());
+  Fit fit{shift_ns};
+  std::vector<int64_t> distances;
+  for (size_t i = 0; i < samples; ++i) {
+    const Turn& turn = right[i * (right.size() - 1) / (samples - 1)];
+    const Turn& other = left[Nearest(left, turn, shift_ns)];
+    const bool agree = Agree(other, turn);
+    distances.push_back(agree ? std::abs(EndsLater(other, turn, shift_ns)) : kLargestShiftNs);
+    fit.close += agree && AreClose(other, turn, shift_ns);
+  }
+  const auto third = distances.begin() + std::max(std::ssize(distances) / 3, kFewest - 1);
+  std::ranges::nth_element(distances, third);
+  fit.distance_ns = *third;
+  return fit;
+}
+
 }  // namespace
 
 bool Agree(const Turn& left, const Turn& right) {
@@ -186,7 +214,7 @@ bool EndTogether(Turns left, Turns right, int64_t shift_ns) {
 }
 
 std::optional<int64_t> LikeliestShift(Turns left, Turns right) {
-  constexpr int64_t kSamples = 32, kNearInTime = 32, kNearInOrder = 8, kFewest = 3;
+  constexpr int64_t kNearInTime = 32, kNearInOrder = 8;
   if (std::ssize(left) < kFewest || std::ssize(right) < kFewest) return std::nullopt;
   std::vector<int64_t> shifts{0};
   for (const size_t quarter : {1, 2, 3}) {
@@ -200,26 +228,16 @@ std::optional<int64_t> LikeliestShift(Turns left, Turns right) {
       }
     }
   }
-  // A shift by whole steps fits too, but for the steps' jitter. So the smallest good one wins.
   std::ranges::sort(shifts, {}, [](int64_t shift_ns) { return std::abs(shift_ns); });
-  std::optional<int64_t> best;
-  int64_t least_ns = kLargestShiftNs;
-  std::vector<int64_t> distances;
-  for (const int64_t shift_ns : shifts) {
-    distances.clear();
-    for (size_t j = 0; j < right.size(); j += right.size() / kSamples + 1) {
-      const Turn& other = left[Nearest(left, right[j], shift_ns)];
-      distances.push_back(Agree(other, right[j]) ? std::abs(EndsLater(other, right[j], shift_ns))
-                                                 : kLargestShiftNs);
-    }
-    const auto third = distances.begin() + std::max(std::ssize(distances) / 3, kFewest - 1);
-    std::ranges::nth_element(distances, third);
-    if (2 * *third + kSlackNs / 4 < least_ns) {
-      least_ns = *third;
-      best = shift_ns;
-    }
-  }
-  return best;
+  std::vector<Fit> fits;
+  for (const int64_t shift_ns : shifts) fits.push_back(FitOf(left, right, shift_ns));
+  const int64_t least_ns = std::ranges::min(fits, {}, &Fit::distance_ns).distance_ns;
+  if (least_ns == kLargestShiftNs) return std::nullopt;
+  // A shift by whole layers or steps fits too, but for their jitter and for the calls at its edges.
+  // So of the exact ones, that which pairs most wins, and then the smallest.
+  std::erase_if(fits,
+                [&](const Fit& fit) { return fit.distance_ns > 2 * least_ns + kSlackNs / 4; });
+  return std::ranges::max(fits, {}, &Fit::close).shift_ns;
 }
 
 }  // namespace wg::collectives

@@ -299,6 +299,7 @@ class TraceReader {
     Call& call = traffic_.calls[index];
     const HostCall& first = carried[0];
     call.guessed = false;
+    call.thread = first.thread;
     call.operation = first.operation;
     call.communicator = CommunicatorOf(process, first.communicator, call.member);
     if (first.stack != kNull) call.stack = first.stack;
@@ -369,12 +370,8 @@ void Reader::Add(const store::Trace& trace, const Options& options) {
 }
 
 Traffic Reader::Finish() {
-  for (uint32_t index = 0; Call& call : traffic_.calls) {
+  for (uint32_t index = 0; const Call& call : traffic_.calls)
     traffic_.members[call.member].calls.push_back(index++);
-    if (call.communicator == kNone || !HasParts(call.operation)) continue;
-    const int64_t size = traffic_.communicators[call.communicator].SizeOrSeen();
-    if (call.bytes == kNull && call.part_bytes != kNull) call.bytes = call.part_bytes * size;
-  }
   for (Member& member : traffic_.members) {
     std::ranges::stable_sort(member.calls, {}, [&](uint32_t index) {
       return std::pair(traffic_.calls[index].launch_ns, traffic_.calls[index].start_ns);
@@ -387,14 +384,8 @@ Traffic Reader::Finish() {
       if (!present[rank]) traffic_.missing_ranks.push_back(static_cast<int64_t>(rank));
     }
   }
+  traffic_.CompleteSizes();
   return std::move(traffic_);
-}
-
-double Traffic::BusBytes(const Call& call) const {
-  const int64_t ranks =
-      call.communicator != kNone ? communicators[call.communicator].SizeOrSeen() : 1;
-  if (call.bytes == kNull || (ranks < 2 && !IsMessage(call.operation))) return 0;
-  return static_cast<double>(call.bytes) * BusFactor(call.operation, ranks);
 }
 
 }  // namespace wg::collectives

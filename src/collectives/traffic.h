@@ -2,6 +2,7 @@
 // finds which of them belong together.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -37,8 +38,6 @@ struct Communicator {
   std::vector<int64_t> ranks;     // In the job, if the source lists them.
   std::vector<uint32_t> members;  // Those in the trace.
   std::vector<int64_t> places;    // Their ranks within it, as far as they are known.
-
-  int64_t SizeOrSeen() const { return size != kNull ? size : std::ssize(members); }
 };
 
 // One member's part in a collective: a kernel, or a call of MPI. Times are on its own clock.
@@ -51,6 +50,7 @@ struct Call {
   int64_t sequence = kNull;
   int64_t stack = kNull;
   int64_t stream = kNull;
+  int64_t thread = kNull;  // That called NCCL, if known.
   uint32_t member = kNone;
   uint32_t communicator = kNone;
   uint32_t kernel = 0;  // Its name's text id.
@@ -74,6 +74,10 @@ struct Call {
   int64_t transfer_ns() const { return duration_ns() - (wait_ns != kNull ? wait_ns : 0); }
   int64_t common_start_ns() const { return start_ns + offset_ns; }
   int64_t common_end_ns() const { return end_ns + offset_ns; }
+  // It may have waited for a call that began by then. Two ranks' clocks are never quite the same.
+  int64_t seen_until_ns() const {
+    return common_end_ns() + std::min<int64_t>(duration_ns() / 10, 50'000);
+  }
 };
 
 // A send or receive whose peer is known. One kernel may carry several.
@@ -96,6 +100,10 @@ struct Traffic {
   std::span<const uint32_t> CallsOf(const Meeting& meeting) const {
     return std::span(met).subspan(meeting.first, meeting.count);
   }
+  // If the source does not say, the members that were seen; but null if the job has unseen ranks.
+  int64_t SizeOf(uint32_t communicator) const;
+  // Gives the whole tensor's size to the calls that have only that of a part.
+  void CompleteSizes();
   // What it sends over each rank's link. 0 if that is not known.
   double BusBytes(const Call& call) const;
 

@@ -101,6 +101,7 @@ std::vector<std::string> ChromeSeeds() {
   for (const char letter : Fixture("generic.json")) utf16 += {letter, '\0'};
   return {
       Fixture("pytorch.json"),
+      Fixture("pytorch_collectives.json"),
       Fixture("jax.json"),
       Fixture("generic.json"),
       Gzip(Fixture("jax.json")),
@@ -117,7 +118,10 @@ std::vector<std::string> ChromeSeeds() {
               "warpglassRows": [{"wg": "processes", "row": {"process": 0}}]})"};
 }
 
-std::vector<std::string> NsysSeeds() { return {SqliteFile(Fixture("nsight_systems.sql"))}; }
+std::vector<std::string> NsysSeeds() {
+  return {SqliteFile(Fixture("nsight_systems.sql")),
+          SqliteFile(Fixture("nsight_systems_ranks.sql"))};
+}
 
 std::vector<std::string> XplaneSeeds() {
   return {SmallXplane(), Fixture("jax_profile/node.xplane.pb")};

@@ -7,6 +7,7 @@
 #include "support/traced.h"
 
 #ifdef WARPGLASS_HAS_NVTX_PAYLOADS
+#include <fmt/core.h>
 #include <nvtx3/nvToolsExtPayload.h>
 #include <nvtx3/nvToolsExtSemanticsTime.h>
 #endif
@@ -35,6 +36,24 @@ TEST_F(NvtxPayloads, APopWithAPayloadClosesAPlainPush) {
   const auto init = FirstNamed<RangeRow>(run.trace, "init");
   EXPECT_GE(init.end_ns, init.start_ns + 9 * os::kMillisecondNs);
   EXPECT_LE(init.end_ns, FirstNamed<RangeRow>(run.trace, "reduce").start_ns);
+}
+
+TEST_F(NvtxPayloads, NcclsCallsBecomeCollectivesInTheOrderOfAllThreads) {
+  const Traced run(Scene("collectives"));
+  auto calls = run.All<store::CollectiveRow>();
+  std::ranges::sort(calls, {}, &store::CollectiveRow::start_ns);
+  std::string text;
+  for (const store::CollectiveRow& call : calls) {
+    EXPECT_EQ(call.communicator.view, "00000000000000ab");
+    text += fmt::format("{} {} of {}{}\n", call.name.view, call.sequence, call.bytes,
+                        call.peer != store::kNull ? fmt::format(" with {}", call.peer) : "");
+  }
+  ASSERT_EQ(text,
+            "AllReduce 1 of 1000\nAllGather 2 of 200\nSend 1 of 64 with 1\nRecv 1 of 32 with 2\n"
+            "AllReduce 3 of 4\n");
+  EXPECT_EQ(calls[2].end_ns, calls[3].end_ns) << "both end with their group";
+  EXPECT_EQ(run.All<store::CommunicatorRow>().at(0).size, 4);
+  EXPECT_EQ(run.All<store::ProcessRow>().at(0).rank, 3);
 }
 
 TEST_F(NvtxPayloads, EveryFormMixesWithThePlainOnes) {

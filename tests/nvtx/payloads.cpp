@@ -74,6 +74,41 @@ void LikeNccl() {
   Print(nvtxDomainRangePop(domain));
 }
 
+// NCCL's ranges, with the labels that it gives to their fields.
+void Collectives() {
+  domain = nvtxDomainCreateA("NCCL");
+  const auto schema = [](const char* second, const char* third) {
+    constexpr uint64_t kType = NVTX_PAYLOAD_ENTRY_TYPE_UINT64;
+    return Register("call", {{.type = kType, .name = "NCCL communicator ID"},
+                             {.type = kType, .name = second, .offset = 8},
+                             {.type = kType, .name = third, .offset = 16}});
+  };
+  const uint64_t creation = schema("No. of ranks", "Rank");
+  const uint64_t collective = schema("Message size [bytes]", "Reduction operation");
+  const uint64_t message = schema("Bytes", "Peer rank");
+  const auto call = [](const char* name, uint64_t id = 0, std::array<uint64_t, 3> fields = {}) {
+    const nvtxPayloadData_t payload{id, sizeof(fields), fields.data()};
+    nvtxEventAttributes_t event = Event(name);
+    // A new communicator's name is known only at the end.
+    const bool at_end = std::string(name).starts_with("ncclComm");
+    if (id != 0 && !at_end) {
+      event.payloadType = NVTX_PAYLOAD_TYPE_EXT;
+      event.reserved0 = 1;
+      event.payload.ullValue = reinterpret_cast<uint64_t>(&payload);
+    }
+    nvtxDomainRangePushEx(domain, &event);
+    at_end ? nvtxRangePopPayload(domain, &payload, 1) : nvtxDomainRangePop(domain);
+  };
+  call("ncclCommInitRankConfig", creation, {0xab, 4, 3});
+  call("ncclAllReduce", collective, {0xab, 1000});
+  std::thread([&] { call("ncclAllGather", collective, {0xab, 50}); }).join();
+  call("ncclGroupStart");
+  call("ncclSend", message, {0xab, 64, 1});
+  call("ncclRecv", message, {0xab, 32, 2});
+  call("ncclGroupEnd");
+  call("ncclAllReduce", collective, {0xab, 4});
+}
+
 void Forms() {
   Print(nvtxDomainIsEnabled(domain));
   nvtxMarkPayload(domain, Named("mark"), 1);
@@ -161,8 +196,10 @@ void Deferred() {
 
 int main(int, char** argv) {
   domain = nvtxDomainCreateA("library");
-  const std::map<std::string, void (*)()> scenes{
-      {"like-nccl", LikeNccl}, {"forms", Forms}, {"deferred", Deferred}};
+  const std::map<std::string, void (*)()> scenes{{"like-nccl", LikeNccl},
+                                                 {"collectives", Collectives},
+                                                 {"forms", Forms},
+                                                 {"deferred", Deferred}};
   scenes.at(argv[1])();
   return 0;
 }

@@ -94,10 +94,9 @@ Advice FlaggedCalls::Draft(std::string_view kind, int64_t saving_ns) const {
   const Process& process = model_.processes[example.process];
   const Task& task =
       process.tasks[std::min<size_t>(example.notable.first_task, process.tasks.size() - 1)];
-  int64_t own_ns = 0;
-  for (const FlaggedCall& flagged : all_) {
-    if (model_.processes[flagged.process].number == process.number) AddTo(own_ns, CostOf(flagged));
-  }
+  const int64_t own = std::ranges::count(all_, process.number, [&](const FlaggedCall& flagged) {
+    return model_.processes[flagged.process].number;
+  });
   return {.kind = kind,
           .saving_ns = saving_ns,
           .place = model_.places[example.place],
@@ -106,7 +105,7 @@ Advice FlaggedCalls::Draft(std::string_view kind, int64_t saving_ns) const {
           .device = process.streams[task.stream].device,
           .process = process.number,
           .thread = process.threads[CallOf(example).thread].id,
-          .only_process = own_ns >= total_ns() / 4 * 3 ? process.number : kNull};
+          .only_process = 4 * own >= 3 * std::ssize(all_) ? process.number : kNull};
 }
 
 std::string FlaggedCalls::Elsewhere() const {

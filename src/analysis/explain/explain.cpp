@@ -9,6 +9,7 @@
 #include "analysis/explain/step_words.h"
 #include "analysis/explain/tables.h"
 #include "analysis/explain/words.h"
+#include "analysis/ranks/hang_summary.h"
 #include "analysis/ranks/names.h"
 #include "analysis/summary/summary_lines.h"
 #include "analysis/table/arrange.h"
@@ -16,6 +17,8 @@
 #include "analysis/totals/diagnostics.h"
 #include "analysis/totals/ranks.h"
 #include "base/error.h"
+#include "store/scan.h"
+#include "store/source.h"
 
 namespace wg::analysis {
 namespace {
@@ -24,6 +27,11 @@ using namespace explain;  // NOLINT: this file only lays out what that namespace
 
 constexpr size_t kTextRows = 5;
 constexpr size_t kMostSlowSteps = 100;
+
+// Only a recording shows that a kernel never finished.
+bool HasRecording(const store::Trace& trace) {
+  return std::ranges::any_of(store::ReadAll<store::RunRow>(trace), store::IsRecording);
+}
 
 std::string Heading(const Advice& advice) {
   const Place& place = advice.place;
@@ -204,15 +212,19 @@ Table TimeParts(const Findings& findings) {
 
 }  // namespace
 
-Report Explain(const Selection& selection, std::span<const WhatIf> what_ifs,
+Report Explain(const Selection& selected, std::span<const WhatIf> what_ifs,
                const ModelLimits& limits) {
-  if (const FilterKinds useless = selection.kinds() & ~kExplainFilters; useless != 0) {
+  if (const FilterKinds useless = selected.kinds() & ~kExplainFilters; useless != 0) {
     throw UsageError("an explanation cannot be filtered by {}.\n  It can by {}.", Describe(useless),
                      Describe(kExplainFilters));
   }
+  Report of_hangs;
+  const Selection selection =
+      HasRecording(selected.trace()) ? AddHangs(selected, of_hangs) : selected;
   const Findings findings(selection, limits, ChooseKernels(selection.trace(), what_ifs));
   const Verdict verdict = VerdictOf(findings);
   Report report{.notes = DiagnosticsOf(selection).Warnings()};
+  report.sections = std::move(of_hangs.sections);
   report.sections.push_back(VerdictRecord(findings, verdict));
   report.sections.push_back(Prose("", verdict.text));
   AddBasis(findings, report);

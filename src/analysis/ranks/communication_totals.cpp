@@ -28,6 +28,8 @@ void CommunicationTotals::Add(const RankStretch& stretch, const RankFilter& filt
       AddTo(rank.transfer_ns, cost.exposed_transfer_ns);
       if (call.on_host) AddTo(rank.on_host_ns, cost.exposed_wait_ns + cost.exposed_transfer_ns);
       if (call.wait_ns == kNull) AddTo(rank.unmatched_ns, cost.exposed_transfer_ns);
+      has_unknown_groups |= call.communicator == collectives::kNone ||
+                            traffic.communicators[call.communicator].name.empty();
       if (IsMessage(call.operation)) AddTo(rank.message_wait_ns, cost.exposed_wait_ns);
       rank.is_stage |= call.operation == Operation::kSend || call.operation == Operation::kRecv;
       stretch.ForEachCause(index, [&](uint32_t culprit, int64_t time_ns) {

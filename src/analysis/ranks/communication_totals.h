@@ -47,6 +47,7 @@ struct CommunicationTotals {
   std::map<int64_t, double> caused_ns;  // Exposed waiting, by the process to blame.
   std::vector<int64_t> missing_ranks;
   bool shares_device = false;
+  bool has_unknown_groups = false;  // The source does not say which ranks some calls join.
 };
 
 }  // namespace wg::analysis::explain

@@ -35,17 +35,25 @@ class HangWriter {
         traffic_(stretch_.traffic),
         names_(trace) {}
 
+  int64_t StartOfAbortedHang() const {
+    int64_t start_ns = kNever;
+    for (const Hang& hang : hangs_) {
+      if (traffic_.calls[hang.entered[0]].timed())
+        start_ns = std::min(start_ns, hang.span.start_ns);
+    }
+    return start_ns;
+  }
+
   void WriteTo(Report& report) {
-    const std::vector<Hang> hangs = FindHangs(trace_, stretch_);
-    if (!hangs.empty() || !disagreements_.empty()) stacks_.emplace(trace_);
-    for (size_t i = 0; i < std::min(hangs.size(), kMostTold); ++i) {
-      Tell(hangs[i], i == 0);
+    if (!hangs_.empty() || !disagreements_.empty()) stacks_.emplace(trace_);
+    for (size_t i = 0; i < std::min(hangs_.size(), kMostTold); ++i) {
+      Tell(hangs_[i], i == 0);
       if (i == 0) TellDisagreements();
     }
-    if (hangs.empty()) TellDisagreements();
-    if (hangs.size() > kMostTold)
+    if (hangs_.empty()) TellDisagreements();
+    if (hangs_.size() > kMostTold)
       Say(fmt::format("{} more did not finish either.",
-                      FormatCount(std::ssize(hangs) - int64_t{kMostTold})));
+                      FormatCount(std::ssize(hangs_) - int64_t{kMostTold})));
     const std::string missing = MissingRanksInWords(traffic_.missing_ranks);
     if (!missing.empty() && lines_.size() == 0) report.notes.push_back("r" + missing.substr(1));
     if (lines_.size() == 0) return;
@@ -101,10 +109,19 @@ class HangWriter {
     if (!rest.empty()) Say(fmt::format("`--format json` has the places of {}.", names_.Of(rest)));
   }
 
+  bool Deviates(uint32_t member) const {
+    return !disagreements_.empty() &&
+           std::ranges::any_of(disagreements_[0].deviant, [&](uint32_t index) {
+             return traffic_.calls[index].member == member;
+           });
+  }
+
   void Tell(const Hang& hang, bool is_first) {
-    const Call& first = traffic_.calls[hang.entered[0]];
+    const auto usual = std::ranges::find_if_not(
+        hang.entered, [&](uint32_t index) { return Deviates(traffic_.calls[index].member); });
+    const Call& first = traffic_.calls[usual != hang.entered.end() ? *usual : hang.entered[0]];
     const std::string position = PositionOf(first);
-    Say(fmt::format("{}{}{} did not finish, in {}.", is_first ? "The job hung: " : "",
+    Say(fmt::format("{}{}{} had not finished after {}.", is_first ? "The job hung: " : "",
                     OperationWithSize(trace_, first), position.empty() ? "" : " (" + position + ")",
                     FormatDuration(hang.span.length_ns())));
     std::vector<std::pair<std::string, int64_t>> statements;
@@ -201,6 +218,7 @@ class HangWriter {
   RankStretch stretch_;
   const collectives::Traffic& traffic_;
   RankNames names_;
+  std::vector<Hang> hangs_ = FindHangs(trace_, stretch_);
   std::vector<Disagreement> disagreements_ = FindDisagreements(traffic_);
   std::optional<CallStacks> stacks_;
   std::map<int64_t, std::map<Key<2>, int64_t>> samples_;  // By process; by thread and stack.
@@ -219,8 +237,15 @@ class HangWriter {
 
 }  // namespace
 
-void AddHangs(const store::Trace& trace, Report& report) {
-  if (collectives::MayCommunicate(trace)) HangWriter(trace).WriteTo(report);
+Selection AddHangs(const Selection& selection, Report& report) {
+  if (!collectives::MayCommunicate(selection.trace())) return selection;
+  HangWriter writer(selection.trace());
+  writer.WriteTo(report);
+  const int64_t aborted_ns = writer.StartOfAbortedHang();
+  if (aborted_ns == kNever || (selection.kinds() & kByTime) != 0) return selection;
+  Filter filter = selection.filter();
+  filter.to_ns = std::max<int64_t>(aborted_ns - selection.origin_ns(), 1);
+  return {selection.trace(), filter};
 }
 
 }  // namespace wg::analysis

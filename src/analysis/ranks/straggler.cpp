@@ -84,14 +84,71 @@ Pattern PatternOf(const AdviceContext& context, const RankNames& names,
     pattern.text = fmt::format("the late rank changes from step to step, among {}", who);
     pattern.times = all_times;
   } else {
-    pattern.text =
-        fmt::format("{} {} late {}", who, pattern.processes.size() > 1 ? "are" : "is",
-                    context.loop == nullptr ? "at " + Counted(count, "collective")
-                    : is_steady ? pattern.times >= 0.9 * steps ? "in every step" : "in most steps"
-                                : fmt::format("in {} of {}", FormatCount(count),
-                                              Counted(context.loop->steady_steps, "step")));
+    pattern.text = fmt::format(
+        "{} {} late {}", who, pattern.processes.size() > 1 ? "are" : "is",
+        context.loop == nullptr ? "at " + Counted(count, "collective")
+        : is_steady ? pattern.times >= 0.95 * steps - 1 ? "in every step" : "in most steps"
+                    : fmt::format("in {} of {}", FormatCount(count),
+                                  Counted(context.loop->steady_steps, "step")));
   }
   return pattern;
+}
+
+struct Gain {
+  int64_t saving_ns;
+  std::string_view caveat;
+};
+
+// A replay takes a wait that it cannot match for a transfer, and that hides the gain. What is left
+// is a bound: no more than a steady straggler's excess, nor than the waits that it is seen to
+// cause.
+int64_t MostGainNs(const AdviceContext& context, const Stragglers& stragglers) {
+  const LateRank& worst = *stragglers.ranks[0]->rank;
+  const auto caused = context.communication.caused_ns.find(worst.process);
+  const bool is_steady =
+      context.loop != nullptr &&
+      TimesLate(context, worst) >= kSteadyShare * static_cast<double>(context.loop->steady_steps);
+  if (!is_steady || caused == context.communication.caused_ns.end()) return 0;
+  return std::llround(std::min(worst.excess_ns, caused->second));
+}
+
+// What the job gains if each cause is mended.
+std::vector<Gain> GainsOf(const AdviceContext& context, const std::vector<Stragglers>& causes,
+                          int64_t least_ns) {
+  const auto saving_of = [&](auto is_mended) {
+    RemoveExcess::Excesses by_process;
+    for (size_t i = 0; i < causes.size(); ++i) {
+      if (!is_mended(i)) continue;
+      for (const Excess* each : causes[i].ranks) by_process.emplace(each->rank->process, each);
+    }
+    return context.Saving(RemoveExcess(context.model, by_process));
+  };
+  std::vector<Gain> gains;
+  int64_t most_ns = 0;
+  for (size_t i = 0; i < causes.size(); ++i) {
+    gains.push_back({saving_of([&](size_t each) { return each == i; })});
+    most_ns = std::max(most_ns, gains[i].saving_ns);
+  }
+  const auto is_small = [&](const Gain& gain) { return gain.saving_ns < least_ns; };
+  // Two stragglers with different causes hide each other: either alone still holds up the job.
+  if (causes.size() > 1 && std::ranges::any_of(gains, is_small)) {
+    const int64_t together_ns = saving_of([](size_t) { return true; });
+    for (size_t i = 0; i < causes.size() && together_ns - most_ns >= least_ns; ++i) {
+      if (!is_small(gains[i])) continue;
+      gains[i] = {together_ns - saving_of([&](size_t each) { return each != i; }),
+                  " Another rank is as late, so the job gains only when both are mended."};
+    }
+  }
+  if (context.communication.has_unknown_groups && !causes.empty() &&
+      std::ranges::all_of(gains, is_small)) {
+    const int64_t bound_ns = MostGainNs(context, causes[0]);
+    if (bound_ns >= 2 * least_ns) {
+      gains[0] = {bound_ns,
+                  " The trace does not say which ranks each collective joins, so the saving is "
+                  "the most to gain."};
+    }
+  }
+  return gains;
 }
 
 Advice AdviceOn(const AdviceContext& context, const Stragglers& stragglers, int64_t saving_ns) {
@@ -158,13 +215,20 @@ void AdviseOnStragglers(const AdviceContext& context, std::vector<Advice>& all) 
   excesses.reserve(late.size());
   for (const LateRank& rank : late) excesses.push_back(ExcessOf(model, times, rank));
   std::vector<Stragglers> causes = ByCause(excesses);
+  std::erase_if(causes, [&](const Stragglers& each) {
+    return each.excess_ns < static_cast<double>(least_ns) / 2;
+  });
   causes.resize(std::min(causes.size(), kMostCauses));
-  for (const Stragglers& stragglers : causes) {
-    if (stragglers.excess_ns < static_cast<double>(least_ns) / 2) break;
-    RemoveExcess::Excesses by_process;
-    for (const Excess* each : stragglers.ranks) by_process[each->rank->process] = each;
-    const int64_t saving_ns = context.Saving(RemoveExcess(model, by_process));
-    if (saving_ns >= least_ns) all.push_back(AdviceOn(context, stragglers, saving_ns));
+  const std::vector<Gain> gains = GainsOf(context, causes, least_ns);
+  for (size_t i = 0; i < causes.size(); ++i) {
+    const Stragglers& stragglers = causes[i];
+    const int64_t saving_ns = gains[i].saving_ns;
+    if (saving_ns < least_ns) continue;
+    Advice advice = AdviceOn(context, stragglers, saving_ns);
+    advice.evidence += gains[i].caveat;
+    // With neither a rank nor a line to name, this is only jitter, unless it is very large.
+    const bool is_vague = advice.only_process == kNull && stragglers.ranks[0]->place == kNowhere;
+    if (!is_vague || saving_ns >= 3 * least_ns) all.push_back(std::move(advice));
   }
 }
 

@@ -186,7 +186,7 @@ Report Summary(const Selection& selection) {
     report.notes.push_back(
         fmt::format("the cost of profiling is not filtered by {}.", Describe(others)));
   }
-  AddHangs(selection.trace(), report);
+  AddHangs(selection, report);
   ranks.AddTo(report);
   return report;
 }

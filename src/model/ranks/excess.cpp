@@ -9,6 +9,7 @@ namespace {
 constexpr double kMostShare = 0.4;
 // A gap is part of the excess if less than this much of its kind would remain.
 constexpr double kLargestFactor = 0.8;
+constexpr int64_t kSlices = 32;  // Of a gap, when it is shared out among ranges.
 
 // Ranks run the same program, so a call is known by its name and by the work that follows.
 Key<2> KindOfCall(const Process& process, const ApiCall& call, uint32_t next_task) {
@@ -146,11 +147,27 @@ class ExcessFinder {
       if (seen_ns < gap.length_ns() / 2) {
         const GapPlace found = model_.PlaceOfGap(process, call, gap.start_ns);
         if (is_own) follows_[found.id] += found.follows ? 1 : -1;
-        votes = {{found.id, seen_ns = 1}};
+        votes = model_.places[found.id].kind == Place::Kind::kCode
+                    ? HostActivity::Votes{{found.id, kSlices}}
+                    : RangesIn(process, call, gap, found.id);
+        seen_ns = kSlices;
       }
       for (const auto& [place, time_ns] : votes)
         Charge(place, is_own, Ratio(time_ns, seen_ns) * static_cast<double>(gap.length_ns()), gap);
     });
+  }
+
+  // Where there are no samples, the ranges within a gap do that.
+  HostActivity::Votes RangesIn(const Process& process, const ApiCall& call, TimeSpan gap,
+                               PlaceId otherwise) const {
+    HostActivity::Votes votes;
+    const int64_t slice_ns = gap.length_ns() / kSlices;
+    for (int64_t i = 0, from_ns = gap.start_ns; i < kSlices; ++i, from_ns += slice_ns) {
+      const PlaceId place = model_.places.During(process.host, process.CallerId(call.thread),
+                                                 {from_ns, from_ns + slice_ns});
+      ++votes[place != kNowhere ? place : otherwise];
+    }
+    return votes;
   }
 
   // A slower GPU runs the same launches, and most of their time is slower.

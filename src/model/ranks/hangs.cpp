@@ -56,10 +56,10 @@ class HangFinder {
     for (const auto& [communicator, first] : firsts)
       hangs.push_back(HangAt(first.first, first.second));
     std::ranges::sort(hangs, {}, [&](const Hang& hang) {
-      const bool has_cause = std::ranges::any_of(
-          hang.absent, [&](uint32_t member) { return !stuck_.contains(member); });
-      return std::tuple(!has_cause, hang.absent.empty() && hang.without_file == 0,
-                        hang.span.start_ns);
+      const auto is_stuck = [&](uint32_t member) { return stuck_.contains(member); };
+      return std::tuple(std::ranges::all_of(hang.absent, is_stuck),
+                        std::ranges::any_of(hang.absent, is_stuck),
+                        hang.absent.empty() && hang.without_file == 0, hang.span.start_ns);
     });
     return hangs;
   }
@@ -95,7 +95,7 @@ class HangFinder {
     if (call.communicator != collectives::kNone) {
       const collectives::Communicator& communicator = traffic_.communicators[call.communicator];
       expected = communicator.members;
-      hang.without_file = std::max<int64_t>(communicator.SizeOrSeen() - std::ssize(expected), 0);
+      hang.without_file = std::max(communicator.size, std::ssize(expected)) - std::ssize(expected);
       if (call.has_messages) KeepPeers(index, expected, hang);
     }
     for (const uint32_t member : expected) {
@@ -116,8 +116,7 @@ class HangFinder {
   }
 
   void KeepPeers(uint32_t index, std::vector<uint32_t>& expected, Hang& hang) const {
-    const auto places =
-        PlacesIn(traffic_, traffic_.communicators[traffic_.calls[index].communicator]);
+    const auto places = PlacesIn(traffic_, traffic_.calls[index].communicator);
     std::set<uint32_t> peers;
     std::set<int64_t> unknown;
     for (const collectives::Message& message : traffic_.messages) {
@@ -228,7 +227,9 @@ const StackFrame* LineOf(const Traffic& traffic, const Call& call, const CallSta
   for (const bool same_order : {true, false}) {
     const StackFrame* found = nullptr;
     for (size_t i = 0; i < before.size(); ++i) {
-      const StackFrame* line = AreAlike(*before[i], call) ? line_of(*before[i]) : nullptr;
+      const StackFrame* line = before[i]->thread == call.thread && AreAlike(*before[i], call)
+                                   ? line_of(*before[i])
+                                   : nullptr;
       if (line == nullptr ||
           (same_order && (i + 1 == before.size() || !AreAlike(*before[i + 1], *before[0]))))
         continue;

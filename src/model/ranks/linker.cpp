@@ -87,7 +87,7 @@ class RankLinker {
     const bool hands_over = meeting.is_message && std::ranges::any_of(present, is_lone);
     const bool needs_all = NeedsAll(first.operation);
     const auto saw_all = [&](uint32_t index) {
-      return traffic_.calls[index].common_end_ns() >= StartOf(present.back());
+      return traffic_.calls[index].seen_until_ns() >= StartOf(present.back());
     };
     if (needs_all || std::ranges::all_of(present, saw_all)) {
       // Older versions of NCCL run every operation in the kernel for messages.
@@ -98,7 +98,7 @@ class RankLinker {
     // Each waits only for the last that it saw, and a receiver for its sender.
     for (const uint32_t index : present) {
       const auto seen =
-          std::ranges::upper_bound(present, traffic_.calls[index].common_end_ns(), {}, start_of);
+          std::ranges::upper_bound(present, traffic_.calls[index].seen_until_ns(), {}, start_of);
       const auto other = seen[-1] != index            ? seen - 1
                          : seen - present.begin() > 1 ? seen - 2
                                                       : present.end();

@@ -1,0 +1,1 @@
+warpglass_test(ranks USES import_samples trace_generator wg_export)
