@@ -9,6 +9,8 @@ namespace {
 // What clocks and time stamps may be off by.
 constexpr int64_t kSlackNs = 20'000;
 constexpr int64_t kCloseEndsNs = 50'000;
+// Fewer calls than this fit some shift by chance.
+constexpr int64_t kFewest = 3;
 // Farther apart than any two hosts' clocks, and far from overflow.
 constexpr int64_t kLargestShiftNs = int64_t{1} << 56;
 
@@ -103,10 +105,27 @@ Pairs PairInOrder(Turns left, Turns right, Relation relation, int64_t shift_ns,
   return pairs;
 }
 
+// Whether each call ends nearest to its like. Very short ones then pair even if the remaining skew
+// keeps them from overlapping.
+bool AreInStep(Turns left, Turns right, int64_t shift_ns) {
+  if (left.size() != right.size() || std::ssize(left) < kFewest) return false;
+  for (size_t i = 0; i < left.size(); ++i) {
+    const int64_t apart_ns = std::abs(EndsLater(left[i], right[i], shift_ns));
+    const auto is_far = [&](size_t other) {
+      return other >= left.size() ||
+             apart_ns < std::abs(EndsLater(left[other], right[i], shift_ns)) / 8;
+    };
+    if (!Agree(left[i], right[i]) || !is_far(i - 1) || !is_far(i + 1)) return false;
+  }
+  return true;
+}
+
 Pairs PairSubsets(const Subset& left, const Subset& right, Relation relation, int64_t shift_ns) {
   Pairs pairs;
   if (relation == Relation::kUnknown) {
     pairs = PairClosest(left.turns, right.turns, shift_ns);
+  } else if (AreInStep(left.turns, right.turns, shift_ns)) {
+    for (uint32_t i = 0; i < left.turns.size(); ++i) pairs.emplace_back(i, i);
   } else {
     if (left.turns.size() == right.turns.size())
       pairs = PairInOrder(left.turns, right.turns, relation, shift_ns, false);
@@ -118,9 +137,6 @@ Pairs PairSubsets(const Subset& left, const Subset& right, Relation relation, in
 }
 
 bool AnyTurn(const Turn&) { return true; }
-
-// Fewer calls than this fit some shift by chance.
-constexpr int64_t kFewest = 3;
 
 // How well a shift brings the ends of two lists together, judged by samples.
 struct Fit {
