@@ -34,6 +34,7 @@ net::Response GetExplain(const TraceRequest& call);
 net::Response GetDiff(const TraceRequest& call);
 net::Response GetSection(const TraceRequest& call);
 net::Response GetHistogram(const TraceRequest& call);
+net::Response GetCollective(const TraceRequest& call);
 net::Response GetSchema(const TraceRequest& call);
 net::Response PostSql(const TraceRequest& call);
 

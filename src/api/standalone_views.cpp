@@ -15,9 +15,10 @@ namespace {
 constexpr int64_t kMostLaunches = 50'000;
 // A list that cannot be whole is only a sample, and is not worth a large file.
 constexpr int64_t kMostOfACutKernel = 10'000;
-// No page shows this view, which has a row for nearly every launch.
-constexpr std::string_view kUnshownView = "gaps";
 constexpr int64_t kUnshownRows = 2'000;
+
+// No exported page shows these views, which may have a row for nearly every launch.
+bool IsUnshown(std::string_view view) { return view == "gaps" || view == "collective-calls"; }
 
 using CountsByName = std::map<std::string_view, int64_t>;
 
@@ -100,14 +101,13 @@ std::vector<std::string> WriteStandaloneViews(JsonWriter& data, const session::S
   const auto write_view = [&](std::string_view view) {
     if (view == "launches") launches = CountLaunches(snapshot.trace());
     const session::Answer answer =
-        view == "launches"
-            ? FirstLaunches(snapshot, launches)
-            : snapshot.Query({.subject = session::Subject::kView,
-                              .view = std::string(view),
-                              .limit = view == kUnshownView ? kUnshownRows : kMaxRows,
-                              .count_rows = true});
+        view == "launches" ? FirstLaunches(snapshot, launches)
+                           : snapshot.Query({.subject = session::Subject::kView,
+                                             .view = std::string(view),
+                                             .limit = IsUnshown(view) ? kUnshownRows : kMaxRows,
+                                             .count_rows = true});
     const int64_t kept = std::ssize(std::get<analysis::Table>(answer.content));
-    if (kept != answer.total_rows && view != kUnshownView) {
+    if (kept != answer.total_rows && !IsUnshown(view)) {
       notes.push_back(fmt::format(
           "the page holds only {} rows of the view `{}`. `warpglass view` shows them all.",
           analysis::FormatCount(kept), view));

@@ -32,6 +32,7 @@ constexpr TraceRoute kRoutes[] = {
     {"GET", "/diff", GetDiff},
     {"GET", "/sections/{report}/{section}", GetSection},
     {"GET", "/histogram", GetHistogram},
+    {"GET", "/collective", GetCollective},
     {"GET", "/schema", GetSchema},
     {"POST", "/sql", PostSql},
 };
