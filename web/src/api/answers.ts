@@ -30,6 +30,7 @@ export interface Answers {
   'GET api/traces/{}/diff': core.Report;
   'GET api/traces/{}/sections/{}/{}': core.Table;
   'GET api/traces/{}/histogram': core.Histogram;
+  'GET api/traces/{}/collective': core.Table;
   'GET api/traces/{}/schema': core.Schema;
   'POST api/traces/{}/sql': core.Table;
 

@@ -50,7 +50,8 @@ function withRank(table: Table, columns: Column[]): Column[] {
   const owner = ['process', 'device', 'thread']
     .map((name) => others.findIndex((column) => column.name === name))
     .find((place) => place >= 0);
-  if (!rank || owner === undefined) return columns;
+  // A table of ranks begins with them.
+  if (!rank || rank === table.columns[0] || owner === undefined) return columns;
   return [...others.slice(0, owner + 1), rank, ...others.slice(owner + 1)];
 }
 

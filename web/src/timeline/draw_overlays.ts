@@ -3,6 +3,7 @@ import type { TraceEvent } from '../api/timeline_types';
 import { formatDuration } from '../text/format';
 import type { Context } from '../ui/canvas';
 import { fill, hatch } from '../ui/paint';
+import { withArrows, type Collective, type Side, type Sight } from './collective';
 import { AXIS_HEIGHT } from './lanes';
 import { xOf, type Scene } from './scene';
 import { clamp, lengthOf } from './span';
@@ -88,7 +89,7 @@ function boxOf(scene: Scene, event: TraceEvent): Box | null {
   };
 }
 
-function drawArrow(context: Context, scene: Scene, from: Box, to: Box) {
+function drawArrow(context: Context, scene: Scene, from: Box, to: Box, ink = scene.palette.text) {
   const direction = Math.sign(to.top - from.top) || 1;
   const edge = (box: Box, side: number) =>
     Math.min(scene.screen.height, box.top + (side > 0 ? box.height : 0));
@@ -99,34 +100,59 @@ function drawArrow(context: Context, scene: Scene, from: Box, to: Box) {
   const curve = new Path2D(`M${x0} ${y0}C${x0} ${y0 + bend} ${x1} ${neck - bend} ${x1} ${neck}`);
   for (const [color, lineWidth] of [
     [scene.palette.surface, 3.5],
-    [scene.palette.text, 1.25],
+    [ink, 1.25],
   ] as const) {
     Object.assign(context, { strokeStyle: color, lineWidth });
     context.stroke(curve);
   }
-  context.fillStyle = scene.palette.text;
+  context.fillStyle = ink;
   context.fill(new Path2D(`M${x1} ${y1}L${x1 - 4} ${neck}h8z`));
+}
+
+function drawOutline(context: Context, scene: Scene, box: Box, lineWidth: number) {
+  const { left, right, top, height, covered } = box;
+  Object.assign(context, { strokeStyle: scene.palette.text, lineWidth });
+  if (!covered)
+    context.strokeRect(
+      left - lineWidth / 2,
+      top - lineWidth / 2,
+      right - left + lineWidth - 1,
+      height + lineWidth,
+    );
+}
+
+function drawCollective(context: Context, scene: Scene, collective: Collective) {
+  const placeOf = ({ event }: Side) => {
+    const box = boxOf(scene, event);
+    if (!box) return [];
+    const sight: Sight = box.covered ? 'above' : box.top >= scene.screen.height ? 'below' : 'seen';
+    return [{ ...box, sight }];
+  };
+  const [source] = placeOf(collective.source);
+  if (!source) return;
+  // The longest come first, or they would be drawn over the heads of the others.
+  const lengthTo = (other: Box) => Math.abs(other.top - source.top);
+  const others = withArrows(source, collective.others.flatMap(placeOf));
+  for (const other of others.sort((a, b) => lengthTo(b) - lengthTo(a))) {
+    // The arrow ends where that rank stops waiting. Folded into one lane, two ranks need none.
+    const left = clamp(source.left, other.left, other.right);
+    if (lengthTo(other) > 0)
+      drawArrow(context, scene, source, { ...other, left }, scene.palette.error);
+    drawOutline(context, scene, other, 1);
+  }
+  drawOutline(context, scene, source, 1);
 }
 
 export function drawSelection(context: Context, scene: Scene) {
   const box = scene.selected && boxOf(scene, scene.selected.event);
   if (!scene.selected || !box) return;
-  const outline = ({ left, right, top, height, covered }: Box, lineWidth: number) => {
-    Object.assign(context, { strokeStyle: scene.palette.text, lineWidth });
-    if (!covered)
-      context.strokeRect(
-        left - lineWidth / 2,
-        top - lineWidth / 2,
-        right - left + lineWidth - 1,
-        height + lineWidth,
-      );
-  };
   for (const { relation, event } of scene.selected.related) {
     const other = boxOf(scene, event);
     if (!other) continue;
     if (relation === 'work') drawArrow(context, scene, box, other);
     else drawArrow(context, scene, other, box);
-    outline(other, 1);
+    drawOutline(context, scene, other, 1);
   }
-  outline(box, 2);
+  if (scene.collective) drawCollective(context, scene, scene.collective);
+  drawOutline(context, scene, box, 2);
 }

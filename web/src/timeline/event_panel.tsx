@@ -15,9 +15,11 @@ import { eventColor } from '../ui/colors';
 import { Badge, Button, CopyButton } from '../ui/controls';
 import { Icon } from '../ui/icon';
 import { Facts } from '../ui/layout';
+import { CollectiveSides } from './collective_panel';
 import { eventLabel } from './draw_events';
 import { eventFacts } from './event_facts';
 import { Panel } from './panel';
+import type { CollectiveLoad } from './use_collective';
 
 const kindWords: Record<EventKind, string> = {
   kernel: 'Kernel',
@@ -99,9 +101,11 @@ function Stack({ stack }: { stack: Table }) {
 
 export function EventPanel(props: {
   detail: EventDetail;
+  collective: CollectiveLoad | null;
   tracks: Tracks;
   wallOrigin: bigint | null;
   onGo: (event: TraceEvent) => void;
+  onGoToSide: (kernel: TraceEvent) => void;
   onFit: () => void;
 }) {
   const { detail, onGo } = props;
@@ -149,6 +153,11 @@ export function EventPanel(props: {
         <Part title="Time and place">
           <Facts facts={when} />
         </Part>
+        {props.collective && (
+          <Part title="Collective">
+            <CollectiveSides load={props.collective} onGo={props.onGoToSide} />
+          </Part>
+        )}
         {what.length > 0 && (
           <Part title={event.kind === 'kernel' ? 'Launch' : 'Details'}>
             <Facts facts={what} />

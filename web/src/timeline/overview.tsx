@@ -12,6 +12,7 @@ import { coverageOf } from './coverage';
 import { drawShares } from './draw_scene';
 import { Feed } from './feed';
 import { centred, lengthOf, panned, shareAt, timeAt } from './span';
+import { sampleOf } from './track_choice';
 
 const GRIP_PIXELS = 5;
 const MOST_TRACKS = 128;
@@ -36,7 +37,7 @@ export function Overview({ camera, tracks }: { camera: Camera; tracks: Tracks })
       busy.length > 0
         ? busy
         : tracks.tracks.filter(({ kind }) => kind === 'calls' || kind === 'ranges');
-    const ids = sources.slice(0, MOST_TRACKS).map((track) => track.id);
+    const ids = sampleOf(sources, MOST_TRACKS).map((track) => track.id);
     if (width > 0)
       feed.need({ view: whole, width, tracks: ids, collapsed: ids, revision: tracks.revision });
   });

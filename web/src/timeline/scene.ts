@@ -7,6 +7,7 @@ import type {
   Viewport,
 } from '../api/timeline_types';
 import type { Palette } from '../ui/canvas';
+import type { Collective } from './collective';
 import type { Screen } from './lanes';
 import { shareAt, type Span } from './span';
 
@@ -21,6 +22,7 @@ export interface Scene {
   palette: Palette;
   wallOrigin: bigint | null;
   selected: EventDetail | null;
+  collective: Collective | null;
   span: Span | null;
   /** Events that fail this are dimmed. */
   matches: ((event: EventName) => boolean) | null;

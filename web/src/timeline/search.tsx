@@ -13,6 +13,7 @@ import type { Camera } from './camera';
 import { titleOf } from './lanes';
 import { searchFor } from './matcher';
 import { spanOf, type Span } from './span';
+import { namesRankOf } from './track_choice';
 import { listIn, selectionKey } from './url_state';
 import type { Selection } from './use_selection';
 
@@ -51,11 +52,14 @@ export function Search(props: { camera: Camera; tracks: Tracks; selection: Selec
   const [place, setPlace] = useState<{ text: string; index: number | null; error?: Error }>();
   const index = place?.text === text ? place.index : null;
 
-  // If no event has the text, the tracks that have it in their headings are found instead.
+  // If no event has the text, the tracks with it in their headings are found instead, or a rank's.
   const wanted = useMemo(() => searchFor(text, exact), [text, exact]);
   const tracks = useMemo(
-    () => props.tracks.tracks.filter((track) => !exact && wanted?.hasName(titleOf(track))),
-    [props.tracks, wanted, exact],
+    () =>
+      props.tracks.tracks.filter(
+        (track) => !exact && (namesRankOf(text, track) || wanted?.hasName(titleOf(track))),
+      ),
+    [props.tracks, text, wanted, exact],
   );
   const lastTrack = useRef(-1);
   const stepAmongTracks = (direction: number) => {

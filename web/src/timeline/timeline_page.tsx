@@ -27,6 +27,7 @@ import {
   toggleIn,
   useCameraInUrl,
 } from './url_state';
+import { useCollective } from './use_collective';
 import { useSelection } from './use_selection';
 
 const SCROLL_STEP = 60;
@@ -58,6 +59,7 @@ function Timeline({ listed }: { listed: Tracks }) {
       : null;
   const selection = useSelection(camera, tracks, layout);
   const { detail, span } = selection;
+  const collective = useCollective(detail?.event, tracks);
 
   const scrollBy = (pixels: number) =>
     camera.scroll.set(Math.max(0, Math.min(layout.height, camera.scroll.value + pixels)));
@@ -97,6 +99,7 @@ function Timeline({ listed }: { listed: Tracks }) {
         tracks={tracks}
         wallOrigin={wallOrigin}
         selected={detail}
+        collective={collective?.value ?? null}
         span={span}
         matches={matches}
         reveal={selection.reveal}
@@ -109,9 +112,11 @@ function Timeline({ listed }: { listed: Tracks }) {
       {detail && (
         <EventPanel
           detail={detail}
+          collective={collective}
           tracks={tracks}
           wallOrigin={wallOrigin}
           onGo={selection.goTo}
+          onGoToSide={selection.goToStart}
           onFit={selection.fit}
         />
       )}

@@ -68,6 +68,11 @@ export function Toolbar({
   const groups = layout.lanes.filter((lane) => lane.role === 'group');
   const open = groups.filter((lane) => !lane.folded);
   const zoom = (factor: number) => camera.flyTo(zoomed(camera.view.value, 0.5, factor));
+  const foldAll = () => {
+    toggleIn('fold', ...(open.length > 0 ? open : groups).map((lane) => lane.key));
+    // Among many ranks, the same scroll would now show quite different ones.
+    if (selection.detail) selection.setReveal({ ...selection.detail.event });
+  };
   return (
     <div class="timeline-tools">
       <Search camera={camera} tracks={tracks} selection={selection} />
@@ -92,9 +97,7 @@ export function Toolbar({
         <IconButton
           icon="fold"
           label={open.length > 0 ? 'Collapse all groups' : 'Expand all groups'}
-          onClick={() =>
-            toggleIn('fold', ...(open.length > 0 ? open : groups).map((lane) => lane.key))
-          }
+          onClick={foldAll}
         />
       </span>
       {trace.wall_origin_ns !== null && (

@@ -24,7 +24,10 @@ import { useDoubleClick } from './use_double_click';
 const NAMES_WIDTH = 232;
 const SCROLL_MARGIN = 150;
 
-interface Props extends Pick<Scene, 'tracks' | 'wallOrigin' | 'selected' | 'span' | 'matches'> {
+interface Props extends Pick<
+  Scene,
+  'tracks' | 'wallOrigin' | 'selected' | 'collective' | 'span' | 'matches'
+> {
   camera: Camera;
   layout: Layout;
   /** A row to scroll into sight, once for each object that is given. */

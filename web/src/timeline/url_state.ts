@@ -19,7 +19,10 @@ const OF_AN_EVENT = [
   'correlation',
 ];
 const NO_SELECTION = Object.fromEntries(
-  [...OF_AN_EVENT, 'related', 'span', 'device', 'thread', 'go'].map((name) => [name, null]),
+  [...OF_AN_EVENT, 'related', 'span', 'device', 'thread', 'process', 'go'].map((name) => [
+    name,
+    null,
+  ]),
 );
 
 export const clearSelection = () => setQuery(NO_SELECTION);

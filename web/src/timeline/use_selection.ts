@@ -9,7 +9,11 @@ import type { Camera } from './camera';
 import type { Layout } from './lanes';
 import { outermostIn } from './outermost';
 import { around, lengthOf, showing, spanOf, type Span } from './span';
+import { sampleOf, trackNamedIn } from './track_choice';
 import { eventQuery, selectEvent, selectedSpan, selectionKey, toggleIn } from './url_state';
+
+/** Each takes requests of its own. The ranks of a large job begin and end together anyway. */
+const MOST_DEVICES_ASKED = 16;
 
 /** If such a request fails, so does the next one for the tracks, which says why. */
 const quietly = (work: Promise<void>) => void work.catch(() => {});
@@ -91,18 +95,17 @@ export function useSelection(camera: Camera, tracks: Tracks, layout: Layout) {
     } else if (span) {
       setQuery({ go: null });
       camera.jumpTo(around(span, 0.5));
-      const is = (name: 'thread' | 'device') =>
-        tracks.tracks.find(
-          (track) => track.kind !== 'series' && String(track[name]) === query.get(name),
-        );
-      const near = is('device') ?? is('thread');
+      const near = trackNamedIn(query, tracks.tracks);
       if (near) unfoldTo({ track: near.id, row: 0 });
     }
   });
 
   const findWork = async (): Promise<Span> => {
     const whole = { from: 0, to: tracks.duration_ns + 1 };
-    const busy = tracks.tracks.filter(({ kind }) => kind === 'busy');
+    const busy = sampleOf(
+      tracks.tracks.filter(({ kind }) => kind === 'busy'),
+      MOST_DEVICES_ASKED,
+    );
     const ends = await Promise.all(
       busy.flatMap((track) =>
         [false, true].map((last) =>
@@ -166,6 +169,9 @@ export function useSelection(camera: Camera, tracks: Tracks, layout: Layout) {
     setReveal,
     move,
     goTo: (event: TraceEvent) => goTo(leaving(detail, event)),
+    /** For an event whose row is not known. */
+    goToStart: ({ track, start_ns, end_ns }: TraceEvent) =>
+      move(async () => (await get(`${traceApi(id)}/event`, { track, start_ns, end_ns })).event),
     revealTrack: (track: string) => unfoldTo({ track, row: 0 }),
     fitWork: () => quietly(fitWork()),
     step,

@@ -6,6 +6,7 @@ import { FlamePage } from '../pages/flame/flame_page';
 import { KernelsPage } from '../pages/kernels/kernels_page';
 import { ModulesPage } from '../pages/model/modules_page';
 import { OperatorsPage } from '../pages/model/operators_page';
+import { RanksPage } from '../pages/ranks/ranks_page';
 import { SourcePage } from '../pages/source/source_page';
 import { SqlPage } from '../pages/sql/sql_page';
 import { SummaryPage } from '../pages/summary/summary_page';
@@ -30,6 +31,7 @@ export const tracePages: TracePage[] = [
   { key: 'memory', label: 'Memory', Page: MemoryPage },
   { key: 'ranges', label: 'Ranges', Page: RangesPage },
   { key: 'devices', label: 'Devices', Page: DevicesPage },
+  { key: 'ranks', label: 'Ranks', Page: RanksPage },
   { key: 'counters', label: 'Counters', Page: CountersPage },
   { key: 'source', label: 'Source', Page: SourcePage },
   { key: 'flame', label: 'Flame graph', Page: FlamePage },

@@ -88,13 +88,17 @@ function callColor(name: string): string {
   return shadeOf('call', name);
 }
 
+/** Whether a kernel's name sounds like communication. The server's views have the exact rule. */
+export const communicates = (name: string) =>
+  /^(?!triton_)[^<(]*([nr]ccl|msccl|shmem|multimem|userbuffers|deep_ep|pplx|cross_device_reduce|(?<![a-z])all_?(reduce|gather|to_?all)|reduce_?scatter)/i.test(
+    name.replace('(anonymous namespace)::', ''),
+  );
+
 export function eventColor({ kind, name }: Pick<EventName, 'kind' | 'name'>): string {
   switch (kind) {
     case 'kernel':
     case 'graph':
-      return /^[^<(]*(nccl|rccl|msccl)/i.test(name)
-        ? workColors.communication
-        : shadeOf('kernel', name);
+      return communicates(name) ? workColors.communication : shadeOf('kernel', name);
     case 'copy':
     case 'migration':
       return workColors.copy;

@@ -82,6 +82,7 @@ async function tourTrace(client: Client, id: string, hasSql: boolean) {
   for (const scale of ['linear', 'log']) {
     await client.ask('GET api/traces/{}/histogram', { parts, query: { name: 'math', scale } });
   }
+  await client.ask('GET api/traces/{}/collective', { parts, query: { start_ns: 0, end_ns: 1 } });
   await client.ask('GET api/traces/{}/schema', { parts });
   if (hasSql) {
     await client.ask('POST api/traces/{}/sql', {

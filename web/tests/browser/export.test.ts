@@ -53,6 +53,11 @@ const visits: [name: string, file: () => string, pages: string[]][] = [
     () => fixture('counters/captures/sampled.wg'),
     ['counters', 'timeline', 'devices', 'diagnostics'],
   ],
+  [
+    'a distributed job',
+    () => fixture('ranks/captures/groups.wg'),
+    ['ranks', 'ranks?measure=wait_ns'],
+  ],
   ['a roofline', () => capture('roofline.wg'), ['counters']],
   ['inspected kernels', () => capture('inspected.wg'), ['source']],
   [

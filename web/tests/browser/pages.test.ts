@@ -119,6 +119,7 @@ test('every page of a GPU capture shows, in the dark theme too, or names the com
   expect(texts.Counters).toContain('warpglass counters --set roofline');
   expect(texts.Source).toContain('warpglass inspect -- COMMAND');
   expect(texts['Flame graph']).toContain('warpglass trace records stacks');
+  expect(texts.Ranks).toContain('This trace has no communication between ranks');
   expect(texts.Operators).toContain('No operators were recorded');
   expect(texts.Modules).toContain('warpglass trace -- python train.py');
   expect(texts.Diagnostics).toContain('counters_left_out');

@@ -13,7 +13,11 @@ function Item({ row, whole }: { row: Row; whole: string }) {
   const where = row.cell('file')
     ? placeOf(row.text('file'), row.number('line'))
     : row.shown('where');
-  const near = { device: row.text('device'), thread: row.text('thread') };
+  const near = {
+    device: row.text('device'),
+    thread: row.text('thread'),
+    process: row.text('process'),
+  };
   const isLine = row.text('kind') === 'hot_line';
   const perStep = row.cell('step_saving_ns') !== null;
   return (
@@ -44,6 +48,11 @@ function Item({ row, whole }: { row: Row; whole: string }) {
         {start !== null && end !== null && (
           <a class="button" href={spanHref(id, start, end, near)}>
             <Icon name="timeline" /> Show on the timeline
+          </a>
+        )}
+        {row.cell('job_rank') !== null && (
+          <a class="button" href={traceHref(id, 'ranks')}>
+            <Icon name="table" /> Show the ranks
           </a>
         )}
         {kernel && !!rows.inspections && (

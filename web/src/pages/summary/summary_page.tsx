@@ -31,7 +31,7 @@ const TOP_ROWS = 8;
 function statsOf(
   overview: Row,
   observed: Row | undefined,
-  devices: Row[],
+  devices: Table | undefined,
   onlyCounters: boolean,
   inSpan: boolean,
   ofHost: string,
@@ -39,18 +39,22 @@ function statsOf(
   const count = (name: string) => overview.shown(name, 'count') || '0';
   const whole = observed ? 'observed time' : inSpan ? 'span' : 'run';
   const cost = (observed ?? overview).number('cost_ns');
-  const names = [...new Set(devices.map((device) => device.shown('name')))]
+  const names = [...new Set(rowsOf(devices).map((device) => device.shown('name')))]
     .filter(Boolean)
     .join(', ');
+  const gpuCount = devices?.total ?? devices?.rows.length ?? 0;
+  const hosts = overview.text('host').split('; ').length;
   const gpus =
-    devices.length > 1 ? `mean of ${devices.length} ${names ? `× ${names}` : 'GPUs'}` : names;
+    gpuCount > 1 ? `mean of ${formatCount(gpuCount)} ${names ? `× ${names}` : 'GPUs'}` : names;
   const stats: Stat[] = [
     {
       label: 'Duration',
       value: overview.shown('duration_ns', 'duration') || '–',
       note: observed
         ? `${observed.shown('observed_ns', 'duration')} observed`
-        : overview.shown('host'),
+        : hosts > 2
+          ? `on ${counted(hosts, 'host')}`
+          : overview.shown('host'),
     },
     {
       label: 'GPU busy',
@@ -108,24 +112,34 @@ function Top({
   );
 }
 
+function Faults({ table }: { table: Table | undefined }) {
+  const shown = rowsOf(table);
+  if (shown.length === 0) return null;
+  const more = (table?.total ?? shown.length) - shown.length;
+  return (
+    <Notice tone="error">
+      <div class="faults">
+        {shown.map((row, index) => (
+          <p key={index}>
+            <Prose text={row.text('message')} />
+          </p>
+        ))}
+        {more > 0 && <p>And {formatCount(more)} more.</p>}
+      </div>
+    </Notice>
+  );
+}
+
 function Warnings({ summary }: { summary: Report }) {
   const { id } = useTrace();
   const ofSummary = { summary, query: useFilters().filters, pageRows: TOP_ROWS };
-  const ending = rowsOf(sectionOf(summary, 'ending'));
   const warnings = rowsOf(sectionOf(summary, 'diagnostics')).filter(
     (row) => row.text('severity') === 'warning',
   );
   return (
     <>
-      {ending.length > 0 && (
-        <Notice tone="error">
-          {ending.map((row, index) => (
-            <p key={index}>
-              <Prose text={row.text('message')} />
-            </p>
-          ))}
-        </Notice>
-      )}
+      <Faults table={sectionOf(summary, 'hang')} />
+      <Faults table={sectionOf(summary, 'ending')} />
       <SummaryTable
         {...ofSummary}
         title="Calls that had not returned"
@@ -166,7 +180,7 @@ function Body({ summary }: { summary: Report }) {
           stats={statsOf(
             overview,
             rowsOf(section('observed'))[0],
-            rowsOf(section('devices')),
+            section('devices'),
             !!rows.counters && !rows.kernels,
             !!(filters.from_ns ?? filters.to_ns),
             ofHost,

@@ -4,33 +4,14 @@ import type { Locator, Page } from 'playwright-core';
 import { expect } from 'vitest';
 import { downloadedInFirefox, firefoxPath } from './firefox';
 
-export const tabs = (page: Page) =>
-  page.getByRole('navigation', { name: 'Pages of this trace' }).getByRole('link');
+export { openTab, settled, tabs } from './tabs';
+
 export const canvas = (page: Page) => page.getByRole('application', { name: 'Timeline' });
 export const details = (page: Page) => page.getByRole('region', { name: 'Selected event' });
 export const card = (page: Page, name: string) => page.getByRole('region', { name, exact: true });
 export const matches = (page: Page) => page.getByRole('status', { name: 'Matches' });
 
 export const eventually = (locator: Locator) => expect.poll(() => locator.innerText());
-
-/** Waits until nothing has been loading for some frames: one answer may lead to another request. */
-export async function settled(page: Page) {
-  await tabs(page).or(page.locator('.launch, .launch-key')).first().waitFor();
-  // waitForFunction would not do: it takes an async function's promise for a true answer.
-  await page.evaluate(async () => {
-    for (let calm = 0; calm < 6; calm++) {
-      if (document.querySelector('[data-waiting], [aria-busy=true], .refreshing, [data-indexing]'))
-        calm = -1;
-      await new Promise(requestAnimationFrame);
-    }
-  });
-}
-
-export async function openTab(page: Page, name: string) {
-  await tabs(page).filter({ hasText: name }).click();
-  await tabs(page).and(page.locator('[aria-current]')).filter({ hasText: name }).waitFor();
-  await settled(page);
-}
 
 /** The value beside a label in a list of facts. */
 export function fact(within: Locator, label: string): Locator {
@@ -74,7 +55,7 @@ export async function drag(page: Page, [x, y]: [number, number], dx: number) {
 /** Counts the timeline's pixels of that look, between two heights of the window. */
 export function countPixels(
   page: Page,
-  look: 'dark' | 'blue',
+  look: 'dark' | 'blue' | 'red',
   top: number,
   bottom: number,
 ): Promise<number> {
@@ -86,7 +67,12 @@ export function countPixels(
       let count = 0;
       for (let at = 0; at < data.length; at += 4) {
         const [red = 0, blue = 0] = [data[at], data[at + 2]];
-        if (look === 'dark' ? red < 110 && blue < 110 : blue - red > 25) count++;
+        const looks = {
+          dark: red < 110 && blue < 110,
+          blue: blue - red > 25,
+          red: red - blue > 80,
+        };
+        if (looks[look]) count++;
       }
       return count;
     },

@@ -3,7 +3,6 @@ import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { firefox, type Browser, type Locator } from 'playwright-core';
-import { expect } from 'vitest';
 
 /** The executable, if the tests are to run in Firefox. scripts/test-firefox sets it. */
 export const firefoxPath = process.env.WARPGLASS_FIREFOX;
@@ -38,6 +37,8 @@ export async function downloadedInFirefox(link: Locator): Promise<Buffer> {
       bytes = readFileSync(join(downloads, name));
     return bytes.length;
   };
+  // Benchmarks load this file too, and Vitest refuses to be imported outside a test.
+  const { expect } = await import('vitest');
   await expect.poll(read).toBeGreaterThan(0);
   return bytes;
 }

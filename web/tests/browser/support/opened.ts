@@ -41,6 +41,10 @@ const PAGES = {
     ['Overlap', 'overlap', 50],
     ['Processes', 'processes', 10],
   ],
+  ranks: [
+    ['Ranks', 'ranks', 16, '--sort', 'caused_wait_ns'],
+    ['Collectives', 'collectives', 16],
+  ],
   counters: [['What bounds the kernels', 'roofline', 12]],
   'ranges marks': [['Marks', 'marks', 15]],
   'devices series': [['Sampled series', 'samples', 200]],
