@@ -182,8 +182,9 @@ Advice AdviceOn(const AdviceContext& context, const Stragglers& stragglers, int6
   const std::string_view host = names.HostOf(worst.rank->process);
   const int64_t ranks = std::ssize(context.communication.ranks);
   advice.evidence = fmt::format(
-      "{}. Each time it needs {} more than its peers on {}{}.{}{} The others wait for it, so all "
-      "{} lose that time: {} of GPU time in this run.{}",
+      "{}. Each time it needs {} more than its peers on {}{}.{}{} The others wait for it, so each "
+      "of the "
+      "{} loses that time: {} of GPU time in this run.{}",
       Capitalised(pattern.text), FormatDuration(std::llround(excess_ns)),
       advice.on_host ? "the host" : "the GPU",
       place.empty() ? "" : fmt::format(", {} of that{}", Percent(worst.place_share), place),

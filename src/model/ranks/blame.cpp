@@ -1,7 +1,7 @@
 #include "model/ranks/blame.h"
 
 #include <algorithm>
-#include <numeric>
+#include <tuple>
 
 namespace wg::model {
 namespace {
@@ -19,22 +19,24 @@ class Blamer {
   }
 
   void Run() {
-    std::vector<uint32_t> waiting;
+    const auto waited_more_ns = [&](uint32_t index) {
+      return histories_[calls_[index].awaited].waited_ns - histories_[index].waited_ns;
+    };
+    // When it ended, the call that it was for, and its own.
+    std::vector<std::tuple<int64_t, uint32_t, uint32_t>> waits;
     for (uint32_t index = 0; index < calls_.size(); ++index) {
-      if (calls_[index].awaited != collectives::kNone) waiting.push_back(index);
+      const uint32_t awaited = calls_[index].awaited;
+      if (awaited != collectives::kNone && waited_more_ns(index) > 0)
+        waits.emplace_back(calls_[awaited].common_start_ns(), awaited, index);
     }
     // A wait ends before those that it causes do.
-    std::ranges::sort(waiting, {}, [&](uint32_t index) {
-      return std::pair(calls_[calls_[index].awaited].common_start_ns(), calls_[index].awaited);
-    });
+    std::ranges::sort(waits);
     uint32_t last = collectives::kNone, culprit = collectives::kNone;
-    for (const uint32_t index : waiting) {
+    for (const auto& [end_ns, awaited, index] : waits) {
       const Call& call = calls_[index];
-      const int64_t more_ns = histories_[call.awaited].waited_ns - histories_[index].waited_ns;
-      if (more_ns <= 0) continue;
-      if (std::exchange(last, call.awaited) != call.awaited) culprit = MainCulprit(call.awaited);
+      if (std::exchange(last, awaited) != awaited) culprit = MainCulprit(awaited);
       if (culprit == collectives::kNone || culprit == call.member) continue;
-      stretch_.costs[index].passed_on_ns = std::min(more_ns, call.wait_ns);
+      stretch_.costs[index].passed_on_ns = std::min(waited_more_ns(index), call.wait_ns);
       stretch_.costs[index].passed_to = culprit;
     }
   }

@@ -104,6 +104,7 @@ class ExcessFinder {
   void Charge(PlaceId place, bool is_own, double time_ns, TimeSpan span) {
     places_[place].Add(is_own, time_ns);
     if (!is_own || place == kNowhere) return;
+    follows_[place] -= time_ns;
     TimeSpan& example = examples_.try_emplace(place, span).first->second;
     if (span.length_ns() > 2 * example.length_ns()) example = span;
   }
@@ -146,7 +147,8 @@ class ExcessFinder {
       for (const auto& [place, time_ns] : votes) AddTo(seen_ns, time_ns);
       if (seen_ns < gap.length_ns() / 2) {
         const GapPlace found = model_.PlaceOfGap(process, call, gap.start_ns);
-        if (is_own) follows_[found.id] += found.follows ? 1 : -1;
+        // It counts twice, since all that is charged is taken off.
+        if (is_own && found.follows) follows_[found.id] += 2 * static_cast<double>(gap.length_ns());
         votes = model_.places[found.id].kind == Place::Kind::kCode
                     ? HostActivity::Votes{{found.id, kSlices}}
                     : RangesIn(process, call, gap, found.id);
@@ -191,7 +193,7 @@ class ExcessFinder {
   Sides total_;
   std::map<PlaceId, Sides> places_;
   std::map<PlaceId, TimeSpan> examples_;
-  std::map<PlaceId, int64_t> follows_;  // Above 0 if it is mostly just the place of the next call.
+  std::map<PlaceId, double> follows_;  // Above 0 if it is mostly just the place of the next call.
 };
 
 }  // namespace

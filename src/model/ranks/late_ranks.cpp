@@ -18,16 +18,23 @@ constexpr std::array kOutlierShares = {0.15, 0.1};
 struct Progress {
   uint32_t call = kNone, task = 0;
   uint32_t unobserved_gaps = 0;
+  // Whether a leg from here, or to here, is in focus. That into the first steady step holds the
+  // step's input.
+  bool may_begin = false, may_end = false;
   std::array<int64_t, 2> own_ns{};
 };
 
-void NoteProgress(const Model& model, const OwnTimes& times, uint32_t number,
+void NoteProgress(const Model& model, const OwnTimes& times, const Focus& focus, uint32_t number,
                   std::vector<Progress>& seats) {
   const Process& process = model.processes[number];
   std::span<const RankLink> task_links = process.task_links, call_links = process.call_links;
+  const std::span<const StepRun> runs = focus.Of(process.number);
   Progress now{0};
   const auto note = [&](std::span<const RankLink>& links, uint32_t index) {
     for (; !links.empty() && links[0].index == index; links = links.subspan(1)) {
+      now.may_begin = runs.empty() || now.task + 1 >= process.called_tasks ||
+                      process.tasks[now.task + 1].call_start_ns >= runs.front().first_launch_ns;
+      now.may_end = focus.Spans(process.number, process.calls[now.call].start_ns);
       if (links[0].meeting != kNone) seats[links[0].seat] = now;
     }
   };
@@ -73,11 +80,11 @@ class LegComparer {
  public:
   LegComparer(const Model& model, const OwnTimes& times, const Focus& focus, LatenessLimits limits)
       : model_(model),
-        focus_(focus),
         limits_(limits),
         progress_(model.seats.size()),
         stages_(StagesOf(model, focus)) {
-    for (uint32_t i = 0; i < model.processes.size(); ++i) NoteProgress(model, times, i, progress_);
+    for (uint32_t i = 0; i < model.processes.size(); ++i)
+      NoteProgress(model, times, focus, i, progress_);
   }
 
   std::vector<LateRank> Run() {
@@ -161,17 +168,9 @@ class LegComparer {
 
   void AddLeg(uint32_t number, const Progress& from, const Progress& to, uint32_t began_at,
               std::vector<Timed>& legs) const {
-    const Process& process = model_.processes[number];
-    if (from.call > to.call || from.task > to.task || to.call == kNone ||
+    if (!from.may_begin || !to.may_end || from.call > to.call || from.task > to.task ||
         from.unobserved_gaps != to.unobserved_gaps)
       return;
-    // The leg into the first steady step holds that step's input.
-    if (!focus_.Spans(process.number, process.calls[to.call].start_ns)) return;
-    const std::span<const StepRun> runs = focus_.Of(process.number);
-    const bool began_long_before =
-        !runs.empty() && from.task + 1 < process.called_tasks &&
-        process.tasks[from.task + 1].call_start_ns < runs.front().first_launch_ns;
-    if (began_long_before) return;
     legs.push_back({{number, from.call + 1, to.call + 1, from.task, to.task},
                     {to.own_ns[kHost] - from.own_ns[kHost], to.own_ns[kGpu] - from.own_ns[kGpu]},
                     {began_at, stages_[number]}});
@@ -197,7 +196,6 @@ class LegComparer {
   }
 
   const Model& model_;
-  const Focus& focus_;
   LatenessLimits limits_;
   std::vector<Progress> progress_;  // By seat.
   std::vector<uint8_t> stages_;
