@@ -20,8 +20,8 @@ using store::kMaxTimeNs;
 
 // A larger size, or a higher rank, is damage.
 constexpr int64_t kMostRanks = 1 << 20;
-// From a call to its kernel's start, when only a part of a trace is read.
-constexpr int64_t kLongestQueueNs = 10'000'000'000;
+// How far before the last part of a trace the kernels that never finished are looked for.
+constexpr int64_t kUnfinishedReachNs = 10'000'000'000;
 
 int64_t SizeOrNull(int64_t bytes) { return bytes >= 0 && bytes < int64_t{1} << 42 ? bytes : kNull; }
 
@@ -49,6 +49,9 @@ class TraceReader {
 
   void Read() {
     ReadProcesses();
+    const bool reads_all = options_.from_ns <= -kMaxTimeNs && options_.to_ns >= kMaxTimeNs &&
+                           options_.most_calls == SIZE_MAX;
+    if (reads_all) traffic_.calls.reserve(trace_.RowCount(CollectiveRow::kTable));
     ReadKernels();
     ReadHostCalls();
     for (auto& [number, process] : processes_) Describe(process);
@@ -130,10 +133,10 @@ class TraceReader {
     store::ChunkReader chunks(trace_);
     std::vector<uint32_t> rows;
     const size_t first_call = traffic_.calls.size();
+    const int64_t reach_ns = options_.to_ns >= kMaxTimeNs ? kUnfinishedReachNs : 0;
     for (const store::Chunk& chunk : trace_.chunks(KernelRow::kTable)) {
       if (!chunk.keyed &&
-          !IsWanted(chunk.min_ns,
-                    chunk.max_ns + std::min(kLongestQueueNs, kMaxTimeNs - chunk.max_ns)))
+          !IsWanted(chunk.min_ns, chunk.max_ns + std::min(reach_ns, kMaxTimeNs - chunk.max_ns)))
         continue;
       if (traffic_.calls.size() - first_call >= options_.most_calls) break;
       chunks.Load(chunk, store::Columns(&KernelRow::name));
@@ -191,6 +194,8 @@ class TraceReader {
       capture_times_.insert(launch.time_ns);
     } else if (call.in_graph) {
       return;
+    } else {
+      first_launch_ns_ = std::min(first_launch_ns_, launch_ns);
     }
     processes_[kernel.process].launches.push_back(launch);
   }
@@ -218,7 +223,7 @@ class TraceReader {
     store::ChunkReader chunks(trace_);
     size_t rows = 0;
     const auto is_needed = [&](int64_t start_ns, int64_t end_ns) {
-      return IsWanted(start_ns, end_ns + std::min(kLongestQueueNs, kMaxTimeNs - end_ns)) ||
+      return IsWanted(start_ns, end_ns >= first_launch_ns_ ? kNull : end_ns) ||
              HoldsCapture(start_ns, end_ns);
     };
     for (const store::Chunk& chunk : trace_.chunks(CollectiveRow::kTable)) {
@@ -348,6 +353,7 @@ class TraceReader {
   const store::Trace& trace_;
   const Reader::Options& options_;
   int64_t end_ns_ = kNull;
+  int64_t first_launch_ns_ = kMaxTimeNs;  // A kernel may have queued since long before the span.
   std::map<int64_t, Process> processes_;
   KeyMap<2, uint32_t> members_;          // By process and device.
   KeyMap<2, uint32_t> joined_;           // By member and the communicator's name.

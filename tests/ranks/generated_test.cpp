@@ -2,6 +2,7 @@
 #include <random>
 
 #include "base/error.h"
+#include "import/merge/in_turns.h"
 #include "jobs.h"
 
 namespace wg::analysis {
@@ -252,6 +253,24 @@ TEST(GeneratedJobs, ALargeJobGivesTheSameAnswerInStretches) {
   EXPECT_EQ(First(sampled, "advice", "job_rank"), "6");
   const double saving_ns = Number(whole, "advice", "step_saving_ns");
   EXPECT_NEAR(Number(sampled, "advice", "step_saving_ns"), saving_ns, 0.15 * saving_ns);
+}
+
+TEST(GeneratedJobs, FilesThatAreReadInTurnsGiveAllTheirRowsNearlyInOrderOfTime) {
+  const ParallelJob job{.data = 3, .ranks_on_host = 1, .steps = 600};
+  const std::vector<Trace> files = FilesOf(job);
+  ASSERT_GT(files[0].chunks(store::TableId::kernels).size(), 1U);
+  std::array<int64_t, 3> correlations{};
+  int64_t rows = 0, latest_ns = 0, most_behind_ns = 0;
+  import::ReadInTurns<store::KernelRow>(
+      files, std::array<size_t, 3>{0, 1, 2}, std::array<int64_t, 3>{}, 3,
+      [&](size_t file, const store::KernelRow& kernel) {
+        EXPECT_LT(std::exchange(correlations[file], kernel.correlation), kernel.correlation);
+        latest_ns = std::max(latest_ns, kernel.start_ns);
+        most_behind_ns = std::max(most_behind_ns, latest_ns - kernel.start_ns);
+        ++rows;
+      });
+  EXPECT_EQ(rows, 3 * files[0].RowCount(store::TableId::kernels));
+  EXPECT_LT(most_behind_ns, 10 * Simulate(job));
 }
 
 TEST(GeneratedJobs, TheRemainingSkewIsStatedAndAHostWithNoFileIsMissing) {

@@ -12,6 +12,7 @@
 
 #include "base/text.h"
 #include "import/merge/cycles.h"
+#include "import/merge/in_turns.h"
 #include "import/merge/time_axis.h"
 #include "store/scan.h"
 
@@ -46,6 +47,18 @@ class Numbering {
   int64_t next_ = 0;
 };
 
+// Only a large trace is read a stretch at a time. A smaller one is analysed faster if each rank's
+// rows lie together. Each open trace holds a decoded chunk.
+size_t HowManyToReadTogether(std::span<const store::Trace> traces) {
+  constexpr uint64_t kFewestRows = 10'000'000;
+  constexpr size_t kMostOpen = 32;
+  uint64_t rows = 0;
+  for (const store::Trace& trace : traces) {
+    for (const store::TableSchema& table : store::Tables()) rows += trace.RowCount(table.id);
+  }
+  return rows < kFewestRows ? 1 : kMostOpen;
+}
+
 class Merger {
  public:
   Merger(std::span<const store::Trace> traces, store::RowSink& sink)
@@ -59,7 +72,7 @@ class Merger {
     NumberDevices();
     store::ForEachTable([&]<class Row>(const Row&) {
       if (Row::kTable == store::TableId::diagnostics) return;
-      for (const size_t trace : by_rank_) CopyTable<Row>(trace);
+      CopyTable<Row>();
     });
     for (const size_t trace : by_rank_) CopyDiagnostics(trace);
     AddWindowsOfCycles();
@@ -117,8 +130,8 @@ class Merger {
   }
 
   template <class Row>
-  void CopyTable(size_t trace) {
-    store::Scan<Row>(traces_[trace], store::kAllColumns, [&](Row row) {
+  void CopyTable() {
+    ReadInTurns<Row>(traces_, by_rank_, shifts_ns_, read_together_, [&](size_t trace, Row row) {
       for (const auto& column : store::SchemaOf(Row::kTable).columns)
         Translate(trace, column, &row);
       if constexpr (std::is_same_v<Row, store::DeviceRow>) {
@@ -197,6 +210,7 @@ class Merger {
   std::vector<int64_t> shifts_ns_;
   std::vector<Cycle> cycles_;
   std::vector<size_t> by_rank_;
+  size_t read_together_ = HowManyToReadTogether(traces_);
   Numbering processes_;
   Numbering devices_;
   std::set<int64_t> written_devices_;

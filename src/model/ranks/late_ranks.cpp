@@ -34,7 +34,7 @@ void NoteProgress(const Model& model, const OwnTimes& times, const Focus& focus,
     for (; !links.empty() && links[0].index == index; links = links.subspan(1)) {
       now.may_begin = runs.empty() || now.task + 1 >= process.called_tasks ||
                       process.tasks[now.task + 1].call_start_ns >= runs.front().first_launch_ns;
-      now.may_end = focus.Spans(process.number, process.calls[now.call].start_ns);
+      now.may_end = Focus::Span(runs, process.calls[now.call].start_ns);
       if (links[0].meeting != kNone) seats[links[0].seat] = now;
     }
   };

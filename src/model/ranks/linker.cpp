@@ -12,21 +12,21 @@ struct Location {
   uint32_t process = kNone;
   uint32_t index = kNone;
   uint32_t piece = 0;
+  bool is_linked = false;
 };
 
 std::vector<Location> Locate(const collectives::Traffic& traffic, const Model& model) {
-  std::map<int64_t, KeyMap<3, uint32_t>> calls;  // By process; then by kernel, end and stream.
-  std::vector<bool> communicates(model.selection.trace().text_count());
-  for (uint32_t index = 0; index < traffic.calls.size(); ++index) {
-    const Call& call = traffic.calls[index];
-    if (!call.timed()) continue;
-    communicates[call.kernel] = true;
-    calls[traffic.members[call.member].process][{call.kernel, call.end_ns, call.stream}] = index;
-  }
+  std::map<int64_t, std::vector<const collectives::Member*>> members;  // By process.
+  for (const collectives::Member& member : traffic.members)
+    members[member.process].push_back(&member);
+  std::map<int64_t, std::vector<uint32_t>> parts;  // A sample has a process once in each piece.
+  for (uint32_t number = 0; number < model.processes.size(); ++number)
+    parts[model.processes[number].number].push_back(number);
   std::vector<Location> locations(traffic.calls.size());
-  for (uint32_t number = 0; number < model.processes.size(); ++number) {
+  std::vector<bool> communicates(model.selection.trace().text_count());
+  KeyMap<3, uint32_t> own;  // The calls of one process, by kernel, end and stream.
+  const auto locate_in = [&](uint32_t number) {
     const Process& process = model.processes[number];
-    const KeyMap<3, uint32_t>& own = calls[process.number];
     const auto piece = static_cast<uint32_t>(std::ranges::upper_bound(model.pieces, number) -
                                              model.pieces.begin());
     const auto note = [&](const Key<3>& key, uint32_t index) {
@@ -42,6 +42,18 @@ std::vector<Location> Locate(const collectives::Traffic& traffic, const Model& m
       const ApiCall& call = process.calls[notable.call];
       if (call.of_mpi) note({0, call.end_ns, kNull}, notable.call);
     }
+  };
+  for (const auto& [process, numbers] : parts) {
+    own.clear();
+    for (const collectives::Member* member : members[process]) {
+      for (const uint32_t index : member->calls) {
+        const Call& call = traffic.calls[index];
+        if (!call.timed()) continue;
+        communicates[call.kernel] = true;
+        own[{call.kernel, call.end_ns, call.stream}] = index;
+      }
+    }
+    std::ranges::for_each(numbers, locate_in);
   }
   return locations;
 }
@@ -56,6 +68,7 @@ class RankLinker {
 
   void Run() {
     std::vector<uint32_t> present;
+    if (model_.pieces.empty()) model_.seats.reserve(traffic_.met.size());
     for (const collectives::Meeting& meeting : traffic_.meetings) {
       const auto met = traffic_.CallsOf(meeting);
       if (!stretch_.Owns(traffic_.calls[met[0]])) continue;
@@ -69,7 +82,8 @@ class RankLinker {
       if (present.size() >= 2) Link(meeting, present);
     }
     for (uint32_t index = 0; index < traffic_.calls.size(); ++index) {
-      if (locations_[index].process != kNone && stretch_.Owns(traffic_.calls[index]))
+      if (locations_[index].process != kNone && !locations_[index].is_linked &&
+          stretch_.Owns(traffic_.calls[index]))
         AddLink(index, kNone, kNone, kNull);
     }
   }
@@ -126,6 +140,7 @@ class RankLinker {
     const Call& call = traffic_.calls[index];
     Process& process = model_.processes[locations_[index].process];
     const bool waits = waits_until_ns != kNull;
+    locations_[index].is_linked = true;
     (call.on_host ? process.call_links : process.task_links)
         .push_back({locations_[index].index, meeting, seat, waits,
                     static_cast<float>(traffic_.BusBytes(call)), call.offset_ns,

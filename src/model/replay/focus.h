@@ -24,8 +24,8 @@ struct Focus {
     return found != by_process.end() ? found->second : others;
   }
   // Whether a call lies between the process's first run of steps and its last.
-  bool Spans(int64_t process, int64_t call_ns) const {
-    const std::span<const StepRun> runs = Of(process);
+  bool Spans(int64_t process, int64_t call_ns) const { return Span(Of(process), call_ns); }
+  static bool Span(std::span<const StepRun> runs, int64_t call_ns) {
     return runs.empty() ||
            (call_ns >= std::min(runs.front().start_ns, runs.front().first_launch_ns) &&
             call_ns <= runs.back().last_launch_ns);

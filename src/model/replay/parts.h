@@ -108,6 +108,8 @@ class Devices {
     for (Lane& lane : streams_) lane.end_ns = process.busy_until_ns;
   }
 
+  std::span<const Edge> edges_to_come() const { return {edge_, process_.edges.end()}; }
+
   int64_t Awaited(const Wait& wait) const {
     int64_t end_ns = -kNever;
     for (uint32_t i = 0; i < wait.count; ++i) {

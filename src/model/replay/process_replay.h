@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <ranges>
 #include <span>
 #include <vector>
 
@@ -26,8 +27,10 @@ class OpenCollectives {
     size_t count = 0;
     for (; count < rest.size() && rest[count].index == rest[0].index; ++count)
       ranks_.Arrive(rest[count], start_ns);
-    if (rest[0].meeting != kNone)
-      open_.push_back({rest.first(count), on_host, start_ns, duration_ns});
+    if (rest[0].meeting != kNone) {
+      const Task* task = on_host ? nullptr : &process_.tasks[rest[0].index];
+      open_.push_back({rest.first(count), task, start_ns, duration_ns});
+    }
     rest = rest.subspan(count);
   }
 
@@ -42,11 +45,12 @@ class OpenCollectives {
   }
   bool CloseBefore(uint32_t index) {
     const Task& next = process_.tasks[index];
+    const auto is_own = [&](const Edge& edge) { return edge.task == index; };
     return Close([&](const Task& task) {
       const auto follows = [&](const Edge& edge) { return &process_.tasks[edge.after] == &task; };
       return task.stream == next.stream ||
              (next.has_edges &&
-              std::ranges::any_of(std::ranges::equal_range(process_.edges, index, {}, &Edge::task),
+              std::ranges::any_of(devices_.edges_to_come() | std::views::take_while(is_own),
                                   follows));
     });
   }
@@ -57,7 +61,7 @@ class OpenCollectives {
  private:
   struct Open {
     std::span<const RankLink> links;
-    bool on_host;
+    const Task* task;  // nullptr for a call of MPI.
     int64_t start_ns, duration_ns;
   };
 
@@ -67,8 +71,7 @@ class OpenCollectives {
     constexpr size_t kMostOpen = 64;
     for (size_t i = 0; i < open_.size();) {
       const Open& open = open_[i];
-      const uint32_t index = open.links[0].index;
-      if (!open.on_host && open_.size() <= kMostOpen && !is_needed(process_.tasks[index])) {
+      if (open.task != nullptr && open_.size() <= kMostOpen && !is_needed(*open.task)) {
         ++i;
         continue;
       }
@@ -80,10 +83,10 @@ class OpenCollectives {
       }
       const int64_t end_ns =
           std::min(Clamped(WideSum{ready_ns} + open.duration_ns), Devices::kHorizonNs);
-      if (open.on_host) {
-        threads_[process_.calls[index].thread] = end_ns;
+      if (open.task == nullptr) {
+        threads_[process_.calls[open.links[0].index].thread] = end_ns;
       } else {
-        devices_.Prolong(process_.tasks[index], end_ns);
+        devices_.Prolong(*open.task, end_ns);
       }
       open_.erase(open_.begin() + static_cast<ptrdiff_t>(i));
     }
