@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times `explain` on a generated job of 1,024 ranks beside the same job on 100, with its memory.
 
-Each job has tensor, pipeline and data groups, a file for each host of 8 ranks, skewed clocks and one
-slow GPU. `--events` sets the length of the larger one. A run that blames the wrong rank is an error.
+Each job has tensor, pipeline and data groups, a file for each host of 8 ranks, skewed clocks and
+one slow GPU. `--events` sets the length of the larger one. Blaming the wrong rank is an error.
 """
 
 import json
@@ -45,7 +45,9 @@ def measure(build: Path, folder: Path, events: int, rounds: int) -> None:
         for ranks, cost in costs.items():
             seconds = median(cost.seconds)
             ratio = seconds / median(costs[SIZES[0]].seconds)
-            rows.append([kind, f"{ranks:,}", f"{seconds:.3f}", f"{cost.peak_mb:.0f}", f"{ratio:.1f}"])
+            rows.append(
+                [kind, f"{ranks:,}", f"{seconds:.3f}", f"{cost.peak_mb:.0f}", f"{ratio:.1f}"]
+            )
     print(f"{aligned(rows)}\n\n{steps} steps. Times are the medians of {rounds} rounds.")
 
 

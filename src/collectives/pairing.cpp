@@ -246,6 +246,7 @@ std::optional<int64_t> LikeliestShift(Turns left, Turns right) {
   }
   std::ranges::sort(shifts, {}, [](int64_t shift_ns) { return std::abs(shift_ns); });
   std::vector<Fit> fits;
+  fits.reserve(shifts.size());
   for (const int64_t shift_ns : shifts) fits.push_back(FitOf(left, right, shift_ns));
   const int64_t least_ns = std::ranges::min(fits, {}, &Fit::distance_ns).distance_ns;
   if (least_ns == kLargestShiftNs) return std::nullopt;

@@ -29,7 +29,7 @@ class SmallJob {
     }
   }
 
-  void Join(const char* communicator, std::vector<int64_t> ranks) {
+  void Join(const char* communicator, const std::vector<int64_t>& ranks) {
     for (int64_t member = 0; const int64_t rank : ranks)
       builder_.Add(store::CommunicatorRow{rank, communicator, std::ssize(ranks), member++});
   }

@@ -9,7 +9,7 @@ using test::ImportBytes;
 
 // PyTorch's versions and options describe a collective in up to three places.
 TEST(ImportedCollectives, PyTorchGivesOneRowFromWhicheverItHas) {
-  const auto calls_without = [](std::vector<std::string> parts) {
+  const auto calls_without = [](const std::vector<std::string>& parts) {
     std::string text = Fixture("pytorch_collectives.json");
     for (const std::string& part : parts) text.replace(text.rfind(part), part.size(), "other");
     const Trace trace = ImportBytes(text);

@@ -28,6 +28,7 @@ inline std::vector<Trace> FilesOf(const ParallelJob& job) {
   std::deque<TraceBuilder> hosts(job.hosts());
   Simulate(job, [&](int64_t host) -> store::RowSink& { return hosts[host].sink(); });
   std::vector<Trace> files;
+  files.reserve(hosts.size());
   for (TraceBuilder& host : hosts) files.push_back(host.Build());
   return files;
 }

@@ -14,7 +14,7 @@ class RealRankFiles : public testing::Test {
     if (!std::filesystem::exists(folder_)) GTEST_SKIP() << folder_ << " is absent";
   }
   Trace Open(std::vector<std::string> names) const {
-    for (std::string& name : names) name = folder_ + name;
+    for (std::string& name : names) name.insert(0, folder_);
     return import::OpenPaths(names);
   }
 

@@ -28,6 +28,7 @@ std::vector<std::string> MembersInWords(const collectives::Traffic& traffic,
   std::vector<std::string> texts;
   for (const collectives::Communicator& communicator : traffic.communicators) {
     std::vector<int64_t> processes;
+    processes.reserve(communicator.members.size());
     for (const uint32_t member : communicator.members)
       processes.push_back(traffic.members[member].process);
     texts.push_back(names.Of(processes));

@@ -53,6 +53,7 @@ class HangFinder {
       }
     }
     std::vector<Hang> hangs;
+    hangs.reserve(firsts.size());
     for (const auto& [communicator, first] : firsts)
       hangs.push_back(HangAt(first.first, first.second));
     std::ranges::sort(hangs, {}, [&](const Hang& hang) {
