@@ -158,8 +158,9 @@ TEST(Verdict, LeavesOutTheProfilersCost) {
 
 TEST(Verdict, NamesTheMainLossWhereNoFixIsKnown) {
   TraceBuilder builder;
-  for (int64_t at_ns = 0; at_ns < 20 * kMs; at_ns += kMs) {
-    builder.Add(Launch("consumer", at_ns / 100, at_ns + 600 * kUs, at_ns + kMs));
+  // The collectives themselves are too short for advice.
+  for (int64_t at_ns = 0; at_ns < 620 * kUs * 20; at_ns += 620 * kUs) {
+    builder.Add(Launch("ncclKernel", at_ns / 100, at_ns + 600 * kUs, at_ns + 620 * kUs));
   }
   EXPECT_THAT(First(Explain(builder.Build()), "verdict", "text"),
               HasSubstr("The main loss is idle time from waiting for another stream or rank: 5"));
