@@ -55,7 +55,7 @@ class HangWriter {
       Say(fmt::format("{} more did not finish either.",
                       FormatCount(std::ssize(hangs_) - int64_t{kMostTold})));
     const std::string missing = MissingRanksInWords(traffic_.missing_ranks);
-    if (!missing.empty() && lines_.size() == 0) report.notes.push_back("r" + missing.substr(1));
+    if (!missing.empty() && lines_.size() == 0) report.notes.push_back(missing);
     if (lines_.size() == 0) return;
     if (!missing.empty()) Say(missing + " Open the files of all ranks together.");
     for (const int64_t rank : traffic_.missing_ranks)

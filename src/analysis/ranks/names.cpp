@@ -84,7 +84,7 @@ std::string OperationWithSize(const store::Trace& trace, const collectives::Call
 std::string MissingRanksInWords(const std::vector<int64_t>& missing) {
   if (missing.empty()) return "";
   const bool many = missing.size() > 1;
-  return fmt::format("Rank{} {} {} missing: the trace has no file of {}.", many ? "s" : "",
+  return fmt::format("rank{} {} {} missing: the trace has no file of {}.", many ? "s" : "",
                      NumberList(missing), many ? "are" : "is", many ? "theirs" : "it");
 }
 

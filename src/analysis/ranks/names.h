@@ -37,7 +37,7 @@ class RankNames {
 std::string OperationName(const store::Trace& trace, const collectives::Call& call);
 // "AllReduce of 4.00 MiB"
 std::string OperationWithSize(const store::Trace& trace, const collectives::Call& call);
-// "Ranks 2-127 of 128 are missing: the trace has no file of theirs." Empty if none is.
+// "ranks 2-127 are missing: the trace has no file of theirs." Empty if none is.
 std::string MissingRanksInWords(const std::vector<int64_t>& missing);
 
 }  // namespace wg::analysis

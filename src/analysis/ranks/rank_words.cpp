@@ -56,7 +56,8 @@ std::string RanksInWords(const Findings& findings, std::string_view bound) {
     text = fmt::format(" {}.", Capitalised(CommunicationInWords(findings)));
   if (totals.shares_device)
     text += " The ranks share a GPU and take turns on it, so bandwidths say nothing of a network.";
-  if (!totals.missing_ranks.empty()) text += " " + MissingRanksInWords(totals.missing_ranks);
+  if (!totals.missing_ranks.empty())
+    text += " " + Capitalised(MissingRanksInWords(totals.missing_ranks));
   return text;
 }
 

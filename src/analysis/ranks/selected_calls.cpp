@@ -29,7 +29,7 @@ bool SelectedCalls::IsInSpan(const RankStretch& stretch, const collectives::Call
 std::vector<std::string> SelectedCalls::Notes() const {
   std::vector<std::string> notes;
   if (!missing_ranks_.empty()) {
-    notes.push_back("r" + MissingRanksInWords(missing_ranks_).substr(1) +
+    notes.push_back(MissingRanksInWords(missing_ranks_) +
                     " Waiting for a missing rank counts as transferring.");
   }
   if (unmatched_ > 0) {

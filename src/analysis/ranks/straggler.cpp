@@ -2,7 +2,7 @@
 // while one of them remains.
 #include <fmt/core.h>
 
-#include <set>
+#include <map>
 
 #include "analysis/explain/words.h"
 #include "analysis/ranks/names.h"
