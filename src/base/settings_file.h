@@ -19,7 +19,7 @@ using TakeSetting =
 // Throws a UsageError that names `file`, the line and the key, also for one that `take` throws.
 void ReadSettings(std::string_view text, const std::string& file, const TakeSetting& take);
 
-using SettingValue = std::variant<bool, int64_t, std::string, std::vector<std::string>>;
+using SettingValue = std::variant<bool, int64_t, double, std::string, std::vector<std::string>>;
 // One setting as TOML, with its line's end. Texts must be UTF-8.
 std::string WriteSetting(const std::string& key, const SettingValue& value);
 

@@ -35,6 +35,15 @@ int64_t ParseCount(std::string_view text) {
   return count;
 }
 
+double ParseDecimal(std::string_view text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end() || !std::isfinite(number)) {
+    throw UsageError("'{}' is not a number. Write it like 10 or 2.5.", text);
+  }
+  return number;
+}
+
 int64_t ParseBytes(std::string_view text) {
   const auto bytes = ParseWithUnit(text, {{"", 1},
                                           {"B", 1},

@@ -9,6 +9,9 @@ namespace wg {
 
 int64_t ParseCount(std::string_view text);
 
+// Such as "2.5".
+double ParseDecimal(std::string_view text);
+
 // "500MB", "16GiB". A bare number is bytes.
 int64_t ParseBytes(std::string_view text);
 

@@ -18,8 +18,10 @@ using record::RecordOption;
 // The form has it as one line, and not as a list of words.
 bool IsCommand(const RecordOption& option) { return option.key() == "command"; }
 
+// The form starts a command, so it has no --pid.
 bool IsField(const RecordOption& option) {
-  return option.IsFor(record::Mode::kTrace) && (!option.help.empty() || IsCommand(option));
+  return option.IsFor(record::Mode::kTrace) && option.key() != "pid" &&
+         (!option.help.empty() || IsCommand(option));
 }
 
 const char* KindOf(const RecordOption& option) {

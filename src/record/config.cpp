@@ -12,6 +12,7 @@ namespace wg::record {
 namespace {
 
 using Choice = RecordOption::Choice;
+using Decimal = RecordOption::Decimal;
 using Number = RecordOption::Number;
 
 void CheckChoice(const std::string& value, const std::string& choices) {
@@ -29,7 +30,7 @@ SettingValue ValueOf(const RecordOption& option, const RecordConfig& config) {
     if constexpr (std::is_same_v<Field, Number>) {
       const int64_t number = config.*field.field;
       return option.value_name == "TIME" ? SettingValue(FormatDurationExactly(number)) : number;
-    } else if constexpr (std::is_same_v<Field, Choice>) {
+    } else if constexpr (std::is_same_v<Field, Choice> || std::is_same_v<Field, Decimal>) {
       return config.*field.field;
     } else if constexpr (std::is_same_v<Field, RecordOption::Signal>) {
       const int signal = config.*field;
@@ -82,6 +83,8 @@ std::span<const RecordOption> RecordOptions() {
     {kAll, "-q,--quiet", &C::quiet, "", "Print no progress and no results", kFile},
 
     {kRunning, "--command", &C::command, "WORD", "", kCommand},  // For settings files.
+    {kTrace, "--pid", Number{&C::pid, "1", "2147483647"}, "PID",
+     "Record this running process and those below it, not a command", kCommand},
     {kRunning, "--folder", &C::folder, "DIR",
      "Run the command here; relative paths then start here", kCommand},
     {kRunning, "--env", &C::environment, "NAME=value",
@@ -107,6 +110,8 @@ std::span<const RecordOption> RecordOptions() {
      "Pass over the first N of those in each process", kWhen},
     {kTimeline, "--capture-count", Number{&C::capture_count}, "N",
      "Then capture N of them (default: all)", kWhen},
+    {kTimeline, "--duty", Decimal{&C::duty_percent, 0.1, 100}, "PERCENT",
+     "Capture this share of the time, in short windows", kWhen},
     {kTimeline, "--last", Number{&C::keep_last_ns, "100ms"}, "TIME",
      "Keep only this much before the end, in bounded disk", kWhen},
     {kTimeline, "--sample-interval", Number{&C::sample_interval_ns, "10ms"}, "TIME",
@@ -126,9 +131,13 @@ std::span<const RecordOption> RecordOptions() {
      "TIME", "Between samples of the counters (default: 200us; 10ms for monitor)"},
     {kTrace, "--toggle-signal", &C::toggle_signal, "USR1|USR2",
      "This signal to warpglass turns capture on and off", kWhen},
-    {kTrace, "--paused", &C::paused, "", "With it: begin with capture off", kWhen},
+    {kTrace, "--paused", &C::paused, "", "Begin with capture off, until that or --pid", kWhen},
     {kTrace, "--dump-signal", &C::dump_signal, "USR1|USR2",
      "With --last: this signal saves what is held", kWhen},
+    {kTrace, "--dump-on-slow-step", Decimal{&C::slow_step_factor, 1.2, 1e6}, "FACTOR",
+     "Save the stretch around a step that is so many times the usual", kWhen},
+    {kTrace, "--dump-interval", Number{&C::dump_interval_ns}, "TIME",
+     "With it: the least time between two dumps (default: 5m)", kWhen},
     {kTrace, "--linger", Number{&C::linger_ns}, "TIME",
      "Wait so long for leftover children to use a GPU (default: 5s)", kWhen},
     {kTrace, "--no-preload", &C::no_preload, "",
@@ -177,6 +186,11 @@ void RecordOption::Set(const std::string& value, RecordConfig& config) const {
     if (number->most != nullptr && parsed > ParseNumber(*this, number->most)) {
       throw UsageError("{} is above the most, {}.", value, number->most);
     }
+  } else if (const auto* decimal = std::get_if<Decimal>(&field)) {
+    const double parsed = config.*decimal->field = ParseDecimal(value);
+    if (parsed < decimal->least || parsed > decimal->most) {
+      throw UsageError("{} is not from {} to {}.", value, decimal->least, decimal->most);
+    }
   } else if (const auto* choice = std::get_if<Choice>(&field)) {
     CheckChoice(value, value_name);
     config.*choice->field = value;
@@ -210,8 +224,15 @@ void Validate(const RecordConfig& config) {
   constexpr int64_t kLeastCpuIntervalNs = 100'000;
   CheckValues(config);
   const bool launches = config.mode != Mode::kMonitor && config.mode != Mode::kAttach;
-  Refuse(launches && config.command.empty(),
+  Refuse(launches && config.command.empty() && !config.joins_job(),
          "no command was given.\n  It follows --, as in: warpglass trace -- ./app");
+  Refuse(config.joins_job() && !config.command.empty(),
+         "--pid cannot go with a command: it records a job that is running already.");
+  Refuse(config.joins_job() &&
+             (!config.folder.empty() || !config.environment.empty() || config.no_preload ||
+              config.paused || config.toggle_signal != 0 || config.dump_signal != 0),
+         "--folder, --env, --no-preload, --paused and the options for signals cannot go with "
+         "--pid: they are for a command that Warpglass starts.");
   for (const std::string& entry : config.environment) {
     // It is not quoted, since it may be a secret.
     const size_t name_end = entry.find_first_of("= \t");
@@ -228,12 +249,13 @@ void Validate(const RecordConfig& config) {
          "--cpu-interval is below the least, 100us.");
   Refuse(config.capture_range.empty() && (config.capture_skip != 0 || config.capture_count != 0),
          "--capture-skip and --capture-count need --capture-range.");
-  Refuse(
-      !config.capture_range.empty() && config.gate_moves(),
-      "--capture-range cannot go with --delay, --duration or --toggle-signal: either the program "
-      "or Warpglass decides when to capture.\n  Use --capture-skip and --capture-count instead.");
-  Refuse(config.paused && (config.toggle_signal == 0 || config.delay_ns != 0),
-         "--paused needs --toggle-signal, and cannot go with --delay.");
+  Refuse(!config.capture_range.empty() && config.gate_moves(),
+         "--capture-range cannot go with --delay, --duration, --duty, --paused or --toggle-signal: "
+         "either the program or Warpglass decides when to capture.\n"
+         "  Use --capture-skip and --capture-count instead.");
+  Refuse(config.paused && config.delay_ns != 0, "--paused cannot go with --delay.");
+  Refuse(config.dump_interval_ns != kAutomatic && config.slow_step_factor == 0,
+         "--dump-interval needs --dump-on-slow-step.");
   Refuse(config.dump_signal != 0 && config.keep_last_ns == 0, "--dump-signal needs --last.");
   Refuse(config.dump_signal != 0 && config.dump_signal == config.toggle_signal,
          "--dump-signal and --toggle-signal must differ.");

@@ -21,8 +21,13 @@ inline int64_t OrUsual(int64_t value, int64_t usual) { return value == kAutomati
 
 struct RecordConfig {
   bool operator==(const RecordConfig&) const = default;
-  // Whether a timer or a signal turns capture on and off.
-  bool gate_moves() const { return delay_ns != 0 || duration_ns != 0 || toggle_signal != 0; }
+  // Whether it is `trace --pid`.
+  bool joins_job() const { return mode == Mode::kTrace && pid != 0; }
+  // Whether Warpglass turns capture on and off. With --pid, the duration ends the recording.
+  bool gate_moves() const {
+    return delay_ns != 0 || (duration_ns != 0 && !joins_job()) || toggle_signal != 0 || paused ||
+           duty_percent != 0;
+  }
 
   Mode mode = Mode::kTrace;
   std::vector<std::string> command;
@@ -48,6 +53,8 @@ struct RecordConfig {
   int64_t capture_skip = 0, capture_count = 0;
   int toggle_signal = 0, dump_signal = 0;
   bool paused = false;
+  double duty_percent = 0, slow_step_factor = 0;
+  int64_t dump_interval_ns = kAutomatic;
 
   // Counters, sampled or exact, and inspection.
   bool counters = false;
@@ -80,6 +87,10 @@ struct RecordOption {
     const char* least = nullptr;
     const char* most = nullptr;
   };
+  struct Decimal {
+    double RecordConfig::* field;
+    double least, most;
+  };
   // What it decides. A form has a part for each.
   enum class Topic : uint8_t { kCommand, kCollect, kWhen, kFile };
 
@@ -93,7 +104,7 @@ struct RecordOption {
 
   unsigned modes;
   std::string names;  // Like "-o,--output".
-  std::variant<Flag, Text, List, Signal, Choice, Number> field;
+  std::variant<Flag, Text, List, Signal, Choice, Number, Decimal> field;
   std::string value_name;
   std::string help;  // Empty for an option that is not meant for people.
   Topic topic = Topic::kCollect;

@@ -13,6 +13,7 @@ class Gate {
   Gate(const Options& options, RunScope& run);
 
   void Update();
+  void Set(bool to_open);
   void Toggle() { Set(!open()); }
   void Finish() { Set(false); }
 
@@ -21,8 +22,6 @@ class Gate {
   bool open() const { return counter_ % 2 == 1; }
 
  private:
-  void Set(bool to_open);
-
   RunScope& run_;
   int64_t duration_ns_;
   int64_t change_at_ns_ = 0;

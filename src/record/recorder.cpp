@@ -117,6 +117,7 @@ class Recorder {
       assembler_.Checkpoint();
       output_.Flush(now_ns);
       if (flush_due_ns_ == 0) front_end_.OnRecording(options_.path);
+      front_end_.OnFlushed(options_, output_, now_ns, false);
       flush_due_ns_ = now_ns + kFlushPeriodNs;
       if (!options_.quiet)
         front_end_.OnProgress(
@@ -175,6 +176,8 @@ class Recorder {
     assembler_.Finish();
     store::RunRow row = RunRow();
     row.end_ns = run().clock.now_ns();
+    output_.Flush(row.end_ns);
+    front_end_.OnFlushed(options_, output_, row.end_ns, true);
     output_.AddFinal(row, run_key_);
     output_.Finish(row.end_ns);
   }

@@ -12,6 +12,9 @@
 
 namespace wg::record {
 
+struct Options;
+class TraceOutput;
+
 struct Progress {
   int64_t elapsed_ns;
   uint64_t work = 0;
@@ -37,6 +40,9 @@ class FrontEnd : public store::RowSink {
   // fork of this process. With `quiet` there is no progress, and no OnTimelineRecorded.
   // The command runs, and `path` is its trace from now on, whatever it was before.
   virtual void OnRecording(const std::string& /*path*/) {}
+  // The trace's file has just been brought up to date. `is_last` comes before it is finished.
+  virtual void OnFlushed(const Options& /*options*/, TraceOutput& /*output*/, int64_t /*now_ns*/,
+                         bool /*is_last*/) {}
   virtual void OnProgress(const Progress& /*progress*/) {}
   virtual void OnProgressEnd() {}
   virtual void OnTimelineRecorded(const std::string& /*path*/) {}
