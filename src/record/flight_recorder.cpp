@@ -6,10 +6,21 @@
 #include <filesystem>
 
 #include "base/error.h"
-#include "record/last_stretch.h"
+#include "record/stretch.h"
+#include "store/scan.h"
 
 namespace wg::record {
 namespace {
+
+void SaveLastStretch(os::File segment, int64_t from_ns, int64_t to_ns, os::File to,
+                     store::RowSink* observer) {
+  const store::Trace trace = store::Trace::Open(std::move(segment));
+  std::optional<store::DiagnosticRow> note;
+  for (const store::RunRow& run : store::ReadAll<store::RunRow>(trace)) {
+    if (run.start_ns < from_ns) note = FlightRecorderNote();
+  }
+  SaveStretch(trace, from_ns, to_ns, note, std::move(to), observer);
+}
 
 // A dump is as private as the trace that it comes from.
 void SaveDump(os::File segment, int64_t from_ns, int64_t to_ns, const std::string& path) {
