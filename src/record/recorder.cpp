@@ -134,7 +134,7 @@ class Recorder {
     if (request == os::Message::kToggle) {
       gate_.Toggle();
       collector_.SetGate(gate_.counter());
-      front_end_.Tell(gate_.open() ? "capture is on." : "capture is off.");
+      front_end_.Tell(gate_.enabled() ? "capture is on." : "capture is off.");
     } else if (request == os::Message::kDump) {
       collector_.Drain();
       if (feed_.holding()) feed_.Release();

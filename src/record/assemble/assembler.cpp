@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "record/assemble/process_assembler.h"
+#include "record/duty/duty_cycle.h"
 
 namespace wg::record {
 namespace {
@@ -49,6 +50,7 @@ void Assembler::OnProcess(uint32_t process, const ProcessStart& start) {
 }
 
 void Assembler::OnSlice(uint32_t process, const wire::Slice& slice) {
+  if (run_.duty != nullptr) run_.duty->OnProbe();
   if (ProcessAssembler* assembler = Find(process)) assembler->OnSlice(slice);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "record/duty/duty_cycle.h"
 #include "record/stored_command.h"
 
 namespace wg::record {
@@ -32,6 +33,7 @@ void ProcessLabels::OnIdentity(const wire::Identity& identity, std::string_view 
   if (identity.rank >= 0) {
     row_.rank = identity.rank;
     rank_is_of_ranks_ = INT32_MAX;
+    if (scope_.run.duty != nullptr) scope_.run.duty->OnRank();
   }
   if (identity.local_rank >= 0) row_.local_rank = identity.local_rank;
   scope_.run.sink.AddOpen(row_, key_);

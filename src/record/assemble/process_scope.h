@@ -20,6 +20,7 @@ class HostSymbols;
 namespace wg::record {
 
 class CompiledCode;
+class DutyCycle;
 
 // A call, launch or range that lasts longer is written as open, in case the recorder is killed.
 inline constexpr int64_t kWriteOpenAfterNs = os::kSecondNs;
@@ -45,6 +46,7 @@ struct RunScope {
   symbols::HostSymbols* symbols = nullptr;  // Without it, as in a replay, frames are addresses.
   CompiledCode* compiled_code = nullptr;    // Without it, torch.compile's frames stay bare.
   std::function<void(int64_t process, std::string_view records)> save_harvest;  // For `inspect`.
+  DutyCycle* duty = nullptr;  // It fits its windows to the launches and ranges.
   bool keeps_last = false;  // The flight recorder, which carries only open rows forward.
   uint64_t calls = 0;
   uint64_t work = 0;  // Kernels, copies, memsets and whole graphs.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "record/duty/duty_cycle.h"
 
 namespace wg::record {
 namespace {
@@ -144,6 +145,10 @@ bool RangeAssembler::Captured(const OpenRange& range) const {
 
 void RangeAssembler::Close(const OpenRange& range, uint32_t thread, uint64_t ticks, uint16_t window,
                            std::string_view new_name) {
+  if (scope_.run.duty != nullptr && !range.is_operator) {
+    scope_.run.duty->OnRange(scope_.process, range.thread, new_name.empty() ? range.name : new_name,
+                             range.start_ns, scope_.run.clock.ToNs(ticks));
+  }
   if (range.key == 0 && range.window % 2 == 0 && window == range.window) return;
   // The two operators that open and close a record_function range are noise.
   if (range.is_operator && range.key == 0 && range.name.starts_with("profiler::")) return;

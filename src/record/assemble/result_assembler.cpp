@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "record/assemble/wire_text.h"
+#include "record/duty/duty_cycle.h"
 
 namespace wg::record {
 namespace {
@@ -218,6 +219,13 @@ bool ResultAssembler::Place(const wire::Work& work, uint32_t node, const Cause& 
   if (early_ns > 0) scope_.Count(kBeforeCall);
   row.start_ns = times->start_ns + early_ns;
   row.end_ns = times->end_ns + early_ns;
+  if (scope_.run.duty != nullptr && (cause.kernel != nullptr || work.graph != 0)) {
+    // A name stays at one address for the whole recording.
+    const uint64_t what =
+        cause.kernel != nullptr ? reinterpret_cast<uintptr_t>(cause.kernel) : work.graph;
+    scope_.run.duty->OnLaunch(what, call != nullptr ? call->start_ns : row.start_ns,
+                              row.end_ns - row.start_ns);
+  }
   if (scope_.BackEndOf(work.api).streams_run_in_order == 0) return true;
   device_launches_.OnWork(
       cause.correlation, call,

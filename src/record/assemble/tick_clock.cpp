@@ -10,10 +10,14 @@ constexpr int64_t kToleranceNs = 250;
 constexpr int64_t kBendNs = 100 * os::kMillisecondNs;
 // More than drift: the machine was suspended or migrated.
 constexpr int64_t kJumpNs = 10 * os::kMillisecondNs;
+// Half of them cover at least 13 minutes.
+constexpr size_t kMostKnots = 16'384;
 
 }  // namespace
 
 void TickClock::Add(const os::ClockReading& reading) {
+  wall_ns_ = reading.wall_ns;
+  if (knots_.size() >= kMostKnots) ThinOldKnots();
   if (start_ns_ == 0) {
     base_ = reading;
     start_ns_ = now_ns_ = reading.time_ns;
@@ -40,6 +44,20 @@ void TickClock::Add(const os::ClockReading& reading) {
     knots_.push_back({reading.ticks, mapped_ns, rate});
     straighten_at_ns_ = 0;
   }
+}
+
+// A recording may go on for days. Few events are as old as these knots, and none needs their
+// detail.
+void TickClock::ThinOldKnots() {
+  const size_t old = knots_.size() / 4 * 2;
+  for (size_t i = 0; i < old; i += 2) {
+    const Knot from = knots_[i], to = knots_[i + 2];
+    knots_[i / 2] = {from.ticks, from.time_ns,
+                     static_cast<double>(to.time_ns - from.time_ns) /
+                         static_cast<double>(to.ticks - from.ticks)};
+  }
+  knots_.erase(knots_.begin() + static_cast<ptrdiff_t>(old / 2),
+               knots_.begin() + static_cast<ptrdiff_t>(old));
 }
 
 int64_t TickClock::ToNs(uint64_t ticks) const {

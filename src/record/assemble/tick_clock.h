@@ -8,8 +8,8 @@
 namespace wg::record {
 
 // Turns the probes' ticks into the trace's nanoseconds. The map is continuous, rising, and never
-// changes for the past, so durations and order survive it. It follows the real clock by bending:
-// an error is worked off over the next moments rather than stepped over.
+// changes for the recent past, so durations and order survive it. It follows the real clock by
+// bending: an error is worked off over the next moments rather than stepped over.
 class TickClock {
  public:
   void Add(const os::ClockReading& reading);
@@ -24,6 +24,8 @@ class TickClock {
 
   int64_t start_ns() const { return start_ns_; }
   int64_t now_ns() const { return now_ns_; }
+  int64_t wall_ns() const { return wall_ns_; }  // At the latest reading.
+  size_t knots() const { return knots_.size(); }
 
  private:
   struct Knot {
@@ -33,11 +35,13 @@ class TickClock {
   };
 
   int64_t Unclamped(uint64_t ticks) const;
+  void ThinOldKnots();
 
   std::vector<Knot> knots_;
   os::ClockReading base_;  // The rate is measured from here.
   int64_t start_ns_ = 0;
   int64_t now_ns_ = 0;
+  int64_t wall_ns_ = 0;
   int64_t straighten_at_ns_ = 0;
 };
 

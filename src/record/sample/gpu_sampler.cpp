@@ -25,7 +25,7 @@ struct GpuSampler::Shared {
     }
     started = true;
     for (; nvml && period_ns != 0 && !stopped; os::SleepNs(period_ns)) {
-      for (size_t gpu = 0; gpu < gpus.size(); ++gpu) {
+      for (size_t gpu = 0; gpu < gpus.size() && wanted; ++gpu) {
         const int64_t time_ns = os::NowNs();
         const std::vector<nvidia::Reading> readings = nvml->Read(gpus[gpu]);
         const std::lock_guard lock(mutex);
@@ -40,6 +40,7 @@ struct GpuSampler::Shared {
   std::string error;
   std::atomic<bool> started = false;
   std::atomic<bool> stopped = false;
+  std::atomic<bool> wanted = true;  // NVML takes locks of the driver, which the program may need.
   std::mutex mutex;
   std::vector<Sample> samples;
 };
@@ -56,6 +57,7 @@ GpuSampler::GpuSampler(RunScope& run, int64_t period_ns)
 GpuSampler::~GpuSampler() { shared_->stopped = true; }
 
 void GpuSampler::Poll(bool capturing) {
+  shared_->wanted = capturing;
   if (!shared_->started) return;
   if (!std::exchange(listed_, true)) {
     for (const nvidia::Gpu& gpu : shared_->gpus) {

@@ -15,19 +15,22 @@ constexpr int64_t kRestPerWork = 20;
 
 void ThreadSampler::Poll(const std::list<Collector::Process>& processes, bool capturing) {
   const int64_t now_ns = os::NowNs();
-  if (period_ns_ == 0 || now_ns < due_ns_) return;
+  const bool changed = std::exchange(was_capturing_, capturing) != capturing;
+  if (period_ns_ == 0 || (!changed && (!capturing || now_ns < due_ns_))) return;
   const int64_t cpu_before_ns = os::ReadClockNs(CLOCK_THREAD_CPUTIME_ID);
   ++round_;
   for (const Collector::Process& process : processes) {
-    for (const pid_t thread : os::ThreadsOf(process.watch.pid()))
-      Sample(process, thread, capturing);
+    for (const pid_t thread : os::ThreadsOf(process.watch.pid())) Sample(process, thread);
   }
   for (auto entry = threads_.begin(); entry != threads_.end();) {
     auto& [id, thread] = *entry;
     const bool gone = thread.round != round_;
-    if (gone) {
+    if (gone || !capturing) {
       Write(id, thread, 0);
       WriteFaults(id, thread, 0);
+      thread.round = 0;  // The next window measures from its own start.
+    }
+    if (gone) {
       if (ProcessLabels* labels = assembler_.LabelsOf(id.first)) labels->OnThreadEnd(id.second);
     }
     entry = gone ? threads_.erase(entry) : std::next(entry);
@@ -36,7 +39,7 @@ void ThreadSampler::Poll(const std::list<Collector::Process>& processes, bool ca
   due_ns_ = now_ns + std::max(period_ns_, kRestPerWork * work_ns);
 }
 
-void ThreadSampler::Sample(const Collector::Process& process, pid_t thread_id, bool capturing) {
+void ThreadSampler::Sample(const Collector::Process& process, pid_t thread_id) {
   const auto status = os::StatusOfThread(process.watch.pid(), thread_id);
   if (!status) return;
   const int64_t now_ns = os::NowNs();
@@ -51,8 +54,8 @@ void ThreadSampler::Sample(const Collector::Process& process, pid_t thread_id, b
     // The kernel adds to a running thread's time in steps, so one period may seem over-full.
     const double share = static_cast<double>(status->cpu_ns - thread.cpu_ns) /
                          static_cast<double>(now_ns - thread.time_ns);
-    Write(id, thread, capturing ? std::round(100 * std::clamp(share, 0.0, 1.0)) : 0);
-    WriteFaults(id, thread, capturing ? status->major_faults - thread.major_faults : 0);
+    Write(id, thread, std::round(100 * std::clamp(share, 0.0, 1.0)));
+    WriteFaults(id, thread, status->major_faults - thread.major_faults);
   }
   thread.major_faults = status->major_faults;
   thread.time_ns = now_ns;

@@ -34,7 +34,7 @@ class ThreadSampler {
     std::string name;  // The same without a title's arguments.
   };
 
-  void Sample(const Collector::Process& process, pid_t thread, bool capturing);
+  void Sample(const Collector::Process& process, pid_t thread);
   void Write(const Id& id, Thread& thread, double percent);
   void WriteFaults(const Id& id, Thread& thread, int64_t faults);
 
@@ -42,6 +42,7 @@ class ThreadSampler {
   int64_t period_ns_;
   int64_t due_ns_ = 0;
   uint64_t round_ = 0;
+  bool was_capturing_ = false;
   std::map<Id, Thread> threads_;
 };
 
