@@ -10,6 +10,7 @@
 #include "analysis/summary/summary.h"
 #include "analysis/table/units.h"
 #include "base/shell_words.h"
+#include "cli/slow_step_watch.h"
 #include "export/render.h"
 
 namespace wg::cli {
@@ -62,6 +63,21 @@ analysis::Report SummaryOf(analysis::RunTotals& totals, const std::string& path)
 }
 
 }  // namespace
+
+TerminalFrontEnd::TerminalFrontEnd(pid_t job) : status_(job) {}
+TerminalFrontEnd::~TerminalFrontEnd() = default;
+
+void TerminalFrontEnd::OnFlushed(const record::Options& options, record::TraceOutput& output,
+                                 int64_t now_ns, bool is_last) {
+  if (options.slow_step_factor == 0) return;
+  if (!slow_steps_) slow_steps_ = std::make_unique<SlowStepWatch>(options, output);
+  slow_steps_->OnFlushed(now_ns, is_last);
+}
+
+void TerminalFrontEnd::OnProgressEnd() {
+  status_.Clear();
+  slow_steps_.reset();  // A recording that was cut short may have left it at work.
+}
 
 void TerminalFrontEnd::OnProgress(const record::Progress& progress) {
   if (progress.elapsed_ns > kLongRunNs) status_.Show(Describe(progress));

@@ -1,9 +1,6 @@
 #include "record/flight_recorder.h"
 
-#include <fmt/core.h>
-
 #include <cstring>
-#include <filesystem>
 
 #include "base/error.h"
 #include "record/stretch.h"
@@ -22,19 +19,16 @@ void SaveLastStretch(os::File segment, int64_t from_ns, int64_t to_ns, os::File 
   SaveStretch(trace, from_ns, to_ns, note, std::move(to), observer);
 }
 
-// A dump is as private as the trace that it comes from.
 void SaveDump(os::File segment, int64_t from_ns, int64_t to_ns, const std::string& path) {
-  std::error_code reported_below;  // The job may have removed the folder.
-  std::filesystem::create_directories(std::filesystem::path(path).parent_path(), reported_below);
-  os::StagedFile staged(path, segment.DescriptorPath());
-  SaveLastStretch(segment.Duplicate(), from_ns, to_ns, staged.file().Duplicate(), nullptr);
-  staged.Publish(os::IfExists::kRefuse);
+  WriteDump(path, segment, [&](os::File to) {
+    SaveLastStretch(segment.Duplicate(), from_ns, to_ns, std::move(to), nullptr);
+  });
 }
 
 }  // namespace
 
 FlightRecorder::FlightRecorder(const Options& options, store::RowSink& observer)
-    : TraceOutput(options), keep_ns_(options.keep_last_ns), observer_(observer) {
+    : TraceOutput(options), keep_ns_(options.keep_last_ns), last_window_(options.duty_percent), observer_(observer) {
   if (trace_file().in_place()) {
     throw Error(
         "--last replaces its trace again and again, which {} does not allow.\n"
@@ -46,6 +40,7 @@ FlightRecorder::FlightRecorder(const Options& options, store::RowSink& observer)
 
 void FlightRecorder::Write(store::TableId table, const void* row, store::Revision revision) {
   older_->Write(table, row, revision);
+  last_window_.Note(table, row);
   if (younger_ != nullptr) younger_->Write(table, row, revision);
   if (revision.open) {
     Keep(table, row, revision.key);
@@ -71,9 +66,10 @@ void FlightRecorder::Flush(int64_t now_ns) {
   older_->Flush();
   trace_file().Commit();
   if (rotated_ns_ == 0) rotated_ns_ = now_ns;
-  if (now_ns - rotated_ns_ < keep_ns_) return;
-  rotated_ns_ = now_ns;
+  if (last_window_.Reach(now_ns - keep_ns_) < rotated_ns_) return;
+  const int64_t younger_from_ns = std::exchange(rotated_ns_, now_ns);
   if (younger_ != nullptr) {
+    older_from_ns_ = younger_from_ns;
     younger_->Flush();
     trace_file().ReplaceWith(std::move(*younger_file_));
     older_ = std::move(younger_);
@@ -91,7 +87,7 @@ void FlightRecorder::Finish(int64_t now_ns) {
   older_->Finish();
   trace_file().Commit();
   TraceFile::Draft last = trace_file().NewDraft();
-  SaveLastStretch(trace_file().file().Duplicate(), now_ns - keep_ns_, now_ns, last.file.Duplicate(),
+  SaveLastStretch(trace_file().file().Duplicate(), last_window_.Reach(now_ns - keep_ns_), now_ns, last.file.Duplicate(),
                   &observer_);
   trace_file().ReplaceWith(std::move(last));
   if (dumping_.valid()) dumping_.get();
@@ -100,15 +96,10 @@ void FlightRecorder::Finish(int64_t now_ns) {
 std::string FlightRecorder::Dump(int64_t now_ns) {
   if (dumping_.valid()) dumping_.get();
   older_->Flush();
-  const std::string& name = trace_file().path();
-  const std::string stem = name.ends_with(".wg") ? name.substr(0, name.size() - 3) : name;
-  std::string path;
-  do {
-    path = fmt::format("{}.dump{}.wg", stem, ++dumps_);
-  } while (std::filesystem::exists(path));
+  std::string path = dump_names().Next();
   // On a thread of its own, since the rings have to be drained meanwhile.
   dumping_ = std::async(std::launch::async, SaveDump, trace_file().file().Duplicate(),
-                        now_ns - keep_ns_, now_ns, path);
+                        last_window_.Reach(now_ns - keep_ns_), now_ns, path);
   return path;
 }
 

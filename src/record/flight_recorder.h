@@ -14,6 +14,7 @@
 #include <string>
 #include <vector>
 
+#include "record/duty/last_window.h"
 #include "record/trace_output.h"
 #include "store/writer.h"
 
@@ -29,6 +30,7 @@ class FlightRecorder final : public TraceOutput {
   void Finish(int64_t now_ns) override;
   std::string Dump(int64_t now_ns) override;
   uint64_t bytes() const override { return older_->bytes_written(); }
+  int64_t held_from_ns() const override { return older_from_ns_; }
 
  private:
   // A row with its own copy of its texts.
@@ -41,13 +43,14 @@ class FlightRecorder final : public TraceOutput {
   void Keep(store::TableId table, const void* row, uint64_t key);
 
   int64_t keep_ns_;
+  LastWindow last_window_;
   store::RowSink& observer_;
   std::unique_ptr<store::Writer> older_;  // Writes the trace's file.
   std::unique_ptr<store::Writer> younger_;
   std::optional<TraceFile::Draft> younger_file_;
   int64_t rotated_ns_ = 0;
+  int64_t older_from_ns_ = store::kNull;
   std::map<uint64_t, OpenRow> open_rows_;
-  int dumps_ = 0;
   std::future<void> dumping_;
 };
 

@@ -1,5 +1,6 @@
 #include "record/trace_output.h"
 
+#include "base/error.h"
 #include "record/flight_recorder.h"
 #include "store/writer.h"
 
@@ -38,6 +39,12 @@ std::unique_ptr<TraceOutput> TraceOutput::Create(const Options& options, store::
     output = std::make_unique<FlightRecorder>(options, observer);
   } else {
     output = std::make_unique<WholeTrace>(options, observer);
+  }
+  if (options.slow_step_factor != 0 && output->trace_file().in_place()) {
+    throw Error(
+        "--dump-on-slow-step reads its trace back and saves others beside it, which {} does not "
+        "allow.\n  Give -o a regular file, in a folder that you may write to.",
+        options.path);
   }
   output->trace_file().Claim();
   return output;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "record/dumps/dump_files.h"
 #include "record/options.h"
 #include "record/trace_file.h"
 #include "store/row_sink.h"
@@ -26,13 +27,19 @@ class TraceOutput : public store::RowSink {
   virtual std::string Dump(int64_t /*now_ns*/) { return {}; }
 
   virtual uint64_t bytes() const = 0;
+  // From when on the trace's file holds all rows; null for the start of the run. It changes when
+  // another file takes that one's place.
+  virtual int64_t held_from_ns() const { return store::kNull; }
   TraceFile& trace_file() { return trace_file_; }
+  DumpNames& dump_names() { return dump_names_; }
 
  protected:
-  explicit TraceOutput(const Options& options) : trace_file_(options.path, options.if_exists) {}
+  explicit TraceOutput(const Options& options)
+      : trace_file_(options.path, options.if_exists), dump_names_(options.path) {}
 
  private:
   TraceFile trace_file_;
+  DumpNames dump_names_;
 };
 
 }  // namespace wg::record

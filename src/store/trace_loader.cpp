@@ -11,6 +11,7 @@
 #include "store/read_budget.h"
 #include "store/text_pool.h"
 #include "store/trace.h"
+#include "store/trace_tail.h"
 
 namespace wg::store {
 namespace {
@@ -27,6 +28,8 @@ std::span<char> BytesOf(Header& header) {
 class TraceLoader {
  public:
   TraceLoader(Trace& trace, std::span<const ChunkHeader> known) : trace_(trace), known_(known) {}
+
+  static Trace Unread(os::File file) { return Trace(std::move(file)); }
 
   void Load(const std::function<void(double)>& progress) {
     if (!CheckFileHeader()) return;
@@ -46,7 +49,44 @@ class TraceLoader {
     }
   }
 
+  void LoadMore() {
+    trace_.file_bytes_ = trace_.file_.Size();
+    if (!trace_.complete_) Load({});
+    trace_.headers_.clear();
+  }
+
+  void ForgetBefore(int64_t time_ns) {
+    std::vector<std::vector<uint32_t>> new_places;  // By table and chunk.
+    for (Trace::StoredTable& table : trace_.tables_) {
+      std::vector<uint32_t>& places = new_places.emplace_back();
+      std::vector<Chunk> kept;
+      for (Chunk& chunk : table.chunks) {
+        places.push_back(static_cast<uint32_t>(kept.size()));
+        // A trace with no windows at all would mean that capture was always on.
+        const bool is_last_window =
+            chunk.table == TableId::windows && &chunk == &table.chunks.back();
+        if (is_last_window || MattersFrom(chunk, time_ns)) kept.push_back(std::move(chunk));
+      }
+      table.chunks = std::move(kept);
+    }
+    for (auto open = open_rows_.begin(); open != open_rows_.end(); ++open) {
+      RowPlace& place = open.value();
+      place.chunk = new_places[static_cast<size_t>(place.table)][place.chunk];
+    }
+  }
+
  private:
+  static bool MattersFrom(const Chunk& chunk, int64_t time_ns) {
+    if (chunk.rows == 0) return false;
+    const bool expires = chunk.table == TableId::clocks ||
+                         (chunk.table >= TableId::windows && chunk.table != TableId::origins);
+    if (!expires || chunk.min_ns > chunk.max_ns || chunk.max_ns >= time_ns) return true;
+    for (uint32_t row = 0; chunk.keyed != nullptr && row < chunk.stored_rows; ++row) {
+      if (chunk.keyed->open[row] && !chunk.keyed->amended[row]) return true;
+    }
+    return false;
+  }
+
   struct RowPlace {
     TableId table;
     uint32_t chunk;
@@ -253,5 +293,16 @@ Trace Trace::Open(os::File file, std::span<const ChunkHeader> known,
   TraceLoader(trace, known).Load(progress);
   return trace;
 }
+
+TraceTail::TraceTail(os::File file)
+    : trace_(TraceLoader::Unread(std::move(file))),
+      loader_(std::make_unique<TraceLoader>(trace_, std::span<const ChunkHeader>())) {
+  Update();
+}
+
+TraceTail::~TraceTail() = default;
+
+void TraceTail::Update() { loader_->LoadMore(); }
+void TraceTail::ForgetBefore(int64_t time_ns) { loader_->ForgetBefore(time_ns); }
 
 }  // namespace wg::store
