@@ -140,7 +140,9 @@ std::string StallsInWords(const Findings& findings) {
   std::vector<size_t> slow;
   int64_t seen = 0;
   for (size_t i = loop.warm_up; i < loop.end; ++i) {
-    if (loop.IsSlow(loop.steps[i]) && seen++ % (loop.stalls / kMostCompared + 1) == 0) {
+    const Step step = loop.steps[i];
+    if (loop.IsSlow(step) && !loop.IsLeftOut(step) &&
+        seen++ % (loop.stalls / kMostCompared + 1) == 0) {
       slow.push_back(i);
     }
   }

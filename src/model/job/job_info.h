@@ -38,7 +38,7 @@ struct JobInfo {
   // By process. Using the same in every stretch makes causes independent of where stretches end.
   struct Calibration {
     TypicalTimes typical;
-    KeyMap<2, PlaceId> usual_gaps;
+    KeyMap<2, UsualGap> usual_gaps;
     KeyMap<3, PlaceId> sampled_places;
     KeyMap<2, UnseenWait> unseen_waits;
     KeyMap<1, int64_t> works_for;

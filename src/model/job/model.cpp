@@ -57,19 +57,20 @@ void FindPoolWorkers(Process& process) {
 
 // A short gap holds few CPU samples or none, so pool those of all gaps between the same two lines.
 void FindUsualGapPlaces(Process& process) {
-  std::map<Key<2>, std::pair<int64_t, HostActivity::Votes>> pools;
+  std::map<Key<2>, std::tuple<int64_t, HostActivity::Votes, Quantiles>> pools;
   for (const NotableCall& notable : process.notable_calls) {
     const ApiCall& call = process.calls[notable.call];
     const int64_t gap_ns = process.GapBefore(call);
     if (gap_ns <= process.typical.long_gap_ns) continue;
-    auto& [total_ns, votes] = pools[{process.calls[call.after].place, call.place}];
+    auto& [total_ns, votes, lengths] = pools[{process.calls[call.after].place, call.place}];
     AddTo(total_ns, gap_ns);
+    lengths.Add(gap_ns);
     process.host.Vote(process.CallerId(call.thread), {call.start_ns - gap_ns, call.start_ns},
                       votes);
   }
   constexpr int64_t kLeastSampledNs = 2'000'000;
   for (auto& [ends, pool] : pools) {
-    auto& [total_ns, votes] = pool;
+    auto& [total_ns, votes, lengths] = pool;
     // A gap also holds the dispatch of the two calls, and a row of samples may reach into it.
     int64_t of_calls_ns = 0;
     for (const int64_t place : ends) {
@@ -78,8 +79,17 @@ void FindUsualGapPlaces(Process& process) {
     const auto most = std::ranges::max_element(votes, {}, &HostActivity::Votes::value_type::second);
     const bool clear = most != votes.end() && most->second >= of_calls_ns / 5 &&
                        most->second >= std::max(kLeastSampledNs, total_ns / 10);
-    process.usual_gaps[ends] = clear ? most->first : kNowhere;
+    process.usual_gaps[ends] = {clear ? most->first : kNowhere, lengths.Median(0)};
   }
+}
+
+// A stall is not where its gap is usually spent, so even a single sample of its own says more.
+PlaceId PlaceOfStall(const HostActivity& host, int64_t thread, TimeSpan span, PlaceId usual) {
+  HostActivity::Votes votes;
+  host.Vote(thread, span, votes);
+  const auto most = std::ranges::max_element(
+      votes, {}, [&](const auto& each) { return std::pair(each.second, each.first != usual); });
+  return most != votes.end() && most->second >= span.length_ns() / 3 ? most->first : usual;
 }
 
 std::map<int64_t, HostActivity> LoadSamples(JobInfo& job, const Part& part) {
@@ -228,7 +238,7 @@ Model BuildModel(JobInfo& job, const Part& part, const History* history) {
   for (Process& process : model.processes) {
     if (!process.host.samples.empty()) FindUsualGapPlaces(process);
     if (const JobInfo::Calibration* calibration = calibration_of(process)) {
-      for (const auto& [ends, place] : calibration->usual_gaps) process.usual_gaps[ends] = place;
+      for (const auto& [ends, usual] : calibration->usual_gaps) process.usual_gaps[ends] = usual;
     }
   }
   model.span = model.span.ClippedTo(job.selection.window());
@@ -240,8 +250,15 @@ GapPlace Model::PlaceOfGap(const Process& process, const ApiCall& call, int64_t 
     return places.During(process.host, process.CallerId(thread), {from_ns, call.start_ns}, usual);
   };
   const ApiCall& before = call.after == kNone ? call : process.calls[call.after];
-  const auto usual = process.usual_gaps.find({before.place, call.place});
-  PlaceId seen = during(call.thread, usual == process.usual_gaps.end() ? kNowhere : usual->second);
+  const auto found = process.usual_gaps.find({before.place, call.place});
+  UsualGap usual = found == process.usual_gaps.end() ? UsualGap() : found->second;
+  constexpr int64_t kTimesUsual = 3, kShortestStallNs = 5'000'000;
+  if (const int64_t gap_ns = process.GapBefore(call);
+      usual.median_ns > 0 && gap_ns >= kShortestStallNs && gap_ns / kTimesUsual > usual.median_ns) {
+    usual.place = PlaceOfStall(process.host, process.CallerId(call.thread),
+                               {from_ns, call.start_ns}, usual.place);
+  }
+  PlaceId seen = during(call.thread, usual.place);
   if (seen == kNowhere && before.thread != call.thread) seen = during(before.thread, kNowhere);
   // A line that follows the gap says more than a range around it.
   const auto is_code = [&](PlaceId id) { return places[id].kind == Place::Kind::kCode; };

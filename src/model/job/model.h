@@ -202,6 +202,12 @@ struct UnseenWait {
   double share_waiting = 0;  // Of the time until the thread's next call.
 };
 
+// What the long gaps between calls at two places are mostly like.
+struct UsualGap {
+  PlaceId place = kNowhere;  // If CPU samples tell.
+  int64_t median_ns = 0;
+};
+
 struct Process {
   int64_t number = kNull;
   double weight = 1;           // In a sample: how many times each of its events counts.
@@ -230,8 +236,7 @@ struct Process {
 
   // All calls but launches of kernels, records and stream waits; and any after a long gap.
   std::vector<NotableCall> notable_calls;
-  // Where the long gaps between calls at two places were mostly spent, if CPU samples tell.
-  KeyMap<2, PlaceId> usual_gaps;
+  KeyMap<2, UsualGap> usual_gaps;  // By the places of the two calls.
   // The places of calls that launch nothing, as the detail windows show them.
   KeyMap<3, PlaceId> sampled_places;
   KeyMap<2, UnseenWait> unseen_waits;  // By the thread's id and the kernel's name.

@@ -150,6 +150,7 @@ class StepCutter {
     step.unobserved_ns += unobserved_.Within({busy_until_ns, step.end_ns});
     last_end_ns_ = step.end_ns = std::max(step.end_ns, busy_until_ns);
     step.detailed = detail_.Within({std::min(step.launch_ns, step.start_ns), step.end_ns}) > 0;
+    if (detail_ns_ != kNull) step.detail_ns = Clamped(WideSum{step.launches} * detail_ns_);
     step.slowed = step.detailed && (detail_ns_ == kNull ||
                                     WideSum{step.launches} * detail_ns_ > step.duration_ns() / 50);
     if (step.unobserved_ns == 0) step.group = groups_.Add(work_);

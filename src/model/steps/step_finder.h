@@ -20,9 +20,10 @@ struct Step {
   int64_t launches = 0;
   int64_t unobserved_ns = 0;  // Between its tasks. It is no part of its duration.
   int64_t last_launch_ns = 0;
-  uint8_t group = kNoGroup;  // Of steps with nearly the same kernels.
-  bool detailed = false;     // Stacks and operators were sampled in it.
-  bool slowed = false;       // And that cost the host more than 2% of its time.
+  int64_t detail_ns = kNull;  // What detail for all its launches would cost, if that is known.
+  uint8_t group = kNoGroup;   // Of steps with nearly the same kernels.
+  bool detailed = false;      // Stacks and operators were sampled in it.
+  bool slowed = false;        // And that cost the host more than 2% of its time.
 
   int64_t duration_ns() const { return end_ns - start_ns - unobserved_ns; }
   int64_t end_task() const { return first_task + launches; }

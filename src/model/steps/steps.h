@@ -44,8 +44,12 @@ class Steps : public IdleObserver {
     bool IsComparable(const Step& step) const {
       return (!has_whole_steps_ || step.unobserved_ns == 0) && !IsLeftOut(step);
     }
+    // Detail explains only so much. A step far beyond that is slow, though it is not counted.
     bool IsSlow(const Step& step) const {
-      return step.duration_ns() > KindOf(step).slow_above_ns && IsComparable(step);
+      if (step.duration_ns() <= KindOf(step).slow_above_ns) return false;
+      return IsComparable(step) || (step.unobserved_ns == 0 && step.detail_ns != kNull &&
+                                    (step.duration_ns() - KindOf(step).slow_above_ns) / 5 >
+                                        std::max(step.detail_ns, KindOf(step).typical_ns / 5));
     }
     TimeSpan steady() const { return {steps[warm_up].start_ns, steps[end - 1].end_ns}; }
     // Whether what precedes the steady steps, among those that are kept, is the run's own start.
