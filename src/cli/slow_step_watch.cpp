@@ -156,6 +156,12 @@ void SlowStepWatch::AddTotals() {
                                 Counted(finder_.slight_steps(), "slow step was", "slow steps were"),
                                 FormatDuration(analysis::SlowStepFinder::kLeastLostNs)));
   }
+  if (finder_.regular_steps() > 0) {
+    news_.push_back(fmt::format(
+        "{} not dumped for coming at fixed distances, as the parts of a longer step do.\n"
+        "  To have such steps count, put a range named `step` around the loop's body.",
+        Counted(finder_.regular_steps(), "slow step was", "slow steps were")));
+  }
   if (stretches_.missed_ns() > 0) {
     news_.push_back(
         fmt::format("{} of the run was not searched for slow steps, since the search fell behind.\n"

@@ -28,7 +28,10 @@ void SaveDump(os::File segment, int64_t from_ns, int64_t to_ns, const std::strin
 }  // namespace
 
 FlightRecorder::FlightRecorder(const Options& options, store::RowSink& observer)
-    : TraceOutput(options), keep_ns_(options.keep_last_ns), last_window_(options.duty_percent), observer_(observer) {
+    : TraceOutput(options),
+      keep_ns_(options.keep_last_ns),
+      last_window_(options.duty_percent),
+      observer_(observer) {
   if (trace_file().in_place()) {
     throw Error(
         "--last replaces its trace again and again, which {} does not allow.\n"
@@ -87,8 +90,8 @@ void FlightRecorder::Finish(int64_t now_ns) {
   older_->Finish();
   trace_file().Commit();
   TraceFile::Draft last = trace_file().NewDraft();
-  SaveLastStretch(trace_file().file().Duplicate(), last_window_.Reach(now_ns - keep_ns_), now_ns, last.file.Duplicate(),
-                  &observer_);
+  SaveLastStretch(trace_file().file().Duplicate(), last_window_.Reach(now_ns - keep_ns_), now_ns,
+                  last.file.Duplicate(), &observer_);
   trace_file().ReplaceWith(std::move(last));
   if (dumping_.valid()) dumping_.get();
 }

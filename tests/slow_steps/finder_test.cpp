@@ -142,10 +142,45 @@ TEST(SlowSteps, AStallIsNamedAtItsLineAndTheStepsViewAgrees) {
 
 TEST(SlowSteps, AShortStallGetsItsLineToo) {
   GrowingJob job;
-  job.Steps(100);
+  // The host's usual work between two steps is sampled at another line.
+  job.writer.Add(StackRow{0, 2, kNull, "log", "train.py", 7, {}, "python", 1});
+  const auto usual_steps = [&](int count) {
+    for (int i = 0; i < count; ++i) {
+      const int64_t taken_ns = job.now_ns + kMs / 2;
+      job.writer.Add(CpuSampleRow{"running", taken_ns - 10 * kMs, taken_ns, 0, 1, 2});
+      job.Steps(1);
+    }
+  };
+  usual_steps(100);
   job.Step(25 * kMs);
+  job.Steps(1);
+  usual_steps(10);
+  EXPECT_THAT(job.End(), ElementsAre(testing::EndsWith("train.py:41.")));
+}
+
+TEST(SlowSteps, AStallFarBeyondTheCostOfDetailCountsInAStepWithDetail) {
+  GrowingJob job;
+  job.writer.Add(CostRow{0, "stacks", 2, 6 * kMs});
+  for (const int64_t stall_ns : {25 * kMs, 100 * kMs}) {
+    job.Steps(100);
+    job.writer.Add(DetailRow{0, job.now_ns, job.now_ns + stall_ns});
+    job.Step(stall_ns);
+  }
   job.Steps(10);
-  EXPECT_THAT(job.End(), ElementsAre(HasSubstr("train.py:41")));
+  EXPECT_THAT(job.End(), ElementsAre(StartsWith("a step took 110.00 ms")));
+}
+
+TEST(SlowSteps, WithNoRangesWhatComesRoundRegularlyIsPartOfALongerStep) {
+  for (const bool has_ranges : {false, true}) {
+    GrowingJob job;
+    job.has_ranges = has_ranges;
+    for (int round = 0; round < 20; ++round) {
+      job.Steps(11);
+      job.Step(50 * kMs);
+    }
+    EXPECT_EQ(job.End().empty(), !has_ranges);
+    EXPECT_EQ(job.finder().regular_steps() > 0, !has_ranges);
+  }
 }
 
 TEST(SlowSteps, EachIsFoundOnceWhereverTheLooksFall) {

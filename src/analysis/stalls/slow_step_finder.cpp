@@ -86,6 +86,17 @@ std::vector<StepOfLoop> SlowDuring(const Job& job, const Steps& steps, const Ste
   return slow;
 }
 
+// With no ranges, the steps may be the layers of a longer one, whose other work then comes round
+// like a stall.
+bool RecursRegularly(const Steps::Loop& loop, size_t index) {
+  constexpr size_t kMostLayers = 256;
+  const auto is_alike = [&](size_t other) { return 2 * LostIn(loop, other) > LostIn(loop, index); };
+  for (size_t distance = 1; distance <= std::min(kMostLayers, index / 2); ++distance) {
+    if (is_alike(index - distance)) return distance > 1 && is_alike(index - 2 * distance);
+  }
+  return false;
+}
+
 // One past the last step whose work has arrived. The host's ranges may be far ahead of that.
 size_t EndOfArrived(const Steps::Loop& loop) {
   size_t end = loop.steps.size();
@@ -144,10 +155,12 @@ std::vector<SlowStep> SlowStepFinder::Find(const store::Trace& stretch, TimeSpan
     const std::vector<StepOfLoop> slow = SlowDuring(job, steps, candidate);
     const auto& [loop, index] = slow.front();
     if (IsProfilersDoing(*loop, index)) continue;
-    if (const int64_t lost_ns = LostIn(*loop, index); lost_ns >= kLeastLostNs) {
-      found.push_back({own, lost_ns, SlowStepInWords(job, slow)});
-    } else {
+    if (const int64_t lost_ns = LostIn(*loop, index); lost_ns < kLeastLostNs) {
       ++slight_steps_;
+    } else if (loop->range.empty() && RecursRegularly(*loop, index)) {
+      ++regular_steps_;
+    } else {
+      found.push_back({own, lost_ns, SlowStepInWords(job, slow)});
     }
   }
   if (overdue_ns_ != kNever && !is_last) FindOverdue(job, steps, span, found);

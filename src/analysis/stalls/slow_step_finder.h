@@ -3,6 +3,7 @@
 // found in it. The stretches overlap, and each stall is found once.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -39,6 +40,8 @@ class SlowStepFinder {
   bool has_judged() const { return has_judged_; }
   // Steps that were slow by the factor, but lost less than kLeastLostNs.
   int64_t slight_steps() const { return slight_steps_; }
+  // Those that came at fixed distances in a loop with no ranges, which may be no steps at all.
+  int64_t regular_steps() const { return regular_steps_; }
 
  private:
   using Loop = model::Steps::Loop;
@@ -67,6 +70,7 @@ class SlowStepFinder {
   int64_t usual_ns_ = 0;
   bool has_judged_ = false;
   int64_t slight_steps_ = 0;
+  int64_t regular_steps_ = 0;
 };
 
 }  // namespace wg::analysis

@@ -65,6 +65,30 @@ std::string Whereabouts(const Job& job, int64_t process, model::TimeSpan span) {
   return "";
 }
 
+// Whether the step is blamed on a line of the host that under two CPU samples were taken at. The
+// model then falls back on where such a gap is usually spent, or on the next call.
+bool IsLineInDoubt(const Job& job, const Steps::Loop& loop, size_t index) {
+  const model::Step step = loop.steps[index];
+  const int64_t lost_ns = step.duration_ns() - loop.KindOf(step).typical_ns;
+  if (job.whole() == nullptr) return false;
+  const auto& processes = job.whole()->processes;
+  const auto process = std::ranges::find(processes, loop.process, &model::Process::number);
+  if (process == processes.end()) return false;
+  model::HostActivity::Votes votes;
+  for (const auto& [thread, samples] : process->host.samples)
+    process->host.Vote(thread, {step.start_ns, step.end_ns}, votes);
+  Steps::Profile usual = loop.ProfileOf(loop.KindOf(step).typical);
+  for (const auto& [key, idle_ns] : loop.ProfileOf(index).idle_ns) {
+    const auto& [cause, place] = key;
+    if (cause == model::Cause::kHost && 2 * (idle_ns - usual.idle_ns[key]) > lost_ns &&
+        job.info().places[place].kind == model::Place::Kind::kCode &&
+        2 * votes[place] <= 3 * process->host.sample_interval_ns) {
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 StallWords SlowStepInWords(const Job& job, std::span<const StepOfLoop> slow) {
@@ -84,6 +108,8 @@ StallWords SlowStepInWords(const Job& job, std::span<const StepOfLoop> slow) {
                           IntoTheRun(job, step.start_ns)),
       .why = fmt::format("It had {}.", explain::Difference(job, *loop, {&index, 1})),
       .step = static_cast<int64_t>(index) + 1};
+  if (IsLineInDoubt(job, *loop, index))
+    words.why += " Too few CPU samples fell there to be sure of the line.";
   std::vector<int64_t> others;
   for (const StepOfLoop& other : slow.subspan(1)) others.push_back(other.loop->process);
   if (!others.empty()) {
