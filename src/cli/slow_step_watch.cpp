@@ -45,9 +45,10 @@ SlowStepWatch::SlowStepWatch(const record::Options& options, record::TraceOutput
     : output_(output),
       interval_ns_(record::OrUsual(options.dump_interval_ns, kUsualDumpIntervalNs)),
       period_ns_(WithinPartOf(options.keep_last_ns, 8, kLookPeriodNs)),
-      lag_ns_(WithinPartOf(options.keep_last_ns, 8, kLookLagNs)),
+      lag_ns_(std::max(WithinPartOf(options.keep_last_ns, 8, kLookLagNs), kLookLagNs / 2)),
       stretches_(options.keep_last_ns),
-      finder_(options.slow_step_factor, WithinPartOf(options.keep_last_ns, 2, model::kNever)),
+      finder_(options.slow_step_factor,
+              std::max(WithinPartOf(options.keep_last_ns, 2, model::kNever), 2 * kLookLagNs)),
       limit_(interval_ns_) {}
 
 void SlowStepWatch::OnFlushed(int64_t now_ns, bool is_last) {
@@ -113,10 +114,9 @@ void SlowStepWatch::Dump(const record::RecentStretches::Stretch& stretch, const 
   const analysis::StallWords& words = slow.words;
   const std::string there =
       words.step == store::kNull ? "" : fmt::format(", where it is step {}", words.step);
-  const std::string reason = fmt::format(
-      "This stretch of a longer run{} was saved because {} {} The diagnostics and the profiler's "
-      "cost are those of the run until then.",
-      there.empty() ? "" : there + ",", words.what, words.why);
+  const std::string reason =
+      fmt::format("This stretch of a longer run was saved because {} {}{}", words.what, words.why,
+                  there.empty() ? "" : fmt::format(" It is step {} here.", words.step));
   const store::DiagnosticRow note{.severity = "info",
                                   .code = "slow_step",
                                   .count = 1,

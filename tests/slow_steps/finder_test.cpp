@@ -88,13 +88,14 @@ class GrowingJob {
   int64_t now_ns = 0;
   int64_t look_period_ns = 400 * kMs;
   bool has_ranges = false;
+  int64_t launch_stack = kNull;
   std::vector<std::string> found;
   std::function<void(const record::RecentStretches::Stretch&, const SlowStep&)> on_found;
 
  private:
   void Launch(int64_t rank, const char* name, int64_t call_ns, int64_t start_ns, int64_t end_ns) {
     writer.Add(CallRow{"cudaLaunchKernel", call_ns, call_ns + 5'000, "runtime", rank, 1,
-                       ++correlation_, 0, 0, kNull, "launch"});
+                       ++correlation_, 0, 0, launch_stack, "launch"});
     writer.Add(KernelRow{name, call_ns, start_ns, end_ns, rank, 7, rank, 1, "cudaLaunchKernel",
                          correlation_});
   }
@@ -267,6 +268,15 @@ TEST(SlowSteps, ALongStallIsFoundWhileTheStepsBeforeItAreHeld) {
                                                HasSubstr("The host has been at train.py:41."))));
     }
   }
+}
+
+TEST(SlowSteps, WithNoCpuSampleTheLineIsSaidToBeInDoubt) {
+  GrowingJob job;
+  job.launch_stack = 1;
+  job.Steps(100);
+  job.now_ns += 50 * kMs;
+  job.Steps(10);
+  EXPECT_THAT(job.End(), ElementsAre(HasSubstr("train.py:41. Too few CPU samples")));
 }
 
 TEST(SlowSteps, APauseBetweenTheRangesOfStepsIsNone) {

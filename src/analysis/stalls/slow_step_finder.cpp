@@ -110,9 +110,11 @@ int64_t StartOfRunningStep(const Job& job, const Steps::Loop& loop, int64_t now_
   const size_t arrived = EndOfArrived(loop);
   if (arrived == 0) return kNull;
   const Step last = loop.steps[arrived - 1];
-  if (loop.range.empty()) {
+  // A range reaches the file only when it ends, or has been open for a second.
+  constexpr int64_t kOpenRangeIsWrittenNs = 1'300'000'000;
+  if (loop.range.empty() || now_ns - last.end_ns < kOpenRangeIsWrittenNs) {
     // With more work than that, the program has gone on to something else.
-    const bool has_paused = loop.tasks - last.end_task() <= loop.steps[loop.typical].launches;
+    const bool has_paused = loop.tasks - last.end_task() <= 2 * loop.steps[loop.typical].launches;
     return has_paused ? last.end_ns : kNull;
   }
   int64_t start_ns = kNull;
@@ -124,6 +126,19 @@ int64_t StartOfRunningStep(const Job& job, const Steps::Loop& loop, int64_t now_
         }
       });
   return start_ns;
+}
+
+// By process. While launches go on, it is only their results that are late.
+std::map<int64_t, int64_t> LastLaunches(const store::Trace& trace) {
+  using store::CallRow;
+  std::map<int64_t, int64_t> last_ns;
+  store::Scan<CallRow>(trace, store::Columns(&CallRow::start_ns, &CallRow::process, &CallRow::role),
+                       [&](const CallRow& call) {
+                         if (call.role != "launch") return;
+                         int64_t& own_ns = last_ns.try_emplace(call.process, kNull).first->second;
+                         own_ns = std::max(own_ns, call.start_ns);
+                       });
+  return last_ns;
 }
 
 }  // namespace
@@ -241,6 +256,7 @@ void SlowStepFinder::FindOverdue(const Job& job, const Steps& steps, TimeSpan sp
   for (const store::ProcessRow& process : store::ReadAll<store::ProcessRow>(trace)) {
     if (process.end_ns != kNull) ended.insert(process.process);
   }
+  std::map<int64_t, int64_t> last_launches_ns;
   std::vector<const Loop*> overdue;
   TimeSpan stall{-kNever, span.end_ns};
   for (const Loop& loop : steps.loops()) {
@@ -256,6 +272,8 @@ void SlowStepFinder::FindOverdue(const Job& job, const Steps& steps, TimeSpan sp
         not_captured[kNull].Within(running) + not_captured[loop.process].Within(running) > 0) {
       continue;
     }
+    if (last_launches_ns.empty()) last_launches_ns = LastLaunches(trace);
+    if (last_launches_ns[loop.process] > span.end_ns - overdue_ns_ / 2) continue;
     overdue.push_back(&loop);
     stall.start_ns = std::max(stall.start_ns, running.start_ns);
   }

@@ -47,46 +47,68 @@ std::string NumberedName(const Job& job, const Steps::Loop& loop, const model::S
   return name;
 }
 
-// Where the thread that launched last has been since: " at train.py:41", or nothing.
-std::string Whereabouts(const Job& job, int64_t process, model::TimeSpan span) {
-  if (job.whole() == nullptr) return "";
-  for (const model::Process& each : job.whole()->processes) {
-    if (each.number != process || each.called().empty()) continue;
-    const int64_t thread = each.CallerId(each.calls[each.called().back().call].thread);
-    const model::Places& places = job.info().places;
-    // In a backward pass it is PyTorch's own thread that launches.
-    model::PlaceId place = places.During(each.host, thread, span);
-    for (const model::Thread& other : each.threads) {
-      if (places[place].kind != model::Place::Kind::kCode && other.uses_gpu)
-        place = places.During(each.host, other.id, span, place);
-    }
-    return places[place].Phrase();
-  }
-  return "";
+// Nullptr if the stretch is too large to be one model.
+const model::Process* ProcessOf(const Job& job, const Steps::Loop& loop) {
+  if (job.whole() == nullptr) return nullptr;
+  const std::vector<model::Process>& processes = job.whole()->processes;
+  const auto found = std::ranges::find(processes, loop.process, &model::Process::number);
+  return found != processes.end() ? &*found : nullptr;
 }
 
-// Whether the step is blamed on a line of the host that under two CPU samples were taken at. The
-// model then falls back on where such a gap is usually spent, or on the next call.
-bool IsLineInDoubt(const Job& job, const Steps::Loop& loop, size_t index) {
-  const model::Step step = loop.steps[index];
-  const int64_t lost_ns = step.duration_ns() - loop.KindOf(step).typical_ns;
-  if (job.whole() == nullptr) return false;
-  const auto& processes = job.whole()->processes;
-  const auto process = std::ranges::find(processes, loop.process, &model::Process::number);
-  if (process == processes.end()) return false;
-  model::HostActivity::Votes votes;
-  for (const auto& [thread, samples] : process->host.samples)
-    process->host.Vote(thread, {step.start_ns, step.end_ns}, votes);
-  Steps::Profile usual = loop.ProfileOf(loop.KindOf(step).typical);
+// Where the thread that launched last has been since: " at train.py:41", or nothing.
+std::string Whereabouts(const Job& job, const Steps::Loop& loop, model::TimeSpan span) {
+  const model::Process* process = ProcessOf(job, loop);
+  if (process == nullptr || process->called().empty()) return "";
+  const model::Places& places = job.info().places;
+  const uint32_t last = process->calls[process->called().back().call].thread;
+  model::PlaceId place = places.During(process->host, process->CallerId(last), span);
+  // In a backward pass it is PyTorch's own thread that launches.
+  for (const model::Thread& other : process->threads) {
+    if (places[place].kind != model::Place::Kind::kCode && other.uses_gpu)
+      place = places.During(process->host, other.id, span, place);
+  }
+  return places[place].Phrase();
+}
+
+// The line of the host that most of a step's lost time is blamed on, if any.
+model::PlaceId BlamedLine(const Job& job, const Steps::Loop& loop, size_t index, int64_t lost_ns) {
+  Steps::Profile usual = loop.ProfileOf(loop.KindOf(loop.steps[index]).typical);
   for (const auto& [key, idle_ns] : loop.ProfileOf(index).idle_ns) {
     const auto& [cause, place] = key;
     if (cause == model::Cause::kHost && 2 * (idle_ns - usual.idle_ns[key]) > lost_ns &&
-        job.info().places[place].kind == model::Place::Kind::kCode &&
-        2 * votes[place] <= 3 * process->host.sample_interval_ns) {
-      return true;
+        job.info().places[place].kind == model::Place::Kind::kCode) {
+      return place;
     }
   }
-  return false;
+  return model::kNowhere;
+}
+
+// The `steps` view's difference, checked against the CPU samples of the step itself. With too few,
+// the model takes the usual line of such a gap, or that of the next call. And on a shared GPU, the
+// idle time may be another process's.
+std::string WhySlow(const Job& job, const Steps::Loop& loop, size_t index) {
+  const model::Step step = loop.steps[index];
+  const int64_t lost_ns = step.duration_ns() - loop.KindOf(step).typical_ns;
+  std::string why = fmt::format("It had {}.", explain::Difference(job, loop, {&index, 1}));
+  const model::PlaceId blamed = BlamedLine(job, loop, index, lost_ns);
+  const model::Process* process = ProcessOf(job, loop);
+  if (blamed == model::kNowhere || process == nullptr) return why;
+
+  model::HostActivity::Votes votes;
+  for (uint32_t thread = 0; thread < process->threads.size(); ++thread) {
+    if (process->threads[thread].uses_gpu)
+      process->host.Vote(process->CallerId(thread), {step.start_ns, step.end_ns}, votes);
+  }
+  const int64_t two_samples_ns = 3 * process->host.sample_interval_ns / 2;
+  if (votes[blamed] > two_samples_ns) return why;
+  const auto& [place, there_ns] =
+      *std::ranges::max_element(votes, {}, &model::HostActivity::Votes::value_type::second);
+  if (there_ns > std::max(two_samples_ns, lost_ns / 2)) {
+    return fmt::format("Its host spent about {} of that{}.",
+                       FormatDuration(std::min(there_ns, step.duration_ns())),
+                       job.info().places[place].Phrase());
+  }
+  return why + " Too few CPU samples fell there to be sure of the line.";
 }
 
 }  // namespace
@@ -106,10 +128,8 @@ StallWords SlowStepInWords(const Job& job, std::span<const StepOfLoop> slow) {
                           times, times < 10 ? 1 : 0, FormatDuration(kind.typical_ns),
                           kind.name.empty() ? "" : " of the kind " + kind.name,
                           IntoTheRun(job, step.start_ns)),
-      .why = fmt::format("It had {}.", explain::Difference(job, *loop, {&index, 1})),
+      .why = WhySlow(job, *loop, index),
       .step = static_cast<int64_t>(index) + 1};
-  if (IsLineInDoubt(job, *loop, index))
-    words.why += " Too few CPU samples fell there to be sure of the line.";
   std::vector<int64_t> others;
   for (const StepOfLoop& other : slow.subspan(1)) others.push_back(other.loop->process);
   if (!others.empty()) {
@@ -128,7 +148,7 @@ StallWords OverdueStepInWords(const Job& job, std::span<const Steps::Loop* const
   std::map<std::string, std::vector<int64_t>> by_place;
   for (const Steps::Loop* loop : loops) {
     processes.push_back(loop->process);
-    by_place[Whereabouts(job, loop->process, stall)].push_back(loop->process);
+    by_place[Whereabouts(job, *loop, stall)].push_back(loop->process);
   }
   by_place.erase("");
   StallWords words{
