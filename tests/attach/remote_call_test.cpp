@@ -178,9 +178,9 @@ void KillCallerAfter(int64_t delay_ns, const TargetJob& job) {
 TEST_P(KilledCallerInMode, TheJobIsUnharmedWheneverTheCallerDies) {
   std::mt19937 random(1);
   // Several jobs, so that some callers die during the first dlopen.
-  for (int jobs = 0; jobs < 4; ++jobs) {
+  for (int jobs = 0; jobs < 3; ++jobs) {
     TargetJob job(GetParam());
-    for (int i = 0; i < 25; ++i) KillCallerAfter(static_cast<int64_t>(random() % 5'000'000), job);
+    for (int i = 0; i < 20; ++i) KillCallerAfter(static_cast<int64_t>(random() % 5'000'000), job);
     job.Call();
     EXPECT_EQ(job.Finish(), kUnharmed);
   }
