@@ -93,7 +93,7 @@ def measure(build: Path, folder: Path, events: int, rounds: int) -> None:
         rows.append([
             f"{size:,}",
             f"{sum(row['calls'] for row in view.rows):,}",
-            f"{median(view.seconds):.3f}",
+            stats.middle(view.seconds).format(3),
             f"{view.peak_mb:.0f}",
             f"{median(query_seconds):.3f}",
             f"{duckdb.peak_mb:.0f}",
