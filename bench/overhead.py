@@ -1,32 +1,42 @@
 #!/usr/bin/env python3
 """Measures what tracing costs a CUDA program. Needs a GPU, and PyTorch for decode, train and llama.
 
-Each workload runs plain, under the floor (the least that a CUPTI tracer can do), and under
-`warpglass trace`: alone, with `--stacks`, and with `--stacks --torch` (full). decode also runs
-under Proton and the PyTorch profiler (kineto; with operators, shapes and stacks, kineto_full).
-A round runs each tool once, and the order rotates from round to round. While a Python workload is
-timed on one half of the cores, the next ones import their libraries on the other half.
+A host's speed drifts by more than most of these costs, so the tools take short turns, and a round
+is a fresh set of processes. In launch, threads and graph, one process switches between the tools.
+In decode, each tool has a copy of the program. train and llama run whole under one tool after the
+other. With --whole-runs all do, which also gives file sizes, memory and the stated cost.
+
+  plain, control       no profiler; in decode both always run, and show the method's own error
+  floor, peer          the least that a CUPTI tracer can do; and that with copies between GPUs on
+  warpglass            trace
+  stacks, full         trace --stacks; and with --torch too
+Only in decode:
+  paused, duty         trace --paused; trace --duty 10
+  kineto, kineto_full  the PyTorch profiler; and with operators, shapes and stacks
+  proton               Triton's profiler
+  pid, paused_pid      during and after trace --pid, of a plain program or one under --paused
+  block                during and after a warpglass.profile() block
 """
 
 import argparse
 import dataclasses
 import json
+import os
 import re
 import shlex
+import signal
 import sys
 import tempfile
-import time
-import uuid
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
-from measure import overhead_table
-from measure.runs import TOOLS, WORKLOADS, Run, Runner, Tool, Workload
-from measure.turns import Cores, Job, run_in_turns
+from measure import decode_turns, overhead_table, storm_turns, turns_table, whole_runs
+from measure.runs import TOOLS, WORKLOADS, Run, Runner, Tool
 
-MAX_FAILURES = 2  # In a row. Then the tool sits out the rest of the workload.
+STORM_TOOLS = ("plain", "floor", "warpglass")
+DECODE_TOOLS = ("paused", "duty", "floor", "warpglass", "proton", "kineto")
+WHOLE_RUN_TOOLS = (*STORM_TOOLS, "stacks", "full", "kineto", "kineto_full", "proton")
 
 
 def names_from(known: Collection[str]) -> Callable[[str], list[str]]:
@@ -66,24 +76,37 @@ def cpu_list(text: str) -> frozenset[int]:
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     add = parser.add_argument
     add(
         "--workloads", type=names_from(WORKLOADS), default=list(WORKLOADS), help=",".join(WORKLOADS)
     )
-    add("--tools", type=names_from(TOOLS), default=list(TOOLS), help=",".join(TOOLS))
+    add("--tools", type=names_from(TOOLS), help="some of those above, with commas")
     add("--variant", type=variant, action="append", default=[], metavar="NAME=OPTIONS",
         help="also run `warpglass trace OPTIONS`; VARIABLE=value may lead them")  # fmt: skip
     add("--floor-variant", type=floor_variant, action="append", dest="variant",
         metavar="NAME=WORDS", help="also run the floor with these FLOOR words")  # fmt: skip
-    add("--rounds", type=int, help="default: 30 for storm's workloads, else 5")
-    add("--steps", type=int, help="default: 20000 kernels for storm, 500 for decode, else 30")
-    add("--budget", type=float, default=float("inf"), metavar="SECONDS",
-        help="start no new round of a workload after this long")  # fmt: skip
-    add("--timeout", type=float, default=120, metavar="SECONDS", help="for one run (default: 120)")
-    add("--cpus", type=cpu_list, metavar="LIST", help="pin every tool to these CPUs, as in 4-11")
+    add("--whole-runs", action="store_true", help="take no turns")
+    add("--rounds", type=int, help="default: 5, but for storm's workloads 6, or 30 whole runs")
+    add("--steps", type=int,
+        help="in a turn (default: 100 ms of kernels, or 12 steps of decode), or in a whole run "
+        "(default: 20000 kernels, 500 steps of decode, else 30)")  # fmt: skip
+    add("--budget", type=float, metavar="SECONDS",
+        help="for each workload: start no round after this long. Storm's turns fill it "
+        "(default: 40)")  # fmt: skip
+    add("--warm-up", type=float, metavar="MS",
+        help="in each of storm's turns (default: 40, or 140 for threads)")  # fmt: skip
+    add("--seconds", type=float, default=1,
+        help="the least that each copy of decode is timed in a round (default: 1)")  # fmt: skip
+    add("--no-freeze", action="store_true", help="do not stop copies of decode between their turns")
+    add("--timeout", type=float, default=120, metavar="SECONDS",
+        help="for a whole run, or for imports (default: 120). A turn gets 8 at most")  # fmt: skip
+    add("--cpus", type=cpu_list, metavar="LIST", help="keep every tool on these CPUs, as in 4-11")
     add("--ahead", type=int, default=2, metavar="N",
-        help="programs that may import while another is timed (default: 2)")  # fmt: skip
+        help="programs that may import during a whole run (default: 2). With 0, "
+        "decode's next round does not import early either")  # fmt: skip
     add("--results", type=Path, metavar="FILE", help="append each run to this JSON-lines file")
     add("--keep-traces", type=Path, metavar="DIR", help="keep each workload's last trace here")
     add("--table", type=Path, nargs="+", metavar="FILE", help="run nothing; print these results")
@@ -92,73 +115,57 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def run_rounds(
-    workload: Workload, options: argparse.Namespace, runner: Runner, cores: Cores, folder: Path
-) -> Iterator[tuple[Run, Path | None]]:
-    """Yields each run as it ends, with its trace if it made one."""
-    failures: Counter[str] = Counter()
+def measure(name: str, options: argparse.Namespace, folder: Path) -> Iterator[Run]:
+    workload = WORKLOADS[name]
+    runner = Runner(options.build.resolve(), options.python, options.timeout, options.keep_traces)
 
-    def jobs() -> Iterator[Job[tuple[Run, Tool, Path]]]:
-        tools = [TOOLS[name] for name in options.tools] + options.variant
-        tools = [tool for tool in tools if tool.kind != "python" or workload.name == "decode"]
-        deadline = time.monotonic() + options.budget
-        for number in range(options.rounds or workload.rounds):
-            tools = [tool for tool in tools if failures[tool.name] < MAX_FAILURES]
-            if not tools or (number > 0 and time.monotonic() >= deadline):
-                return
-            key = uuid.uuid4().hex
-            first = number % len(tools)
-            for place, tool in enumerate(tools[first:] + tools[:first]):
-                run = Run(workload.name, options.steps or workload.steps, tool.name, key)
-                yield runner.job(run, tool, folder / f"{key}-{place}.wg")
+    def tools(usual: Collection[str]) -> list[Tool]:
+        return [*(TOOLS[each] for each in dict.fromkeys(options.tools or usual)), *options.variant]
 
-    ahead = options.ahead if workload.python else 0
-    for (run, tool, trace), outcome in run_in_turns(jobs(), cores, ahead, options.timeout):
-        runner.read_outcome(run, tool, trace, outcome)
-        failures[tool.name] = failures[tool.name] + 1 if run.error else 0
-        if run.error:
-            print(f"{workload.name}: {tool.name} failed: {run.error}", file=sys.stderr)
-        yield run, trace if tool.kind == "warpglass" and not run.error else None
+    if options.whole_runs or name in ("train", "llama"):
+        yield from whole_runs.measure(workload, tools(WHOLE_RUN_TOOLS), options, runner, folder)
+        return
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, options.cpus or allowed)
+    if name == "decode":
+        yield from decode_turns.measure(tools(DECODE_TOOLS), options, runner, folder)
+    else:
+        usual = (*STORM_TOOLS, "peer") if name == "graph" else STORM_TOOLS
+        yield from storm_turns.measure(name, tools(usual), options, runner, folder)
+    os.sched_setaffinity(0, allowed)
 
 
-def measure(options: argparse.Namespace) -> list[Run]:
-    runner = Runner(options.build.resolve(), options.python, options.timeout)
-
-    def finish(run: Run, trace: Path | None, cores: Cores) -> Run:
-        if trace:
-            runner.read_trace(run, trace, cores.spare)
-            if options.keep_traces and trace.exists():
-                options.keep_traces.mkdir(parents=True, exist_ok=True)
-                kept = options.keep_traces / f"{run.workload}-{run.tool}.wg"
-                kept.write_bytes(trace.read_bytes())
-            trace.unlink(missing_ok=True)
-        if options.results:
-            with options.results.open("a") as file:
-                print(json.dumps(dataclasses.asdict(run)), file=file)
-        return run
-
+def measure_all(options: argparse.Namespace, runs: list[Run]) -> None:
     if options.results:
         options.results.touch()  # A bad path should cost no GPU time.
-    # A trace is read on the spare cores. If there are none, that is while the next run starts
-    # CUDA, which is before its timed part.
-    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as background:
-        pending = []
-        for workload in (WORKLOADS[name] for name in options.workloads):
-            cores = Cores.choose(workload.python and options.ahead > 0, options.cpus)
-            for run, trace in run_rounds(workload, options, runner, cores, Path(folder)):
-                pending.append(background.submit(finish, run, trace, cores))
-        return [future.result() for future in pending]
+    with tempfile.TemporaryDirectory() as folder:
+        for name in options.workloads:
+            for run in measure(name, options, Path(folder)):
+                runs.append(run)
+                if options.results:
+                    with options.results.open("a") as file:
+                        print(json.dumps(dataclasses.asdict(run)), file=file)
 
 
 def main() -> int:
     options = parse_arguments()
-    if options.table:
-        lines = [line for path in options.table for line in path.read_text().splitlines()]
-        runs = [Run(**json.loads(line)) for line in lines]
-    else:
-        runs = measure(options)
-    print(overhead_table.render(runs))
-    return 1 if any(run.error or run.trace_error for run in runs) else 0
+    runs: list[Run] = []
+    finished = False
+    # Whatever ends the measurement, its programs are killed and the finished rounds are printed.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        if options.table:
+            lines = [line for path in options.table for line in path.read_text().splitlines()]
+            runs = [Run(**json.loads(line)) for line in lines]
+        else:
+            measure_all(options, runs)
+        finished = True
+    if whole := [run for run in runs if run.turns is None]:
+        print(overhead_table.render(whole))
+    if in_turns := [run for run in runs if run.turns is not None]:
+        print(turns_table.render(in_turns))
+    return 0 if finished and not any(run.error or run.trace_error for run in runs) else 1
 
 
 if __name__ == "__main__":

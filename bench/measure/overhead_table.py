@@ -1,4 +1,4 @@
-"""Turns the overhead benchmark's runs into its tables."""
+"""Turns the overhead benchmark's whole runs into their tables."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -31,6 +31,20 @@ def render(runs: Iterable[Run]) -> str:
         groups[run.workload, run.steps].append(run)
     blocks = [block for group in groups.values() for block in _Group(group).blocks()]
     return "\n\n".join([*blocks, stats.METHOD])
+
+
+def problems(runs: Iterable[Run]) -> Iterator[str]:
+    found: Counter[str] = Counter()
+    for run in runs:
+        if run.error:
+            found[f"{run.tool} FAILED: {run.error}"] += 1
+        if run.trace_error:
+            found[f"{run.tool} is NOT CONFIRMED: {run.trace_error}"] += 1
+        for row in run.diagnostics:
+            if row["severity"] != "info":
+                found[f"{run.tool} {row['severity']}: {row['code']}"] += 1
+    if found:
+        yield "\n".join(f"  {count} x {text}" for text, count in found.items())
 
 
 def _span(values: Sequence[float]) -> str:
@@ -84,8 +98,7 @@ class _Group:
         tables += [self.records(), self.memory(), self.stated_costs(), self.cost_parts()]
         tables.append([["target", "figure", "result", ""], *self.targets()])
         yield from (aligned(rows) for rows in tables if len(rows) > 1)
-        if problems := self.problems():
-            yield "\n".join(f"  {count} x {text}" for text, count in problems.items())
+        yield from problems(self.runs)
 
     def times(self, metric: str) -> Rows:
         bases = [tool for tool in self.tools if tool in TOOLS and tool not in self.traced]
@@ -110,9 +123,10 @@ class _Group:
             ["tool", "kernels", "expected", "untimed", "dropped", "bytes a launch", "exit lag, ms"]
         ]
         for tool in self.tools:
-            kernels, sizes = self.values(tool, "kernels"), self.values(tool, "file_bytes")
-            if not kernels:
+            counts, sizes = self.by_round(tool, "kernels"), self.by_round(tool, "file_bytes")
+            if not (kernels := list(counts.values())):
                 continue
+            sized = [(sizes[key], counts[key]) for key in sizes if counts.get(key)]
             dropped = [
                 sum(row["count"] or 1 for row in run.diagnostics if "drop" in row["code"])
                 for run in self.runs
@@ -125,7 +139,7 @@ class _Group:
                 wanted,
                 _span(self.values(tool, "untimed")),
                 _span(dropped),
-                f"{median(sizes) / median(kernels):.2f}" if sizes and median(kernels) else "",
+                stats.ratio(sized).format(2) if sized else "",
                 f"{median(lags):.0f}, at most {max(lags):.0f}" if lags else "",
             ])  # fmt: skip
         return rows
@@ -212,15 +226,3 @@ class _Group:
                     parts[run.tool, part["name"]].append(part["total_ns"] / 1e6)
         rows = [[tool, name, _median(times, 1)] for (tool, name), times in parts.items()]
         return [["tool", "part of the stated cost", "ms"], *rows]
-
-    def problems(self) -> Counter[str]:
-        found: Counter[str] = Counter()
-        for run in self.runs:
-            if run.error:
-                found[f"{run.tool} FAILED: {run.error}"] += 1
-            if run.trace_error:
-                found[f"{run.tool}'s trace was NOT READ: {run.trace_error}"] += 1
-            for row in run.diagnostics:
-                if row["severity"] != "info":
-                    found[f"{run.tool} {row['severity']}: {row['code']}"] += 1
-        return found

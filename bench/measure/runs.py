@@ -1,8 +1,10 @@
-"""One run of one workload under one tool."""
+"""The workloads and tools of the overhead benchmark, and a whole run of one under the other."""
 
 import json
 import re
+import shutil
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -13,6 +15,7 @@ SCRIPTS = Path(__file__).resolve().parent.parent / "workloads"
 FLOOR_WORDS = "gpu,fewcb,mem,tick,zero,tsc"
 FLOOR_POOL_BYTES = 64 << 20  # What the floor touches at its start, needed or not.
 STORM_ROUNDS = 10  # Inside one run of storm.
+MAX_FAILURES = 2  # In a row. Then a tool sits out the rest of the workload.
 
 
 @dataclass(frozen=True)
@@ -45,19 +48,40 @@ class Tool:
     kind: Literal["plain", "floor", "warpglass", "python"]
     options: tuple[str, ...] = ()
     environment: dict[str, str] = field(default_factory=dict)
+    # A recording that comes and goes while the program runs. Only decode's turns have one.
+    visit: Literal["", "pid", "block"] = ""
+
+    def wrap(
+        self, command: list[str], build: Path, trace: Path
+    ) -> tuple[list[str], dict[str, str]]:
+        """The command under this tool, and what it needs added to its environment."""
+        environment = dict(self.environment)
+        if self.kind == "floor":
+            environment["CUDA_INJECTION64_PATH"] = str(build / "bench/libfloor.so")
+        if self.kind == "warpglass":
+            options = ["-o", str(trace), "--force", *self.options]
+            command = [str(build / "bin/warpglass"), "trace", *options, "--", *command]
+        return command, environment
 
 
 TOOLS = {
     tool.name: tool
     for tool in [
         Tool("plain", "plain"),
+        Tool("control", "plain"),
         Tool("floor", "floor", environment={"FLOOR": FLOOR_WORDS}),
+        Tool("peer", "floor", environment={"FLOOR": FLOOR_WORDS + ",peer"}),
+        Tool("paused", "warpglass", ("--paused",)),
+        Tool("duty", "warpglass", ("--duty", "10")),
         Tool("warpglass", "warpglass"),
         Tool("stacks", "warpglass", ("--stacks",)),
         Tool("full", "warpglass", ("--stacks", "--torch")),
         Tool("kineto", "python"),
         Tool("kineto_full", "python"),
         Tool("proton", "python"),
+        Tool("pid", "plain", visit="pid"),
+        Tool("paused_pid", "warpglass", ("--paused",), visit="pid"),
+        Tool("block", "plain", visit="block"),
     ]
 }
 
@@ -75,10 +99,15 @@ class Run:
     diagnostics: list[dict[str, Any]] = field(default_factory=list)
     error: str = ""  # Why the run does not count.
     trace_error: str = ""  # Why its trace could not be read; its times still count.
+    # If it took turns with the round's other tools: what was timed, for another look.
+    turns: list[Any] | None = None
 
 
 class RunError(Exception):
     pass
+
+
+READ_ERRORS = (RunError, subprocess.TimeoutExpired, OSError, ValueError, LookupError, TypeError)
 
 
 @dataclass(frozen=True)
@@ -86,16 +115,12 @@ class Runner:
     build: Path
     python: str
     timeout_s: float
+    kept_traces: Path | None
 
     def job(self, run: Run, tool: Tool, trace: Path) -> Job[tuple[Run, Tool, Path]]:
         watch = trace.with_suffix(".json")
-        environment = dict(tool.environment)
         command = [str(self.build / "bench/stopwatch"), str(watch), *self._target(run, tool)]
-        if tool.kind == "floor":
-            environment["CUDA_INJECTION64_PATH"] = str(self.build / "bench/libfloor.so")
-        if tool.kind == "warpglass":
-            options = ["-o", str(trace), "--force", *tool.options]
-            command = [str(self.build / "bin/warpglass"), "trace", *options, "--", *command]
+        command, environment = tool.wrap(command, self.build, trace)
         return Job((run, tool, trace), command, environment, WORKLOADS[run.workload].python)
 
     def read_outcome(self, run: Run, tool: Tool, trace: Path, outcome: Outcome) -> None:
@@ -109,7 +134,7 @@ class Runner:
             if (metric := WORKLOADS[run.workload].metrics[0]) not in figures:
                 raise RunError(f"it printed no {metric}")
             if tool.kind == "floor":
-                figures["kernels"] = _floor_kernels(outcome.err)
+                figures["kernels"] = floor_kernels(outcome.err)
             if "kineto_bytes" in figures:
                 figures["file_bytes"] = figures.pop("kineto_bytes")
             target = json.loads(watch.read_text())
@@ -128,18 +153,7 @@ class Runner:
 
     def read_trace(self, run: Run, trace: Path, cores: frozenset[int]) -> None:
         def report(*options: str, verb: str = "report") -> Any:
-            program = str(self.build / "bin/warpglass")
-            command = ["nice", "-n", "19", program, verb, str(trace), "--format", "json"]
-            done = subprocess.run(
-                pinned(cores, [*command, *options]),
-                capture_output=True,
-                errors="replace",
-                timeout=self.timeout_s,
-                check=False,
-            )
-            if done.returncode != 0:
-                raise RunError(f"exit status {done.returncode}: {done.stderr.strip()[-600:]}")
-            return json.loads(done.stdout)
+            return self.ask([verb, str(trace), *options], pinned(cores, ["nice", "-n", "19"]))
 
         try:
             run.figures["file_bytes"] = trace.stat().st_size
@@ -151,15 +165,26 @@ class Runner:
             if run.workload in ("decode", "llama"):
                 cost_ns = report(verb="explain")["verdict"]["step_cost_ns"]
                 run.figures["stated_ms_per_step"] = cost_ns / 1e6
-        except (
-            RunError,
-            subprocess.TimeoutExpired,
-            OSError,
-            ValueError,
-            LookupError,
-            TypeError,
-        ) as error:
+        except READ_ERRORS as error:
             run.trace_error = f"{type(error).__name__}: {error}"
+
+    def ask(self, words: Sequence[str], wrapper: Sequence[str] = ()) -> Any:
+        """What `warpglass WORDS` prints as JSON."""
+        done = subprocess.run(
+            [*wrapper, str(self.build / "bin/warpglass"), *words, "--format", "json"],
+            capture_output=True,
+            errors="replace",
+            timeout=self.timeout_s,
+            check=False,
+        )
+        if done.returncode != 0:
+            raise RunError(f"exit status {done.returncode}: {done.stderr.strip()[-600:]}")
+        return json.loads(done.stdout)
+
+    def keep(self, trace: Path, run: Run) -> None:
+        if self.kept_traces and trace.exists():
+            self.kept_traces.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(trace, self.kept_traces / f"{run.workload}-{run.tool}.wg")
 
     def _target(self, run: Run, tool: Tool) -> list[str]:
         if run.workload == "decode":
@@ -172,7 +197,7 @@ class Runner:
         return [str(self.build / "bench/storm"), run.workload, str(run.steps)]
 
 
-def _floor_kernels(stderr: str) -> int:
+def floor_kernels(stderr: str) -> int:
     # A floor that did not load, or that CUPTI refused, would pass for a very fast one.
     if refusal := re.search(r"^floor: .* -> \d+$", stderr, re.MULTILINE):
         raise RunError(refusal[0])

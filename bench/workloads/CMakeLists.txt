@@ -1,5 +1,6 @@
 if(WARPGLASS_CUDA)
-  warpglass_cuda_program(storm storm.cu ${PROJECT_BINARY_DIR}/bench)
+  warpglass_cuda_program(storm storm.cu ${PROJECT_BINARY_DIR}/bench
+    -I${PROJECT_SOURCE_DIR}/include -ldl)
 endif()
 
 add_executable(ranges ranges.cpp)

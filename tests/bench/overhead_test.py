@@ -1,4 +1,4 @@
-"""The overhead benchmark's arithmetic, and the script itself on stand-ins for the GPU programs."""
+"""The overhead benchmark's statistics, and its whole runs on stand-ins for the GPU programs."""
 
 import json
 import math
@@ -25,8 +25,8 @@ case "$*" in
   trace*) head -c 1000000 /dev/zero >"$3"
           while [ "$1" != -- ]; do [ "$1" != --stacks ] || TIME=6.6; shift; done; shift
           TIME=${TIME:-6} exec "$@" ;;
-  *kernels) echo '[{"calls": 199990, "untimed": 0}, {"calls": 10, "untimed": 3}]' ;;
-  *diagnostics) echo '[{"severity": "warning", "code": "records_dropped", "count": 7}]' ;;
+  *kernels*) echo '[{"calls": 199990, "untimed": 0}, {"calls": 10, "untimed": 3}]' ;;
+  *diagnostics*) echo '[{"severity": "warning", "code": "records_dropped", "count": 7}]' ;;
   *) echo '{"costs": [{"name": "start-up", "count": 1, "total_ns": 9000000},
                       {"name": "launches", "count": 200000, "total_ns": 300000000}]}' ;;
 esac
@@ -58,6 +58,18 @@ class Statistics(unittest.TestCase):
         self.assertGreaterEqual(sum(low <= 1.2 <= high for low, high in many), 18)
         self.assertLess(max(high - low for low, high in many), 0.3)
 
+    def test_interval_of_a_mean_ratio_misses_one_time_in_twenty(self):
+        chance = random.Random(1)
+        for rounds in (stats.MIN_ROUNDS, 8, 20):
+            samples = (
+                [(1.2 * math.exp(chance.gauss(0, 0.02)), 1) for _ in range(rounds)]
+                for _ in range(2000)
+            )
+            intervals = [stats.mean_ratio(pairs).interval for pairs in samples]
+            held = sum(low <= 1.2 <= high for low, high in intervals)
+            self.assertAlmostEqual(held / 2000, 0.95, delta=0.015)
+        self.assertIsNone(stats.mean_ratio([(2, 1)] * (stats.MIN_ROUNDS - 1)).interval)
+
 
 class Script(unittest.TestCase):
     def setUp(self):
@@ -77,7 +89,7 @@ class Script(unittest.TestCase):
         path.chmod(0o755)
 
     def overhead(self, *options, status=0):
-        fixed = ["--build", self.build, "--python", self.build / "bench/storm"]
+        fixed = ["--whole-runs", "--build", self.build, "--python", self.build / "bench/storm"]
         command = [sys.executable, "-B", BENCH / "overhead.py", *fixed, "--results", self.results]
         done = subprocess.run([*command, *options], capture_output=True, text=True, check=False)
         self.assertEqual(done.returncode, status, done.stderr)
@@ -91,7 +103,7 @@ class Script(unittest.TestCase):
         self.assertIn("warpglass 5 6.000 1.500 [1.500, 1.500] 1.200 [1.200, 1.200]", table)
         self.assertIn("slow 5 9.000 2.250", table)
         self.assertRegex(table, r"stacks 5 6.600 1.650 .* 1.100 \[1.100, 1.100\]\n")
-        self.assertIn("warpglass 200000 200000 3 7 5.00", table)
+        self.assertIn("warpglass 200000 200000 3 7 5.00 [5.00, 5.00]", table)
         self.assertIn("warpglass a launch, us 1.500 2.000 [2.000, 2.000] 0.75", table)
         self.assertIn("warpglass whole process, ms 309.0", table)
         self.assertIn("5 x warpglass warning: records_dropped", table)
