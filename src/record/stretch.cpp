@@ -99,7 +99,9 @@ class StretchCopier {
   bool Trim(const store::ClockRow& row) const { return IsNear(row.time_ns, row.time_ns); }
 
   template <class Row>
-  bool Trim(Row& row) requires(Row::kTable >= TableId::windows) {
+  bool Trim(Row& row)
+    requires(Row::kTable >= TableId::windows)
+  {
     if constexpr (kIsOneOf<Row, store::WindowRow, store::UnobservedRow>) {
       const bool is_kept = Touches(row.start_ns, row.end_ns);
       if constexpr (kIsOneOf<Row, store::WindowRow>) {
@@ -125,9 +127,11 @@ class StretchCopier {
   }
 
   template <class Row>
-  bool Trim(const Row&) const requires(
-      Row::kTable < TableId::windows &&
-      !kIsOneOf<Row, store::RunRow, store::ProcessRow, store::DiagnosticRow, store::ClockRow>) {
+  bool Trim(const Row&) const
+    requires(
+        Row::kTable < TableId::windows &&
+        !kIsOneOf<Row, store::RunRow, store::ProcessRow, store::DiagnosticRow, store::ClockRow>)
+  {
     return true;
   }
 

@@ -60,7 +60,7 @@ TEST(SlowStepsInCaptures, StartUpAndWarmUpAreNoneButAPauseIsOne) {
     const std::vector<SlowStep> found =
         Walk(WithPause(trace, (late.start_ns + late.end_ns) / 2, kPauseNs));
     ASSERT_EQ(found.size(), 1U) << name;
-    EXPECT_NEAR(found[0].lost_ns, kPauseNs, kPauseNs / 10) << name;
+    EXPECT_NEAR(found[0].lost_ns, kPauseNs, 0.1 * kPauseNs) << name;
   }
 }
 

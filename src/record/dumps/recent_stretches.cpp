@@ -46,7 +46,8 @@ class EventTimes {
   }
   int64_t After(int64_t time_ns, int64_t events, int64_t otherwise_ns) const {
     for (auto end = FirstAfter(time_ns); end != ends_.end(); ++end) {
-      if ((events -= end->second) <= 0) return end->first;
+      events -= end->second;
+      if (events <= 0) return end->first;
     }
     return otherwise_ns;
   }
