@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "model/capture_windows.h"
+#include "model/job/quantiles.h"
 #include "model/null_times.h"
 #include "model/work.h"
 #include "store/scan.h"
@@ -27,8 +29,10 @@ class Backlogs {
 
   void OnWork(const Work& work) {
     if (work.call_start_ns == kNull || work.duration_ns() == kNull) return;
-    if (First* first = After(work.call_start_ns);
-        first != nullptr && work.call_start_ns < first->call_ns) {
+    First* first = After(work.call_start_ns);
+    if (first == nullptr) return;
+    first->deepest_ns = std::max(first->deepest_ns, Elapsed(work.call_start_ns, work.end_ns));
+    if (work.call_start_ns < first->call_ns) {
       first->call_ns = work.call_start_ns;
       first->busy_until_ns =
           Elapsed(work.call_start_ns, work.start_ns) > kQueuedNs ? work.start_ns : -kNever;
@@ -41,10 +45,21 @@ class Backlogs {
       first->busy_until_ns = std::max(first->busy_until_ns, sync.end_ns);
     }
   }
-  std::vector<TimeSpan> Finish() const {
+  std::vector<TimeSpan> Finish(const CaptureWindows& windows) const {
+    Quantiles depths;
+    for (const First& first : first_) {
+      if (first.deepest_ns != kNull) depths.Add(first.deepest_ns);
+    }
+    const int64_t depth_ns = depths.Median(0);
     std::vector<TimeSpan> spans = stated_.all();
-    for (size_t i = 0; i < spans.size(); ++i)
-      spans[i].end_ns = std::max(spans[i].end_ns, first_[i].busy_until_ns);
+    for (size_t i = 0; i < spans.size(); ++i) {
+      int64_t& end_ns = spans[i].end_ns;
+      // A window may open while the host waits in a call that began before it, and so has no row.
+      if (depth_ns > kQueuedNs && !windows.SeesStartUntil(end_ns)) {
+        end_ns = std::max(end_ns, std::min(first_[i].call_ns, Clamped(WideSum{end_ns} + depth_ns)));
+      }
+      end_ns = std::max(end_ns, first_[i].busy_until_ns);
+    }
     return spans;
   }
 
@@ -53,6 +68,7 @@ class Backlogs {
   struct First {
     int64_t call_ns = kNever;
     int64_t busy_until_ns = -kNever;
+    int64_t deepest_ns = kNull;  // The longest from a launch to its end, until the next span.
   };
 
   First* After(int64_t time_ns) {
@@ -203,8 +219,9 @@ ObservedTime::ObservedTime(const store::Trace& trace, TimeSpan wanted) {
     for (const int64_t device : work.devices)
       std::ranges::copy(work.lost, std::back_inserter(by_device[device]));
   }
+  const CaptureWindows windows(trace);
   for (const auto& [process, work] : processes) {
-    std::vector<TimeSpan> spans = work.backlogs.Finish();
+    std::vector<TimeSpan> spans = work.backlogs.Finish(windows);
     for (const int64_t device : work.devices)
       spans = Concatenated(std::move(spans), by_device[device]);
     missed_[process] = TimeSpans(std::move(spans));

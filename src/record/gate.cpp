@@ -3,7 +3,9 @@
 namespace wg::record {
 
 Gate::Gate(const Options& options, RunScope& run)
-    : run_(run), duration_ns_(options.joins_job() ? 0 : options.duration_ns) {
+    : run_(run),
+      writes_windows_(run.settings.gate_moves || options.joins_job()),
+      duration_ns_(options.joins_job() ? 0 : options.duration_ns) {
   run_.gate_open_until_ns = 0;
   if (options.duty_percent > 0 && options.duty_percent < 100) {
     run_.duty = &duty_.emplace(options.duty_percent);
@@ -41,7 +43,7 @@ void Gate::Follow() {
   if (to_open == open()) return;
   ++counter_;
   run_.gate_open_until_ns = to_open ? store::kMaxTimeNs : now_ns;
-  if (!run_.settings.gate_moves) return;
+  if (!writes_windows_) return;
   if (to_open) {
     window_ = {.start_ns = now_ns};
     run_.sink.AddOpen(window_, key_);

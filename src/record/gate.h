@@ -33,6 +33,7 @@ class Gate {
   void Follow();
 
   RunScope& run_;
+  bool writes_windows_;  // For a job that was joined, they say that it began and went on unseen.
   int64_t duration_ns_;
   std::optional<DutyCycle> duty_;
   bool enabled_ = false;

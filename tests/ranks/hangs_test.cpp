@@ -52,6 +52,10 @@ class SmallJob {
                          .untimed = call.finishes ? "" : "unfinished"});
   }
 
+  void Capture(int64_t start_ns, int64_t end_ns) {
+    builder_.Add(store::WindowRow{kNull, start_ns, end_ns});
+  }
+
   Report Summarised() { return Summary(trace_.emplace(builder_.Build())); }
 
  private:
@@ -76,6 +80,23 @@ TEST(Hangs, AJobThatIsKilledWhileItRunsWellDidNotHang) {
   SmallJob job(2, 2, 6 * kStepNs);
   job.Add(0, {.finishes = false});
   EXPECT_NE(job.Summarised().sections[0].key, "hang");
+}
+
+TEST(Hangs, ACallThatOutlastsItsCaptureWindowDidNotHang) {
+  SmallJob job(2, 2);
+  job.Add(0, {.finishes = false});
+  job.Capture(0, 5 * kStepNs);
+  EXPECT_NE(job.Summarised().sections[0].key, "hang");
+}
+
+TEST(Hangs, ARankMayHaveEnteredBetweenCaptureWindows) {
+  SmallJob job(2, 2);
+  job.Add(0, {.finishes = false});
+  job.Capture(0, 5 * kStepNs);
+  job.Capture(300 * kStepNs, 420 * kStepNs);
+  const Report report = job.Summarised();
+  EXPECT_EQ(States(report), "0,entered\n");
+  EXPECT_THAT(Words(report), HasSubstr("Nothing is known of 1 more rank"));
 }
 
 TEST(Hangs, TheOneThatHoldsUpTheOthersComesFirst) {

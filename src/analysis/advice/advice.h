@@ -84,6 +84,10 @@ struct AdviceContext {
   bool IsSteady(const Process& process, int64_t call_ns) const {
     return focus.Spans(process.number, call_ns);
   }
+  // Whether it is between the whole steps of two capture windows.
+  bool IsInCutStep(const Process& process, int64_t call_ns) const {
+    return Focus::IsCut(focus.Of(process.number), call_ns);
+  }
   bool IsTrial(const Process& process, const Task& task) const {
     return tuning.IsTrial(process.number, task.call_start_ns);
   }

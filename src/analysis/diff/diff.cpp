@@ -13,6 +13,7 @@
 #include "analysis/totals/activity.h"
 #include "analysis/totals/diagnostics.h"
 #include "base/parallel.h"
+#include "model/capture_windows.h"
 #include "os/memory.h"
 #include "store/scan.h"
 
@@ -156,10 +157,12 @@ class StepComparison {
 };
 
 // A trace that lacks part of its run would pass for a faster one.
-std::string WhyUnfit(const Selection& selection, const Change::Side& gpu_time) {
+std::string WhyUnfit(const Selection& selection, const Change::Side& gpu_time, bool by_step) {
   const std::string& name = selection.trace().name();
   if (HasDiagnostic(selection.trace(), "cut_short")) return name + " was cut short";
   if (gpu_time.total_ns == 0) return name + " has no timed GPU work";
+  if (!by_step && model::CaptureWindows(selection.trace()).count() > 1)
+    return name + " holds only windows of its run, and no steps were compared";
   for (const auto& run : store::ReadAll<store::RunRow>(selection.trace())) {
     if (run.signal != kNull) return fmt::format("the command in {} was killed", name);
   }
@@ -265,8 +268,8 @@ Diff Compare(const Selection& before, const Selection& after, const DiffOptions&
       Record("noise", {{"kernels", kernels.run_noise.whole}, {"copies", copies.run_noise.whole}}));
   if (options.fail_above) {
     const double limit = *options.fail_above;
-    std::string unfit = WhyUnfit(before, whole.gpu_time.before);
-    if (unfit.empty()) unfit = WhyUnfit(after, whole.gpu_time.after);
+    std::string unfit = WhyUnfit(before, whole.gpu_time.before, by_step.has_value());
+    if (unfit.empty()) unfit = WhyUnfit(after, whole.gpu_time.after, by_step.has_value());
     AddGate(unfit,
             by_step ? by_step->Excesses(limit) : FindExcesses({}, whole.gpu_time, kernels, limit),
             limit, by_step.has_value(), diff);

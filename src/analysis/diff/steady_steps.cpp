@@ -29,7 +29,9 @@ std::vector<size_t> ComparedSteps(const Steps::Loop& loop, size_t most) {
   const size_t end = std::min(loop.end, loop.steps.size() - 1);
   for (size_t i = end; i > loop.warm_up && indexes.size() < most; --i) {
     const Step step = loop.steps[i - 1];
-    if (loop.IsComparable(step) && step.duration_ns() > 0) indexes.push_back(i - 1);
+    // Its host events are those up to the next step, so that must follow it.
+    if (loop.IsComparable(step) && step.duration_ns() > 0 && !loop.steps[i].follows_cut)
+      indexes.push_back(i - 1);
   }
   return indexes;
 }

@@ -46,8 +46,9 @@ int64_t StepSavingOf(const Findings& findings, const Advice& advice) {
 
 std::string AdviceSavingInWords(const Findings& findings, const Advice& advice) {
   if (const int64_t step_ns = StepSavingOf(findings, advice); step_ns != kNull) {
-    return fmt::format("{}, and {} in all", StepSavingInWords(findings, step_ns),
-                       FormatDuration(advice.saving_ns));
+    return fmt::format(
+        "{}, and {} in {}", StepSavingInWords(findings, step_ns), FormatDuration(advice.saving_ns),
+        findings.loop->cut_ns > 0 || findings.loop->began_unseen ? "the observed steps" : "all");
   }
   return SavingInWords(findings, advice.saving_ns) +
          (advice.outside_steps && findings.loop != nullptr ? ", but nothing in a steady step" : "");
@@ -92,9 +93,9 @@ Section KindsOfStep(const Steps::Loop* loop) {
 // What the figures rest on, if that is not the whole run.
 void AddBasis(const Findings& findings, Report& report) {
   if (findings.unobserved.total_ns() > 0) {
-    report.sections.push_back(
-        Record("observed", {{"observed_ns", findings.observed_ns()},
-                            {"unobserved_ns", findings.unobserved.total_ns()}}));
+    report.sections.push_back(Record("observed", {{"observed_ns", findings.observed_ns()},
+                                                  {"unobserved_ns", findings.unobserved.total_ns()},
+                                                  {"windows", findings.steps.windows().count()}}));
   }
   if (const auto& sample = findings.sample) {
     const int64_t events = findings.replayed_job().events().total();

@@ -174,7 +174,7 @@ SavingLimits Findings::LimitsOfSavings() const {
   if (loop == nullptr || loop->left_out.empty())
     return {scaled(idle_ns), scaled(idle.steady_copying_ns)};
   // The steps that were left out may have had fewer stalls than the others.
-  WideSum all_idle_ns = idle_ns + loop->left_out.Within(idle.steady);
+  WideSum all_idle_ns = idle_ns + loop->left_out.Within(idle.steady) - loop->cut_ns;
   for (size_t i = loop->warm_up; i < loop->end; ++i)
     all_idle_ns -= loop->IsLeftOut(loop->steps[i]) ? loop->BusyNs(i) : 0;
   return {std::min(scaled(idle_ns), Clamped(all_idle_ns * steps_in_a_row_ / loop->steady_steps)),

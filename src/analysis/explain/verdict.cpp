@@ -9,9 +9,11 @@
 #include "analysis/explain/operator_words.h"
 #include "analysis/explain/step_words.h"
 #include "analysis/explain/words.h"
+#include "analysis/ranks/names.h"
 #include "analysis/ranks/rank_words.h"
 #include "analysis/table/units.h"
 #include "analysis/totals/diagnostics.h"
+#include "analysis/totals/window_words.h"
 #include "collectives/operation.h"
 
 namespace wg::analysis::explain {
@@ -127,7 +129,7 @@ std::string Scope(const Findings& findings) {
                        FormatDuration(findings.observed_span_ns()),
                        findings.unobserved.span_ns > 0 ? " observed" : "");
   }
-  const char* when = loop->warm_up > loop->first ? " after warm-up" : "";
+  const char* when = loop->warm_up > loop->first && !loop->began_unseen ? " after warm-up" : "";
   const std::string steps = Counted(loop->counted_steps, "step");
   const std::string typical = FormatDuration(AsInVerdict(findings, loop->typical_ns));
   return loop->kinds.size() > 1 ? fmt::format("across {}{}, most of about {}", steps, when, typical)
@@ -215,8 +217,11 @@ std::string RestOfRun(const Findings& findings) {
   std::erase(parts, "");
   std::string text = fmt::format(" Of the whole {}, ", FormatDuration(findings.run.length_ns()));
   if (findings.unobserved.total_ns() > 0) {
-    text += fmt::format("{} was observed, and all shares are of that.",
-                        FormatDuration(findings.observed_ns()));
+    const int64_t windows = findings.is_of_span() ? 0 : findings.steps.windows().count();
+    text += fmt::format("{} was observed, {}and all {} are of that.",
+                        FormatDuration(findings.observed_ns()),
+                        windows > 1 ? fmt::format("in {}, ", Counted(windows, "window")) : "",
+                        windows > 1 ? "totals and shares" : "shares");
     if (parts.empty()) return text;
     text += " In it, ";
   }
@@ -232,10 +237,11 @@ std::string SampleInWords(const Findings& findings) {
   const Sample& sample = *findings.sample;
   return fmt::format(
       " Savings and their evidence are scaled up from a sample: {}{}, with {} of the events. The "
-      "other figures cover the whole run.",
+      "other figures cover {}.",
       sample.steps > 0 ? Counted(sample.steps, "step") + " in " : "",
       Counted(std::ssize(sample.model.pieces), "evenly spread piece"),
-      Percent(Ratio(sample.events, findings.replayed_job().events().total())));
+      Percent(Ratio(sample.events, findings.replayed_job().events().total())),
+      findings.steps.windows().cut_anywhere() ? "all the observed time" : "the whole run");
 }
 
 // Names the main loss where the advice leaves most of it. `span` is the time that `idle` is of.
@@ -315,7 +321,8 @@ Verdict VerdictOf(const Findings& findings) {
   }
   const auto unobserved = static_cast<double>(findings.idle.steady_unobserved_ns);
   span = std::max(span - unobserved, 1.0);
-  const char* time = unobserved > span / 1000 ? "the observed time" : "the time";
+  const bool has_gaps = findings.loop != nullptr && findings.loop->cut_ns > 0;
+  const char* time = unobserved > span / 1000 || has_gaps ? "the observed time" : "the time";
   const auto copying = static_cast<double>(findings.idle.steady_copying_ns);
   const char* subject = findings.idle.spans.size() > 1 ? "the GPUs were" : "the GPU was";
 
@@ -385,6 +392,11 @@ Verdict VerdictOf(const Findings& findings) {
   verdict.text = verdict.headline;
   if (findings.loop != nullptr) {
     verdict.text += KindsInWords(findings) + StallsInWords(findings) + StepCostInWords(findings);
+  }
+  if (const model::CaptureWindows& windows = findings.steps.windows();
+      windows.count() > 1 ||
+      (windows.count() == 1 && findings.loop != nullptr && findings.loop->began_unseen)) {
+    verdict.text += " " + Capitalised(CutStepsInWords(windows, findings.steps.Main() != nullptr));
   }
   verdict.text += RanksInWords(findings, verdict.bound);
   if (verdict.bound == "gpu") verdict.text += Heaviest(findings) + OperatorsInWords(findings);

@@ -2,6 +2,7 @@
 
 #include "analysis/totals/diagnostics.h"
 #include "base/parallel.h"
+#include "model/capture_windows.h"
 #include "model/columns.h"
 #include "model/job/costs.h"
 
@@ -97,7 +98,13 @@ void RunTotals::Take(const store::RunRow& row) {
 }
 
 void RunTotals::Take(const store::WindowRow& row) {
-  ++windows;
+  if (row.process != kNull && windows_are_of_all) return;
+  if (row.process == kNull && !std::exchange(windows_are_of_all, true)) {
+    windows = 0;
+    captured = IntervalUnion(1 << 12);
+  }
+  has_window_rows_ = true;
+  windows += row.end_ns != row.start_ns;
   if (Elapsed(row.start_ns, row.end_ns) != kNull) captured.Add(row.start_ns, row.end_ns);
 }
 
@@ -133,7 +140,7 @@ void RunTotals::Take(const store::CopyRow& row) {
 }
 
 bool RunTotals::may_be_partly_observed() const {
-  return windows > 0 || has_unobserved_rows ||
+  return has_window_rows_ || has_unobserved_rows ||
          std::ranges::any_of(devices, [](const auto& device) { return device.second.untimed > 0; });
 }
 
@@ -176,6 +183,10 @@ RunTotals TotalsOf(const Selection& selection) {
   totals.diagnostics = DiagnosticsOf(selection);
   totals.extent = Extent(selection.trace());
   totals.window = selection.window();
+  // The files of several hosts each have the same windows.
+  if (const model::CaptureWindows windows(selection.trace());
+      windows.cut_anywhere() && !totals.is_of_span())
+    totals.windows = windows.count();
   totals.has_unread_work = HasDiagnostic(selection.trace(), "unread_work");
   totals.is_filtered = selection.kinds() != 0;
   measuring.get();

@@ -73,8 +73,10 @@ class RunTotals final : public store::RowSink {
   int64_t unlisted_calls = 0;                    // The rest of those.
   std::map<std::string, Cost> costs;             // By name.
   std::set<int64_t> paying_processes;
+  // The windows of all processes, or else those of single ones, which lie within the former.
   int64_t windows = 0;
-  IntervalUnion captured{1 << 12};    // The windows that have ended.
+  IntervalUnion captured{1 << 12};  // Those that have ended.
+  bool windows_are_of_all = false;
   IntervalUnion unobserved{1 << 12};  // In any process, while capture was on.
   bool has_unobserved_rows = false;
   // Set by Measure.
@@ -95,6 +97,8 @@ class RunTotals final : public store::RowSink {
   void Take(const store::CopyRow& row);
   template <class Row>
   const Row& TakeWork(const void* row);
+
+  bool has_window_rows_ = false;
 };
 
 // The same from a stored trace. It is measured.

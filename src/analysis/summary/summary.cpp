@@ -106,13 +106,14 @@ Table Costs(const RunTotals& totals) {
   return Arrange(std::move(table), {"total_ns"});
 }
 
-Table Windows(const Selection& selection) {
+Table Windows(const Selection& selection, bool only_those_of_all) {
   Table table({{"start_ns", Unit::kTime},
                {"end_ns", Unit::kTime},
                {"duration_ns", Unit::kDuration},
                {"process", Unit::kPlain, Priority::kDetail}});
   table.origin_ns = selection.origin_ns();
   selection.Scan<store::WindowRow>(store::kAllColumns, [&](const store::WindowRow& row) {
+    if (only_those_of_all && row.process != kNull) return;
     table.Add({row.start_ns, row.end_ns, Elapsed(row.start_ns, row.end_ns), row.process});
   });
   return Arrange(std::move(table), {"start_ns"});
@@ -145,7 +146,8 @@ Report Summary(const Selection& selection) {
     report.sections.push_back(
         Record("observed", {{"observed_ns", totals.duration_ns() - totals.unobserved_ns},
                             {"unobserved_ns", totals.unobserved_ns},
-                            {"cost_ns", totals.observed_cost_ns}}));
+                            {"cost_ns", totals.observed_cost_ns},
+                            {"windows", totals.windows}}));
   }
   report.sections.push_back(
       {"devices", "", DevicesTable(selection, totals.devices), Section::Shape::kData});
@@ -166,8 +168,9 @@ Report Summary(const Selection& selection) {
   add("ranges", "Ranges", ranges.get());
   Section& processes = add("processes", "Processes", by_process.get());
   if (processes.table.size() == 1) processes.shape = Section::Shape::kData;
-  report.sections.push_back(
-      {"windows", "Capture windows", Windows(selection), Section::Shape::kTable, kTopRows});
+  report.sections.push_back({"windows", "Capture windows",
+                             Windows(selection, totals.windows_are_of_all), Section::Shape::kTable,
+                             kTopRows});
   report.sections.push_back(
       {"costs", totals.is_of_span() ? "What profiling cost the whole run" : "What profiling cost",
        Costs(totals)});

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "analysis/table/units.h"
+#include "analysis/totals/window_words.h"
 
 namespace wg::analysis {
 namespace {
@@ -34,6 +35,15 @@ int64_t Payers(const RunTotals& totals) {
 std::string Duration(const RunTotals& totals) {
   if (totals.duration_ns() == kNull) return {};
   std::string text = FormatDuration(totals.duration_ns());
+  // Before it is measured, the time with capture on is the best figure there is.
+  const bool is_measured = totals.unobserved_ns != kNull && !totals.devices.empty();
+  const bool leads_with_observed =
+      totals.windows_are_of_all && (is_measured || !totals.is_of_span());
+  if (leads_with_observed) {
+    text = ObservedInWords(is_measured ? totals.duration_ns() - totals.unobserved_ns
+                                       : OrElse(totals.captured.covered_ns(), 0),
+                           totals.duration_ns(), totals.windows);
+  }
   if (totals.processes.size() > 1) {
     Append(text, Counted(std::ssize(totals.processes), "process", "processes"));
   }
@@ -42,6 +52,7 @@ std::string Duration(const RunTotals& totals) {
   ranks.erase(kNull);
   if (ranks.size() == 1) Append(text, fmt::format("rank {}", *ranks.begin()));
   if (ranks.size() > 1) Append(text, Counted(std::ssize(ranks), "rank"));
+  if (leads_with_observed) return text;
   if (totals.windows > 0) Append(text, Counted(totals.windows, "capture window"));
   if (!totals.captured.span().empty())
     text += " of " + FormatDuration(totals.captured.covered_ns());

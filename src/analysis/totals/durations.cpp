@@ -36,14 +36,24 @@ class DurationReader {
     const auto to = ColumnsNamed(chunk.table, {query_.to});
     const auto column = [&](std::string_view name) { return Loaded(reader_, chunk.table, name); };
     durations_ns = {};
-    if (selection_.kinds() == 0) {
+    if (selection_.kinds() == 0 && !query_.leaves_out) {
       reader_.Load(chunk, labels);
       durations_ns = reader_.QuickDifferences(chunk, std::countr_zero(from), std::countr_zero(to));
     }
     if (durations_ns.empty()) {
-      selection_.Load(reader_, chunk, labels | from | to);
+      const auto process = query_.leaves_out ? ColumnsNamed(chunk.table, {"process"}) : 0;
+      selection_.Load(reader_, chunk, labels | from | to | process);
       elapsed_ns_.resize(reader_.size());
       std::ranges::transform(column(query_.from), column(query_.to), elapsed_ns_.begin(), Elapsed);
+      if (query_.leaves_out) {
+        const auto names = column("name"), processes = column("process"),
+                   starts = column(query_.from), ends = column(query_.to);
+        for (size_t i = 0; i < elapsed_ns_.size(); ++i) {
+          if (elapsed_ns_[i] != kNull && query_.leaves_out(static_cast<uint32_t>(names[i]),
+                                                           processes[i], {starts[i], ends[i]}))
+            elapsed_ns_[i] = kNull;
+        }
+      }
       durations_ns = elapsed_ns_;
     }
     groups = column("name");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -16,6 +17,8 @@ struct DurationQuery {
   std::string_view from = "start_ns";
   std::string_view to = "end_ns";
   std::string_view qualifier;  // A text column that divides the rows of one name further.
+  // If set, the rows for which it holds count as `missing`. Several threads call it.
+  std::function<bool(uint32_t name, int64_t process, TimeSpan span)> leaves_out;
 };
 
 struct DurationStats {

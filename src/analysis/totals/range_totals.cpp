@@ -11,10 +11,14 @@ class RunningTotals : public NameSweep {
   }
 
   RangeTotals totals;
+  std::function<bool(const model::HostRange&)> leaves_out;
 
  private:
   using Total = RangeTotals::Total;
 
+  bool LeavesOut(const model::HostRange& range) const override {
+    return leaves_out && leaves_out(range);
+  }
   void Launch(const Work& work, const WorkMoments& moments) override {
     totals.without_call += work.call_start_ns == kNull && moments.capture.time_ns == kNull;
     totals.untimed += work.call_start_ns != kNull && work.duration_ns() == kNull;
@@ -51,8 +55,10 @@ class RunningTotals : public NameSweep {
 
 }  // namespace
 
-RangeTotals SumByRange(const Selection& of_ranges, const Selection& of_work, TimeOf time_of) {
+RangeTotals SumByRange(const Selection& of_ranges, const Selection& of_work, TimeOf time_of,
+                       const std::function<bool(const model::HostRange&)>& leaves_out) {
   RunningTotals sweep(of_work.trace().text_count(), time_of);
+  sweep.leaves_out = leaves_out;
   sweep.Run(of_ranges, of_work);
   return std::move(sweep.totals);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "analysis/model_names.h"
@@ -27,6 +28,7 @@ struct RangeTotals {
 
 enum class TimeOf : uint8_t { kAllWork, kKernels };
 
-RangeTotals SumByRange(const Selection& of_ranges, const Selection& of_work, TimeOf time_of);
+RangeTotals SumByRange(const Selection& of_ranges, const Selection& of_work, TimeOf time_of,
+                       const std::function<bool(const model::HostRange&)>& leaves_out = nullptr);
 
 }  // namespace wg::analysis

@@ -9,6 +9,7 @@
 #include "analysis/explain/tables.h"
 #include "analysis/table/units.h"
 #include "analysis/totals/step_efforts.h"
+#include "analysis/totals/window_words.h"
 #include "analysis/views/views.h"
 
 namespace wg::analysis {
@@ -112,7 +113,9 @@ Table StepsTable(const Selection& selection, const ModelLimits& limits) {
     table.notes.push_back(fmt::format("durations leave out the unobserved time in {}.",
                                       Counted(partly_unobserved, "step")));
   }
-  if (steps->Main() == nullptr) {
+  if (steps->windows().cut_anywhere())
+    table.notes.push_back(CutStepsInWords(steps->windows(), steps->Main() != nullptr));
+  if (steps->Main() == nullptr && steps->windows().count() < 2) {
     table.notes.emplace_back(
         "no steps were found: no range repeats around most launches, and the kernels come in no "
         "repeating order.\n  Put a range named `step` around the loop's body.");

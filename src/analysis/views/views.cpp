@@ -4,6 +4,7 @@
 
 #include "analysis/totals/diagnostics.h"
 #include "analysis/totals/ranks.h"
+#include "analysis/totals/window_words.h"
 #include "base/error.h"
 
 namespace wg::analysis {
@@ -37,6 +38,7 @@ Table View::Of(const Selection& selection) const {
     if (empty) table.notes.emplace_back("nothing passes the filter.");
   }
   if (make != DiagnosticsView) {
+    std::ranges::copy(ObservedNotes(selection.trace()), std::back_inserter(table.notes));
     std::ranges::copy(DiagnosticsOf(selection).Warnings(), std::back_inserter(table.notes));
   }
   return table;

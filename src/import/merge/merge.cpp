@@ -76,6 +76,7 @@ class Merger {
     });
     for (const size_t trace : by_rank_) CopyDiagnostics(trace);
     AddWindowsOfCycles();
+    AddWindowsOfFiles();
   }
 
  private:
@@ -180,6 +181,36 @@ class Merger {
       }
       for (const auto& process : store::ReadAll<store::ProcessRow>(traces_[trace]))
         add(processes_.Of(trace, process.process));
+    }
+  }
+
+  // A window of all processes is of those of its own file. The merged ones add up, so each process
+  // that has none of its own gets its file's. A file with none was captured throughout.
+  void AddWindowsOfFiles() {
+    const auto of_all = [](const store::WindowRow& row) { return row.process == kNull; };
+    const auto has_such = [&](const store::Trace& trace) {
+      return std::ranges::any_of(store::ReadAll<store::WindowRow>(trace), of_all);
+    };
+    if (traces_.size() < 2 || std::ranges::none_of(traces_, has_such)) return;
+    for (const size_t trace : by_rank_) {
+      std::vector<store::WindowRow> windows;
+      std::set<int64_t> with_own;
+      for (const auto& row : store::ReadAll<store::WindowRow>(traces_[trace]))
+        of_all(row) ? windows.push_back(row) : void(with_own.insert(row.process));
+      const auto add = [&](store::WindowRow row, int64_t process) {
+        row.process = process;
+        for (const auto& column : store::SchemaOf(row.kTable).columns)
+          Translate(trace, column, &row);
+        sink_.Add(row);
+      };
+      if (windows.empty()) {
+        for (const auto& run : store::ReadAll<store::RunRow>(traces_[trace]))
+          add({.start_ns = run.start_ns, .end_ns = run.end_ns}, kNull);
+      }
+      for (const auto& process : store::ReadAll<store::ProcessRow>(traces_[trace])) {
+        if (with_own.contains(process.process)) continue;
+        for (const store::WindowRow& row : windows) add(row, process.process);
+      }
     }
   }
 

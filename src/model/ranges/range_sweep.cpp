@@ -27,6 +27,7 @@ void RangeSweep::Run(const Selection& of_ranges, const Selection& of_work, int64
     for (; ranges.Peek() != nullptr && ranges.Peek()->time_ns <= work.time_ns; ranges.Pop()) {
       const HostRange& range = *ranges.Peek();
       if (range.end_ns <= work.time_ns) continue;  // It came and went with no launch.
+      if (LeavesOut(range)) continue;
       Open(range);
       open.push(range);
     }

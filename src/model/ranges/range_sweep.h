@@ -20,6 +20,7 @@ class RangeSweep {
   void Run(const Selection& of_ranges, const Selection& of_work, int64_t from_ns = -kNever);
 
  protected:
+  virtual bool LeavesOut(const HostRange& /*range*/) const { return false; }
   virtual void Open(const HostRange& range) = 0;
   virtual void Close(const HostRange& range) = 0;
   // The work is held by the open ranges of `moments.launch`, and by CapturedIn(moments).

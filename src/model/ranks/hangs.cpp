@@ -5,6 +5,7 @@
 #include <set>
 
 #include "collectives/channels.h"
+#include "model/capture_windows.h"
 #include "store/scan.h"
 #include "store/source.h"
 
@@ -28,7 +29,10 @@ bool SeesAllCalls(const store::Trace& trace) {
 class HangFinder {
  public:
   HangFinder(const store::Trace& trace, const RankStretch& stretch)
-      : stretch_(stretch), traffic_(stretch.traffic), sees_all_(SeesAllCalls(trace)) {}
+      : stretch_(stretch),
+        traffic_(stretch.traffic),
+        sees_all_(SeesAllCalls(trace)),
+        windows_(trace) {}
 
   std::vector<Hang> Run() {
     std::map<uint32_t, std::pair<uint32_t, TimeSpan>> firsts;  // By communicator.
@@ -40,7 +44,11 @@ class HangFinder {
                                   ? TimeSpan{std::max(call.launch_ns, quiet_from_ns), member.end_ns}
                               : WasAborted(call) ? TimeSpan{call.start_ns, call.end_ns}
                                                  : TimeSpan();
-        if (span.length_ns() < kShortestHangNs) continue;
+        // Between capture windows the job may have gone on.
+        if (span.length_ns() < kShortestHangNs ||
+            span.length_ns() - windows_.OffIn(member.process).Within(span) < kShortestHangNs) {
+          continue;
+        }
         // Its later calls only queue behind this one.
         stuck_.insert(call.member);
         const auto [first, is_new] = firsts.try_emplace(call.communicator, index, span);
@@ -109,7 +117,15 @@ class HangFinder {
           return call.meeting != collectives::kNone && other.meeting == call.meeting;
         return call.sequence != kNull ? other.sequence == call.sequence : other.unfinished;
       });
-      own != calls.end() ? hang.entered.push_back(*own) : hang.absent.push_back(member);
+      if (own != calls.end()) {
+        hang.entered.push_back(*own);
+      } else if (windows_.Cuts(
+                     traffic_.members[member].process,
+                     {call.launch_ns, std::max(call.launch_ns, span.end_ns - kShortestHangNs)})) {
+        ++hang.without_file;  // It may have entered while capture was off.
+      } else {
+        hang.absent.push_back(member);
+      }
     }
     std::ranges::sort(hang.entered, {},
                       [&](uint32_t each) { return traffic_.calls[each].launch_ns; });
@@ -133,6 +149,7 @@ class HangFinder {
   const RankStretch& stretch_;
   const Traffic& traffic_;
   bool sees_all_;
+  CaptureWindows windows_;
   std::set<uint32_t> stuck_;  // Members.
 };
 

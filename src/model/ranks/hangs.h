@@ -12,7 +12,7 @@ namespace wg::model {
 struct Hang {
   std::vector<uint32_t> entered;  // Calls, the earliest first.
   std::vector<uint32_t> absent;   // Members in the trace that never entered.
-  int64_t without_file = 0;       // How many more its communicator has.
+  int64_t without_file = 0;       // How many more its communicator has, of which nothing is known.
   TimeSpan span;                  // In which nothing moved on the rank that entered first.
 };
 

@@ -9,6 +9,7 @@
 #include "model/columns.h"
 #include "model/job/event_counts.h"
 #include "model/ranks/blame.h"
+#include "model/ranks/window_edges.h"
 
 namespace wg::model {
 namespace {
@@ -75,6 +76,7 @@ RankStretch ReadRankStretch(const store::Trace& trace, TimeSpan span, TimeSpan w
                      .to_ns = std::min(with_margins.end_ns, store::kMaxTimeNs)});
   stretch.traffic = reader.Finish();
   Match(stretch.traffic);
+  LeaveOutWindowEdges(CaptureWindows(trace), stretch.traffic);
   stretch.compute = compute.get();
   stretch.costs.resize(stretch.traffic.calls.size());
   MeasureExposure(stretch);

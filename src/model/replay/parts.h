@@ -70,11 +70,18 @@ class StepTimer {
   // `busy_until_ns` is the replayed end of all the work so far.
   void OnCall(const ApiCall& call, int64_t busy_until_ns) {
     while (!runs_.empty() && call.start_ns > runs_.front().last_launch_ns) {
+      if (since_ns_ != kNull) tail_ = {busy_until_ns, runs_.front().end_ns};
       Stop(busy_until_ns);
       runs_ = runs_.subspan(1);
     }
   }
   void OnTask(const Task& task, TimeSpan replayed, int64_t busy_until_ns) {
+    // Of the gap after the last task too, as much counts as lay within the steps.
+    if (tail_.recorded_end_ns != kNull) {
+      const int64_t beyond_ns =
+          std::max<int64_t>(task.start_ns - std::exchange(tail_.recorded_end_ns, kNull), 0);
+      total_ns += std::max<int64_t>(replayed.start_ns - beyond_ns - tail_.counted_until_ns, 0);
+    }
     if (runs_.empty() || task.call_start_ns < runs_.front().first_launch_ns) return;
     work_ns += replayed.end_ns - replayed.start_ns;
     if (since_ns_ != kNull) return;
@@ -92,6 +99,9 @@ class StepTimer {
  private:
   std::span<const StepRun> runs_;
   int64_t since_ns_ = kNull;
+  struct Tail {
+    int64_t counted_until_ns = 0, recorded_end_ns = kNull;
+  } tail_;
 };
 
 class Devices {

@@ -8,6 +8,7 @@
 #include "model/job/quantiles.h"
 #include "model/operators/task_sites.h"
 #include "model/steps/step_rules.h"
+#include "model/steps/window_loops.h"
 
 namespace wg::model {
 namespace {
@@ -30,17 +31,20 @@ struct Repetition {
 // A loose search also takes passes that vary in length, and a loop with few of the tasks.
 enum class Search : uint8_t { kStrict, kLoose };
 
-// How many tasks before its marker a step begins, judged by where the host waits or pauses.
-std::optional<uint32_t> TasksBeforeMarker(const Process& process, const Repetition& repetition) {
+// How many tasks before its marker a step begins, judged by where the host waits or pauses. The
+// markers count from the process's task `first`.
+std::optional<uint32_t> TasksBeforeMarker(const Process& process, uint32_t first,
+                                          const Repetition& repetition) {
   constexpr size_t kProbes = 7;
   std::map<uint32_t, size_t> votes;
   const size_t probes = std::min(kProbes, repetition.markers.size() - 1);
   for (size_t probe = 0; probe < probes; ++probe) {
     const size_t marker = 1 + (2 * probe + 1) * (repetition.markers.size() - 1) / (2 * probes);
-    const uint32_t to = repetition.markers[marker];
+    const uint32_t to = first + repetition.markers[marker];
     std::tuple<bool, int64_t, uint32_t> clearest(false, 0, 0);
-    auto notable = std::ranges::upper_bound(process.notable_calls, repetition.markers[marker - 1],
-                                            {}, &NotableCall::first_task);
+    auto notable =
+        std::ranges::upper_bound(process.notable_calls, first + repetition.markers[marker - 1], {},
+                                 &NotableCall::first_task);
     for (; notable != process.notable_calls.end() && notable->first_task <= to; ++notable) {
       const ApiCall& call = process.calls[notable->call];
       const int64_t gap_ns = process.GapBefore(call);
@@ -66,8 +70,15 @@ std::optional<uint32_t> TasksBeforeMarker(const Process& process, const Repetiti
 
 class KernelOrder {
  public:
-  KernelOrder(const Model& model, const Process& process, const TimeSpans& trials)
-      : model_(model), process_(process), called_(process.called()), trials_(trials) {
+  // Of the tasks `called`, which are some of the process's. `sites` is filled when it is needed.
+  KernelOrder(const Model& model, const Process& process, std::span<const Task> called,
+              const TimeSpans& trials, std::vector<SiteId>& sites)
+      : model_(model),
+        process_(process),
+        called_(called),
+        first_(static_cast<uint32_t>(called.data() - process.tasks.data())),
+        trials_(trials),
+        sites_(sites) {
     KeyMap<1, uint32_t> counts;
     for (uint32_t i = 0; i < called_.size(); ++i) {
       if (IsTrial(i)) continue;
@@ -85,22 +96,23 @@ class KernelOrder {
     });
   }
 
-  std::optional<StepRule> Rule(Nesting nesting) const {
+  std::optional<KernelLoop> Rule(Nesting nesting) const {
     std::vector<Repetition> repetitions = FindRepetitions();
     if (repetitions.empty()) return {};
     JoinLayers(repetitions);
     auto repetition = nesting == Nesting::kOutermost ? repetitions.end() - 1 : repetitions.begin();
     std::optional<uint32_t> lead_in;
-    while (!(lead_in = TasksBeforeMarker(process_, *repetition)) &&
+    while (!(lead_in = TasksBeforeMarker(process_, first_, *repetition)) &&
            repetition + 1 != repetitions.end())
       ++repetition;
-    if (!lead_in) lead_in = CommonTasksBefore(*repetition);
+    const bool pauses = lead_in.has_value();
+    if (!pauses) lead_in = CommonTasksBefore(*repetition);
     if (nesting == Nesting::kLikeliest) {
-      if (auto finer = RuleForAllKinds(*repetition, *lead_in)) return finer;
+      if (auto finer = RuleForAllKinds(*repetition, *lead_in)) return KernelLoop{*finer, pauses};
     }
     StepRule rule = RuleOf(*repetition, *lead_in);
     if (model_.part.span.end_ns == kNever) rule.last_marker_ns = LastMarkerNs(*repetition);
-    return rule;
+    return KernelLoop{rule, pauses};
   }
 
  private:
@@ -200,7 +212,7 @@ class KernelOrder {
       return each.has_most_time && !each.doubtful;
     };
     const auto pauses = [&](const Repetition& each) {
-      return is_clear(each) && TasksBeforeMarker(process_, each).has_value();
+      return is_clear(each) && TasksBeforeMarker(process_, first_, each).has_value();
     };
     for (const Positions& places : positions) {
       if (auto found = RepetitionOf(places, Search::kStrict))
@@ -238,7 +250,7 @@ class KernelOrder {
 
   // After how many passes the same nn.Modules and lines come again. More than one means that a pass
   // is a layer, or one of several like statements.
-  size_t PassesPerRound(const Repetition& repetition, const std::vector<SiteId>& sites) const {
+  size_t PassesPerRound(const Repetition& repetition, std::span<const SiteId> sites) const {
     constexpr size_t kMostLayers = 256;
     const Sites& known = model_.places.task_sites().sites();
     const Positions& markers = repetition.markers;
@@ -265,7 +277,8 @@ class KernelOrder {
   // place.
   void JoinLayers(std::vector<Repetition>& repetitions) const {
     if (!model_.places.has_stacks()) return;
-    const std::vector<SiteId> sites = model_.places.task_sites().Of(process_);
+    if (sites_.empty()) sites_ = model_.places.task_sites().Of(process_);
+    const auto sites = std::span<const SiteId>(sites_).subspan(first_);
     const Repetition shortest = repetitions[0];
     std::erase_if(repetitions,
                   [&](const Repetition& each) { return PassesPerRound(each, sites) > 1; });
@@ -306,14 +319,21 @@ class KernelOrder {
   }
 
   StepRule RuleOf(const Repetition& repetition, uint32_t lead_in) const {
-    const Task& first = called_[repetition.markers[0]];
+    const Positions& markers = repetition.markers;
+    const Task& first = called_[markers[0]];
+    size_t pass = markers.size() / 2;
+    while (pass + 1 < markers.size() && markers[pass] - markers[pass - 1] != repetition.period)
+      ++pass;
+    std::vector<uint32_t> pattern;
+    for (uint32_t i = markers[pass - 1]; i < markers[pass]; ++i) pattern.push_back(called_[i].name);
     return {.marker = first.name,
             .stride = repetition.stride,
             .skipped = repetition.skipped,
             .anchor_ns = process_.began_earlier ? first.call_start_ns : kNever,
             .lead_in = lead_in,
             .first_lead_in = lead_in,
-            .period = repetition.period};
+            .period = repetition.period,
+            .pattern = std::move(pattern)};
   }
 
   // Whether `places` mark the same passes, and others of some size. Before the loop there may be
@@ -343,8 +363,9 @@ class KernelOrder {
     if (marker <= usual) return usual;
     const std::vector<NotableCall>& notables = process_.notable_calls;
     const auto next =
-        std::ranges::upper_bound(notables, marker - usual, {}, &NotableCall::first_task);
-    const uint32_t lead_in = marker - (next == notables.begin() ? 0 : next[-1].first_task);
+        std::ranges::upper_bound(notables, first_ + marker - usual, {}, &NotableCall::first_task);
+    const uint32_t lead_in =
+        first_ + marker - std::max(first_, next == notables.begin() ? 0 : next[-1].first_task);
     return lead_in <= usual + period / 3 ? lead_in : usual;
   }
 
@@ -404,7 +425,9 @@ class KernelOrder {
   const Model& model_;
   const Process& process_;
   std::span<const Task> called_;
+  uint32_t first_;  // Of those, among the process's tasks.
   const TimeSpans& trials_;
+  std::vector<SiteId>& sites_;
   std::vector<std::pair<uint32_t, uint32_t>> rarest_;  // Counts and names.
   // These leave out the trials.
   size_t tasks_ = 0;
@@ -415,8 +438,12 @@ class KernelOrder {
 }  // namespace
 
 std::optional<StepRule> RuleFromKernels(const Model& model, const Process& process,
-                                        const TimeSpans& trials, Nesting nesting) {
-  return KernelOrder(model, process, trials).Rule(nesting);
+                                        const TimeSpans& trials, const TimeSpans& capture_off,
+                                        Nesting nesting) {
+  std::vector<SiteId> sites;
+  return RuleOfWindows(process.called(), capture_off, [&](std::span<const Task> called) {
+    return KernelOrder(model, process, called, trials, sites).Rule(nesting);
+  });
 }
 
 }  // namespace wg::model

@@ -24,6 +24,7 @@ struct Step {
   uint8_t group = kNoGroup;   // Of steps with nearly the same kernels.
   bool detailed = false;      // Stacks and operators were sampled in it.
   bool slowed = false;        // And that cost the host more than 2% of its time.
+  bool follows_cut = false;   // Cut steps, or a gap in capture, come before it.
 
   int64_t duration_ns() const { return end_ns - start_ns - unobserved_ns; }
   int64_t end_task() const { return first_task + launches; }
@@ -32,9 +33,11 @@ struct Step {
 // Each process's steps come in order, and processes interleave.
 using StepVisitor = std::function<void(int64_t process, const Step&)>;
 
-// `on_model` also sees each stretch. Returns the kinds of step, by process.
+// Steps that a capture window cut are left out. `on_model` also sees each stretch. Returns the
+// kinds of step, by process.
 std::map<int64_t, StepKinds> FindSteps(Job& job, const std::map<int64_t, StepRule>& rules,
-                                       const Tuning& tuning, const StepVisitor& visit,
+                                       const Tuning& tuning, const CaptureWindows& windows,
+                                       const StepVisitor& visit,
                                        const std::function<void(const Model&)>& on_model);
 
 }  // namespace wg::model

@@ -12,6 +12,8 @@ namespace {
 
 constexpr size_t kFewestRepeats = 3;
 constexpr int64_t kSurveyedPieces = 12;
+// No window of a duty cycle would hold several such ranges, so the steps lie within them.
+constexpr int64_t kEpochNs = 30'000'000'000;
 
 // Counts a process's tasks, but for an autotuner's trials.
 class TaskCounter {
@@ -138,21 +140,26 @@ bool IsSideProgram(const TaskCounter& counter, const Series& series) {
 // What the pieces of one process say about its steps.
 class StepSurvey {
  public:
-  void Add(const Model& model, const Process& process, const TimeSpans& trials, Nesting nesting) {
+  void Add(const Model& model, const Process& process, const TimeSpans& trials,
+           const CaptureWindows& windows, Nesting nesting) {
     ++pieces;
     const TaskCounter counter(process, trials);
     for (const auto& [thread, ranges] : process.host.ranges) {
       for (const bool of_operators : {false, true}) {
         for (Series& series : SeriesIn(model, ranges, of_operators)) {
-          std::erase_if(series.spans,
-                        [&](const TimeSpan& span) { return Tuning::Holds(trials, span.start_ns); });
+          std::erase_if(series.spans, [&](const TimeSpan& span) {
+            return Tuning::Holds(trials, span.start_ns) ||
+                   (span.length_ns() > kEpochNs && !NamedLikeStep(series.stem) &&
+                    windows.Cuts(process.number, span));
+          });
           if (!series.spans.empty()) AddSeries(counter, thread, std::move(series), of_operators);
         }
       }
     }
     tasks_ += counter.LaunchedBefore(kNever);
     if (BestRanges() != nullptr) return;
-    if (const auto rule = RuleFromKernels(model, process, trials, nesting))
+    if (const auto rule =
+            RuleFromKernels(model, process, trials, windows.OffIn(process.number), nesting))
       by_kernels_.emplace_back(*rule, process.called_tasks);
   }
 
@@ -244,13 +251,14 @@ class StepSurvey {
 };
 
 // By process, from at most `most_pieces`, of which the first and last are those of the job.
-std::map<int64_t, StepSurvey> Survey(Job& job, const Tuning& tuning, Nesting nesting,
-                                     int64_t most_pieces) {
+std::map<int64_t, StepSurvey> Survey(Job& job, const Tuning& tuning, const CaptureWindows& windows,
+                                     Nesting nesting, int64_t most_pieces) {
   std::map<int64_t, StepSurvey> surveys;
   const auto add = [&](const Model& model) {
     for (const Process& process : model.processes) {
       if (process.called_tasks == 0) continue;
-      surveys[process.number].Add(model, process, tuning.TrialsIn(process.number), nesting);
+      surveys[process.number].Add(model, process, tuning.TrialsIn(process.number), windows,
+                                  nesting);
     }
   };
   if (job.whole() != nullptr) {
@@ -268,8 +276,9 @@ std::map<int64_t, StepSurvey> Survey(Job& job, const Tuning& tuning, Nesting nes
 
 }  // namespace
 
-std::map<int64_t, StepRule> FindStepRules(Job& job, const Tuning& tuning, Nesting nesting) {
-  std::map<int64_t, StepSurvey> surveys = Survey(job, tuning, nesting, kSurveyedPieces);
+std::map<int64_t, StepRule> FindStepRules(Job& job, const Tuning& tuning,
+                                          const CaptureWindows& windows, Nesting nesting) {
+  std::map<int64_t, StepSurvey> surveys = Survey(job, tuning, windows, nesting, kSurveyedPieces);
   if (job.whole() == nullptr &&
       job.events().total() > kSurveyedPieces * job.limits().survey_events) {
     // A process that lived only for a while may have fallen between the pieces.
@@ -278,7 +287,7 @@ std::map<int64_t, StepRule> FindStepRules(Job& job, const Tuning& tuning, Nestin
       const auto found = surveys.find(row.process);
       missed |= found == surveys.end() || found->second.pieces < kSurveyedPieces / 2;
     });
-    if (missed) surveys = Survey(job, tuning, nesting, kNever);
+    if (missed) surveys = Survey(job, tuning, windows, nesting, kNever);
   }
   std::map<int64_t, StepRule> rules;
   for (const auto& [process, survey] : surveys) {

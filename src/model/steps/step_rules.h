@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/capture_windows.h"
 #include "model/job/job.h"
 #include "model/steps/tuning.h"
 
@@ -32,6 +33,9 @@ struct StepRule {
   // Or, if steps differ in what comes before the marker: it ends with this many, the marker first.
   uint32_t lead_out = 0;
   int64_t last_marker_ns = kNever;  // Later launches of that name come after the loop.
+  // The names of a usual step's tasks, from its marker on. They tell which of a step's `stride`
+  // tasks of that name is the marker, where a capture window begins.
+  std::vector<uint32_t> pattern;
 };
 
 // Whether a stem is that of one of XLA's programs, or of a piece of one.
@@ -45,10 +49,12 @@ enum class Nesting : uint8_t { kLikeliest, kOutermost };
 
 // From the order of the kernels alone. Tasks that were launched in `trials` do not count.
 std::optional<StepRule> RuleFromKernels(const Model& model, const Process& process,
-                                        const TimeSpans& trials, Nesting nesting);
+                                        const TimeSpans& trials, const TimeSpans& capture_off,
+                                        Nesting nesting);
 
 // By process. Of a job that is not whole it looks at evenly spread pieces.
-std::map<int64_t, StepRule> FindStepRules(Job& job, const Tuning& tuning, Nesting nesting);
+std::map<int64_t, StepRule> FindStepRules(Job& job, const Tuning& tuning,
+                                          const CaptureWindows& windows, Nesting nesting);
 
 // The ranges that a rule names, in order and without those inside others.
 std::vector<TimeSpan> StepRanges(const Model& model, const Process& process, const StepRule& rule);

@@ -29,7 +29,7 @@ Steps::Loop::Loop(int64_t number, std::string range_name, PageFile& pages)
       idle_entries_(pages),
       work_entries_(pages) {}
 
-void Steps::Loop::Grade(StepKinds found) {
+void Steps::Loop::Grade(StepKinds found, const CaptureWindows& windows) {
   end = steps.size();
   kind_of_group_ = std::move(found.of_group);
   for (std::string& name : found.names) kinds.push_back({std::move(name)});
@@ -41,6 +41,12 @@ void Steps::Loop::Grade(StepKinds found) {
   has_whole_steps_ = steps.size() - partly_unobserved >= kFewestWholeSteps;
   do {
     for (size_t kind = 0; kind < kinds.size(); ++kind) GradeKind(kind);
+    // Up to two steps of a window may precede its first whole one.
+    const Step step = steps[0];
+    const WideSum lead_ns = WideSum{3} * kinds[0].typical_ns + kLeastExcessNs;
+    const TimeSpan lead{Clamped(step.launch_ns - lead_ns), step.launch_ns};
+    began_unseen = !windows.SeesStartUntil(step.launch_ns) &&
+                   (step.follows_cut || windows.OffIn(process).Within(lead) > 0);
     FindWarmUp();
     CountSteadySteps();
   } while (counted_steps < int64_t{kFewestWholeSteps} && std::exchange(leaves_out_detail_, false));
@@ -82,18 +88,19 @@ void Steps::Loop::GradeKind(size_t index) {
 
 void Steps::Loop::FindWarmUp() {
   // A first step that is the only one of its kind has nothing to be compared with.
-  bool alone = IndexOfKind(steps[0]) != 0;
+  bool alone = !began_unseen && IndexOfKind(steps[0]) != 0;
   for (size_t i = 1; alone && i < steps.size(); ++i) {
     alone = IndexOfKind(steps[i]) != IndexOfKind(steps[0]);
   }
   warm_up = alone && steps.size() > 1 ? 1 : 0;
-  while (warm_up + 1 < steps.size() && (IsSlow(steps[warm_up]) || IsLeftOut(steps[warm_up]))) {
+  while (warm_up + 1 < steps.size() &&
+         ((!began_unseen && IsSlow(steps[warm_up])) || IsLeftOut(steps[warm_up]))) {
     ++warm_up;
   }
 }
 
 void Steps::Loop::CountSteadySteps() {
-  steady_steps = counted_steps = stalls = stalled_ns = 0;
+  steady_steps = counted_steps = stalls = stalled_ns = cut_ns = 0;
   for (Kind& kind : kinds) kind.counted_steps = 0;
   counted.clear();
   std::vector<TimeSpan> skipped;
@@ -102,7 +109,20 @@ void Steps::Loop::CountSteadySteps() {
   for (size_t i = warm_up; i < end; ++i) {
     const Step step = steps[i];
     // The time between two steps goes with the second.
-    const int64_t from_ns = std::exchange(end_ns, step.end_ns);
+    int64_t from_ns = std::exchange(end_ns, step.end_ns);
+    if (step.follows_cut && i > warm_up) {
+      skipped.push_back({from_ns, step.start_ns});
+      AddTo(cut_ns, step.start_ns - from_ns);
+      if (std::exchange(continues, false)) counted.back().end_ns = from_ns;
+      if (!counted.empty()) {
+        // A host that runs ahead has launched the cut step long before the GPU ends the whole one.
+        const Step before = steps[i - 1];
+        counted.back().cut.Include(step.launch_ns < step.start_ns ? before.last_launch_ns
+                                                                  : before.end_ns);
+        counted.back().cut.Include(std::min(step.launch_ns, step.start_ns));
+      }
+      from_ns = step.start_ns;
+    }
     steady_steps += !WhollyUnobserved(step);
     if (IsLeftOut(step)) {
       if (continues || skipped.empty()) skipped.push_back({from_ns, from_ns});
@@ -184,8 +204,9 @@ Steps::Profile Steps::Loop::ProfileOf(size_t step) const {
 
 Steps::Steps(Job& job, Nesting nesting, const std::vector<int64_t>& only_devices)
     : tuning_(job.info().selection.trace(), kLaunchesSearchedForTuning),
+      windows_(job.info().selection.trace()),
       pages_{.memory_left_bytes = job.limits().step_bytes} {
-  const std::map<int64_t, StepRule> rules = FindStepRules(job, tuning_, nesting);
+  const std::map<int64_t, StepRule> rules = FindStepRules(job, tuning_, windows_, nesting);
   loops_.reserve(rules.size());
   for (const auto& [process, rule] : rules) loops_.emplace_back(process, rule.range, pages_);
 
@@ -200,7 +221,7 @@ Steps::Steps(Job& job, Nesting nesting, const std::vector<int64_t>& only_devices
     }
   };
   std::map<int64_t, StepKinds> kinds = FindSteps(
-      job, rules, tuning_,
+      job, rules, tuning_, windows_,
       [&](int64_t process, const Step& step) { LoopOf(process)->steps.push_back(step); },
       count_tasks);
 
@@ -215,7 +236,7 @@ Steps::Steps(Job& job, Nesting nesting, const std::vector<int64_t>& only_devices
       loops_, [&](const Loop& loop) { return loop.steps.empty() || tasks[loop.process].empty(); });
   for (Loop& loop : loops_) {
     const std::map<int64_t, int64_t>& by_device = tasks[loop.process];
-    loop.Grade(std::move(kinds[loop.process]));
+    loop.Grade(std::move(kinds[loop.process]), windows_);
     loop.work_step_ = loop.idle_step_ = loop.steps[0];
     const auto busiest =
         std::ranges::max_element(by_device, {}, [](auto& one) { return one.second; });

@@ -53,7 +53,7 @@ class Steps : public IdleObserver {
     }
     TimeSpan steady() const { return {steps[warm_up].start_ns, steps[end - 1].end_ns}; }
     // Whether what precedes the steady steps, among those that are kept, is the run's own start.
-    bool keeps_start() const { return first == 0 || warm_up > first; }
+    bool keeps_start() const { return !began_unseen && (first == 0 || warm_up > first); }
     int64_t BusyNs(size_t step) const {
       return Overlap(steps[step], device_span_) - not_busy_ns_[step];
     }
@@ -74,7 +74,9 @@ class Steps : public IdleObserver {
     int64_t counted_steps = 0;  // Those of them that are not left out.
     int64_t partly_unobserved = 0;
     std::vector<StepRun> counted;  // The steady steps that are not left out, in order.
-    TimeSpans left_out;            // The time of the others.
+    TimeSpans left_out;  // The time of the others, and that between capture windows' whole steps.
+    int64_t cut_ns = 0;  // The latter.
+    bool began_unseen = false;  // It was under way when capture began, so it has no warm-up.
     // The counted steps that are slow, and by how much they exceed the typical ones in all.
     int64_t stalls = 0;
     int64_t stalled_ns = 0;
@@ -93,7 +95,7 @@ class Steps : public IdleObserver {
     size_t IndexOfKind(const Step& step) const {
       return step.group < kind_of_group_.size() ? kind_of_group_[step.group] : 0;
     }
-    void Grade(StepKinds found);
+    void Grade(StepKinds found, const CaptureWindows& windows);
     void GradeKind(size_t index);
     void FindWarmUp();
     void CountSteadySteps();
@@ -137,6 +139,7 @@ class Steps : public IdleObserver {
   const Loop* Main() const;
   const std::vector<Loop>& loops() const { return loops_; }  // By process.
   const Tuning& tuning() const { return tuning_; }
+  const CaptureWindows& windows() const { return windows_; }
 
  private:
   // A loop is measured on the device that has most of its tasks. Any number may share one, so an
@@ -153,6 +156,7 @@ class Steps : public IdleObserver {
   static void CrossBoundary(Device& device, const Idle& idle);
 
   Tuning tuning_;
+  CaptureWindows windows_;
   PageFile pages_;
   std::vector<Loop> loops_;
   std::map<int64_t, Device> devices_;

@@ -91,7 +91,8 @@ ModelWork::ModelWork(const AdviceContext& advice_context)
       const Task& task = process.tasks[i];
       const SiteId id = std::exchange(of_tasks[i], kNone);
       if (task.crosses_bus() || task.duration_ns() == 0 || task.end_ns <= context.steady.start_ns ||
-          task.start_ns >= context.steady.end_ns) {
+          task.start_ns >= context.steady.end_ns ||
+          context.IsInCutStep(process, task.call_start_ns)) {
         continue;
       }
       const int64_t device = process.streams[task.stream].device;

@@ -39,6 +39,8 @@ function statsOf(
   const count = (name: string) => overview.shown(name, 'count') || '0';
   const whole = observed ? 'observed time' : inSpan ? 'span' : 'run';
   const cost = (observed ?? overview).number('cost_ns');
+  const windows = observed?.number('windows') ?? 0;
+  const inWindows = windows > 1 ? `, in ${counted(windows, 'window')}` : '';
   const names = [...new Set(rowsOf(devices).map((device) => device.shown('name')))]
     .filter(Boolean)
     .join(', ');
@@ -51,7 +53,7 @@ function statsOf(
       label: 'Duration',
       value: overview.shown('duration_ns', 'duration') || '–',
       note: observed
-        ? `${observed.shown('observed_ns', 'duration')} observed`
+        ? `${observed.shown('observed_ns', 'duration')} observed${inWindows}`
         : hosts > 2
           ? `on ${counted(hosts, 'host')}`
           : overview.shown('host'),
@@ -64,7 +66,9 @@ function statsOf(
     {
       label: 'Kernel launches',
       value: count('kernels'),
-      note: overview.cell('kernel_ns') ? `${overview.shown('kernel_ns', 'duration')} in all` : '',
+      note: overview.cell('kernel_ns')
+        ? `${overview.shown('kernel_ns', 'duration')} in ${observed ? 'the observed time' : 'all'}`
+        : '',
     },
     {
       label: 'Copies',
