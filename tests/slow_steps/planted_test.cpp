@@ -39,7 +39,8 @@ TEST(DumpOnSlowStep, SavesAStallAndNamesItsLine) {
   ASSERT_NE(dump, "") << run.outcome.err;
   EXPECT_THAT(run.outcome.err, HasSubstr(cause));
   EXPECT_EQ(Recorded(dump).Diagnostics()["slow_step"], 1);
-  EXPECT_THAT(Warpglass({"explain", dump}).out, HasSubstr(cause));
+  EXPECT_THAT(Warpglass({"explain", dump}).out,
+              testing::AllOf(HasSubstr("saved because a step took"), HasSubstr(cause)));
   EXPECT_THAT(Warpglass({"report", dump, "--view", "steps", "--format", "csv"}).out,
               HasSubstr(cause));
 }

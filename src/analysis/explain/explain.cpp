@@ -226,6 +226,10 @@ Report Explain(const Selection& selected, std::span<const WhatIf> what_ifs,
   const Verdict verdict = VerdictOf(findings);
   Report report{.notes = DiagnosticsOf(selection).Warnings()};
   report.sections = std::move(of_hangs.sections);
+  for (const store::DiagnosticRow& row : selection.trace().Diagnostics()) {
+    if (row.code == "slow_step")
+      report.sections.push_back(Prose("", std::string(row.message.view)));
+  }
   report.sections.push_back(VerdictRecord(findings, verdict));
   report.sections.push_back(Prose("", verdict.text));
   AddBasis(findings, report);
