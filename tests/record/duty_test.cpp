@@ -164,7 +164,9 @@ TEST(DutyCycle, WindowsGrowForAStepThatIsABurstAndAPause) {
   std::fill_n(step.begin(), 100, 1);
   DutyHost host{DutyCycle(25)};
   host.RunFor(600 * kSecond, LoopOf(step, 10 * kMs));
-  EXPECT_GE(host.LastWholeNs(), 4 * kSecond);
+  ASSERT_GE(host.windows.size(), 20);
+  for (const Seen& window : std::span(host.windows).last(16).first(15))
+    EXPECT_GE(window.length_ns(), 4 * kSecond);
 }
 
 TEST(DutyCycle, NeitherStartUpNorALoggerLengthensTheWindowsOfAFastLoop) {
@@ -218,6 +220,7 @@ TEST(LastWindow, ReachesBackToTheLatestWholeWindowButNotForEver) {
   for (const store::WindowRow& row :
        {store::WindowRow{.start_ns = 10 * kSecond, .end_ns = 11 * kSecond},
         {.start_ns = 22 * kSecond},
+        {.start_ns = 22 * kSecond, .end_ns = 22 * kSecond + kMs},
         {.process = 1, .start_ns = 23 * kSecond, .end_ns = 24 * kSecond}}) {
     last.Note(row.kTable, &row);
     none.Note(row.kTable, &row);

@@ -21,8 +21,11 @@ class LastWindow {
   void Note(store::TableId table, const void* row) {
     if (table != store::TableId::windows) return;
     const auto& window = *static_cast<const store::WindowRow*>(row);
-    if (window.process == store::kNull && window.end_ns > window.start_ns)
+    // The end of the run may leave only a stub of one.
+    if (window.process == store::kNull &&
+        window.end_ns >= window.start_ns + DutySchedule::kShortestWindowNs / 2) {
       start_ns_ = window.start_ns;
+    }
   }
 
   // Where a stretch that would begin at `from_ns` has to begin. A cycle that is paused for long

@@ -12,7 +12,7 @@ constexpr size_t kMostSeries = 1024, kMostCounts = 8192;
 constexpr int64_t kForgetAfterWindows = 16;
 // A window is only shortened to a length that holds this many steps, so that it stays there.
 constexpr int64_t kAmpleCount = kStepsInWindow * 3 / 2;
-constexpr int kParts = 16, kMostPatience = 96;
+constexpr int kParts = 64, kMostPatience = 96;
 
 bool HasStepWord(std::string_view name) {
   const auto has = [&](std::string_view word) {
@@ -81,28 +81,27 @@ void WindowCounts::Begin(int64_t start_ns, int64_t length_ns, int level) {
 void WindowCounts::Add(uint64_t what, int64_t time_ns, int64_t duration_ns) {
   if (time_ns < start_ns_ || time_ns >= start_ns_ + length_ns_) return;
   ++total_;
-  active_parts_ |= 1U << ((time_ns - start_ns_) * kParts / length_ns_);
+  active_parts_ |= uint64_t{1} << ((time_ns - start_ns_) * kParts / length_ns_);
   if (counts_.size() >= kMostCounts && !counts_.contains(what)) return;
   Count& each = counts_[what];
   ++each.count;
   each.duration_ns += static_cast<double>(duration_ns);
 }
 
-// Whether nothing happened for a quarter of the window, which is the most that a step may take.
-bool WindowCounts::Pauses() const {
-  constexpr int kPause = kParts / kStepsInWindow;
-  for (int part = 0; part + kPause <= kParts; ++part) {
-    if ((active_parts_ >> part & ((1U << kPause) - 1)) == 0) return true;
-  }
-  return false;
+// A step is at least as long as the longest time in which nothing happened, so the window holds
+// about this many at most.
+int64_t WindowCounts::StepsByPauses() const {
+  int longest = 0;
+  for (uint64_t idle = ~active_parts_; idle != 0; idle &= idle << 1) ++longest;
+  return kParts / (longest + 1);
 }
 
 int WindowCounts::End() {
   const auto length_ns = static_cast<double>(std::exchange(length_ns_, 0));
   if (!has_work()) return level_;
-  const bool pauses = Pauses();
+  const bool pauses = StepsByPauses() < kStepsInWindow;
   int doublings = std::exchange(paused_before_, pauses) && pauses ? 1 : 0;
-  int64_t rarest = total_;  // The fewest times that anything came which the last window had too.
+  int64_t rarest = StepsByPauses();  // Or how often anything came that the last window had too.
   for (auto& [what, each] : counts_) {
     const bool in_last = each.windows > 0 && each.last_window == window_ - 1;
     if (each.count == 0) {
@@ -123,7 +122,7 @@ int WindowCounts::End() {
   std::erase_if(counts_, [&](const auto& entry) {
     return entry.second.last_window < window_ - kForgetAfterWindows;
   });
-  const bool ample = !pauses && rarest >= 2 * kAmpleCount;
+  const bool ample = rarest >= 2 * kAmpleCount;
   ample_windows_ = ample && doublings == 0 ? std::min(ample_windows_ + 1, kMostPatience) : 0;
   if (doublings > 0) {
     if (std::exchange(has_shortened_, false)) patience_ = std::min(2 * patience_, kMostPatience);

@@ -54,13 +54,13 @@ class WindowCounts {
     bool was_substantial = false;
   };
 
-  bool Pauses() const;
+  int64_t StepsByPauses() const;
 
   std::unordered_map<uint64_t, Count> counts_;
   int64_t start_ns_ = 0, length_ns_ = 0;
   int level_ = 0;
   int64_t total_ = 0;
-  uint32_t active_parts_ = 0;  // A bit for each sixteenth of the window.
+  uint64_t active_parts_ = 0;  // A bit for each 64th of the window.
   int64_t window_ = 1;         // It counts those with work.
   bool paused_before_ = false;
   int ample_windows_ = 0;  // In a row.
