@@ -50,7 +50,7 @@ std::set<std::string> DistinctCells(const Table& table, const std::vector<std::s
 // In windows of so many steps, from the run's tenth step on.
 Trace InWindowsOf(const Trace& whole, double steps) {
   const auto step_ns = static_cast<int64_t>(Number(Explain(whole), "verdict", "step_ns"));
-  const auto length_ns = static_cast<int64_t>(steps * step_ns);
+  const auto length_ns = static_cast<int64_t>(steps * static_cast<double>(step_ns));
   return CutIntoWindows(
       whole, test::WindowsOf(10 * kMs + 10 * step_ns + step_ns / 3,
                              Extent(whole).end_ns - 20 * step_ns, length_ns, 3 * length_ns));

@@ -33,7 +33,7 @@ struct DutyHost {
   double Percent() const {
     int64_t seen_ns = 0;
     for (const Seen& window : windows) seen_ns += window.length_ns();
-    return 100.0 * seen_ns / now_ns;
+    return 100 * static_cast<double>(seen_ns) / static_cast<double>(now_ns);
   }
   int64_t LastWholeNs() const { return windows.end()[open ? -2 : -1].length_ns(); }
 
@@ -45,7 +45,7 @@ struct DutyHost {
 };
 
 // Launches the kernels of `step` in turn, one every `gap_ns`. Kernel 0 is none.
-DutyHost::Program LoopOf(std::vector<int> step, int64_t gap_ns) {
+DutyHost::Program LoopOf(const std::vector<int>& step, int64_t gap_ns) {
   return [=](DutyCycle& cycle, int64_t from_ns, int64_t to_ns, bool capturing) {
     cycle.OnProbe();
     for (int64_t i = (from_ns + gap_ns - 1) / gap_ns; capturing && i * gap_ns < to_ns; ++i) {
@@ -92,7 +92,8 @@ TEST(DutySchedule, SeesEveryPhaseOfAnyPeriodAboutEqually) {
     const int64_t own_ns = schedule.PeriodNs(0);
     std::vector<int64_t> periods{own_ns, own_ns / 2, own_ns / 3, 2 * own_ns, kSecond, 60 * kSecond};
     std::mt19937_64 random(1);
-    while (periods.size() < 100) periods.push_back(kMs + random() % (100 * kSecond));
+    while (periods.size() < 100)
+      periods.push_back(kMs + static_cast<int64_t>(random() % (100 * kSecond)));
     for (const int64_t period_ns : periods) {
       std::array<int, kPhases> seen{};
       for (const int64_t start_ns : starts) ++seen[start_ns % period_ns * kPhases / period_ns];
@@ -142,7 +143,7 @@ TEST(DutyCycle, ASteppedWallClockNeitherStretchesNorRepeatsAWindow) {
   std::mt19937_64 random(2);
   DutyHost host{DutyCycle(20)};
   for (int step = 0; step < 100; ++step) {
-    host.RunFor(kSecond + random() % 200 * 50 * kMs);
+    host.RunFor(kSecond + static_cast<int64_t>(random() % 200) * 50 * kMs);
     host.lead_ns += step % 3 == 0 ? -2 * kSecond : step % 3 == 1 ? -kDay : 3 * kDay;
   }
   for (const Seen& window : host.windows) EXPECT_LE(window.length_ns(), 1250 * kMs);

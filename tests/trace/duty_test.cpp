@@ -49,10 +49,10 @@ TEST(Duty, RanksRecordTheSameMomentsInWholeStepsAndTheLastWindowIsKept) {
   for (const auto& kernel : second.All<store::KernelRow>())
     ASSERT_GT(std::abs(kernel.call_start_ns - gap_ns), 50'000'000);
 
-  const Outcome steps =
-      Warpglass({"sql", second.trace.name(), "--format", "csv",
-                 "select median(launches) as usual, max(launches) as most, "
-                 "max(end_ns - start_ns) < 1300000000 as within from view('steps')"});
+  const std::string query =
+      "select median(launches) as usual, max(launches) as most, "
+      "max(end_ns - start_ns) < 1300000000 as within from view('steps')";
+  const Outcome steps = Warpglass({"sql", second.trace.name(), "--format", "csv", query});
   EXPECT_THAT(steps.out, testing::ContainsRegex("\n5(.0)?,5,true"));
 
   EXPECT_GE(EndedWindows(last).at(0).end_ns - EndedWindows(last).at(0).start_ns, 300'000'000);
