@@ -39,7 +39,8 @@ void LaunchCall(benchmark::State& state) {
   probe::Session& session = *probe::Session::Get();
   const probe::cuda::LoadedKernels loaded;
   probe::cuda::CallTracer tracer(session, cupti, {}, loaded);
-  tracer.Enable(nullptr);
+  tracer.OnAttached(nullptr);
+  tracer.SetReady(true);
 
   std::array<std::string, 64> kernels;  // A step of a model uses about this many.
   kernels.fill(std::string(300, 'k'));

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
+#include <map>
 #include <sstream>
 
 #include "os/clock.h"
@@ -98,6 +99,23 @@ std::vector<pid_t> ChildrenOf(pid_t pid) {
     if (status && status->parent == pid) children.push_back(other);
   }
   return children;
+}
+
+std::vector<pid_t> DescendantsOf(pid_t pid) {
+  std::multimap<pid_t, pid_t> children;
+  for (const pid_t other : NumbersIn("/proc")) {
+    if (const auto status = StatusOfProcess(other)) children.emplace(status->parent, other);
+  }
+  std::vector<pid_t> found{pid};
+  for (size_t i = 0; i < found.size(); ++i) {
+    while (const auto child = children.extract(found[i])) found.push_back(child.mapped());
+  }
+  return {found.begin() + 1, found.end()};
+}
+
+std::string PidNamespaceOf(pid_t pid) {
+  std::error_code unreadable;
+  return std::filesystem::read_symlink(fmt::format("/proc/{}/ns/pid", pid), unreadable);
 }
 
 std::string HostName() {

@@ -32,6 +32,10 @@ std::vector<std::string> CommandLineOf(pid_t pid);
 std::string WithoutTitleArguments(pid_t pid, const std::string& task_name);
 std::vector<pid_t> ThreadsOf(pid_t pid);
 std::vector<pid_t> ChildrenOf(pid_t pid);
+// The children of all its threads, their children, and so on.
+std::vector<pid_t> DescendantsOf(pid_t pid);
+// Two processes with the same one know processes by the same ids. Empty if it may not be read.
+std::string PidNamespaceOf(pid_t pid);
 
 inline pid_t ProcessId() { return getpid(); }
 // Of this process, if `pid` is 0.

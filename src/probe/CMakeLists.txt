@@ -30,7 +30,7 @@ target_link_options(warpglass_probe PRIVATE
 add_dependencies(warpglass_probe warpglass_core)
 
 add_library(warpglass_shim MODULE shim/leaving.c shim/cupti_clients.c shim/unloading.c
-  shim/sanitizers.c shim/environment.c)
+  shim/sanitizers.c shim/environment.c shim/graph_makers.c)
 target_include_directories(warpglass_shim PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(warpglass_shim PRIVATE _GNU_SOURCE)
 # Its dlsym has to end in a jump, in any kind of build.

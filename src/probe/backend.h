@@ -19,8 +19,10 @@ class Backend {
   // Runs before capture goes on and after it goes off, on any thread.
   virtual void OnCapture(bool /*on*/) {}
 
-  // These two run when the program ends its own recording, on the thread that does so. The first
-  // waits for the work that has been launched so far, and the second lets go of the runtime.
+  // These run in turn when a recording ends before the program does, on the thread that ends it.
+  // The second waits for the work that has been launched so far, and the third lets go of the
+  // runtime.
+  virtual void OnEnding() {}
   virtual void AwaitWork(int64_t /*deadline_ns*/) {}
   virtual void Detach() {}
 };

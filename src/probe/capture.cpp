@@ -49,6 +49,13 @@ void Capture::Stop() {
   Want(false);
 }
 
+bool Capture::awaits_profiler_start() const {
+  const wire::Settings& settings = session_.settings();
+  return settings.trigger == wire::Trigger::kProfilerApi &&
+         (settings.trigger_count == 0 ||
+          triggers_ < settings.trigger_skip + settings.trigger_count);
+}
+
 void Capture::AddBackend(Backend& backend) {
   const std::lock_guard lock(mutex_);
   backends_.push_back(&backend);

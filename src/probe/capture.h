@@ -41,6 +41,9 @@ class Capture {
   void Start();
   void Stop();
 
+  // Whether the program may still open a window with cudaProfilerStart.
+  bool awaits_profiler_start() const;
+
   void AddBackend(Backend& backend);
 
  private:
@@ -53,7 +56,7 @@ class Capture {
   std::atomic<uint32_t> window_;
   std::mutex mutex_;
   bool wanted_;
-  uint64_t triggers_ = 0;
+  std::atomic<uint64_t> triggers_ = 0;
   std::vector<Backend*> backends_;
 };
 

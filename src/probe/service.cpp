@@ -1,7 +1,5 @@
 #include "probe/service.h"
 
-#include <algorithm>
-
 #include "os/clock.h"
 #include "os/thread.h"
 #include "probe/guard.h"
@@ -12,12 +10,11 @@ namespace wg::probe {
 namespace {
 
 constexpr int64_t kCollectPeriodNs = 100 * os::kMillisecondNs;
-constexpr int64_t kGatePeriodNs = 2 * os::kMillisecondNs;
 constexpr int64_t kLongestWaitNs = 5 * os::kSecondNs;
 
 }  // namespace
 
-Service::Service(Session& session) : session_(session) {}
+Service::Service(Session& session, os::Wakeup& wake) : session_(session), wake_(wake) {}
 
 void Service::AddBackend(Backend& backend) {
   const std::lock_guard lock(mutex_);
@@ -70,10 +67,10 @@ void Service::ForEachBackend(Visit visit) {
 
 void Service::Run() {
   RememberThisThread(session_.Ticks());
-  const int64_t period_ns = session_.settings().gate_moves ? kGatePeriodNs : kCollectPeriodNs;
+  runs_here = true;
   for (int64_t due_ns = 0;;) {
     const int64_t until_due_ns = due_ns - os::ReadClockNs(CLOCK_MONOTONIC);
-    const bool woken = wake_.Await(exiting() ? period_ns : std::min(until_due_ns, period_ns));
+    const bool woken = wake_.Await(exiting() ? kCollectPeriodNs : until_due_ns);
     if (stopped_) return;
     const uint64_t asked = asked_;
     const int64_t now_ns = os::ReadClockNs(CLOCK_MONOTONIC);

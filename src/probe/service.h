@@ -5,8 +5,8 @@
 #include <mutex>
 #include <vector>
 
+#include "os/wakeup.h"
 #include "probe/backend.h"
-#include "probe/wakeup.h"
 
 namespace wg::probe {
 
@@ -17,7 +17,7 @@ class Session;
 // waiting for us.
 class Service {
  public:
-  explicit Service(Session& session);
+  Service(Session& session, os::Wakeup& wake);
 
   void AddBackend(Backend& backend);
   std::vector<Backend*> Backends();
@@ -29,14 +29,17 @@ class Service {
   void BeginExit();
   bool exiting() const { return exiting_thread_ != 0; }
   uint32_t exiting_thread() const { return exiting_thread_; }
+  static bool is_this_thread() { return runs_here; }
 
  private:
+  static inline constinit thread_local bool runs_here = false;
+
   void Run();
   template <class Visit>
   void ForEachBackend(Visit visit);
 
   Session& session_;
-  Wakeup wake_;
+  os::Wakeup& wake_;
   std::mutex mutex_;
   std::vector<Backend*> backends_;
   std::atomic<bool> running_ = false;

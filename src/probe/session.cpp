@@ -33,28 +33,31 @@ auto& kept_sessions = *new std::vector<std::shared_ptr<Session>>;  // Under Lock
 }  // namespace
 
 Session* Session::Get() noexcept {
-  if (!tried.load(std::memory_order_acquire)) ConnectOnce(false);
+  if (!tried.load(std::memory_order_acquire))
+    ConnectOnce(std::getenv(wire::kSocketVariable), false);
   return Current();
 }
 
-Session* Session::Begin() noexcept {
-  ConnectOnce(true);
+Session* Session::Begin(const char* socket_name) noexcept {
+  ConnectOnce(socket_name, true);
   return Current();
 }
 
-void Session::ConnectOnce(bool late) noexcept {
+void Session::ConnectOnce(const char* socket_name, bool late) noexcept {
   const int program_errno = errno;
   pthread_mutex_lock(&connect_mutex);
-  if (late ? current == nullptr : !tried) Guarded([&] { current = Connect(late); });
+  if (late ? current == nullptr : !tried) Guarded([&] { current = Connect(socket_name, late); });
   tried = true;
   pthread_mutex_unlock(&connect_mutex);
   errno = program_errno;
 }
 
-void Session::End() {
+void Session::End(bool at_once) {
   // Once exit has begun the runtimes are being torn down, and are best left alone.
   const std::vector<Backend*> backends = exiting() ? std::vector<Backend*>() : service_.Backends();
   const int64_t deadline_ns = os::NowNs() + kLongestQueueNs;
+  for (Backend* backend : backends) backend->OnEnding();
+  if (at_once) capture_.Stop();
   for (Backend* backend : backends) Guarded([&] { backend->AwaitWork(deadline_ns); });
   ended_ = true;
   capture_.Stop();
@@ -77,8 +80,7 @@ void Session::Keep(std::shared_ptr<Session> session) {
   kept_sessions.push_back(std::move(session));
 }
 
-Session* Session::Connect(bool late) {
-  const char* socket_name = std::getenv(wire::kSocketVariable);
+Session* Session::Connect(const char* socket_name, bool late) {
   if (socket_name == nullptr) return nullptr;
   // A child inherits all three.
   static bool hooked = false;
@@ -120,7 +122,7 @@ Session::Session(os::Mapping memory, bool began_late)
       definitions_(chunks_, wire::kDefinitionsLane, 0),
       results_(chunks_, wire::kResultsLane, 0),
       capture_(*this, chunks_.header().gate),
-      service_(*this) {}
+      service_(*this, chunks_.header().wakeup) {}
 
 // The parent's session holds locks and threads that do not exist here, so it is left as it is.
 void Session::ResetInChild() {

@@ -1,7 +1,7 @@
 // The probe's tie to a recorder. Under a launcher a process has one, which is never destroyed:
 // other threads and exit handlers may record until the process is gone. A program that records
-// itself has one for each recording. That is freed only long after its end, when no thread can
-// still be in the middle of a record.
+// itself, or that `trace --pid` joins, has one for each recording. That is freed only long after
+// its end, when no thread can still be in the middle of a record.
 #pragma once
 
 #include <atomic>
@@ -38,10 +38,11 @@ class Session : public std::enable_shared_from_this<Session> {
   static Session* Get() noexcept;
   // Like Get, but it never connects.
   static Session* Current() noexcept { return current.load(std::memory_order_acquire); }
-  // Connects to a recorder that the program has started for itself.
-  static Session* Begin() noexcept;
-  // Waits for the GPU's work, sends the last results and detaches the back ends.
-  void End();
+  // Connects a program that is running to the recorder at that socket.
+  static Session* Begin(const char* socket_name) noexcept;
+  // Waits for the GPU's work, sends the last results and detaches the back ends. Capture goes off
+  // after that wait, or with `at_once` before it.
+  void End(bool at_once = false);
   // For after End, once the recorder has read it all.
   void ReleaseRing() { memory_.Discard(); }
 
@@ -61,6 +62,7 @@ class Session : public std::enable_shared_from_this<Session> {
   // For OpenCL, whose calls must find their back end with no lock.
   std::atomic<Backend*>& opencl() { return opencl_; }
 
+  wire::RingHeader& ring_header() { return chunks_.header(); }
   const wire::Settings& settings() const { return settings_; }
   uint64_t Ticks() const { return os::ReadTicks(settings_.use_tsc); }
   Capture& capture() { return capture_; }
@@ -77,6 +79,7 @@ class Session : public std::enable_shared_from_this<Session> {
   // Has every back end Collect, and waits a bounded time for that. Safe in a signal handler.
   void CollectNow() { service_.CollectNow(); }
   void Wake() { service_.Wake(); }
+  bool is_service_thread() const { return Service::is_this_thread(); }
   bool exiting() const { return service_.exiting(); }
   uint32_t exiting_thread() const { return service_.exiting_thread(); }
 
@@ -84,8 +87,8 @@ class Session : public std::enable_shared_from_this<Session> {
   friend class ThreadState;
 
   Session(os::Mapping memory, bool began_late);
-  static void ConnectOnce(bool late) noexcept;
-  static Session* Connect(bool late);
+  static void ConnectOnce(const char* socket_name, bool late) noexcept;
+  static Session* Connect(const char* socket_name, bool late);
   static void Keep(std::shared_ptr<Session> session);
   static void ResetInChild();
   static void OnExit();

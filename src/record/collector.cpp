@@ -29,6 +29,9 @@ constexpr Problem kCoreNotLoaded{
     kError, "probe_not_loaded",
     "These processes are not recorded: they could not load libwarpglass_core.so. Check that they "
     "can read it, and that `ulimit -v` leaves room for it."};
+constexpr Problem kAlreadyRecorded{
+    kError, "already_recorded",
+    "These processes are not recorded: another recording of them was going on, and is left alone."};
 constexpr Problem kNoRoom{
     kError, "no_room_for_probe",
     "These processes are not recorded: they had no free file descriptor or too little address "
@@ -50,6 +53,7 @@ const Problem* WhyUnrecorded(const Collector::Process& process) {
     case wire::Attachment::kStatic: return &kStatic;
     case wire::Attachment::kMemorySanitizer: return &kMemorySanitizer;
     case wire::Attachment::kCoreNotLoaded: return &kCoreNotLoaded;
+    case wire::Attachment::kAlreadyRecorded: return &kAlreadyRecorded;
     default: return nullptr;
   }
 }
@@ -70,7 +74,16 @@ Collector::Collector(os::Listener listener, const wire::Settings& settings, Feed
 void Collector::SetGate(uint32_t counter) {
   if (std::exchange(gate_, counter) == counter) return;
   for (Process& process : processes_) {
-    if (process.ring) process.ring->header().gate = counter;
+    if (!process.ring) continue;
+    process.ring->header().gate = counter;
+    process.ring->header().wakeup.Send();
+  }
+}
+
+void Collector::AskToLeave() {
+  asked_to_leave_ = true;
+  for (Process& process : processes_) {
+    if (process.ring) process.ring->header().asked_to_leave = true;
   }
 }
 
@@ -91,7 +104,7 @@ void Collector::Accept() {
       nobody_waited_ns_ = before_ns;
       return;
     }
-    if (peer->trusted) {
+    if (expected_.erase(peer->pid) > 0 || peer->trusted) {
       Attach(*peer);
     } else {
       diagnostics_.Count(kOtherUser);
@@ -135,6 +148,7 @@ void Collector::Attach(const os::Peer& peer) {
   process.memory = std::move(memory);
   process.ring.emplace(wire::Ring(process.memory.bytes()), settings_);
   process.ring->header().gate = gate_;
+  process.ring->header().asked_to_leave = asked_to_leave_;
   process.ring->header().heartbeat_ns = os::NowNs();
   Describe(process);  // It waits for our answer, so it is still there to be looked at.
   const bool sent = os::SendDescriptor(peer, shared);
@@ -197,7 +211,12 @@ void Collector::ReportIfNotAttached(const Process& process) {
 }
 
 void Collector::Finish() {
-  for (const Process& process : processes_) ReportIfNotAttached(process);
+  for (Process& process : processes_) {
+    ReportIfNotAttached(process);
+    // The probe keeps its mapping for a while, and the job would be charged for the pages.
+    if (process.ring && process.ring->header().visit == wire::Visit::kLeft)
+      process.memory.Discard();
+  }
   while (IsLate() && listener_.Accept()) diagnostics_.Count(kGaveUp);
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <list>
 #include <optional>
+#include <set>
 
 #include "os/process_info.h"
 #include "os/shared_memory.h"
@@ -30,6 +31,10 @@ class Collector {
             Diagnostics& diagnostics, pid_t target, bool keep_arguments);
 
   void SetGate(uint32_t counter);
+  // For a process that the probe is brought into, which may be another user's if we are root.
+  void Expect(pid_t pid) { expected_.insert(pid); }
+  // Tells those probes to leave, also any that comes later.
+  void AskToLeave();
   void Accept();
   // Tells the probes that we are alive.
   void Heartbeat();
@@ -59,6 +64,8 @@ class Collector {
   Feed& feed_;
   Diagnostics& diagnostics_;
   std::list<Process> processes_;
+  std::set<pid_t> expected_;
+  bool asked_to_leave_ = false;
   uint32_t next_number_ = 0;
   uint32_t gate_ = 0;
   int64_t heartbeat_ns_ = 0;

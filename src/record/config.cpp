@@ -254,6 +254,9 @@ void Validate(const RecordConfig& config) {
          "either the program or Warpglass decides when to capture.\n"
          "  Use --capture-skip and --capture-count instead.");
   Refuse(config.paused && config.delay_ns != 0, "--paused cannot go with --delay.");
+  Refuse(config.slow_step_factor != 0 && config.keep_last_ns != 0 &&
+             config.keep_last_ns < os::kSecondNs,
+         "--dump-on-slow-step needs a --last of 1s or more.");
   Refuse(config.dump_interval_ns != kAutomatic && config.slow_step_factor == 0,
          "--dump-interval needs --dump-on-slow-step.");
   Refuse(config.dump_signal != 0 && config.keep_last_ns == 0, "--dump-signal needs --last.");

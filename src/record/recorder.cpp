@@ -10,6 +10,8 @@
 #include "record/gate.h"
 #include "record/held_feed.h"
 #include "record/job_watch.h"
+#include "record/join/joined_job.h"
+#include "record/join/remote_control.h"
 #include "record/sample/counter_sampler.h"
 #include "record/sample/gpu_sampler.h"
 #include "record/sample/thread_sampler.h"
@@ -29,25 +31,27 @@ constexpr Problem kNoWork{kWarning, "no_gpu_work",
                           "No GPU work was seen. The program may have used no GPU, or have run in "
                           "a container, on another host or with a cleared environment, where the "
                           "probe does not reach it. `warpglass doctor` checks this machine."};
-constexpr Problem kNoWorkInWindows{
-    kWarning, "no_gpu_work",
-    "No GPU work was seen while capture was on, if it ever was. Check --delay, --duration and "
-    "--capture-range against what the program does."};
+constexpr Problem kNoWorkInWindows{kWarning, "no_gpu_work",
+                                   "No GPU work was seen while capture was on, if it ever was. "
+                                   "Check --paused, --delay, --duration, "
+                                   "--duty and --capture-range against what the program does."};
 
 class Recorder {
  public:
   Recorder(const Options& options, os::Listener listener, os::Job job, TraceOutput& output,
-           FrontEnd& front_end)
+           FrontEnd& front_end, JoinedJob* joined)
       : options_(options),
         job_(std::move(job)),
         output_(output),
         front_end_(front_end),
+        joined_(joined),
         assembler_(output, options.settings, os::HostName()),
         feed_(StartFeed()),
         gate_(options, run()),
         collector_(std::move(listener), options.settings, feed_, run().diagnostics, job_.target,
                    options.keep_arguments),
         watch_(job_, options.linger_ns, collector_, run().diagnostics, front_end),
+        remote_(job_.launcher, gate_, collector_, run(), output),
         gpus_(run(), options.sample_period_ns()),
         counters_(run(), options.sampling),
         threads_(assembler_, options.sample_period_ns()) {
@@ -77,6 +81,7 @@ class Recorder {
       assembler_.Finish();
       output_.Flush(run().clock.now_ns());
     }
+    remote_.OnFlushed(true);
     return verdict == JobWatch::Verdict::kFinish;
   }
 
@@ -102,6 +107,8 @@ class Recorder {
     feed_.OnClock(os::ReadClocks(options_.settings.use_tsc));
     const int64_t now_ns = run().clock.now_ns();
     for (const os::Message request : watch_.Listen()) Obey(request);
+    remote_.Poll();
+    if (joined_ != nullptr) joined_->Prepare(collector_, run().diagnostics);
     gate_.Update();
     collector_.SetGate(gate_.counter());
     collector_.Heartbeat();
@@ -118,16 +125,23 @@ class Recorder {
       output_.Flush(now_ns);
       if (flush_due_ns_ == 0) front_end_.OnRecording(options_.path);
       front_end_.OnFlushed(options_, output_, now_ns, false);
+      if (!feed_.holding()) remote_.OnFlushed(false);
       flush_due_ns_ = now_ns + kFlushPeriodNs;
       if (!options_.quiet)
         front_end_.OnProgress(
             {now_ns - job_.start.time_ns, run().work, run().calls, output_.bytes(), gate_.open()});
     }
-    const JobWatch::Verdict verdict = watch_.Judge(now_ns);
+    const JobWatch::Verdict verdict = Judge(now_ns);
     if (verdict == JobWatch::Verdict::kGoOn && bytes < kBusyBytes) {
       os::WaitForInput(admits ? collector_.descriptor() : -1, watch_.descriptor(), kIdleWaitMs);
     }
     return verdict;
+  }
+
+  JobWatch::Verdict Judge(int64_t now_ns) {
+    if (joined_ == nullptr) return watch_.Judge(now_ns);
+    return joined_->IsOver(collector_, run().diagnostics, now_ns) ? JobWatch::Verdict::kFinish
+                                                                  : JobWatch::Verdict::kGoOn;
   }
 
   void Obey(os::Message request) {
@@ -198,6 +212,7 @@ class Recorder {
   const std::string command_line_ = StoredCommand(job_.command, options_.keep_arguments);
   TraceOutput& output_;
   FrontEnd& front_end_;
+  JoinedJob* joined_;
   symbols::HostSymbols symbols_;
   CompiledCode compiled_code_;
   Assembler assembler_;
@@ -206,6 +221,7 @@ class Recorder {
   Gate gate_;
   Collector collector_;
   JobWatch watch_;
+  RemoteControl remote_;
   GpuSampler gpus_;
   CounterSampler counters_;
   ThreadSampler threads_;
@@ -216,8 +232,10 @@ class Recorder {
 }  // namespace
 
 bool Record(const Options& options, os::Listener listener, os::Job job,
-            std::span<const std::string> warnings, TraceOutput& output, FrontEnd& front_end) {
-  return Recorder(options, std::move(listener), std::move(job), output, front_end).Run(warnings);
+            std::span<const std::string> warnings, TraceOutput& output, FrontEnd& front_end,
+            JoinedJob* joined) {
+  return Recorder(options, std::move(listener), std::move(job), output, front_end, joined)
+      .Run(warnings);
 }
 
 }  // namespace wg::record

@@ -50,6 +50,7 @@ wire::Settings SettingsFor(const RecordConfig& config) {
                           .confined = confined,
                           .cpu_interval_ns = OrUsual(config.cpu_interval_ns, usual_cpu_interval_ns),
                           .gate_moves = config.mode != Mode::kMonitor && config.gate_moves(),
+                          .begins_detached = config.paused || config.duty_percent != 0,
                           .trigger_skip = static_cast<uint64_t>(config.capture_skip),
                           .trigger_count = static_cast<uint64_t>(config.capture_count),
                           .plan = {.assume_no_peers = config.assume_no_peers}};
@@ -75,7 +76,7 @@ void EnterSurroundings(const RecordConfig& config) {
 }
 
 std::string PathFor(const RecordConfig& config) {
-  const bool attaches = config.mode == Mode::kAttach;
+  const bool attaches = config.mode == Mode::kAttach || config.joins_job();
   const pid_t pid = attaches ? static_cast<pid_t>(config.pid) : os::ProcessId();
   if (!config.output.empty()) return ExpandOutputName(config.output, pid);
   if (!config.name.empty()) return NewTraceName(config.name, pid);
@@ -104,6 +105,7 @@ Outcome Run(const RecordConfig& config, FrontEnd& front_end) {
     case Mode::kAttach: return RecordParent(options, front_end);
     case Mode::kTrace: break;
   }
+  if (config.joins_job()) return RecordRunningJob(options, front_end);
   PrepareToLaunch(options, front_end);
   return RecordCommand(options, front_end);
 }

@@ -58,7 +58,8 @@ struct Outcome {
 // This process must have no other threads. It takes on the config's folder and environment.
 // Throws a UsageError or an os::CommandError before any trace is left, or an Error. If limits leave
 // no room to record, this process becomes the command.
-// After kMonitor and kAttach, end it without destructors: NVML's thread may be inside the driver.
+// After kMonitor, kAttach and --pid, end it without destructors: NVML's thread may be inside the
+// driver.
 Outcome Run(const RecordConfig& config, FrontEnd& front_end);
 
 }  // namespace wg::record

@@ -14,12 +14,13 @@
 #include <cstdint>
 #include <span>
 
+#include "os/wakeup.h"
 #include "wire/settings.h"
 
 namespace wg::wire {
 
 // Changes with this layout, so that a probe never writes to a recorder of another version.
-inline constexpr uint32_t kRingVersion = 6;
+inline constexpr uint32_t kRingVersion = 7;
 
 // How long a process waits for its ring, before it runs on unrecorded.
 inline constexpr int kConnectTimeoutSeconds = 5;
@@ -59,13 +60,25 @@ static_assert(sizeof(Chunk) == kChunkBytes);
 enum class Ending : uint32_t { kNone, kExit, kExec, kStillRunning, kUnknown };
 
 // Whether a process has taken its ring and, if it says so, why it will not.
-enum class Attachment : uint32_t { kNone, kAttached, kStatic, kMemorySanitizer, kCoreNotLoaded };
+enum class Attachment : uint32_t {
+  kNone,
+  kAttached,
+  kStatic,
+  kMemorySanitizer,
+  kCoreNotLoaded,
+  kAlreadyRecorded
+};
+
+// How far a probe that the recorder has brought into a process has come.
+enum class Visit : uint32_t { kArriving, kRecording, kLeft };
 
 struct alignas(4096) RingHeader {
   // From the recorder.
   uint32_t version;
   Settings settings;
-  std::atomic<uint32_t> gate;  // Counts changes; odd while the recorder wants capture on.
+  std::atomic<uint32_t> gate;        // Counts changes; odd while the recorder wants capture on.
+  std::atomic<bool> asked_to_leave;  // For a probe that the recorder has brought into a process.
+  os::Wakeup wakeup;                 // Of the probe's thread, which the probe uses too.
   alignas(64) std::atomic<int64_t> heartbeat_ns;
 
   // From the probe.
@@ -73,6 +86,8 @@ struct alignas(4096) RingHeader {
   std::atomic<int64_t> stalled_ns;
   std::atomic<Ending> ending;
   std::atomic<Attachment> attachment;
+  std::atomic<Visit> visit;
+  std::atomic<bool> is_detached;  // Then CUDA work is seen only some time after the gate opens.
 
   // A probe clears a chunk's bit to take it, and the recorder sets it again when it has read it.
   alignas(64) std::array<std::atomic<uint64_t>, kMaxChunks / 64> free_chunks;

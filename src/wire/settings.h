@@ -53,8 +53,9 @@ struct Settings {
   bool samples_detail = false;  // Both of them for a small share of the calls.
   // A seccomp filter would kill the process for a system call that looks at its other threads.
   bool confined = false;
-  int64_t cpu_interval_ns = 0;  // 0 takes no CPU samples.
-  bool gate_moves = false;      // A timer or a signal turns capture on and off.
+  int64_t cpu_interval_ns = 0;   // 0 takes no CPU samples.
+  bool gate_moves = false;       // A timer or a signal turns capture on and off.
+  bool begins_detached = false;  // Outside a window, CUPTI does not even watch the start-up.
   Trigger trigger = Trigger::kNone;
   // A process passes over this many triggers, then obeys `trigger_count` of them (0: all).
   uint64_t trigger_skip = 0;

@@ -408,15 +408,15 @@ TEST_F(RemoteCall, SaysWhyAnOrdinaryUserMayNotAttach) {
 }
 
 TEST(Mappings, APathMayHoldSpacesAndBeDeleted) {
-  const std::vector<Mapping> mappings = ParseMappings(
+  const std::vector<Region> mappings = ParseRegions(
       "1000-3000 r-xp 00002000 fe:00 18       /a b/libc.so.6 (deleted)\n"
       "4000-5000 rw-p 00000000 00:00 0 \n");
   ASSERT_EQ(mappings.size(), 2U);
   EXPECT_EQ(mappings[0].path, "/a b/libc.so.6");
   EXPECT_EQ(mappings[0].file_offset, 0x2000U);
   EXPECT_EQ(mappings[1].path, "");
-  EXPECT_EQ(MappingAt(mappings, 0x2fff), &mappings[0]);
-  EXPECT_EQ(MappingAt(mappings, 0x3000), nullptr);
+  EXPECT_EQ(RegionAt(mappings, 0x2fff), &mappings[0]);
+  EXPECT_EQ(RegionAt(mappings, 0x3000), nullptr);
 }
 
 }  // namespace

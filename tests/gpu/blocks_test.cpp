@@ -48,7 +48,7 @@ TEST_F(GpuBlocks, OtherThreadsKeepLaunching) {
       EXPECT_EQ(block.TimedKernels("outside"), 0);
       EXPECT_GT(block.TimedKernels("count"), 0);
       EXPECT_EQ(block.Complaints(), "");
-      EXPECT_EQ(block.Diagnostics()["cupti_stays"], 1);
+      EXPECT_EQ(block.Diagnostics()["cupti_stays"], 0);
     }
   }
 }

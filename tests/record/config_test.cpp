@@ -21,6 +21,8 @@ std::string AnyValue(const RecordOption& option, std::mt19937_64& random) {
     return std::to_string(100'000'000 + random() % 1000) +
            std::array{"ns", "us", "ms", "s"}[random() % 4];
   }
+  if (const auto* decimal = std::get_if<RecordOption::Decimal>(&option.field))
+    return std::to_string(std::uniform_real_distribution(decimal->least, decimal->most)(random));
   if (option.value_name.find('|') != std::string::npos)
     return option.value_name.substr(option.value_name.rfind('|') + 1);
   std::string text;

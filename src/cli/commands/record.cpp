@@ -100,6 +100,7 @@ int Trace(Words words) {
   const record::Outcome outcome = record::Run(config, front_end);
   front_end.upload.Finish(outcome.path);
   front_end.view.Finish();
+  if (config.joins_job()) std::_Exit(outcome.status);
   return outcome.status;
 }
 

@@ -21,13 +21,13 @@ uint32_t GnuHash(std::string_view name) {
 }  // namespace
 
 std::vector<LoadedLibrary> LoadedLibrary::Find(const ProcessMemory& memory,
-                                               std::span<const Mapping> mappings,
-                                               const std::function<bool(const Mapping&)>& matches) {
+                                               std::span<const Region> mappings,
+                                               const std::function<bool(const Region&)>& matches) {
   std::vector<LoadedLibrary> found;
-  for (const Mapping& mapping : mappings) {
+  for (const Region& mapping : mappings) {
     if (mapping.file_offset != 0 || !matches(mapping)) continue;
     const LoadedLibrary library(memory, mapping.start);
-    const Mapping* code = MappingAt(mappings, library.code_start_);
+    const Region* code = RegionAt(mappings, library.code_start_);
     if (code != nullptr && code->executable && code->inode == mapping.inode) {
       found.push_back(library);
     }

@@ -15,8 +15,8 @@ class LoadedLibrary {
  public:
   // Each loaded library whose file `matches`. A file that is only mapped as data does not count.
   static std::vector<LoadedLibrary> Find(const ProcessMemory& memory,
-                                         std::span<const Mapping> mappings,
-                                         const std::function<bool(const Mapping&)>& matches);
+                                         std::span<const Region> mappings,
+                                         const std::function<bool(const Region&)>& matches);
 
   // The address of an exported function, or 0.
   uint64_t Function(std::string_view name) const;

@@ -26,8 +26,8 @@ uint64_t ToNumber(std::string_view digits, int base) {
 }
 
 // "7f5c1a226000-7f5c1a37b000 r-xp 00026000 fe:00 1837    /usr/lib/libc.so.6"
-Mapping ParseLine(std::string_view line) {
-  Mapping mapping;
+Region ParseLine(std::string_view line) {
+  Region mapping;
   mapping.start = ToNumber(TakeUntil(line, '-'), 16);
   mapping.end = ToNumber(TakeUntil(line, ' '), 16);
   const std::string_view access = TakeUntil(line, ' ');
@@ -46,16 +46,16 @@ Mapping ParseLine(std::string_view line) {
 
 }  // namespace
 
-std::vector<Mapping> ParseMappings(std::string_view maps) {
-  std::vector<Mapping> mappings;
+std::vector<Region> ParseRegions(std::string_view maps) {
+  std::vector<Region> mappings;
   while (!maps.empty()) {
-    Mapping mapping = ParseLine(TakeUntil(maps, '\n'));
+    Region mapping = ParseLine(TakeUntil(maps, '\n'));
     if (mapping.start < mapping.end) mappings.push_back(std::move(mapping));
   }
   return mappings;
 }
 
-std::vector<Mapping> MappingsOf(pid_t pid) {
+std::vector<Region> RegionsOf(pid_t pid) {
   std::optional<std::string> maps = ReadSmallFile(fmt::format("/proc/{}/maps", pid));
   if (maps && maps->empty()) {
     // A main thread that has ended before the others lists nothing.
@@ -64,19 +64,19 @@ std::vector<Mapping> MappingsOf(pid_t pid) {
       if (maps && !maps->empty()) break;
     }
   }
-  return ParseMappings(maps.value_or(""));
+  return ParseRegions(maps.value_or(""));
 }
 
-const Mapping* MappingAt(std::span<const Mapping> mappings, uint64_t address) {
-  const auto found = std::ranges::upper_bound(mappings, address, {}, &Mapping::end);
+const Region* RegionAt(std::span<const Region> mappings, uint64_t address) {
+  const auto found = std::ranges::upper_bound(mappings, address, {}, &Region::end);
   return found != mappings.end() && found->start <= address ? &*found : nullptr;
 }
 
 std::vector<std::string> MappedFilesOf(pid_t pid) {
-  const std::vector<Mapping> mappings = MappingsOf(pid);
+  const std::vector<Region> mappings = RegionsOf(pid);
   std::vector<std::string> paths;
   std::unordered_set<std::string_view> seen;
-  for (const Mapping& mapping : mappings) {
+  for (const Region& mapping : mappings) {
     if (mapping.path.starts_with('/') && seen.insert(mapping.path).second) {
       paths.push_back(mapping.path);
     }

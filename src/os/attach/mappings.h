@@ -11,7 +11,7 @@
 
 namespace wg::os {
 
-struct Mapping {
+struct Region {
   // The last part of the path.
   std::string_view FileName() const { return std::string_view(path).substr(path.rfind('/') + 1); }
 
@@ -28,11 +28,11 @@ struct Mapping {
 };
 
 // In the order of their addresses. Empty if the process is gone or may not be read.
-std::vector<Mapping> MappingsOf(pid_t pid);
-std::vector<Mapping> ParseMappings(std::string_view maps);
+std::vector<Region> RegionsOf(pid_t pid);
+std::vector<Region> ParseRegions(std::string_view maps);
 
 // Null if nothing is mapped there.
-const Mapping* MappingAt(std::span<const Mapping> mappings, uint64_t address);
+const Region* RegionAt(std::span<const Region> mappings, uint64_t address);
 
 // Each path once. Empty if the process is gone or may not be read.
 std::vector<std::string> MappedFilesOf(pid_t pid);

@@ -26,7 +26,7 @@ std::string LoaderMessage(const TargetProcess& target, BorrowedThread& thread) {
   constexpr uint64_t kHalf = 1ULL << 32;
   if (target.glibc.dlerror == 0) return "dlopen failed";
   const uint32_t lower_half = thread.Call("dlerror", target.glibc.dlerror);
-  for (const Mapping& mapping : MappingsOf(target.pid)) {
+  for (const Region& mapping : RegionsOf(target.pid)) {
     const uint64_t address = mapping.start + (lower_half - mapping.start) % kHalf;
     if (address >= mapping.end || !mapping.writable || mapping.inode != 0) continue;
     std::string text = target.memory.ReadText(address, 1024);
@@ -42,10 +42,10 @@ uint64_t FunctionIn(const TargetProcess& target, const std::string& library, con
   // By its path if the file was replaced after it was loaded. By its inode if the process has
   // another root folder, from which /proc shows a longer path.
   const uint64_t inode = StatusOfFile(library).value_or(FileStatus{}).id.second;
-  const auto is_library = [&](const Mapping& mapping) {
+  const auto is_library = [&](const Region& mapping) {
     return mapping.path == library || (mapping.inode == inode && mapping.path.ends_with(library));
   };
-  const auto found = LoadedLibrary::Find(target.memory, MappingsOf(target.pid), is_library);
+  const auto found = LoadedLibrary::Find(target.memory, RegionsOf(target.pid), is_library);
   return found.empty() ? 0 : found[0].Function(function);
 }
 

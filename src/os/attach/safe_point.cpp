@@ -17,19 +17,19 @@ constexpr uint64_t kStackNeededBytes = 256 << 10;
 // How far up a stack to look for a signal handler or an earlier call.
 constexpr uint64_t kStackSearchedBytes = 256 << 10;
 
-bool StartsWithAny(const Mapping& code, std::initializer_list<std::string_view> starts) {
+bool StartsWithAny(const Region& code, std::initializer_list<std::string_view> starts) {
   return std::ranges::any_of(starts,
                              [&](auto start) { return code.FileName().starts_with(start); });
 }
 
-bool IsAllocator(const Mapping& code) {
+bool IsAllocator(const Region& code) {
   return StartsWithAny(
       code, {"libjemalloc", "libtcmalloc", "libmimalloc", "libtbbmalloc", "libasan", "libtsan"});
 }
 
 // Code that may hold a lock while it runs. The vDSO is called from all of these; the unwinder of
 // libgcc_s runs under a lock of the loader; and the library to load will call the GPU's.
-bool RunsUnderLocks(const Mapping& code) {
+bool RunsUnderLocks(const Region& code) {
   return IsLibraryNamed(code, "libc") || IsLibraryNamed(code, "libpthread") ||
          IsLibraryNamed(code, "libdl") ||
          StartsWithAny(code, {"[vdso]", "libgcc_s", "libcuda.", "libcupti", "libnvidia-"});
@@ -47,7 +47,7 @@ uint64_t MainStackLimit(pid_t thread) {
 // The top of the thread's stack, or 0 if too little is left below `at.sp`. That is also the answer
 // on a coroutine's or an alternate stack, whose size cannot be told.
 uint64_t TopOfRoomyStack(const TargetProcess& target, pid_t thread, const cpu::ThreadPosition& at) {
-  const Mapping* stack = MappingAt(target.mappings, at.sp);
+  const Region* stack = RegionAt(target.mappings, at.sp);
   if (stack == nullptr || !stack->writable) return 0;
   const uint64_t lowest = at.sp - kStackNeededBytes;
   if (stack->path == "[stack]") {
@@ -59,7 +59,7 @@ uint64_t TopOfRoomyStack(const TargetProcess& target, pid_t thread, const cpu::T
     return 0;
   if (stack->path == "[heap]") return 0;
   // Since glibc 2.42, guard pages need not be mappings of their own. Reading stops at them.
-  const Mapping* below = MappingAt(target.mappings, stack->start - 1);
+  const Region* below = RegionAt(target.mappings, stack->start - 1);
   const bool only_stack =
       below != nullptr && !below->readable && stack->end - at.thread_pointer < 65536;
   const bool roomy =
@@ -91,7 +91,7 @@ std::string_view WhyUnsafe(const TargetProcess& target, const StoppedThread& sto
                            const std::string& library) {
   constexpr std::string_view kInLockedCode = "is inside libc, the loader, an allocator or a driver";
   cpu::ThreadPosition at = cpu::PositionOf(stopped.registers);
-  const Mapping* code = MappingAt(target.mappings, at.pc);
+  const Region* code = RegionAt(target.mappings, at.pc);
   // These may hold a lock even while they wait.
   if (code == nullptr || StartsWithAny(*code, {"ld-"}) || IsAllocator(*code) ||
       code->path == library)
@@ -100,7 +100,7 @@ std::string_view WhyUnsafe(const TargetProcess& target, const StoppedThread& sto
     at.call.number = stopped.system_call;
     if (KindOfWait(at.call) == WaitKind::kUnsafe) return kInUnsafeWait;
     // Allocators wait through syscall(), which has only its return address on the stack.
-    const Mapping* caller = MappingAt(target.mappings, target.memory.Read<uint64_t>(at.sp));
+    const Region* caller = RegionAt(target.mappings, target.memory.Read<uint64_t>(at.sp));
     if (at.call.number == SYS_futex && caller != nullptr && caller->executable &&
         IsAllocator(*caller)) {
       return kInLockedCode;

@@ -16,11 +16,11 @@ constexpr uint64_t kCalledAsDlopen = 0x80000000;  // glibc's __RTLD_DLOPEN.
 
 std::vector<LoadedLibrary> LibrariesNamed(const TargetProcess& target, std::string_view name) {
   return LoadedLibrary::Find(target.memory, target.mappings,
-                             [&](const Mapping& mapping) { return IsLibraryNamed(mapping, name); });
+                             [&](const Region& mapping) { return IsLibraryNamed(mapping, name); });
 }
 
 bool MapsFileStartingWith(const TargetProcess& target, std::string_view start) {
-  return std::ranges::any_of(target.mappings, [&](const Mapping& mapping) {
+  return std::ranges::any_of(target.mappings, [&](const Region& mapping) {
     return mapping.FileName().starts_with(start);
   });
 }
@@ -61,7 +61,7 @@ void FindWayBack(const LoadedLibrary& libc, TargetProcess& target) {
 
 }  // namespace
 
-bool IsLibraryNamed(const Mapping& mapping, std::string_view name) {
+bool IsLibraryNamed(const Region& mapping, std::string_view name) {
   std::string_view file = mapping.FileName();
   if (!file.starts_with(name)) return false;
   file.remove_prefix(name.size());
@@ -71,7 +71,7 @@ bool IsLibraryNamed(const Mapping& mapping, std::string_view name) {
 std::optional<TargetProcess> TargetProcess::Inspect(pid_t pid, ProcessMemory memory) {
   TargetProcess target{.pid = pid, .memory = std::move(memory)};
   if (IsStillInExec(pid)) return std::nullopt;
-  target.mappings = MappingsOf(pid);
+  target.mappings = RegionsOf(pid);
   const std::vector<LoadedLibrary> libcs = LibrariesNamed(target, "libc");
   const bool has_libc = !libcs.empty();
   if (has_libc) {
@@ -79,7 +79,7 @@ std::optional<TargetProcess> TargetProcess::Inspect(pid_t pid, ProcessMemory mem
     FindWayBack(libcs[0], target);
   }
   // If it has called exec meanwhile, what we have read is of two programs.
-  const auto stack = std::ranges::find(target.mappings, "[stack]", &Mapping::path);
+  const auto stack = std::ranges::find(target.mappings, "[stack]", &Region::path);
   if (target.mappings.empty() ||
       (stack != target.mappings.end() && target.memory.Read(stack->end - 1, 1).empty())) {
     return std::nullopt;

@@ -29,11 +29,11 @@ struct TargetProcess {
 
   pid_t pid;
   ProcessMemory memory;
-  std::vector<Mapping> mappings;
+  std::vector<Region> mappings;
   GlibcAddresses glibc;
 };
 
 // Whether it maps "libNAME.so.6", or "libNAME-2.28.so" as older releases of glibc call it.
-bool IsLibraryNamed(const Mapping& mapping, std::string_view name);
+bool IsLibraryNamed(const Region& mapping, std::string_view name);
 
 }  // namespace wg::os

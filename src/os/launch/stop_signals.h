@@ -24,6 +24,14 @@ class StopSignals {
     return signal;
   }
 
+  // Likewise, but it never waits.
+  bool HasCome() const {
+    const timespec no_time{};
+    const bool has_come = sigtimedwait(&signals_, nullptr, &no_time) > 0;
+    if (has_come) pthread_sigmask(SIG_UNBLOCK, &signals_, nullptr);
+    return has_come;
+  }
+
  private:
   sigset_t signals_{};
 };

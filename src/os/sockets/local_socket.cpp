@@ -50,12 +50,17 @@ Peer Identify(Descriptor socket) {
   return {std::move(socket), who.pid, known && (who.uid == geteuid() || who.uid == 0)};
 }
 
-}  // namespace
-
-Listener::Listener() : socket_(NewSocket()) {
+std::string RandomName() {
   uint64_t random = 0;
   if (getrandom(&random, sizeof(random), 0) != sizeof(random)) random = NowNs();
-  name_ = fmt::format("warpglass-{}-{:016x}", getpid(), random);
+  return fmt::format("warpglass-{}-{:016x}", getpid(), random);
+}
+
+}  // namespace
+
+Listener::Listener() : Listener(RandomName()) {}
+
+Listener::Listener(std::string name) : socket_(NewSocket()), name_(std::move(name)) {
   const Address address(name_);
   if (!socket_ || bind(descriptor(), address.get(), address.size) != 0 ||
       listen(descriptor(), kLongestBacklog) != 0) {
@@ -81,9 +86,9 @@ void SendIfOpen(const Descriptor& socket, std::string_view bytes) {
   send(socket.number(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
 }
 
-void WaitForInput(int one, int other, int timeout_ms) {
+bool WaitForInput(int one, int other, int timeout_ms) {
   std::array<pollfd, 2> inputs{{{one, POLLIN}, {other, POLLIN}}};
-  poll(inputs.data(), inputs.size(), timeout_ms);
+  return poll(inputs.data(), inputs.size(), timeout_ms) > 0;
 }
 
 bool SendDescriptor(const Peer& to, const Descriptor& descriptor) {
@@ -97,29 +102,37 @@ bool SendDescriptor(const Peer& to, const Descriptor& descriptor) {
   return sendmsg(to.socket.number(), &envelope.message, MSG_NOSIGNAL) == 1;
 }
 
-Descriptor FetchDescriptor(const std::string& name, int64_t timeout_ns) {
+std::optional<Peer> Connect(const std::string& name, int64_t timeout_ns) {
   Descriptor socket = NewSocket();
   const Address address(name);
-  if (!socket) return {};
+  if (!socket) return std::nullopt;
   const int64_t deadline_ns = NowNs() + timeout_ns;
   while (connect(socket.number(), address.get(), address.size) != 0) {
-    if (errno != EAGAIN || NowNs() > deadline_ns) return {};
+    if (errno != EAGAIN || NowNs() > deadline_ns) return std::nullopt;
     SleepNs(kMillisecondNs);  // The listener's queue is full.
   }
-  const Peer peer = Identify(std::move(socket));
-  if (!peer.trusted) return {};
+  return Identify(std::move(socket));
+}
 
-  pollfd readable{.fd = peer.socket.number(), .events = POLLIN};
-  while (poll(&readable, 1, 100) != 1) {
-    if (NowNs() > deadline_ns) return {};
-  }
+Descriptor ReceiveDescriptor(const Peer& from) {
   Envelope envelope;
-  if (recvmsg(peer.socket.number(), &envelope.message, MSG_CMSG_CLOEXEC) != 1) return {};
+  if (recvmsg(from.socket.number(), &envelope.message, MSG_CMSG_CLOEXEC) != 1) return {};
   const cmsghdr* header = CMSG_FIRSTHDR(&envelope.message);
   if (header == nullptr || header->cmsg_type != SCM_RIGHTS) return {};
   int number = -1;
   std::memcpy(&number, CMSG_DATA(header), sizeof(number));
   return Descriptor(number);
+}
+
+Descriptor FetchDescriptor(const std::string& name, int64_t timeout_ns) {
+  const int64_t deadline_ns = NowNs() + timeout_ns;
+  const std::optional<Peer> peer = Connect(name, timeout_ns);
+  if (!peer || !peer->trusted) return {};
+  pollfd readable{.fd = peer->socket.number(), .events = POLLIN};
+  while (poll(&readable, 1, 100) != 1) {
+    if (NowNs() > deadline_ns) return {};
+  }
+  return ReceiveDescriptor(*peer);
 }
 
 }  // namespace wg::os

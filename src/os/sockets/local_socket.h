@@ -21,8 +21,9 @@ struct Peer {
 
 class Listener {
  public:
-  // Listens under a new random name. Throws an Error.
+  // Listens under a new random name, or under that one. Throws an Error.
   Listener();
+  explicit Listener(std::string name);
 
   // Never waits.
   std::optional<Peer> Accept();
@@ -38,11 +39,17 @@ class Listener {
 std::array<Descriptor, 2> SocketPair();
 // If the other end has gone, nothing happens.
 void SendIfOpen(const Descriptor& socket, std::string_view bytes);
-// Returns once either can be read, or after `timeout_ms` unless that is -1. A descriptor may be -1.
-void WaitForInput(int one, int other, int timeout_ms);
+// True once either can be read; false after `timeout_ms`, unless that is -1. A descriptor may be
+// -1.
+bool WaitForInput(int one, int other, int timeout_ms);
 
 // Never waits. False if the peer has gone.
 bool SendDescriptor(const Peer& to, const Descriptor& descriptor);
+
+// Nothing if no Listener has that name, or if its queue stays full for `timeout_ns`.
+std::optional<Peer> Connect(const std::string& name, int64_t timeout_ns);
+// Never waits. Empty if none has come.
+Descriptor ReceiveDescriptor(const Peer& from);
 
 // Connects to a Listener and takes the descriptor that it sends. Empty on any failure, or once
 // `timeout_ns` has passed.

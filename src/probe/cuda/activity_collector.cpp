@@ -5,10 +5,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "probe/cuda/attaching/call_gate.h"
 #include "probe/cuda/attaching/contexts.h"
-#include "probe/cuda/attaching/release.h"
 #include "probe/cuda/attaching/right_of_way.h"
-#include "probe/cuda/launch_gate.h"
 #include "probe/cuda/wait_for_work.h"
 #include "probe/guard.h"
 
@@ -51,13 +50,13 @@ void ActivityCollector::Start() {
     buffers = nullptr;
     guest::SetActivityOwner(nullptr);
   });
+  leaves_ = false;
   // Reading the count resets it. What was dropped between two sessions belongs to neither.
   if (size_t dropped = 0; session_.began_late() && !guest::HoldsActivity())
     cupti_.ActivityGetNumDroppedRecords(nullptr, 0, &dropped);
   guest::SetActivityOwner(this);
   guest::OfferActivityToOwner();
   if (state_ == State::kAway) SetBlindness(wire::Blindness::kOtherProfiler);
-  session_.AddBackend(*this);
 }
 
 void ActivityCollector::Stop() {
@@ -84,31 +83,33 @@ void ActivityCollector::Take() {
 // The flushes are left to the service thread, so that the program can stop waiting for them.
 void ActivityCollector::GiveWay() {
   if (state_ == State::kStopped) return;
-  if (!session_.ended()) {
+  if (!leaves_ && !session_.ended()) {
     SetBlindness(wire::Blindness::kOtherProfiler);
     CallTracer::Unrecorded([&] { AwaitWorkInFlight(); });
   }
   state_ = State::kLeaving;
-  session_.CollectNow();
+  session_.is_service_thread() ? Collect(false) : session_.CollectNow();
   State leaving = State::kLeaving;
   if (!state_.compare_exchange_strong(leaving, State::kAway)) return;
-  is_drained_ = false;  // The service thread may still be inside CUPTI.
+  was_left_behind_ = true;
   activity_.Suspend();
 }
 
 // Turning records off loses the times of work that has not ended.
 void ActivityCollector::AwaitWorkInFlight() {
-  if (session_.settings().api == wire::ApiDetail::kNone) return;  // Then captures are not seen.
-  calls_.captures().UnlessAny([&] {
-    const int64_t deadline_ns = os::NowNs() + kLongestDrainNs;
-    const std::lock_guard lock(contexts_mutex_);
-    for (CUcontext context : contexts_) WaitForWork(context, deadline_ns - os::NowNs());
+  calls_.captures().UnlessAny([&] { AwaitGpu(os::NowNs() + kLongestDrainNs, nullptr); });
+}
+
+bool ActivityCollector::AwaitGpu(int64_t deadline_ns, const std::function<bool()>& give_up) {
+  const std::lock_guard lock(contexts_mutex_);
+  return std::ranges::all_of(contexts_, [&](CUcontext context) {
+    return WaitForWork(context, deadline_ns - os::NowNs(), give_up) == CUDA_SUCCESS;
   });
 }
 
-void ActivityCollector::AwaitWork(int64_t deadline_ns) {
+bool ActivityCollector::AwaitWork(int64_t deadline_ns) {
   const RightOfWay first;
-  is_drained_ = false;
+  bool has_ended = false;
   // Another thread's capture is likely to end soon.
   const int64_t patience_ns = std::min(deadline_ns, os::NowNs() + kLongestDrainNs);
   while (calls_.captures().any() && os::NowNs() < patience_ns) os::SleepNs(os::kMillisecondNs);
@@ -116,27 +117,32 @@ void ActivityCollector::AwaitWork(int64_t deadline_ns) {
     std::unique_lock lock(contexts_mutex_);
     const std::vector<CUcontext> contexts(contexts_.begin(), contexts_.end());
     lock.unlock();
-    is_drained_ = SynchronizeContexts(contexts, deadline_ns);
+    has_ended = SynchronizeContexts(contexts, deadline_ns);
   });
+  return has_ended;
 }
 
-void ActivityCollector::Detach() {
+bool ActivityCollector::Leave() {
+  leaves_ = true;
+  guest::DismissActivityOwner();
+  return !was_left_behind_;
+}
+
+void ActivityCollector::LeaveBesideLaunches(bool gpu_ends_its_work) {
   const RightOfWay first;
-  {
-    // A launch that is in progress as the records go off would spoil those of the next session.
-    const LaunchGate::Closed gate(LaunchGate::kSlowLaunchesEndNs);
-    if (is_drained_) AwaitWork(os::NowNs() + kLongestDrainNs);
-    guest::DismissActivityOwner();
-  }
-  // With no calls to go by, any graph may have been launched.
-  if (session_.settings().api == wire::ApiDetail::kNone) NoteGraphLaunch(false);
-  const bool finalised =
-      state_ != State::kStopped && ReleaseCupti(cupti_, is_drained_ && !calls_.came_after_end());
-  if (state_ != State::kStopped && !finalised) {
-    session_.Notify(wire::Severity::kInfo, "cupti_stays",
-                    "CUPTI could not be shut down safely after this recording, so the program's "
-                    "later launches take a little longer. The trace is not affected.");
-  }
+  // A launch that is in progress as the records go off would spoil those of the next session.
+  const CallGate::Closed gate(CallClass::kWork);
+  CallGate::AwaitEndOf(CallClass::kLaunch, os::NowNs() + kLongestDrainNs);
+  if (gpu_ends_its_work) AwaitWork(os::NowNs() + kLongestDrainNs);
+  Leave();
+}
+
+void ActivityCollector::ForgetContexts() {
+  const std::lock_guard lock(contexts_mutex_);
+  contexts_.clear();
+}
+
+void ActivityCollector::FreeBuffers(bool finalised) {
   buffers = nullptr;
   buffers_.FreeIdle(finalised);
 }
@@ -169,7 +175,7 @@ void ActivityCollector::Collect(bool exiting) {
   });
 }
 
-void ActivityCollector::OnWake() {
+void ActivityCollector::SendReturned() {
   if (state_ != State::kStopped) buffers_.SendReturned();
 }
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <mutex>
 #include <set>
 
-#include "probe/backend.h"
 #include "probe/cuda/activity_buffers.h"
 #include "probe/cuda/activity_switch.h"
 #include "probe/cuda/call_tracer.h"
@@ -14,22 +14,36 @@ namespace wg::probe::cuda {
 
 // Collects CUPTI's activity records while they are the probe's, hands them to the program's own
 // profiler when that wants them, and tells the recorder when it cannot see. A session has one.
-class ActivityCollector final : public Backend, public guest::ActivityOwner {
+class ActivityCollector final : public guest::ActivityOwner {
  public:
   ActivityCollector(Session& session, const nvidia::Cupti& cupti, const LoadedKernels& kernels,
                     ActivitySwitch& activity, CallTracer& calls);
 
+  // Each time that CUPTI has been attached.
   void Start();
   // CUPTI has failed for good.
   void Stop();
+  bool has_stopped() const { return state_ == State::kStopped; }
 
   void OnContext(CUcontext context, bool exists);
+  // While CUPTI is detached, they may be destroyed unseen.
+  void ForgetContexts();
 
-  void Collect(bool exiting) override;
-  void OnWake() override;
-  void OnCapture(bool on) override { activity_.OnCapture(on); }
-  void AwaitWork(int64_t deadline_ns) override;
-  void Detach() override;
+  // These two are for the service thread.
+  void Collect(bool exiting);
+  void SendReturned();
+
+  // Each waits for the work that has been launched so far, and returns whether it has ended. The
+  // first must not run beside a graph's capture, and needs driver 555.
+  bool AwaitGpu(int64_t deadline_ns, const std::function<bool()>& give_up);
+  bool AwaitWork(int64_t deadline_ns);
+
+  // Turns the records off and sends the last of them. The first is for a standstill, and returns
+  // false if the service thread may still be inside CUPTI.
+  bool Leave();
+  void LeaveBesideLaunches(bool gpu_ends_its_work);
+  void FreeBuffers(bool finalised);
+
   void Take() override;
   void GiveWay() override;
 
@@ -48,7 +62,8 @@ class ActivityCollector final : public Backend, public guest::ActivityOwner {
   std::atomic<State> state_ = State::kAway;
   std::mutex contexts_mutex_;
   std::set<CUcontext> contexts_;
-  std::atomic<bool> is_drained_ = false;
+  std::atomic<bool> leaves_ = false;  // Of its own accord, and not for a guest.
+  std::atomic<bool> was_left_behind_ = false;
   std::mutex blindness_mutex_;
   wire::Blindness blindness_ = wire::Blindness::kNone;
 };

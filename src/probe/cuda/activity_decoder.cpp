@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "nvidia/activity_layouts.h"
+#include "probe/cuda/attaching/correlation.h"
 #include "probe/cuda/end_marks.h"
 #include "probe/thread_ids.h"
 #include "wire/back_ends.h"
@@ -52,7 +53,7 @@ template <class Record>
 wire::Work WorkOf(const Record& record) {
   return {.start = record.start,
           .end = record.end,
-          .correlation = record.correlation,
+          .correlation = CorrelationOf(record.correlation),
           .stream = record.stream,
           .graph = record.graph,
           .device = DeviceOf(record.device),
@@ -101,7 +102,7 @@ void Send(const activity::Decompression& batch, Lane& lane) {
   lane.Write(wire::Copy{.direction = wire::Direction::kDecompression,
                         .work = {.start = batch.start,
                                  .end = batch.end,
-                                 .correlation = batch.correlation,
+                                 .correlation = CorrelationOf(batch.correlation),
                                  .stream = batch.stream,
                                  .device = DeviceOf(batch.device),
                                  .api = wire::Api::kDriver},
@@ -118,7 +119,8 @@ void Send(const activity::PeerMemcpy& peer, Lane& lane) {
 
 void Send(const activity::Memset& memset, Lane& lane) {
   if (memset.value == EndMarks::kValue && memset.bytes == sizeof(EndMarks::kValue)) {
-    lane.Write(wire::EndMark{.correlation = memset.correlation, .ticks = memset.start});
+    lane.Write(
+        wire::EndMark{.correlation = CorrelationOf(memset.correlation), .ticks = memset.start});
     return;
   }
   lane.Write(wire::Memset{.memory = MemoryOf(memset.memory_kind),
@@ -133,7 +135,7 @@ void Send(const activity::Graph& graph, Lane& lane) {
 
 void Send(const activity::Memory& memory, Lane& lane) {
   if (EndMarks::Owns(memory.address, memory.bytes)) return;
-  lane.Write(wire::Allocation{.correlation = memory.correlation,
+  lane.Write(wire::Allocation{.correlation = CorrelationOf(memory.correlation),
                               .ticks = memory.time,
                               .address = memory.address,
                               .bytes = memory.bytes,

@@ -7,9 +7,17 @@
 #include <utility>
 
 #include "nvidia/activity_layouts.h"
-#include "probe/cuda/launch_gate.h"
+#include "probe/cuda/attaching/call_gate.h"
+#include "probe/cuda/attaching/release.h"
 
 namespace wg::probe::cuda {
+namespace {
+
+// A launch takes a few microseconds, but much longer if it waits for other threads' launches.
+constexpr int64_t kUnseenLaunchesEndNs = 2 * os::kMillisecondNs;
+constexpr int64_t kLongestLaunchNs = 20 * os::kMillisecondNs;
+
+}  // namespace
 
 // SYNCHRONIZATION is left out on purpose: it alone would nearly triple the cost on PyTorch.
 ActivitySwitch::ActivitySwitch(Session& session, const nvidia::Cupti& cupti)
@@ -48,6 +56,12 @@ void ActivitySwitch::Resume() {
   const std::lock_guard lock(mutex_);
   suspended_ = false;
   Apply();
+}
+
+void ActivitySwitch::OnDetached() {
+  const std::lock_guard lock(mutex_);
+  wanted_ = false;
+  rounds_until_off_ = 0;
 }
 
 void ActivitySwitch::OnDriverReady() {
@@ -91,10 +105,14 @@ void ActivitySwitch::Add(CUpti_ActivityKind kind) {
 void ActivitySwitch::Apply() {
   const bool enabled = wanted_ && !suspended_;
   if (std::exchange(enabled_, enabled) == enabled) return;
-  std::optional<LaunchGate::Closed> gate;
-  // A program that starts its own recording expects a pause, and may be launching at full speed.
-  if (enabled && session_.began_late()) gate.emplace(LaunchGate::kSlowLaunchesEndNs);
-  if (enabled && !gate) gate.emplace();
+  std::optional<CallGate::Closed> gate;
+  if (enabled) {
+    const bool may_be_busy = session_.began_late() || session_.settings().gate_moves;
+    gate.emplace(CallClass::kWork, may_be_busy ? kUnseenLaunchesEndNs : CallGate::kSettleNs);
+    CallGate::AwaitEndOf(CallClass::kLaunch, os::NowNs() + kLongestLaunchNs);
+  } else {
+    NoteRecordsOff();
+  }
   for (const CUpti_ActivityKind kind : kinds_) {
     if (enabled) {
       Enable(kind);

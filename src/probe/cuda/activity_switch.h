@@ -22,7 +22,9 @@ class ActivitySwitch {
   void Resume();
   // Unified-memory counters can be set up only after the driver is.
   void OnDriverReady();
-  // Left off for a process that sees one GPU: it has none, and each graph node would pay for them.
+  // CUPTI has been finalised, while this was suspended.
+  void OnDetached();
+
   void AddPeerCopies();
   // For a GPU that has the engine.
   void AddDecompression();

@@ -66,6 +66,14 @@ const std::initializer_list<Rule> kRules = {
      kOther},
 };
 
+Peers PeersOf(std::string_view stem) {
+  if (!stem.starts_with("Memcpy") || stem.find("Hto") != stem.npos || stem.find("toH") != stem.npos)
+    return Peers::kNever;
+  if (stem.ends_with("Async")) stem.remove_suffix(5);
+  // These begin with the two addresses.
+  return stem == "Memcpy" || stem == "MemcpyDtoD" ? Peers::kByAddresses : Peers::kPerhaps;
+}
+
 }  // namespace
 
 CallKind Classify(std::string_view name) {
@@ -81,6 +89,7 @@ CallKind Classify(std::string_view name) {
                                                stem == "CreateChannelDesc");
   if (stem == "ProfilerStart") kind.capture_switch = Switch::kCaptureOn;
   if (stem == "ProfilerStop") kind.capture_switch = Switch::kCaptureOff;
+  if (!of_runtime) kind.peers = PeersOf(stem);
   for (const Rule& rule : kRules) {
     for (const std::string_view pattern : rule.stems) {
       if (!wildcard::Matches(pattern, stem)) continue;

@@ -40,11 +40,17 @@ enum class FollowUp : uint8_t {
 
 enum class Switch : uint8_t { kNone, kCaptureOn, kCaptureOff };
 
+// Whether a call may copy from one GPU to another.
+enum class Peers : uint8_t { kNever, kByAddresses, kPerhaps };
+
 struct CallKind {
   wire::Role role = wire::Role::kOther;
   Parameters parameters = Parameters::kUnread;
   Switch capture_switch = Switch::kNone;
   FollowUp follow_up = FollowUp::kNone;
+  Peers peers = Peers::kNever;
+  bool exists = false;      // In the CUPTI that is loaded.
+  bool is_traced = false;   // By the settings. Else it is heard only in a standstill.
   bool polls = false;       // It asks whether an event or a stream is ready; `role` says which.
   bool by_default = false;  // Else it is bookkeeping, recorded only with `--api all`.
   bool returns_status = true;

@@ -16,13 +16,34 @@ bool NeedsEndMark(const wire::LaunchTraits& traits) {
 }  // namespace
 
 void CallTracer::Prepare(const CallKind& kind, const CUpti_CallbackData& call, Lane* lane) {
+  if (lane != nullptr && peer_copies_.awaited()) Unrecorded([&] { WatchForPeers(kind, call); });
   if (kind.follow_up == FollowUp::kLaunchGraph) {
-    if (session_.began_late()) NoteGraphLaunch(lane != nullptr);
+    NoteTracedGraph();
     if (lane != nullptr) AnnounceGraph(*lane, kind, call);
   }
   if (kind.follow_up != FollowUp::kBeginCapture) return;
   captures_.OnBegin();
   stacks::OnGraphCapture(true);
+}
+
+void CallTracer::WatchForPeers(const CallKind& kind, const CUpti_CallbackData& call) {
+  const void* words = call.functionParams;
+  bool may_copy = kind.peers == Peers::kPerhaps;
+  if (kind.peers == Peers::kByAddresses) {
+    may_copy = MayBeOnAnotherGpu(driver_, Word<CUdeviceptr>(words, 0)) ||
+               MayBeOnAnotherGpu(driver_, Word<CUdeviceptr>(words, 1));
+  } else if (kind.follow_up == FollowUp::kLaunchGraph) {
+    const auto graph = graphs_.Find(Word<CUgraphExec>(words, 0));
+    may_copy = graph == nullptr || graph->may_copy_between_gpus;
+  }
+  if (may_copy) peer_copies_.OnFirst();
+}
+
+void CallTracer::OnFailed(const CallKind& kind, int32_t result) {
+  if (kind.follow_up != FollowUp::kBeginCapture && kind.follow_up != FollowUp::kEndCapture) return;
+  stacks::OnGraphCapture(false);
+  kind.follow_up == FollowUp::kBeginCapture ? captures_.OnBeginFailed()
+                                            : captures_.OnEnd(static_cast<CUresult>(result));
 }
 
 void CallTracer::FollowUpOn(const CallKind& kind, const CUpti_CallbackData& call, Lane* lane,
@@ -46,6 +67,8 @@ void CallTracer::FollowUpOn(const CallKind& kind, const CUpti_CallbackData& call
       }
       return;
     case FollowUp::kInstantiate:
+      // With no calls to go by, it may be launched at any time.
+      if (session_.settings().api == wire::ApiDetail::kNone) NoteTracedGraph();
       return graphs_.Add(*Word<CUgraphExec*>(words, 0), graphs_.Read(Word<CUgraph>(words, 1)));
     case FollowUp::kUpdateGraph:
       return OnGraphUpdated(Word<CUgraphExec>(words, 0), Word<CUgraph>(words, 1));
@@ -60,11 +83,12 @@ void CallTracer::FollowUpOn(const CallKind& kind, const CUpti_CallbackData& call
 void CallTracer::AnnounceGraph(Lane& lane, const CallKind& kind, const CUpti_CallbackData& call) {
   const auto graph = graphs_.Find(Word<CUgraphExec>(call.functionParams, 0));
   if (graph == nullptr) {
-    if (!adopt_ || told_of_older_graph_.exchange(true)) return;
-    return session_.Notify(wire::Severity::kInfo, "graph_before_start",
-                           "A CUDA graph was made before recording began. Its kernels have no "
-                           "lines or operators of their own, and those in conditional nodes are "
-                           "missing. Make it while recording, or use `warpglass trace`.");
+    if (!adopts_ || told_of_older_graph_.exchange(true)) return;
+    return session_.Notify(
+        wire::Severity::kInfo, "graph_before_start",
+        "A CUDA graph was made while CUPTI was not attached. Its kernels have no "
+        "lines or operators of their own, and those in conditional nodes are "
+        "missing. Make it while recording, or record from the start.");
   }
   wire::LaunchTraits traits = graph->traits;
   if (!NeedsEndMark(traits) && traits.stall == wire::Role::kOther) return;

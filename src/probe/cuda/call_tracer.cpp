@@ -4,9 +4,10 @@
 
 #include "nvidia/errors.h"
 #include "os/thread.h"
+#include "probe/cuda/attaching/call_gate.h"
+#include "probe/cuda/attaching/correlation.h"
 #include "probe/cuda/call_parameters.h"
 #include "probe/cuda/guest/activity.h"
-#include "probe/cuda/launch_gate.h"
 #include "probe/cuda/poll_run.h"
 #include "probe/stacks/stacks.h"
 #include "probe/thread_state.h"
@@ -21,6 +22,21 @@ bool GivesWork(const CallKind& kind) {
          kind.role == wire::Role::kWork;
 }
 
+CallClass ClassOf(const CallKind& kind) {
+  if (kind.role == wire::Role::kWork) return CallClass::kWork;
+  return GivesWork(kind) ? CallClass::kLaunch : CallClass::kAny;
+}
+
+bool IsHeardOutsideWindows(const CallKind& kind) {
+  return kind.capture_switch != Switch::kNone ||
+         (kind.follow_up != FollowUp::kNone && kind.follow_up != FollowUp::kAskIfCaptured &&
+          kind.follow_up != FollowUp::kLaunchGraph);
+}
+
+// Counts the times that CUPTI has been attached or detached. The end of a call that a thread was in
+// at such a time is not heard.
+std::atomic<uint32_t> attachment = 1;
+
 }  // namespace
 
 struct CallTracer::ThreadCalls {
@@ -32,7 +48,8 @@ struct CallTracer::ThreadCalls {
   };
 
   Lane* lane;  // Null unless the outermost call began while capture was on.
-  uint32_t session_number;
+  CallGate::Presence* presence;
+  uint32_t attachment;
   uint32_t depth;
   bool muted;
   bool captured;
@@ -42,7 +59,7 @@ struct CallTracer::ThreadCalls {
 
 constinit thread_local CallTracer::ThreadCalls CallTracer::thread_calls{};
 
-void CallTracer::Enable(CUpti_SubscriberHandle subscriber) {
+void CallTracer::ClassifyCalls() {
   const wire::Settings& settings = session_.settings();
   for (const bool of_driver : {false, true}) {
     const auto domain = of_driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API;
@@ -53,12 +70,44 @@ void CallTracer::Enable(CUpti_SubscriberHandle subscriber) {
       if (settings.trigger != wire::Trigger::kProfilerApi) kind.capture_switch = Switch::kNone;
       // Then each poll has a row of its own.
       if (kind.polls && settings.api == wire::ApiDetail::kAll) kind = {};
-      if (settings.api == wire::ApiDetail::kAll || kind.capture_switch != Switch::kNone ||
-          (settings.api == wire::ApiDetail::kDefault && (kind.by_default || kind.polls))) {
-        cupti_.EnableCallback(1, subscriber, domain, id);
-      }
+      kind.exists = true;
+      kind.is_traced =
+          settings.api == wire::ApiDetail::kAll || IsHeardOutsideWindows(kind) ||
+          (settings.api == wire::ApiDetail::kDefault && (kind.by_default || kind.polls));
     }
   }
+}
+
+template <class Chosen>
+void CallTracer::Hear(bool on, Chosen chosen) {
+  for (const bool of_driver : {false, true}) {
+    const auto domain = of_driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API;
+    for (CUpti_CallbackId id = 1; id < kMaxCallbackId; ++id) {
+      const CallKind& kind = kinds_[of_driver][id];
+      if (kind.exists && chosen(kind)) cupti_.EnableCallback(on, subscriber_, domain, id);
+    }
+  }
+}
+
+void CallTracer::OnAttached(CUpti_SubscriberHandle subscriber) {
+  subscriber_ = subscriber;
+  ++attachment;
+  CallGate::ForgetCalls();
+  Hear(true, IsHeardOutsideWindows);
+}
+
+void CallTracer::HearTracedCalls() {
+  Hear(true, [](const CallKind& kind) { return kind.is_traced; });
+}
+
+void CallTracer::HearOtherCalls(bool on) {
+  Hear(on, [](const CallKind& kind) { return !kind.is_traced; });
+}
+
+void CallTracer::OnDetached() {
+  ++attachment;
+  ready_ = false;
+  graphs_.OnDetached();
 }
 
 void CallTracer::OnCall(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& call) {
@@ -69,11 +118,15 @@ void CallTracer::OnCall(bool of_driver, CUpti_CallbackId id, const CUpti_Callbac
   ThreadCalls& calls = *address;
   if (calls.muted || id >= kMaxCallbackId) [[unlikely]]
     return;
-  // The end of a call that it was in when the last session ended was never seen.
-  if (calls.session_number != session_number_) [[unlikely]]
-    calls = {.session_number = session_number_};
+  if (const uint32_t now = attachment.load(std::memory_order_relaxed); calls.attachment != now)
+      [[unlikely]] {
+    calls = {.presence = &CallGate::OwnPresence(), .attachment = now};
+  }
   const CallKind& kind = kinds_[of_driver][id];
-  if (kind.polls) [[unlikely]] {
+  if (!kind.is_traced) [[unlikely]] {
+    if (call.callbackSite == CUPTI_API_ENTER && calls.depth == 0)
+      CallGate::Pass(ClassOf(kind), *calls.presence);
+  } else if (kind.polls) [[unlikely]] {
     OnPoll(calls, of_driver, kind, call);
   } else if (call.callbackSite == CUPTI_API_ENTER) {
     Enter(calls, of_driver, kind, call);
@@ -94,16 +147,23 @@ inline wire::Enter CallTracer::EnterRecord(Lane& lane, bool of_driver, wire::Rol
                         ? uint16_t{0}
                         : devices_[call.contextUid % kContextSlots].load(std::memory_order_relaxed),
           .ticks = session_.Ticks(),
-          .correlation = call.correlationId,
+          .correlation = CorrelationOf(call.correlationId),
           .name = name,
           .kernel = kernel};
 }
 
+inline bool CallTracer::Admit(ThreadCalls& calls, const CallKind& kind) {
+  calls.presence->store(ClassOf(kind), std::memory_order_relaxed);
+  // Whoever closes the gate waits before looking, which does the work of a fence for both sides.
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  return !(session_.exiting() || CallGate::is_closed()) || HoldBack(calls, kind);
+}
+
 inline void CallTracer::Enter(ThreadCalls& calls, bool of_driver, const CallKind& kind,
                               const CUpti_CallbackData& call) {
-  if (calls.depth++ == 0) {
-    if (session_.exiting() || LaunchGate::is_closed()) [[unlikely]]
-      HoldBack(kind);
+  if (calls.depth == 0) {
+    if (!Admit(calls, kind)) [[unlikely]]
+      return;
     ThreadState* thread = recording() ? ThreadState::Get() : nullptr;
     calls.lane = thread != nullptr ? &thread->lane : nullptr;
     calls.captured = false;
@@ -113,16 +173,16 @@ inline void CallTracer::Enter(ThreadCalls& calls, bool of_driver, const CallKind
       stacks::BeforeCall(*thread, kind.role, launches ? call.symbolName : call.functionName);
     }
   }
+  ++calls.depth;
   Lane* lane = calls.lane;
   if (lane != nullptr) [[likely]] {
-    if (adopt_) [[unlikely]]
+    if (devices_[call.contextUid % kContextSlots].load(std::memory_order_relaxed) == 0) [[unlikely]]
       AdoptIfUnknown(kind, call);
     lane->Write(EnterRecord(*lane, of_driver, kind.role, call));
-  } else {
-    if (paused_ && GivesWork(kind)) guest::NoteWork();
-    if (session_.ended()) came_after_end_ = true;
+  } else if (paused_ && GivesWork(kind)) {
+    guest::NoteWork();
   }
-  if (kind.follow_up != FollowUp::kNone) [[unlikely]]
+  if (kind.follow_up != FollowUp::kNone || kind.peers != Peers::kNever) [[unlikely]]
     Prepare(kind, call, lane);
 }
 
@@ -133,9 +193,11 @@ inline void CallTracer::Exit(ThreadCalls& calls, const CallKind& kind,
   const int32_t result = has_status ? *static_cast<const int32_t*>(call.functionReturnValue) : 0;
   if ((kind.follow_up != FollowUp::kNone || kernels_.any_launcher()) && result == 0) [[unlikely]]
     Unrecorded([&] { FollowUpOn(kind, call, calls.lane, calls.captured); });
+  if (result != 0) [[unlikely]]
+    OnFailed(kind, result);
   if (calls.lane != nullptr) {
     const uint64_t ticks = session_.Ticks();
-    if (calls.captured && GivesWork(kind) && adopt_) [[unlikely]]
+    if (calls.captured && kind.role == wire::Role::kLaunch && adopts_) [[unlikely]]
       captures_.OnCaptured();
     // The handles in a call that failed may be anything.
     const Handles handles = result == 0 ? ReadParameters(kind, call.functionParams) : Handles{};
@@ -148,8 +210,9 @@ inline void CallTracer::Exit(ThreadCalls& calls, const CallKind& kind,
                                  .object = handles.object,
                                  .bytes = handles.bytes});
   }
-  if (--calls.depth == 0 && (result != 0 || kind.role != wire::Role::kLaunch))
-    AfterOutermost(kind, result);
+  if (--calls.depth > 0) return;
+  calls.presence->store(CallClass::kNone, std::memory_order_release);
+  if (result != 0 || kind.role != wire::Role::kLaunch) AfterOutermost(kind, result);
 }
 
 // A run of polls that ends in "ready" is written as one call that waits. A poll that finds a fault
@@ -157,8 +220,8 @@ inline void CallTracer::Exit(ThreadCalls& calls, const CallKind& kind,
 void CallTracer::OnPoll(ThreadCalls& calls, bool of_driver, const CallKind& kind,
                         const CUpti_CallbackData& call) {
   if (call.callbackSite == CUPTI_API_ENTER) {
+    if (calls.depth == 0 && !Admit(calls, kind)) return;
     if (calls.depth++ == 0) calls.lane = nullptr;
-    if (session_.ended()) came_after_end_ = true;
     return;
   }
   if (calls.depth == 0) return;
@@ -172,7 +235,7 @@ void CallTracer::OnPoll(ThreadCalls& calls, bool of_driver, const CallKind& kind
     start_ticks = session_.Ticks();
   }
   ThreadState* thread = start_ticks && recording() ? ThreadState::Get() : nullptr;
-  if (thread == nullptr) return;
+  if (thread == nullptr) return calls.presence->store(CallClass::kNone, std::memory_order_release);
   stacks::BeforeCall(*thread, kind.role, call.functionName);
   wire::Enter enter = EnterRecord(thread->lane, of_driver, kind.role, call);
   enter.ticks = *start_ticks;
@@ -203,26 +266,28 @@ inline uint32_t CallTracer::StreamNumber(ThreadCalls& calls, CUcontext context, 
 }
 
 void CallTracer::AdoptIfUnknown(const CallKind& kind, const CUpti_CallbackData& call) {
-  if (call.context != nullptr && devices_[call.contextUid % kContextSlots] == 0 && GivesWork(kind))
-    adopt_(call.context);
+  if (adopts_ && call.context != nullptr && GivesWork(kind)) adopt_(call.context);
 }
 
 // The CUDA runtime's own exit handler crashes a thread that is still launching. Unprofiled, the
 // process is usually gone before that shows, but CUPTI makes exiting slower. So such a thread waits
 // here, as if it had not been scheduled, though not for ever: a later exit handler may want to join
 // it.
-void CallTracer::HoldBack(const CallKind& kind) {
-  const bool launches = kind.role == wire::Role::kLaunch || kind.role == wire::Role::kGraphLaunch;
-  if (session_.ended()) came_after_end_ = true;
-  if (launches || (session_.began_late() && GivesWork(kind))) LaunchGate::Await();
-  if (!launches) return;
-  if (!session_.exiting() || session_.exiting_thread() == os::ThreadId()) return;
-  static const int64_t until_ns = os::NowNs() + 2 * os::kSecondNs;
-  while (os::NowNs() < until_ns) os::SleepNs(10 * os::kMillisecondNs);
+bool CallTracer::HoldBack(ThreadCalls& calls, const CallKind& kind) {
+  CallGate::Pass(ClassOf(kind), *calls.presence);
+  if (calls.attachment != attachment) {
+    *calls.presence = CallClass::kNone;
+    return false;
+  }
+  if (ClassOf(kind) == CallClass::kLaunch && session_.exiting() &&
+      session_.exiting_thread() != os::ThreadId()) {
+    static const int64_t until_ns = os::NowNs() + 2 * os::kSecondNs;
+    while (os::NowNs() < until_ns) os::SleepNs(10 * os::kMillisecondNs);
+  }
+  return true;
 }
 
 void CallTracer::AfterOutermost(const CallKind& kind, int32_t result) {
-  if (session_.ended()) came_after_end_ = true;
   if (kind.capture_switch == Switch::kCaptureOn) session_.capture().Start();
   if (kind.capture_switch == Switch::kCaptureOff) session_.capture().Stop();
   // A program that sees a fault is likely to abort next. One that is past its exit handler, in a
@@ -240,6 +305,7 @@ void CallTracer::OnContextCreated(uint32_t context_id, uint16_t device) {
 
 // Also while capture is off, since the graph may be launched once it is on.
 void CallTracer::OnGraphNode(const CUpti_GraphData& graph, bool is_copy) {
+  if (thread_calls.muted) return;
   if (!is_copy) thread_calls.captured = true;
   ThreadState* thread = ThreadState::Get();
   if (thread == nullptr || session_.settings().whole_graphs) return;
@@ -252,6 +318,8 @@ void CallTracer::OnGraphNode(const CUpti_GraphData& graph, bool is_copy) {
   if (!is_copy) stacks::BeforeGraphNode(*thread);
   thread->lane.Write(node);
 }
+
+bool CallTracer::is_muted() { return thread_calls.muted; }
 
 bool CallTracer::Mute(bool muted) { return std::exchange(thread_calls.muted, muted); }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -9,6 +10,7 @@
 #include "probe/cuda/call_catalog.h"
 #include "probe/cuda/end_marks.h"
 #include "probe/cuda/executable_graphs.h"
+#include "probe/cuda/peer_copies.h"
 #include "probe/cuda/stream_captures.h"
 #include "probe/guard.h"
 #include "probe/session.h"
@@ -26,23 +28,38 @@ class CallTracer {
         driver_(driver),
         kernels_(kernels),
         graphs_(cupti, driver_, kernels),
-        end_marks_(driver_) {}
+        end_marks_(driver_) {
+    ClassifyCalls();
+  }
 
-  // Turns on the callbacks that the settings call for.
-  void Enable(CUpti_SubscriberHandle subscriber);
+  // Turns on the callbacks that are needed outside capture windows too: those that make graphs, and
+  // those that open a window.
+  void OnAttached(CUpti_SubscriberHandle subscriber);
+  // And the rest of those that the settings call for.
+  void HearTracedCalls();
+  // And all others, only so that the CallGate can stop them.
+  void HearOtherCalls(bool on);
+  // In the standstill in which CUPTI was finalised.
+  void OnDetached();
   void OnCall(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& call);
 
   // While the results of calls cannot be had, the calls are left out too.
   void Pause(bool paused) { paused_ = paused; }
+  void SetReady(bool ready) { ready_ = ready && session_.settings().api != wire::ApiDetail::kNone; }
 
   StreamCaptures& captures() { return captures_; }
-  // Whether the program has been in a call since the session ended.
-  bool came_after_end() const { return came_after_end_; }
+  PeerCopies& peer_copies() { return peer_copies_; }
+  bool may_have_graphs() const { return adopts_ || !graphs_.empty(); }
+  bool has_conditional_graphs() const { return graphs_.AnyHasConditionalNodes(); }
 
   // For a program that had contexts before the probe came: `adopt` gets those that are not known,
   // when they are first given work.
-  void OnUnknownContexts(std::function<void(CUcontext)> adopt) { adopt_ = std::move(adopt); }
+  void OnUnknownContexts(std::function<void(CUcontext)> adopt) {
+    if (!adopts_) adopt_ = std::move(adopt);
+    adopts_ = true;
+  }
 
+  void ForgetContexts() { std::ranges::fill(devices_, 0); }
   void OnContextCreated(uint32_t context_id, uint16_t device);
   // A handle that has been looked up may soon stand for another stream.
   void OnStreamDestroyed() { streams_epoch_.fetch_add(1, std::memory_order_relaxed); }
@@ -56,6 +73,7 @@ class CallTracer {
     Guarded(body);
     Mute(was_muted);
   }
+  static bool is_muted();
 
  private:
   static constexpr size_t kMaxCallbackId = 2048;
@@ -65,8 +83,12 @@ class CallTracer {
 
   static bool Mute(bool muted);
   bool recording() const {
-    return session_.capture().on() && !paused_.load(std::memory_order_relaxed);
+    return session_.capture().on() && ready_.load(std::memory_order_relaxed) &&
+           !paused_.load(std::memory_order_relaxed);
   }
+  void ClassifyCalls();
+  template <class Chosen>
+  void Hear(bool on, Chosen chosen);
   wire::Enter EnterRecord(Lane& lane, bool of_driver, wire::Role role,
                           const CUpti_CallbackData& call) const;
   void Enter(ThreadCalls& calls, bool of_driver, const CallKind& kind,
@@ -76,11 +98,16 @@ class CallTracer {
               const CUpti_CallbackData& call);
   uint32_t StreamNumber(ThreadCalls& calls, CUcontext context, CUstream stream);
   void AdoptIfUnknown(const CallKind& kind, const CUpti_CallbackData& call);
-  void HoldBack(const CallKind& kind);
+  // For an outermost call. False if CUPTI was detached while it waited, so that its end is not
+  // heard.
+  bool Admit(ThreadCalls& calls, const CallKind& kind);
+  bool HoldBack(ThreadCalls& calls, const CallKind& kind);
   void AfterOutermost(const CallKind& kind, int32_t result);
 
   // These are in call_follow_ups.cpp. `lane` is null if the call is not being recorded.
   void Prepare(const CallKind& kind, const CUpti_CallbackData& call, Lane* lane);
+  void WatchForPeers(const CallKind& kind, const CUpti_CallbackData& call);
+  void OnFailed(const CallKind& kind, int32_t result);
   void AnnounceGraph(Lane& lane, const CallKind& kind, const CUpti_CallbackData& call);
   // `captured` says whether the call went into a graph.
   void FollowUpOn(const CallKind& kind, const CUpti_CallbackData& call, Lane* lane, bool& captured);
@@ -95,12 +122,14 @@ class CallTracer {
   const LoadedKernels& kernels_;
   ExecutableGraphs graphs_;
   EndMarks end_marks_;
-  const uint32_t session_number_ = session_.number();
+  PeerCopies peer_copies_;
+  CUpti_SubscriberHandle subscriber_ = nullptr;
   std::function<void(CUcontext)> adopt_;
+  std::atomic<bool> adopts_ = false;
   std::atomic<bool> told_of_older_graph_ = false;
   std::atomic<bool> paused_ = false;
-  std::atomic<bool> came_after_end_ = false;
-  StreamCaptures captures_;  // One that has failed stays counted.
+  std::atomic<bool> ready_ = false;
+  StreamCaptures captures_;
   std::atomic<uint32_t> streams_epoch_ = 1;
   std::atomic<bool> faulted_ = false;
   std::array<std::array<CallKind, kMaxCallbackId>, 2> kinds_;   // The runtime's, the driver's.

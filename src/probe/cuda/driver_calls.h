@@ -40,6 +40,9 @@ struct DriverCalls {
     driver->Bind("cuStreamGetCtx", calls.get_stream_context);
     driver->Bind("cuThreadExchangeStreamCaptureMode", calls.exchange_capture_mode);
     driver->Bind("cuStreamIsCapturing", calls.is_capturing);
+    driver->Bind("cuCtxGetDevice", calls.get_device);
+    driver->Bind("cuPointerGetAttributes", calls.get_pointer_attributes);
+    driver->Bind("cuGraphMemcpyNodeGetParams", calls.get_copy);
     driver->Bind("cuGraphGetNodes", calls.get_nodes);
     driver->Bind("cuGraphNodeGetType", calls.get_node_type);
     driver->Bind("cuGraphChildGraphNodeGetGraph", calls.get_child_graph);
@@ -57,6 +60,9 @@ struct DriverCalls {
   decltype(&cuStreamGetCtx) get_stream_context = nullptr;
   decltype(&cuThreadExchangeStreamCaptureMode) exchange_capture_mode = nullptr;
   decltype(&cuStreamIsCapturing) is_capturing = nullptr;
+  CUresult (*get_device)(CUdevice*) = nullptr;
+  decltype(&cuPointerGetAttributes) get_pointer_attributes = nullptr;
+  decltype(&cuGraphMemcpyNodeGetParams) get_copy = nullptr;
   decltype(&cuGraphGetNodes) get_nodes = nullptr;
   decltype(&cuGraphNodeGetType) get_node_type = nullptr;
   decltype(&cuGraphChildGraphNodeGetGraph) get_child_graph = nullptr;

@@ -1,6 +1,10 @@
 #include "probe/cuda/executable_graphs.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "probe/cuda/call_parameters.h"
+#include "probe/cuda/peer_copies.h"
 
 namespace wg::probe::cuda {
 namespace {
@@ -67,9 +71,15 @@ void ExecutableGraphs::ReadNode(Contents& contents, CUgraphNode node) const {
         traits.stall = wire::Role::kValueWait;
       }
       return;
+    case CU_GRAPH_NODE_TYPE_MEMCPY:
+      contents.may_copy_between_gpus |= MayCopyBetweenGpus(node);
+      return;
     case CU_GRAPH_NODE_TYPE_HOST: traits.stall = wire::Role::kHostFunction; return;
     case CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT: traits.stall = wire::Role::kSemaphoreWait; return;
-    case kConditionalNode: traits.has_conditional_nodes = true; return;
+    case kConditionalNode:
+      traits.has_conditional_nodes = true;
+      contents.may_copy_between_gpus = true;  // Its body cannot be read.
+      return;
     default: return;
   }
 }
@@ -87,12 +97,26 @@ bool ExecutableGraphs::MayLaunchMore(CUgraphNode kernel_node) const {
   return result != CUDA_SUCCESS || kernels_.Find(name).traits.may_launch_more;
 }
 
+bool ExecutableGraphs::MayCopyBetweenGpus(CUgraphNode copy_node) const {
+  CUDA_MEMCPY3D copy{};
+  if (driver_.get_copy(copy_node, &copy) != CUDA_SUCCESS) return true;
+  if (copy.srcMemoryType == CU_MEMORYTYPE_HOST || copy.dstMemoryType == CU_MEMORYTYPE_HOST)
+    return false;
+  return copy.srcMemoryType == CU_MEMORYTYPE_ARRAY || copy.dstMemoryType == CU_MEMORYTYPE_ARRAY ||
+         MayBeOnAnotherGpu(driver_, copy.srcDevice) || MayBeOnAnotherGpu(driver_, copy.dstDevice);
+}
+
+uint32_t ExecutableGraphs::IdOf(CUgraphExec executable) const {
+  uint32_t id = 0;
+  cupti_.library.Call(CUPTI_ERROR_NOT_SUPPORTED, "cuptiGetGraphExecId", executable, &id);
+  return id;
+}
+
 void ExecutableGraphs::Add(CUgraphExec executable, Contents contents) {
-  cupti_.library.Call(CUPTI_ERROR_NOT_SUPPORTED, "cuptiGetGraphExecId", executable,
-                      &contents.traits.graph);
+  contents.traits.graph = IdOf(executable);
   auto shared = std::make_shared<const Contents>(std::move(contents));
   const std::lock_guard lock(mutex_);
-  graphs_[executable] = std::move(shared);
+  graphs_[executable] = {std::move(shared)};
 }
 
 void ExecutableGraphs::Remove(CUgraphExec executable) {
@@ -100,11 +124,33 @@ void ExecutableGraphs::Remove(CUgraphExec executable) {
   graphs_.erase(executable);
 }
 
-std::shared_ptr<const ExecutableGraphs::Contents> ExecutableGraphs::Find(
-    CUgraphExec executable) const {
+std::shared_ptr<const ExecutableGraphs::Contents> ExecutableGraphs::Find(CUgraphExec executable) {
   const std::lock_guard lock(mutex_);
   const auto found = graphs_.find(executable);
-  return found != graphs_.end() ? found->second : nullptr;
+  if (found == graphs_.end()) return nullptr;
+  Known& known = found->second;
+  if (std::exchange(known.may_be_gone, false) && IdOf(executable) != known.contents->traits.graph) {
+    graphs_.erase(found);
+    return nullptr;
+  }
+  return known.contents;
+}
+
+bool ExecutableGraphs::empty() const {
+  const std::lock_guard lock(mutex_);
+  return graphs_.empty();
+}
+
+bool ExecutableGraphs::AnyHasConditionalNodes() const {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::any_of(graphs_, [](const auto& each) {
+    return each.second.contents->traits.has_conditional_nodes != 0;
+  });
+}
+
+void ExecutableGraphs::OnDetached() {
+  const std::lock_guard lock(mutex_);
+  for (auto& [executable, known] : graphs_) known.may_be_gone = true;
 }
 
 uint64_t ExecutableGraphs::IdOf(CUgraphNode node) const {

@@ -20,6 +20,7 @@ class ExecutableGraphs {
     wire::LaunchTraits traits{};
     std::vector<wire::NodeMemory> memory;  // In the order in which the nodes were made.
     std::vector<uint64_t> nodes;           // CUPTI's ids, in that order too.
+    bool may_copy_between_gpus = false;
   };
 
   ExecutableGraphs(const nvidia::Cupti& cupti, const DriverCalls& driver,
@@ -29,11 +30,22 @@ class ExecutableGraphs {
   void Add(CUgraphExec executable, Contents contents);
   void Remove(CUgraphExec executable);
   // Null if it is not known.
-  std::shared_ptr<const Contents> Find(CUgraphExec executable) const;
+  std::shared_ptr<const Contents> Find(CUgraphExec executable);
+  bool empty() const;
+  bool AnyHasConditionalNodes() const;
+  // While CUPTI is detached, a graph may be destroyed unseen, and its handle given to another.
+  void OnDetached();
   // 0 if CUPTI will not say.
   uint64_t IdOf(CUgraphNode node) const;
 
  private:
+  struct Known {
+    std::shared_ptr<const Contents> contents;
+    bool may_be_gone = false;
+  };
+
+  uint32_t IdOf(CUgraphExec executable) const;
+  bool MayCopyBetweenGpus(CUgraphNode copy_node) const;
   void ReadInto(Contents& contents, CUgraph graph) const;
   void ReadNode(Contents& contents, CUgraphNode node) const;
   bool MayLaunchMore(CUgraphNode kernel_node) const;
@@ -43,7 +55,7 @@ class ExecutableGraphs {
   const LoadedKernels& kernels_;
   decltype(&cuptiGetGraphNodeId) get_node_id_ = nullptr;
   mutable std::mutex mutex_;
-  std::unordered_map<CUgraphExec, std::shared_ptr<const Contents>> graphs_;
+  std::unordered_map<CUgraphExec, Known> graphs_;
 };
 
 }  // namespace wg::probe::cuda

@@ -6,12 +6,18 @@
 #include <utility>
 
 #include "nvidia/cupti_search.h"
+#include "probe/cuda/attaching/graph_watch.h"
+#include "probe/cuda/attaching/idle_gpu.h"
+#include "probe/cuda/attaching/quarantine.h"
 #include "probe/cuda/attaching/right_of_way.h"
 #include "probe/cuda/engines/engine.h"
 #include "probe/cuda/guest/callbacks.h"
 #include "probe/cuda/guest/routing.h"
 #include "probe/cuda/leak_check.h"
+#include "probe/cuda/stream_number.h"
 #include "probe/guard.h"
+#include "probe/sdk/runtimes.h"
+#include "probe/stream_lookup.h"
 
 namespace wg::probe::cuda {
 
@@ -39,7 +45,9 @@ Engine EngineFor(const wire::Settings& settings) {
 // Once CUPTI has been started, no other copy of it works in the process.
 const nvidia::Cupti* used_before = nullptr;
 
-Subscription Subscribe(CUpti_CallbackFunc callback, bool late) {
+// `longest_wait_ns` is for the GPU to become idle. It is 0 inside cuInit, where there is no work
+// yet.
+Subscription Subscribe(CUpti_CallbackFunc callback, bool late, int64_t longest_wait_ns = 0) {
   Subscription made{.driver = nvidia::Driver::Load()};
   const auto fail = [&](wire::Blindness reason, std::string message) {
     made.failure = reason;
@@ -56,12 +64,17 @@ Subscription Subscribe(CUpti_CallbackFunc callback, bool late) {
                 "stop working beside another. If its profiler is off in this run, set "
                 "WARPGLASS_CUPTI to the path of a libcupti.so.");
   }
-  bool taken = false;
+  bool taken = false, never_idle = false;
   const auto subscribe = [&](const nvidia::Cupti& cupti) {
     HideFromLeakCheck(cupti.library);
     // Once one copy is known to be in use, another must not be started beside it.
-    const CUptiResult result = taken ? CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
-                                     : guest::SubscribeProbe(cupti, &made.subscriber, callback);
+    CUptiResult result = CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    const auto start = [&] { result = guest::SubscribeProbe(cupti, &made.subscriber, callback); };
+    if (!taken && (longest_wait_ns == 0 || guest::IsSubscribed())) {
+      start();
+    } else if (!taken) {
+      never_idle = !WithIdleGpu(longest_wait_ns, start);
+    }
     taken = result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
     return result;
   };
@@ -76,6 +89,9 @@ Subscription Subscribe(CUpti_CallbackFunc callback, bool late) {
     search = {.rejected = {"Starting it again gave " + used_before->ResultName(result)},
               .driver_version = made.driver->version()};
   }
+  if (never_idle)
+    return fail(wire::Blindness::kNoCupti,
+                fmt::format("CUDA work is not recorded: {}", kNeverIdle));
   if (taken) {
     return fail(wire::Blindness::kOtherProfiler,
                 "CUPTI takes one client, and another profiler came first. That one keeps its "
@@ -90,6 +106,9 @@ Subscription Subscribe(CUpti_CallbackFunc callback, bool late) {
 void StartEngine(Session& session, const Subscription& made, uint64_t start_ticks,
                  bool driver_runs) {
   if (made.failure != wire::Blindness::kNone) {
+    session.ring_header().is_detached = false;
+    if (session.settings().begins_detached)
+      session.Definitions()->Write(wire::Window{.on = true, .ticks = session.Ticks()});
     session.Definitions()->Write(
         wire::Unobserved{.reason = made.failure, .ticks = session.Ticks()});
     return session.Notify(wire::Severity::kError,
@@ -106,10 +125,47 @@ void StartEngine(Session& session, const Subscription& made, uint64_t start_tick
 
 std::atomic<int64_t> injected_in = -1;  // A session's number.
 
+// For a job that is to run at its own speed outside capture windows. CUPTI is not even loaded until
+// the first, or until a graph is made.
+class FirstWindow final : public Backend {
+ public:
+  explicit FirstWindow(Session& session) : session_(session) {
+    session.Definitions()->Write(wire::Window{.on = false, .ticks = session.Ticks()});
+    session.ring_header().is_detached = true;
+    LetGraphsBegin(false);
+  }
+
+  void Collect(bool exiting) override {
+    if (!exiting) OnWake();
+  }
+  void OnWake() override {
+    // The driver refuses every call until cuInit has returned.
+    if (has_come_ || !(is_on_ || AreGraphsBeingMade()) || !sdk::IsCudaInUse()) return;
+    has_come_ = true;
+    Attachment(kLongestHoldNs).HandTo(session_);
+    LetGraphsBegin(true);
+  }
+  void OnCapture(bool on) override {
+    is_on_ = on;
+    session_.Wake();
+  }
+
+ private:
+  Session& session_;
+  std::atomic<bool> is_on_ = false;
+  bool has_come_ = false;
+};
+
 void Inject(Session& session) {
   const int64_t before = injected_in.exchange(session.number());
   // CUDA is of no use in the child of a fork.
   if (before == session.number() || (before >= 0 && !session.began_late())) return;
+  WatchForGraphs();
+  session.capture().Refresh();
+  if (session.settings().begins_detached && !session.capture().on()) {
+    cuda_stream_number = StreamNumberOf;
+    return session.AddBackend(session.Make<FirstWindow>(session));
+  }
   const uint64_t start_ticks = session.Ticks();
   StartEngine(session, Subscribe(EngineFor(session.settings()).callback, session.began_late()),
               start_ticks, false);
@@ -117,10 +173,11 @@ void Inject(Session& session) {
 
 }  // namespace
 
-Attachment::Attachment() {
-  const RightOfWay first;
-  // A program that records itself has no other engine.
-  subscription_ = std::make_unique<Subscription>(Subscribe(TimelineEngine().callback, true));
+Attachment::Attachment(int64_t longest_wait_ns) {
+  AwaitEndOfQuarantine();
+  // No other engine attaches to a program that is running.
+  subscription_ =
+      std::make_unique<Subscription>(Subscribe(TimelineEngine().callback, true, longest_wait_ns));
 }
 
 Attachment::~Attachment() = default;

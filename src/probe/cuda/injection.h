@@ -14,7 +14,7 @@ struct Subscription;
 // whose trace would show that time as idle.
 class Attachment {
  public:
-  Attachment();
+  explicit Attachment(int64_t longest_wait_ns);
   Attachment(const Attachment&) = delete;
   Attachment& operator=(const Attachment&) = delete;
   ~Attachment();

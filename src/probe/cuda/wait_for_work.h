@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "os/clock.h"
 #include "probe/cuda/driver_calls.h"
 
@@ -7,7 +9,8 @@ namespace wg::probe::cuda {
 
 // CUDA_ERROR_NOT_READY if the work that the context has now outlasts `patience_ns`, and
 // CUDA_ERROR_NOT_FOUND with a driver before 555. It breaks any stream capture that is going on.
-inline CUresult WaitForWork(void* context, int64_t patience_ns) {
+inline CUresult WaitForWork(void* context, int64_t patience_ns,
+                            const std::function<bool()>& give_up = nullptr) {
   constexpr int64_t kQueryPeriodNs = 50'000;
   const InContext current(context);
   CUevent event = nullptr;
@@ -17,7 +20,7 @@ inline CUresult WaitForWork(void* context, int64_t patience_ns) {
   if (result == CUDA_SUCCESS) {
     const int64_t deadline_ns = os::NowNs() + patience_ns;
     while ((result = CallDriver("cuEventQuery", event)) == CUDA_ERROR_NOT_READY &&
-           os::NowNs() < deadline_ns) {
+           os::NowNs() < deadline_ns && !(give_up && give_up())) {
       os::SleepNs(kQueryPeriodNs);
     }
   }

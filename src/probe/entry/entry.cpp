@@ -125,6 +125,9 @@ EXPORT int InitializeInjection() { return CallCore(__func__, 1); }
 EXPORT int InitializeInjectionNvtx2(void* get_table) { return CallCore(__func__, 0, get_table); }
 EXPORT int InitializeInjectionNvtxExtension(void* module) { return CallCore(__func__, 0, module); }
 
+// For `trace --pid`.
+EXPORT int warpglass_visit(const char* request) { return CallCore(__func__, 0, request); }
+
 // For the shim. The program keeps the function that it found, unless the core has another.
 EXPORT void* warpglass_route_cupti(const char* name, void* found, const void* caller) {
   return CallCore(__func__, found, name, found, caller);

@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+#include "lookups.h"
 #include "os/cpu/glibc_version.h"
 #include "shim.h"
 
@@ -22,12 +23,6 @@ static Lookup NextLookup(void) {
     next = of_libc(RTLD_NEXT, "dlsym");
   }
   return next;
-}
-
-// Not strncmp: a sanitizer calls dlsym before its own wrappers of libc can run.
-static int StartsWith(const char* text, const char* prefix) {
-  while (*prefix != '\0' && *text == *prefix) ++text, ++prefix;
-  return *prefix == '\0';
 }
 
 static int IsInShim(const void* address) {
@@ -80,6 +75,8 @@ static void* LookUpCupti(void* handle, const char* name, const void* caller) {
 // names must be passed on by a jump. The build optimises this file for that.
 WARPGLASS_SHIM_EXPORT void* dlsym(void* restrict handle, const char* restrict name) {
   if (StartsWith(name, "cupti")) return LookUpCupti(handle, name, __builtin_return_address(0));
+  if (handle != RTLD_DEFAULT && handle != RTLD_NEXT && MayMakeGraphs(name))
+    return WrapGraphMaker(name, NextLookup()(handle, name));
   return NextLookup()(handle, name);
 }
 

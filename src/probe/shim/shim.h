@@ -14,6 +14,10 @@ enum { kWarpglassExit, kWarpglassExec, kWarpglassExecFailed };
 #define WARPGLASS_CUPTI_ROUTE_NAME "warpglass_route_cupti"
 typedef void* (*WarpglassCuptiRoute)(const char* name, void* found, const void* caller);
 
+// The program is about to begin a CUDA graph. This is seen only if the variable is set.
+#define WARPGLASS_GRAPH_HOOK_NAME "warpglass_graph_hook"
+#define WARPGLASS_WATCH_GRAPHS_VARIABLE "WARPGLASS_WATCH_GRAPHS"
+
 // The end of the path of the library whose functions it gets.
 #define WARPGLASS_CORE_FILE "/libwarpglass_core.so"
 

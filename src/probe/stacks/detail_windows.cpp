@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "os/clock.h"
+
 namespace wg::probe::stacks {
 namespace {
 
@@ -11,6 +13,7 @@ constexpr int64_t kUnsureCalls = 8;
 // From one regular window to the next, in lengths of a window. The first few come sooner, so that
 // a short run has one after its warm-up.
 constexpr int64_t kSpacingGrowth = 4, kWidestSpacing = 128;
+constexpr int64_t kCallsBetweenLooks = 1024;  // At the clock.
 // However much is new, windows take no more than the first credit and this share of all calls.
 constexpr double kMostShare = 1.0 / 64;
 constexpr double kLeastCreditToOpen = 2000;
@@ -35,6 +38,10 @@ bool DetailWindows::Consider(LaunchTrail& trail) {
     if (!is_first) Learn(trail.pair);
     if (static_cast<double>(period) < credit_ / 8) open_until_ = calls_ + period + kRepeatsToClose;
   } else if (calls_ >= due_at_) {
+    if (spacing_ == kWidestSpacing && os::NowNs() < closed_ns_ + least_rest_ns_) {
+      due_at_ = calls_ + kCallsBetweenLooks;
+      return false;
+    }
     longest_ = 0;
     spacing_ = std::min(spacing_ * kSpacingGrowth, kWidestSpacing);
   } else {
@@ -80,6 +87,7 @@ void DetailWindows::Close() {
   open_ = false;
   on_change_(false);
   keys_ = {};
+  closed_ns_ = os::NowNs();
   longest_ = std::max({longest_, calls_ - opened_at_, 2 * kRepeatsToClose});
   due_at_ = calls_ + longest_ * std::min(spacing_ * kSpacingGrowth, kWidestSpacing);
 }

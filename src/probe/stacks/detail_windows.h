@@ -26,9 +26,10 @@ struct LaunchTrail {
 
 class DetailWindows {
  public:
-  // `on_change` is called under a lock.
-  explicit DetailWindows(std::function<void(bool open)> on_change)
-      : on_change_(std::move(on_change)) {}
+  // `on_change` is called under a lock. Once a run has settled, a window that nothing new calls for
+  // comes no sooner than `least_rest_ns` after the last.
+  explicit DetailWindows(std::function<void(bool open)> on_change, int64_t least_rest_ns = 0)
+      : on_change_(std::move(on_change)), least_rest_ns_(least_rest_ns) {}
 
   bool is_open() const { return open_.load(std::memory_order_relaxed); }
 
@@ -59,6 +60,7 @@ class DetailWindows {
   // While a graph is captured: all its launches take their names from this one time.
   void Hold(bool held);
   void OpenNow();
+  void CloseUnlessHeld();
 
  private:
   static constexpr uint16_t kBatch = 16;
@@ -72,7 +74,6 @@ class DetailWindows {
   bool Consider(LaunchTrail& trail);
   void Open();
   void Close();
-  void CloseUnlessHeld();
 
   std::atomic<bool> open_ = false;
   std::array<std::atomic<uint64_t>, 1024> known_{};  // The pairs that a window has recorded.
@@ -83,6 +84,8 @@ class DetailWindows {
   // The rest is under the mutex, and counts in calls.
   std::mutex mutex_;
   std::function<void(bool)> on_change_;
+  const int64_t least_rest_ns_;
+  int64_t closed_ns_ = 0;
   int64_t calls_ = 0;
   double credit_ = kMostCredit;
   int64_t holds_ = 0;

@@ -166,11 +166,13 @@ void WithStacks(ThreadState& thread, Body body) {
 }
 
 void StartDetailWindows(Session& session) {
-  auto& windows = session.Make<DetailWindows>([&session](bool open) {
-    if (session.ended()) return;
-    ReportOperators(open);
-    session.Definitions()->Write(wire::Detail{.on = open, .ticks = session.Ticks()});
-  });
+  auto& windows = session.Make<DetailWindows>(
+      [&session](bool open) {
+        if (session.ended()) return;
+        ReportOperators(open);
+        session.Definitions()->Write(wire::Detail{.on = open, .ticks = session.Ticks()});
+      },
+      os::kSecondNs);
   // A block may be one step long, so its first operator must not be missed.
   if (session.began_late()) windows.OpenNow();
   detail_windows = &windows;
@@ -191,6 +193,10 @@ void Start(Session& session) noexcept {
     if (settings.samples_detail) StartDetailWindows(session);
   });
   errno = program_errno;
+}
+
+void EndDetail() noexcept {
+  if (DetailWindows* windows = detail_windows) Guarded([&] { windows->CloseUnlessHeld(); });
 }
 
 void Stop() noexcept {

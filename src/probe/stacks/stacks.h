@@ -14,6 +14,8 @@ inline std::atomic<DetailWindows*> detail_windows;
 // Finds Python and PyTorch, and starts the CPU sampler, as far as the settings ask for them. Call
 // it where the loader may be used; more calls for one session do nothing.
 void Start(Session& session) noexcept;
+// For when capture has gone off for some time: PyTorch need not report its operators meanwhile.
+void EndDetail() noexcept;
 // For a session that has ended.
 void Stop() noexcept;
 

@@ -75,6 +75,7 @@ void ProcessLabels::OnWindow(const wire::Window& window) {
   // A process counts as on from its start, unless its first word is that it went on later.
   if (was_on && window.on == 0) CloseWindow(time_ns);
   if (window.on != 0) {
+    if (scope_.run.duty != nullptr) scope_.run.duty->OnAttached();
     window_ = {.process = scope_.process, .start_ns = time_ns};
     scope_.run.sink.AddOpen(window_, window_key_);
   }

@@ -10,6 +10,9 @@ constexpr int64_t kJudgeAfterNs = os::kSecondNs;
 // A program's first second on a GPU is start-up.
 constexpr int64_t kEarlyAfterNs = os::kSecondNs;
 constexpr int kMostEarlyWindows = 3;
+// CUPTI loses some of the GPU's memory each time that it is attached. So windows get longer and
+// rarer as a run goes on, and the 256 attachments that a probe allows last for months.
+constexpr int kAttachmentsOfALength = 16;
 
 }  // namespace
 
@@ -25,6 +28,7 @@ bool DutyCycle::Update(int64_t now_ns, int64_t wall_ns) {
   if (!window) return false;
   last_ = window;
   last_was_early_ = is_early;
+  has_attached_ = false;
   awaits_judging_ = true;
   counts_.Begin(now_ns, window->end_ns - now_ns, window->level);
   return true;
@@ -55,6 +59,10 @@ void DutyCycle::Judge() {
 }
 
 int DutyCycle::Level(int64_t now_ns) {
+  return std::max(LevelForSteps(now_ns), attached_windows_ / kAttachmentsOfALength);
+}
+
+int DutyCycle::LevelForSteps(int64_t now_ns) {
   const std::optional<int64_t> step_ns = step_ranges_.PeriodNs(now_ns);
   if (!step_ns) return counted_level_;
   int level = 0;

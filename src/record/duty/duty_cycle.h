@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "record/duty/schedule.h"
 #include "record/duty/window_length.h"
@@ -25,6 +26,8 @@ class DutyCycle {
   void OnProbe() { has_probe_ = true; }
   // Other hosts may record the rest of the job, so only the schedule's own windows are of use.
   void OnRank() { has_ranks_ = true; }
+  // A process has attached CUPTI for this window.
+  void OnAttached() { attached_windows_ += !std::exchange(has_attached_, true); }
   // `what` stands for a kernel's name or a graph.
   void OnLaunch(uint64_t what, int64_t launch_ns, int64_t gpu_ns) {
     counts_.Add(what, launch_ns, gpu_ns);
@@ -44,6 +47,7 @@ class DutyCycle {
   std::optional<Window> Scheduled(int64_t now_ns, int64_t wall_ns);
   std::optional<Window> Early(int64_t now_ns, int64_t wall_ns);
   int Level(int64_t now_ns);
+  int LevelForSteps(int64_t now_ns);
   void Judge();
 
   DutySchedule schedule_;
@@ -55,6 +59,8 @@ class DutyCycle {
   bool has_probe_ = false, has_ranks_ = false, has_seen_work_ = false;
   std::optional<int64_t> early_due_ns_;
   int early_windows_ = 0;
+  int attached_windows_ = 0;
+  bool has_attached_ = false;
 };
 
 }  // namespace wg::record

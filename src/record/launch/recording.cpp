@@ -8,6 +8,8 @@
 #include "os/limits.h"
 #include "os/process_info.h"
 #include "os/shared_with_forks.h"
+#include "record/join/joined_job.h"
+#include "record/join/paused_job.h"
 #include "record/launch/environment.h"
 #include "record/recorder.h"
 #include "store/format.h"
@@ -56,15 +58,18 @@ class Recording {
         front_end_(front_end),
         environment_(ProbeEnvironment::For(listener_->name(), preload)),
         output_(TraceOutput::Create(options, front_end)) {
+    // For the shim: see probe/shim/graph_makers.c.
+    if (preload && (options.gate_moves() || !options.capture_range.empty()))
+      environment_.entries.emplace_back("WARPGLASS_WATCH_GRAPHS=1");
     if (!path_) throw std::bad_alloc();
     options.path.copy(path_->data(), path_->size() - 1);
   }
 
   // In the recorder's process. Reports its own failures, and returns an exit status.
-  int Run(os::Job job) {
+  int Run(os::Job job, JoinedJob* joined = nullptr) {
     try {
       const bool whole = Record(options_, std::move(*listener_), std::move(job),
-                                environment_.warnings, *output_, front_end_);
+                                environment_.warnings, *output_, front_end_, joined);
       if (!Settle()) return 1;
       if (!whole) {
         front_end_.Tell(
@@ -88,7 +93,10 @@ class Recording {
     listener_.reset();
   }
 
+  // A job that is running gets none, so what is amiss with ours does not matter.
+  void DropEnvironment() { environment_ = {}; }
   const std::vector<std::string>& environment() const { return environment_.entries; }
+  const std::string& socket_name() const { return listener_->name(); }
   const os::File& file() const { return output_->trace_file().file(); }
   // Where the trace is once the recorder has ended; empty if it is lost.
   std::string path() const { return path_->data(); }
@@ -161,6 +169,26 @@ Outcome RecordCommand(const Options& options, FrontEnd& front_end) {
                   .tell = [&](std::string_view message) { front_end.Tell(message); },
                   .signalled = [&](int signal) { front_end.OnSignal(signal); }});
   return {status, recording.path()};
+}
+
+Outcome RecordRunningJob(const Options& options, FrontEnd& front_end) {
+  const auto pid = static_cast<pid_t>(options.pid);
+  if (os::ProcessWatch(pid).Doomed()) throw Error("there is no process {}.", pid);
+  if (std::optional<Outcome> outcome = RecordPausedJob(options, front_end)) return *outcome;
+  os::RaiseOwnLimits();
+  Recording recording(options, false, front_end);
+  recording.DropEnvironment();
+  front_end.OnTraceCreated(options.path, recording.file());
+  os::Job job{.start = os::ReadClocks(options.settings.use_tsc),
+              .command = os::CommandLineOf(pid),
+              .target = pid};
+  JoinedJob joined(options, recording.socket_name(), front_end);
+  const int status = recording.Run(std::move(job), &joined);
+  if (joined.has_recorded()) return {status, recording.path()};
+  front_end.Tell(
+      "nothing was recorded. The job is being recorded already, or its GPU was never idle, or its "
+      "probe could not reach this command, as from a container with a network of its own.");
+  return {1, recording.path()};
 }
 
 Outcome RecordParent(const Options& options, FrontEnd& front_end) {

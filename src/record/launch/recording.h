@@ -22,6 +22,10 @@ void PrepareToLaunch(const Options& options, FrontEnd& front_end);
 // has been told, and the file at `options.path` must not be read.
 Outcome RecordCommand(const Options& options, FrontEnd& front_end);
 
+// For `trace --pid`: records in this process, until the duration is over, the job has ended or a
+// signal asks for the end. Throws an Error, and then leaves no trace.
+Outcome RecordRunningJob(const Options& options, FrontEnd& front_end);
+
 // For the recorder that the SDK's Start spawns. It tells the program, through a socket, which
 // variables to set, each ended by a NUL and all by one more. It then records until the program ends
 // or sends a byte.

@@ -3,11 +3,14 @@
 #include <atomic>
 #include <utility>
 
-#include "os/thread.h"
+#include "probe/cuda/attaching/correlation.h"
+#include "probe/cuda/attaching/idle_gpu.h"
+#include "probe/cuda/attaching/quarantine.h"
 #include "probe/cuda/attaching/right_of_way.h"
 #include "probe/cuda/driver_calls.h"
 #include "probe/cuda/guest/activity.h"
 #include "probe/cuda/guest/callbacks.h"
+#include "probe/lane.h"
 
 namespace wg::probe::cuda {
 namespace {
@@ -15,57 +18,69 @@ namespace {
 // That of CUDA 12.6. Older ones may crash a program with graphs when they are started again.
 constexpr uint32_t kRestartableVersion = 24;
 
-// If a graph is launched with kernel records on and then with them off, finalising CUPTI breaks it:
-// a later launch ends in an illegal access (seen with CUDA 13.0). The records go off first, so no
-// thread but the one that finalises may be launching graphs.
-constexpr uint32_t kNobody = 0, kAnybody = UINT32_MAX;
-std::atomic<uint32_t> graph_launcher = kNobody;  // Or a thread's id.
+// Each time that CUPTI 13.0 or 13.2 starts, it makes a stream and loads three modules in every
+// context, and it never frees them. That is 0.6 MB of the GPU's memory and 70 kB of the host's.
+constexpr int kMostFinalisations = 255;
+std::atomic<int> finalisations = 0;
 
+// If a graph is launched with kernel records on and then with them off, finalising CUPTI breaks it:
+// a later launch ends in an illegal access (seen with CUDA 13.0).
+std::atomic<bool> has_traced_graphs = false;
+std::atomic<bool> would_break_graphs = false;
+
+std::atomic<CUpti_CallbackFunc> for_other_threads;
 constinit thread_local const nvidia::Cupti* to_finalize = nullptr;
 
-// With other threads in CUDA, CUPTI allows this only as a call to CUDA returns.
-bool FinalizeInsideACall(const nvidia::Cupti& cupti) {
-  CUpti_SubscriberHandle subscriber = nullptr;
-  guest::SubscribeProbe(
-      cupti, &subscriber, [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void* call) {
-        if (to_finalize != nullptr &&
-            static_cast<const CUpti_CallbackData*>(call)->callbackSite == CUPTI_API_EXIT) {
-          std::exchange(to_finalize, nullptr)->Finalize();
-        }
-      });
-  cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
-                       CUPTI_DRIVER_TRACE_CBID_cuDeviceGetCount);
-  to_finalize = &cupti;
-  int count = 0;
-  CallDriver("cuDeviceGetCount", &count);
-  return std::exchange(to_finalize, nullptr) == nullptr;
+// CUPTI's guide asks for this to be done as a call to CUDA returns.
+void FinalizeAtExit(void* data, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                    const void* info) {
+  if (to_finalize == nullptr) return for_other_threads.load()(data, domain, id, info);
+  const auto& call = *static_cast<const CUpti_CallbackData*>(info);
+  if (domain != CUPTI_CB_DOMAIN_DRIVER_API || call.callbackSite != CUPTI_API_EXIT) return;
+  earlier_correlations += call.correlationId;
+  const nvidia::Cupti& cupti = *std::exchange(to_finalize, nullptr);
+  const Quarantine quarantine(cupti.library);
+  // A graph that is launched once CUPTI makes no more callbacks would be broken for good.
+  const DriverToItself alone(os::kSecondNs);
+  cupti.Finalize();
 }
 
 }  // namespace
 
-void NoteGraphLaunch(bool recorded) {
-  static thread_local const uint32_t kSelf = os::ThreadId();
-  const uint32_t launcher = recorded ? kSelf : kAnybody;
-  if (uint32_t known = kNobody;
-      !graph_launcher.compare_exchange_strong(known, launcher) && known != launcher) {
-    graph_launcher = kAnybody;
-  }
+void NoteTracedGraph() {
+  if (!has_traced_graphs.load(std::memory_order_relaxed)) has_traced_graphs = true;
 }
 
-bool ReleaseCupti(const nvidia::Cupti& cupti, bool is_quiet) {
-  guest::StopProbeCallbacks();
-  const uint32_t launcher = graph_launcher;
-  // The graphs that are launched from now on go unseen, like those of a guest.
-  if (launcher != kNobody) graph_launcher = kAnybody;
-  if (guest::HasSubscription() || guest::HoldsActivity()) return false;
-  const RightOfWay first;
-  const bool is_safe = is_quiet && cupti.ApiVersion() >= kRestartableVersion &&
-                       (launcher == kNobody || launcher == os::ThreadId()) && !guest::WasSeen();
-  // Otherwise the subscription stays, with nothing enabled. To end it would free what CUPTI reads,
-  // with no lock, in other threads' calls.
-  if (!is_safe || !FinalizeInsideACall(cupti)) return false;
-  graph_launcher = kNobody;
+void NoteRecordsOff() {
+  if (has_traced_graphs) would_break_graphs = true;
+}
+
+std::string_view WhyCuptiStays(const nvidia::Cupti& cupti) {
+  if (cupti.ApiVersion() < kRestartableVersion) return "that is safe only from CUPTI 12.6 on";
+  if (guest::WasSeen() || guest::HoldsActivity()) return "the program has a profiler of its own";
+  if (would_break_graphs) return "that would now break the program's CUDA graphs";
+  if (finalisations == kMostFinalisations) {
+    return "CUPTI loses 0.6 MB of GPU memory each time that it is attached, which has been 256 "
+           "times";
+  }
+  return {};
+}
+
+bool FinalizeCupti(const nvidia::Cupti& cupti, CUpti_CallbackFunc callback) {
+  CUpti_SubscriberHandle subscriber = nullptr;
+  for_other_threads = callback;
+  guest::SubscribeProbe(cupti, &subscriber, FinalizeAtExit);
+  cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
+                       CUPTI_DRIVER_TRACE_CBID_cuDeviceGetCount);
+  NoteThatNoCaptureIsOpen();
+  to_finalize = &cupti;
+  int count = 0;
+  CallDriver("cuDeviceGetCount", &count);
+  if (std::exchange(to_finalize, nullptr) != nullptr) return false;
+  ++finalisations;
+  has_traced_graphs = would_break_graphs = false;
   guest::OnUnsubscribed();
+  Lane::ForgetNames();  // CUPTI's own are gone, and modules may be unloaded unseen.
   return true;
 }
 

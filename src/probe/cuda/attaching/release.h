@@ -1,17 +1,23 @@
+// Detaching CUPTI from the process. Once it has been started, every CUDA call is slower until it is
+// finalised, whatever has been disabled.
 #pragma once
+
+#include <string_view>
 
 #include "nvidia/cupti.h"
 
 namespace wg::probe::cuda {
 
-// Call it before each graph launch of a process that may release CUPTI. `recorded` says that kernel
-// records are known to be on.
-void NoteGraphLaunch(bool recorded);
+// A graph has been launched, or may have been, with kernel records on.
+void NoteTracedGraph();
+// Kernel records have been turned off.
+void NoteRecordsOff();
 
-// Ends the probe's use of CUPTI, whose activity records it must have given up. Once kernel records
-// have been on, launches stay slower until CUPTI is finalised, so that is done where it is safe.
-// `is_quiet` says that the work which was launched with them has ended, and that no other thread is
-// using CUDA: beside one that launches, CUPTI 13.0 corrupts the heap. Returns whether it was done.
-bool ReleaseCupti(const nvidia::Cupti& cupti, bool is_quiet);
+// Why this process cannot do without CUPTI now, as the end of a sentence. Empty if it can.
+std::string_view WhyCuptiStays(const nvidia::Cupti& cupti);
+
+// Finalises it, in a standstill, and with its records flushed. Other threads' callbacks go on
+// reaching `callback` for as long as CUPTI makes them. False if it could not be done.
+bool FinalizeCupti(const nvidia::Cupti& cupti, CUpti_CallbackFunc callback);
 
 }  // namespace wg::probe::cuda

@@ -7,8 +7,14 @@
 
 #include "probe/cuda/activity_collector.h"
 #include "probe/cuda/attaching/contexts.h"
+#include "probe/cuda/attaching/cupti_switch.h"
+#include "probe/cuda/attaching/idle_gpu.h"
+#include "probe/cuda/attaching/quarantine.h"
+#include "probe/cuda/attaching/right_of_way.h"
 #include "probe/cuda/device_description.h"
 #include "probe/cuda/engines/engine.h"
+#include "probe/cuda/guest/callbacks.h"
+#include "probe/cuda/stream_number.h"
 #include "probe/guard.h"
 #include "probe/stream_lookup.h"
 
@@ -37,15 +43,19 @@ class Timeline final : public Backend {
         cupti_(cupti),
         activity_(session, cupti_),
         calls_(session, cupti_, DriverCalls::Load(), kernels_),
-        collector_(session, cupti_, kernels_, activity_, calls_) {}
+        collector_(session, cupti_, kernels_, activity_, calls_),
+        switch_(session, cupti_, OnCallback, calls_, activity_, collector_,
+                [this] { return AttachAgain(); }) {}
 
   void Start(CUpti_SubscriberHandle subscriber, bool driver_runs);
   void Collect(bool /*exiting*/) override {}
   void Detach() override;
-  Backend& collector() { return collector_; }
+  ActivityCollector& collector() { return collector_; }
   static void OnCallback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
 
  private:
+  void OnAttached(CUpti_SubscriberHandle subscriber, bool driver_runs);
+  bool AttachAgain();
   void OnResource(CUpti_CallbackId id, const CUpti_ResourceData& resource);
   void OnContextCreated(CUcontext context);
   void OnState(CUpti_CallbackId id, const StateData& state);
@@ -58,6 +68,7 @@ class Timeline final : public Backend {
   ActivitySwitch activity_;
   CallTracer calls_;
   ActivityCollector collector_;
+  CuptiSwitch switch_;
   std::mutex devices_mutex_;
   std::set<uint32_t> described_devices_;
 };
@@ -71,7 +82,7 @@ void WithTimeline(Body body) {
     Guarded([&] { body(timeline); });
 }
 
-void Timeline::Start(CUpti_SubscriberHandle subscriber, bool driver_runs) {
+void Timeline::OnAttached(CUpti_SubscriberHandle subscriber, bool driver_runs) {
   for (const CUpti_CallbackId id :
        {CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
         CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING,
@@ -89,16 +100,37 @@ void Timeline::Start(CUpti_SubscriberHandle subscriber, bool driver_runs) {
     });
     calls_.OnUnknownContexts([this](CUcontext context) { OnContextCreated(context); });
   }
-  calls_.Enable(subscriber);
-  cuda_stream_number = [](void* stream) {
-    uint32_t number = 0;
-    WithTimeline([&](Timeline* timeline) {
-      timeline->cupti_.GetStreamIdEx(nullptr, static_cast<CUstream>(stream), 0, &number);
-    });
-    return number;
-  };
+  calls_.OnAttached(subscriber);
   collector_.Start();
+}
+
+void Timeline::Start(CUpti_SubscriberHandle subscriber, bool driver_runs) {
+  OnAttached(subscriber, driver_runs);
+  cuda_stream_number = StreamNumberOf;
+  session_.AddBackend(switch_);
   if (session_.began_late()) session_.AddBackend(*this);
+}
+
+bool Timeline::AttachAgain() {
+  AwaitEndOfQuarantine();
+  const RightOfWay first;
+  CUpti_SubscriberHandle subscriber = nullptr;
+  CUptiResult result = CUPTI_SUCCESS;
+  const bool was_idle = WithIdleGpu(
+      kLongestHoldNs, [&] { result = guest::SubscribeProbe(cupti_, &subscriber, OnCallback); });
+  if (!was_idle || result != CUPTI_SUCCESS) {
+    collector_.Stop();
+    session_.Notify(wire::Severity::kError, "cupti_stopped",
+                    "Later CUDA work of this process is missing: " +
+                        (was_idle ? "attaching CUPTI again gave " + cupti_.ResultName(result) + "."
+                                  : kNeverIdle));
+    return false;
+  }
+  Lane::ForgetNames();
+  collector_.ForgetContexts();
+  calls_.ForgetContexts();
+  OnAttached(subscriber, true);
+  return true;
 }
 
 void Timeline::Detach() {
@@ -154,7 +186,10 @@ void Timeline::OnContextCreated(CUcontext context) {
       return;
     }
     const std::lock_guard lock(devices_mutex_);
-    if (described_devices_.empty() && driver_.DeviceCount() != 1) activity_.AddPeerCopies();
+    if (described_devices_.empty() && driver_.DeviceCount() != 1) {
+      calls_.peer_copies().Expect([this] { activity_.AddPeerCopies(); });
+      if (session_.settings().api == wire::ApiDetail::kNone) calls_.peer_copies().OnFirst();
+    }
     if (described_devices_.insert(ordinal).second) {
       const int device = static_cast<int>(ordinal);
       DescribeDevice(session_, driver_, device);

@@ -6,9 +6,10 @@
 #include <utility>
 
 #include "os/clock.h"
+#include "probe/cuda/attaching/call_gate.h"
+#include "probe/cuda/attaching/quarantine.h"
 #include "probe/cuda/guest/callbacks.h"
 #include "probe/cuda/guest/routing.h"
-#include "probe/cuda/launch_gate.h"
 
 namespace wg::probe::cuda::guest {
 namespace {
@@ -90,6 +91,7 @@ const nvidia::Cupti& Real() { return *SharedCupti(); }
 
 void Borrow() {
   if (lent.exchange(true)) return;
+  AwaitEndOfQuarantine();
   work_since_flush = false;
   if (const auto stop = stop_engines.load()) stop();
   if (ActivityOwner* giver = owner; std::exchange(owner_has_them, false) && giver != nullptr) {
@@ -114,7 +116,7 @@ void ReturnIfDone() {
 // `enable` is the guest's own call, which is made once it holds the records.
 template <class Enable>
 CUptiResult Begin(Claim claim, Enable enable) {
-  const LaunchGate::Closed gate;
+  const CallGate::Closed gate(CallClass::kLaunch);
   std::unique_lock lock(mutex);
   // Enabling a kind twice is as enabling it once. An engine may run in several contexts.
   const bool is_new = claim.kind == Claim::kEngine || !claims.contains(claim);
@@ -319,6 +321,8 @@ void DismissActivityOwner() {
 void OfferActivityToOwner() {
   if (const std::unique_lock lock(mutex, std::try_to_lock); lock) ReturnIfDone();
 }
+
+std::unique_lock<std::recursive_mutex> KeepOut() { return std::unique_lock(mutex); }
 
 bool HoldsActivity() { return lent; }
 void NoteWork() { work_since_flush.store(true, std::memory_order_relaxed); }

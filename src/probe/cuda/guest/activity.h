@@ -7,6 +7,7 @@
 #pragma once
 
 #include <atomic>
+#include <mutex>
 #include <span>
 
 #include "probe/cuda/guest/stand_in.h"
@@ -30,6 +31,8 @@ void DismissActivityOwner();
 // Has the owner Take them, unless it has them or the guest needs them. It waits for no lock, so
 // call it from time to time: the guest's last buffer may come back at any moment.
 void OfferActivityToOwner();
+// Until this lock is let go, a guest can neither take the records nor subscribe.
+[[nodiscard]] std::unique_lock<std::recursive_mutex> KeepOut();
 // While the guest has them, the probe's counter engines must rest as well.
 bool HoldsActivity();
 // The program has launched something meanwhile.

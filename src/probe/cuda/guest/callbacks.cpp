@@ -5,6 +5,8 @@
 #include <atomic>
 #include <utility>
 
+#include "probe/cuda/attaching/quarantine.h"
+#include "probe/cuda/guest/activity.h"
 #include "probe/cuda/guest/routing.h"
 #include "probe/nvtx_listener.h"
 
@@ -99,9 +101,13 @@ CUptiResult GuestSubscribe(CUpti_SubscriberHandle* subscriber, CUpti_CallbackFun
                            void* data) {
   if (subscriber == nullptr) return CUPTI_ERROR_INVALID_PARAMETER;
   if (subscription != nullptr) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  {
+    const auto not_while_detaching = KeepOut();
+    guest_was_seen = true;
+  }
+  AwaitEndOfQuarantine();
   const CUptiResult result = Subscribe(*SharedCupti(), subscriber);
   if (result != CUPTI_SUCCESS) return result;
-  guest_was_seen = true;
   nvtx_listener = DispatchNvtx;
   // Never freed, since another thread may be calling it when the guest unsubscribes.
   subscription = new Subscription{callback != nullptr ? callback : [](auto...) {}, data};
@@ -185,8 +191,8 @@ void StopProbeCallbacks() {
   for (uint32_t domain = 0; domain < kDomains; ++domain) StopListening(kProbe, domain);
 }
 
+bool IsSubscribed() { return handle != nullptr; }
 bool WasSeen() { return guest_was_seen; }
-bool HasSubscription() { return subscription != nullptr; }
 
 void OnUnsubscribed() {
   handle = nullptr;

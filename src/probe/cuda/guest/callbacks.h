@@ -19,8 +19,8 @@ void StopProbeCallbacks();
 // The subscription that both sides share has ended. Whoever subscribes next makes a new one.
 void OnUnsubscribed();
 
-// Whether the guest has one.
-bool HasSubscription();
+// Whether CUPTI has the subscription that both sides share.
+bool IsSubscribed();
 // Whether a guest has ever had one.
 bool WasSeen();
 // The guest gets no more callbacks, and may subscribe again.
