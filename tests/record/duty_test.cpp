@@ -64,6 +64,18 @@ std::vector<int> LayeredStep() {
   return step;
 }
 
+TEST(DutyCycle, AttachesCuptiSeldomEnoughToLastForWeeks) {
+  DutyHost host{DutyCycle(10)};
+  const auto attach = [](DutyCycle& cycle, int64_t, int64_t, bool capturing) {
+    if (capturing) cycle.OnAttached();
+  };
+  host.RunFor(120 * kSecond, attach);
+  EXPECT_LT(host.LastWholeNs(), 2 * kSecond);
+  host.RunFor(2 * kDay, attach);
+  EXPECT_LT(host.windows.size(), 170);
+  EXPECT_NEAR(host.Percent(), 10, 0.5);
+}
+
 TEST(DutySchedule, KeepsItsShareOverDaysWithNoTinyWindowOrGap) {
   for (const double percent : {0.1, 1.0, 10.0, 33.3, 50.0, 90.0, 99.9}) {
     const DutySchedule schedule(percent);
