@@ -95,6 +95,10 @@ void DropDoubtfulSequences(const Traffic& traffic, Group& group) {
   }
 }
 
+bool TakeTurns(const Member& one, const Member& other) {
+  return one.shares_device && one.source == other.source && one.device == other.device;
+}
+
 }  // namespace
 
 Channels ChannelsOf(const Traffic& traffic) {
@@ -137,9 +141,15 @@ std::vector<Group> InferGroups(const Traffic& traffic, std::vector<Channel> loos
   std::vector<size_t> recent;
   for (Channel& channel : loose) {
     const auto fits = [&](size_t index) {
-      const Group& group = groups[index];
-      return group.channels.back().member != channel.member &&
-             EndTogether(group.channels[0].turns, channel.turns);
+      Group& group = groups[index];
+      if (group.channels.back().member == channel.member) return false;
+      const Channel& first = group.channels[0];
+      if (TakeTurns(traffic.members[first.member], traffic.members[channel.member]) &&
+          RunTogether(first.turns, channel.turns)) {
+        group.relation = Relation::kSameGroup;
+        return true;
+      }
+      return EndTogether(first.turns, channel.turns);
     };
     const auto found = std::ranges::find_if(recent, fits);
     if (found == recent.end()) {

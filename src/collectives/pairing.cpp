@@ -229,6 +229,20 @@ bool EndTogether(Turns left, Turns right, int64_t shift_ns) {
   return together > 2 * apart && 4 * together >= std::min(sampled, left.size());
 }
 
+bool RunTogether(Turns left, Turns right) {
+  const Pairs pairs = PairByTime(left, right, Relation::kSameGroup);
+  const auto overlapping = std::ranges::count_if(
+      pairs, [&](const auto& pair) { return NeedsAll(left[pair.first].call->operation); });
+  if (overlapping < kFewest) return false;
+  const auto within = [](Turns turns, Turns others) {
+    return std::ranges::count_if(turns, [&](const Turn& turn) {
+      return !IsOver(*turn.call, *others.front().call, 0, 0) &&
+             !IsOver(*others.back().call, *turn.call, 0, 0);
+    });
+  };
+  return 10 * overlapping >= 9 * std::max(within(left, right), within(right, left));
+}
+
 std::optional<int64_t> LikeliestShift(Turns left, Turns right) {
   constexpr int64_t kNearInTime = 32, kNearInOrder = 8;
   if (std::ssize(left) < kFewest || std::ssize(right) < kFewest) return std::nullopt;

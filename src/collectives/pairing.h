@@ -40,6 +40,10 @@ Pairs Pair(Turns left, Turns right, Relation relation);
 // Whether enough calls end together to show that the two talk to each other.
 bool EndTogether(Turns left, Turns right, int64_t shift_ns = 0);
 
+// The same for two that take turns on one GPU, whose ends are a turn apart: whether nearly all the
+// collectives of each, in the time that both have, overlap one of the other's.
+bool RunTogether(Turns left, Turns right);
+
 // The shift that makes the calls on the right end most exactly with calls on the left.
 std::optional<int64_t> LikeliestShift(Turns left, Turns right);
 

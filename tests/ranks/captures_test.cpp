@@ -17,6 +17,29 @@ struct Faulty {
   double cost_ms;
 };
 
+// As `trace --pid` records a job: too late for NCCL's ranges.
+Trace WithKernelsAlone(const Trace& trace) {
+  TraceBuilder copy;
+  store::ForEachTable([&]<class Row>(const Row&) {
+    if (Row::kTable == store::TableId::collectives || Row::kTable == store::TableId::communicators)
+      return;
+    store::Scan<Row>(trace, store::kAllColumns, [&](const Row& row) { copy.Add(row); });
+  });
+  return copy.Build();
+}
+
+TEST(RankCaptures, KernelsAloneShowTheStragglerOnASharedGpu) {
+  for (const char* name : {"ddp-sleep.wg", "ddp-loader.wg", "fsdp-sleep.wg"}) {
+    const Report report = Explain(WithKernelsAlone(Capture(name)));
+    EXPECT_EQ(First(report, "advice", "kind"), "straggler") << name;
+    EXPECT_EQ(First(report, "advice", "job_rank"), "1") << name;
+  }
+  for (const char* name : {"ddp-none.wg", "fsdp-none.wg"}) {
+    EXPECT_THAT(Cells(Explain(WithKernelsAlone(Capture(name))), "advice", {"kind"}),
+                Not(HasSubstr("straggler")));
+  }
+}
+
 TEST(RankCaptures, EachFaultIsBlamedFirstOnItsRankAndLine) {
   constexpr double kDdpMs = 20.601, kFsdpMs = 24.761;
   for (const auto& [name, cause, cost_ms] : {

@@ -163,7 +163,7 @@ void Inject(Session& session) {
   WatchForGraphs();
   session.capture().Refresh();
   if (session.settings().begins_detached && !session.capture().on()) {
-    cuda_stream_number = StreamNumberOf;
+    cuda_stream_number = DriversStreamNumber;
     return session.AddBackend(session.Make<FirstWindow>(session));
   }
   const uint64_t start_ticks = session.Ticks();

@@ -4,9 +4,8 @@
 
 namespace wg::probe::cuda {
 
-// The number that CUPTI's records give a stream, or 0. It asks the driver, since asking CUPTI would
-// attach it.
-inline uint32_t StreamNumberOf(void* stream) {
+// The number that CUPTI will give a stream once it is attached, or 0. Asking it would attach it.
+inline uint32_t DriversStreamNumber(void* stream) {
   unsigned long long id = 0;
   CallTracer::Unrecorded([&] { CallDriver("cuStreamGetId", static_cast<CUstream>(stream), &id); });
   return static_cast<uint32_t>(id);

@@ -68,6 +68,13 @@ void CuptiSwitch::OnCapture(bool on) {
   while (!window_is_sent_ && !ending_ && os::NowNs() < deadline_ns) os::SleepNs(100'000);
 }
 
+bool CuptiSwitch::IfAttached(const std::function<void()>& body) {
+  const std::unique_lock lock(switching_, std::chrono::nanoseconds(kLongestQueueNs));
+  if (!lock || state_ == State::kDetached) return false;
+  body();
+  return true;
+}
+
 void CuptiSwitch::FollowCapture() {
   const std::unique_lock lock(switching_, std::try_to_lock);
   if (!lock || ending_) return;

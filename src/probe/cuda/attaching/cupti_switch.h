@@ -29,6 +29,9 @@ class CuptiSwitch final : public Backend {
   void AwaitWork(int64_t deadline_ns) override;
   void Detach() override;
 
+  // Runs `body`, and keeps CUPTI attached meanwhile. False if it is not.
+  bool IfAttached(const std::function<void()>& body);
+
  private:
   // It is attached with records off in the second and the last: for a while, or for a reason.
   enum class State : uint8_t { kDetached, kWatching, kTracing, kStaying };

@@ -106,7 +106,16 @@ void Timeline::OnAttached(CUpti_SubscriberHandle subscriber, bool driver_runs) {
 
 void Timeline::Start(CUpti_SubscriberHandle subscriber, bool driver_runs) {
   OnAttached(subscriber, driver_runs);
-  cuda_stream_number = StreamNumberOf;
+  cuda_stream_number = [](void* stream) {
+    uint32_t number = 0;
+    WithTimeline([&](Timeline* timeline) {
+      const bool is_attached = timeline->switch_.IfAttached([&] {
+        timeline->cupti_.GetStreamIdEx(nullptr, static_cast<CUstream>(stream), 0, &number);
+      });
+      if (!is_attached) number = DriversStreamNumber(stream);
+    });
+    return number;
+  };
   session_.AddBackend(switch_);
   if (session_.began_late()) session_.AddBackend(*this);
 }
