@@ -146,7 +146,7 @@ void NameStream(uint32_t number, std::string_view name) noexcept {
 
 void NameCudaStream(void* stream, std::string_view name) noexcept {
   const auto look_up = cuda_stream_number.load();
-  NameStream(look_up != nullptr ? look_up(stream) : 0, name);
+  if (const auto number = look_up != nullptr ? look_up(stream, name) : 0) NameStream(*number, name);
 }
 
 }  // namespace wg::probe

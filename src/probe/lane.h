@@ -39,7 +39,7 @@ class Lane : public wire::LaneWriter {
   static size_t FirstSlot(const char* name) {
     return (reinterpret_cast<uintptr_t>(name) * 0x9e3779b97f4a7c15) >> (64 - kSlotBits);
   }
-  uint16_t FindOrSend(const char* name);
+  [[gnu::cold]] uint16_t FindOrSend(const char* name);
 
   static inline std::atomic<uint32_t> names_epoch;
   uint32_t epoch_ = names_epoch;

@@ -6,7 +6,7 @@
 extern "C" int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table);
 
 int main() {
-  wg::probe::cuda_stream_number = [](void* stream) {
+  wg::probe::cuda_stream_number = [](void* stream, std::string_view) -> std::optional<uint32_t> {
     const auto handle = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(stream));
     return handle <= 4 ? 100 + handle : 0;
   };

@@ -39,7 +39,9 @@ void CallTracer::WatchForPeers(const CallKind& kind, const CUpti_CallbackData& c
   if (may_copy) peer_copies_.OnFirst();
 }
 
-void CallTracer::OnFailed(const CallKind& kind, int32_t result) {
+void CallTracer::AfterCall(const CallKind& kind, const CUpti_CallbackData& call, int32_t result,
+                           Lane* lane, bool& captured) {
+  if (result == 0) return Unrecorded([&] { FollowUpOn(kind, call, lane, captured); });
   if (kind.follow_up != FollowUp::kBeginCapture && kind.follow_up != FollowUp::kEndCapture) return;
   stacks::OnGraphCapture(false);
   kind.follow_up == FollowUp::kBeginCapture ? captures_.OnBeginFailed()

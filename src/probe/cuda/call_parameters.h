@@ -38,17 +38,27 @@ struct Handles {
   uint64_t bytes = 0;
 };
 
-[[gnu::always_inline]] inline Handles ReadParameters(const CallKind& kind, const void* words) {
+inline CUstream StreamMeant(const CallKind& kind, CUstream given) {
+  return given == nullptr && kind.per_thread_stream ? CU_STREAM_PER_THREAD : given;
+}
+
+inline Handles ReadLaunchParameters(const CallKind& kind, const void* words) {
+  if (kind.parameters == Parameters::kUnread) return {};
+  return {
+      true,
+      StreamMeant(kind, kind.parameters == Parameters::kLaunch
+                            ? static_cast<const cuLaunchKernel_params*>(words)->hStream
+                            : static_cast<const cuLaunchKernelEx_params*>(words)->config->hStream)};
+}
+
+inline Handles ReadParameters(const CallKind& kind, const void* words) {
   const auto on = [&](CUstream stream, uint64_t event = 0, uint64_t value_waits = 0) {
-    return Handles{true,
-                   stream == nullptr && kind.per_thread_stream ? CU_STREAM_PER_THREAD : stream,
-                   event, value_waits};
+    return Handles{true, StreamMeant(kind, stream), event, value_waits};
   };
   switch (kind.parameters) {
     case Parameters::kUnread: break;
-    case Parameters::kLaunch: return on(static_cast<const cuLaunchKernel_params*>(words)->hStream);
-    case Parameters::kLaunchConfig:
-      return on(static_cast<const cuLaunchKernelEx_params*>(words)->config->hStream);
+    case Parameters::kLaunch:
+    case Parameters::kLaunchConfig: return ReadLaunchParameters(kind, words);
     case Parameters::kStream: return on(Word<CUstream>(words, 0));
     case Parameters::kGraphStream: return on(Word<CUstream>(words, 1));
     case Parameters::kEventStream: return on(Word<CUstream>(words, 1), Word<uint64_t>(words, 0));

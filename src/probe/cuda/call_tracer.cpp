@@ -6,6 +6,7 @@
 #include "os/thread.h"
 #include "probe/cuda/attaching/call_gate.h"
 #include "probe/cuda/attaching/correlation.h"
+#include "probe/cuda/attaching/stream_names.h"
 #include "probe/cuda/call_parameters.h"
 #include "probe/cuda/guest/activity.h"
 #include "probe/cuda/poll_run.h"
@@ -110,7 +111,10 @@ void CallTracer::OnDetached() {
   graphs_.OnDetached();
 }
 
-void CallTracer::OnCall(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& call) {
+// The driver's own work pushes this code out of the processor's caches between two launches. So
+// launches have a copy of Enter and Exit from which the compiler drops all that they do not need.
+[[gnu::flatten]] void CallTracer::OnCall(bool of_driver, CUpti_CallbackId id,
+                                         const CUpti_CallbackData& call) noexcept {
   // In a shared library each use of a thread_local is a call, which GCC repeats unless it is kept
   // from knowing where this address came from.
   ThreadCalls* address = &thread_calls;
@@ -118,20 +122,32 @@ void CallTracer::OnCall(bool of_driver, CUpti_CallbackId id, const CUpti_Callbac
   ThreadCalls& calls = *address;
   if (calls.muted || id >= kMaxCallbackId) [[unlikely]]
     return;
-  if (const uint32_t now = attachment.load(std::memory_order_relaxed); calls.attachment != now)
-      [[unlikely]] {
-    calls = {.presence = &CallGate::OwnPresence(), .attachment = now};
-  }
   const CallKind& kind = kinds_[of_driver][id];
-  if (!kind.is_traced) [[unlikely]] {
+  Guarded([&] {
+    if (kind.role != wire::Role::kLaunch || !kind.is_traced ||
+        calls.attachment != attachment.load(std::memory_order_relaxed)) [[unlikely]] {
+      OnAnyCall(calls, of_driver, kind, call);
+    } else if (call.callbackSite == CUPTI_API_ENTER) {
+      Enter<true>(calls, of_driver, kind, call);
+    } else if (calls.depth > 0) {
+      Exit<true>(calls, kind, call);
+    }
+  });
+}
+
+[[gnu::noinline]] void CallTracer::OnAnyCall(ThreadCalls& calls, bool of_driver,
+                                             const CallKind& kind, const CUpti_CallbackData& call) {
+  if (const uint32_t now = attachment.load(std::memory_order_relaxed); calls.attachment != now)
+    calls = {.presence = &CallGate::OwnPresence(), .attachment = now};
+  if (!kind.is_traced) {
     if (call.callbackSite == CUPTI_API_ENTER && calls.depth == 0)
       CallGate::Pass(ClassOf(kind), *calls.presence);
-  } else if (kind.polls) [[unlikely]] {
+  } else if (kind.polls) {
     OnPoll(calls, of_driver, kind, call);
   } else if (call.callbackSite == CUPTI_API_ENTER) {
-    Enter(calls, of_driver, kind, call);
+    Enter<false>(calls, of_driver, kind, call);
   } else if (calls.depth > 0) {  // Else it is the call in which the probe was loaded.
-    Exit(calls, kind, call);
+    Exit<false>(calls, kind, call);
   }
 }
 
@@ -152,25 +168,27 @@ inline wire::Enter CallTracer::EnterRecord(Lane& lane, bool of_driver, wire::Rol
           .kernel = kernel};
 }
 
-inline bool CallTracer::Admit(ThreadCalls& calls, const CallKind& kind) {
-  calls.presence->store(ClassOf(kind), std::memory_order_relaxed);
+inline bool CallTracer::Admit(ThreadCalls& calls, CallClass call) {
+  calls.presence->store(call, std::memory_order_relaxed);
   // Whoever closes the gate waits before looking, which does the work of a fence for both sides.
   std::atomic_signal_fence(std::memory_order_seq_cst);
-  return !(session_.exiting() || CallGate::is_closed()) || HoldBack(calls, kind);
+  return !(session_.exiting() || CallGate::is_closed()) || HoldBack(calls, call);
 }
 
-inline void CallTracer::Enter(ThreadCalls& calls, bool of_driver, const CallKind& kind,
-                              const CUpti_CallbackData& call) {
+template <bool kLaunches>
+void CallTracer::Enter(ThreadCalls& calls, bool of_driver, const CallKind& kind,
+                       const CUpti_CallbackData& call) {
+  const wire::Role role = kLaunches ? wire::Role::kLaunch : kind.role;
   if (calls.depth == 0) {
-    if (!Admit(calls, kind)) [[unlikely]]
+    if (!Admit(calls, kLaunches ? CallClass::kLaunch : ClassOf(kind))) [[unlikely]]
       return;
     ThreadState* thread = recording() ? ThreadState::Get() : nullptr;
     calls.lane = thread != nullptr ? &thread->lane : nullptr;
     calls.captured = false;
     calls.polls.Interrupt();
-    if (thread != nullptr && kind.by_default) {
-      const bool launches = kind.role == wire::Role::kLaunch;
-      stacks::BeforeCall(*thread, kind.role, launches ? call.symbolName : call.functionName);
+    if (thread != nullptr && (kLaunches || kind.by_default)) [[likely]] {
+      stacks::BeforeCall(*thread, role,
+                         role == wire::Role::kLaunch ? call.symbolName : call.functionName);
     }
   }
   ++calls.depth;
@@ -178,29 +196,29 @@ inline void CallTracer::Enter(ThreadCalls& calls, bool of_driver, const CallKind
   if (lane != nullptr) [[likely]] {
     if (devices_[call.contextUid % kContextSlots].load(std::memory_order_relaxed) == 0) [[unlikely]]
       AdoptIfUnknown(kind, call);
-    lane->Write(EnterRecord(*lane, of_driver, kind.role, call));
+    lane->Write(EnterRecord(*lane, of_driver, role, call));
   } else if (paused_ && GivesWork(kind)) {
     guest::NoteWork();
   }
-  if (kind.follow_up != FollowUp::kNone || kind.peers != Peers::kNever) [[unlikely]]
+  if (!kLaunches && (kind.follow_up != FollowUp::kNone || kind.peers != Peers::kNever))
     Prepare(kind, call, lane);
 }
 
-inline void CallTracer::Exit(ThreadCalls& calls, const CallKind& kind,
-                             const CUpti_CallbackData& call) {
+template <bool kLaunches>
+void CallTracer::Exit(ThreadCalls& calls, const CallKind& kind, const CUpti_CallbackData& call) {
   // Of the bookkeeping calls, a few return something else than a status.
   const bool has_status = call.functionReturnValue != nullptr && kind.returns_status;
   const int32_t result = has_status ? *static_cast<const int32_t*>(call.functionReturnValue) : 0;
-  if ((kind.follow_up != FollowUp::kNone || kernels_.any_launcher()) && result == 0) [[unlikely]]
-    Unrecorded([&] { FollowUpOn(kind, call, calls.lane, calls.captured); });
-  if (result != 0) [[unlikely]]
-    OnFailed(kind, result);
-  if (calls.lane != nullptr) {
+  if ((!kLaunches && kind.follow_up != FollowUp::kNone) || kernels_.any_launcher()) [[unlikely]]
+    AfterCall(kind, call, result, calls.lane, calls.captured);
+  if (calls.lane != nullptr) [[likely]] {
     const uint64_t ticks = session_.Ticks();
     if (calls.captured && kind.role == wire::Role::kLaunch && adopts_) [[unlikely]]
       captures_.OnCaptured();
     // The handles in a call that failed may be anything.
-    const Handles handles = result == 0 ? ReadParameters(kind, call.functionParams) : Handles{};
+    const Handles handles = result != 0 ? Handles{}
+                            : kLaunches ? ReadLaunchParameters(kind, call.functionParams)
+                                        : ReadParameters(kind, call.functionParams);
     const uint32_t stream =
         handles.has_stream ? StreamNumber(calls, call.context, handles.stream) : 0;
     calls.lane->Write(wire::Exit{.result = result,
@@ -212,7 +230,7 @@ inline void CallTracer::Exit(ThreadCalls& calls, const CallKind& kind,
   }
   if (--calls.depth > 0) return;
   calls.presence->store(CallClass::kNone, std::memory_order_release);
-  if (result != 0 || kind.role != wire::Role::kLaunch) AfterOutermost(kind, result);
+  if (result != 0 || (!kLaunches && kind.role != wire::Role::kLaunch)) AfterOutermost(kind, result);
 }
 
 // A run of polls that ends in "ready" is written as one call that waits. A poll that finds a fault
@@ -220,7 +238,7 @@ inline void CallTracer::Exit(ThreadCalls& calls, const CallKind& kind,
 void CallTracer::OnPoll(ThreadCalls& calls, bool of_driver, const CallKind& kind,
                         const CUpti_CallbackData& call) {
   if (call.callbackSite == CUPTI_API_ENTER) {
-    if (calls.depth == 0 && !Admit(calls, kind)) return;
+    if (calls.depth == 0 && !Admit(calls, CallClass::kAny)) return;
     if (calls.depth++ == 0) calls.lane = nullptr;
     return;
   }
@@ -243,7 +261,7 @@ void CallTracer::OnPoll(ThreadCalls& calls, bool of_driver, const CallKind& kind
   calls.lane = &thread->lane;
   calls.captured = false;
   calls.depth = 1;
-  Exit(calls, kind, call);
+  Exit<false>(calls, kind, call);
 }
 
 // Asking CUPTI takes a lock, so each thread remembers the streams that it uses.
@@ -251,18 +269,25 @@ inline uint32_t CallTracer::StreamNumber(ThreadCalls& calls, CUcontext context, 
   const uint32_t epoch = streams_epoch_.load(std::memory_order_relaxed);
   auto& known = calls.streams[(reinterpret_cast<uintptr_t>(stream) * 0x9e3779b97f4a7c15) >> 60];
   if (known.handle != stream || known.context != context || known.epoch != epoch) [[unlikely]] {
-    known = {context, stream, epoch, 0};
-    const bool per_thread = stream == CU_STREAM_PER_THREAD;
-    const bool implicit = per_thread || stream == nullptr || stream == CU_STREAM_LEGACY;
-    if (implicit && context == nullptr) return 0;
-    Unrecorded([&] {
-      if (cupti_.GetStreamIdEx(implicit ? context : nullptr, implicit ? nullptr : stream,
-                               per_thread, &known.number) != CUPTI_SUCCESS) {
-        known.number = 0;
-      }
-    });
+    known = {context, stream, epoch, AskStreamNumber(*calls.lane, context, stream)};
   }
   return known.number;
+}
+
+uint32_t CallTracer::AskStreamNumber(Lane& lane, CUcontext context, CUstream stream) {
+  const bool per_thread = stream == CU_STREAM_PER_THREAD;
+  const bool implicit = per_thread || stream == nullptr || stream == CU_STREAM_LEGACY;
+  if (implicit && context == nullptr) return 0;
+  uint32_t number = 0;
+  Unrecorded([&] {
+    if (cupti_.GetStreamIdEx(implicit ? context : nullptr, implicit ? nullptr : stream, per_thread,
+                             &number) != CUPTI_SUCCESS) {
+      number = 0;
+    } else if (const auto name = TakeStreamName(stream)) {
+      lane.Write(wire::StreamName{.stream = number}, *name);
+    }
+  });
+  return number;
 }
 
 void CallTracer::AdoptIfUnknown(const CallKind& kind, const CUpti_CallbackData& call) {
@@ -273,13 +298,13 @@ void CallTracer::AdoptIfUnknown(const CallKind& kind, const CUpti_CallbackData& 
 // process is usually gone before that shows, but CUPTI makes exiting slower. So such a thread waits
 // here, as if it had not been scheduled, though not for ever: a later exit handler may want to join
 // it.
-bool CallTracer::HoldBack(ThreadCalls& calls, const CallKind& kind) {
-  CallGate::Pass(ClassOf(kind), *calls.presence);
+bool CallTracer::HoldBack(ThreadCalls& calls, CallClass call) {
+  CallGate::Pass(call, *calls.presence);
   if (calls.attachment != attachment) {
     *calls.presence = CallClass::kNone;
     return false;
   }
-  if (ClassOf(kind) == CallClass::kLaunch && session_.exiting() &&
+  if (call == CallClass::kLaunch && session_.exiting() &&
       session_.exiting_thread() != os::ThreadId()) {
     static const int64_t until_ns = os::NowNs() + 2 * os::kSecondNs;
     while (os::NowNs() < until_ns) os::SleepNs(10 * os::kMillisecondNs);

@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "nvidia/cupti.h"
+#include "probe/cuda/attaching/call_gate.h"
 #include "probe/cuda/call_catalog.h"
 #include "probe/cuda/end_marks.h"
 #include "probe/cuda/executable_graphs.h"
@@ -41,7 +42,7 @@ class CallTracer {
   void HearOtherCalls(bool on);
   // In the standstill in which CUPTI was finalised.
   void OnDetached();
-  void OnCall(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& call);
+  void OnCall(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& call) noexcept;
 
   // While the results of calls cannot be had, the calls are left out too.
   void Pause(bool paused) { paused_ = paused; }
@@ -91,25 +92,33 @@ class CallTracer {
   void Hear(bool on, Chosen chosen);
   wire::Enter EnterRecord(Lane& lane, bool of_driver, wire::Role role,
                           const CUpti_CallbackData& call) const;
+  void OnAnyCall(ThreadCalls& calls, bool of_driver, const CallKind& kind,
+                 const CUpti_CallbackData& call);
+  template <bool kLaunches>
   void Enter(ThreadCalls& calls, bool of_driver, const CallKind& kind,
              const CUpti_CallbackData& call);
+  template <bool kLaunches>
   void Exit(ThreadCalls& calls, const CallKind& kind, const CUpti_CallbackData& call);
   void OnPoll(ThreadCalls& calls, bool of_driver, const CallKind& kind,
               const CUpti_CallbackData& call);
   uint32_t StreamNumber(ThreadCalls& calls, CUcontext context, CUstream stream);
-  void AdoptIfUnknown(const CallKind& kind, const CUpti_CallbackData& call);
+  [[gnu::cold, gnu::noinline]] uint32_t AskStreamNumber(Lane& lane, CUcontext context,
+                                                        CUstream stream);
+  [[gnu::cold, gnu::noinline]] void AdoptIfUnknown(const CallKind& kind,
+                                                   const CUpti_CallbackData& call);
   // For an outermost call. False if CUPTI was detached while it waited, so that its end is not
   // heard.
-  bool Admit(ThreadCalls& calls, const CallKind& kind);
-  bool HoldBack(ThreadCalls& calls, const CallKind& kind);
-  void AfterOutermost(const CallKind& kind, int32_t result);
+  bool Admit(ThreadCalls& calls, CallClass call);
+  [[gnu::cold, gnu::noinline]] bool HoldBack(ThreadCalls& calls, CallClass call);
+  [[gnu::noinline]] void AfterOutermost(const CallKind& kind, int32_t result);
 
   // These are in call_follow_ups.cpp. `lane` is null if the call is not being recorded.
   void Prepare(const CallKind& kind, const CUpti_CallbackData& call, Lane* lane);
   void WatchForPeers(const CallKind& kind, const CUpti_CallbackData& call);
-  void OnFailed(const CallKind& kind, int32_t result);
   void AnnounceGraph(Lane& lane, const CallKind& kind, const CUpti_CallbackData& call);
   // `captured` says whether the call went into a graph.
+  void AfterCall(const CallKind& kind, const CUpti_CallbackData& call, int32_t result, Lane* lane,
+                 bool& captured);
   void FollowUpOn(const CallKind& kind, const CUpti_CallbackData& call, Lane* lane, bool& captured);
   void OnGraphLaunched(Lane& lane, const CUpti_CallbackData& call, CUstream stream);
   void OnGraphUpdated(CUgraphExec executable, CUgraph graph);

@@ -10,11 +10,11 @@
 #include "probe/cuda/attaching/idle_gpu.h"
 #include "probe/cuda/attaching/quarantine.h"
 #include "probe/cuda/attaching/right_of_way.h"
+#include "probe/cuda/attaching/stream_names.h"
 #include "probe/cuda/engines/engine.h"
 #include "probe/cuda/guest/callbacks.h"
 #include "probe/cuda/guest/routing.h"
 #include "probe/cuda/leak_check.h"
-#include "probe/cuda/stream_number.h"
 #include "probe/guard.h"
 #include "probe/sdk/runtimes.h"
 #include "probe/stream_lookup.h"
@@ -163,7 +163,7 @@ void Inject(Session& session) {
   WatchForGraphs();
   session.capture().Refresh();
   if (session.settings().begins_detached && !session.capture().on()) {
-    cuda_stream_number = DriversStreamNumber;
+    cuda_stream_number = KeepStreamName;
     return session.AddBackend(session.Make<FirstWindow>(session));
   }
   const uint64_t start_ticks = session.Ticks();

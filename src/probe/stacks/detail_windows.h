@@ -63,7 +63,7 @@ class DetailWindows {
   void CloseUnlessHeld();
 
  private:
-  static constexpr uint16_t kBatch = 16;
+  static constexpr uint16_t kBatch = 64;
   static constexpr int64_t kMostIdleOperators = 20'000;
   static constexpr int64_t kMostCredit = 50'000;
 

@@ -11,10 +11,10 @@
 #include "probe/cuda/attaching/idle_gpu.h"
 #include "probe/cuda/attaching/quarantine.h"
 #include "probe/cuda/attaching/right_of_way.h"
+#include "probe/cuda/attaching/stream_names.h"
 #include "probe/cuda/device_description.h"
 #include "probe/cuda/engines/engine.h"
 #include "probe/cuda/guest/callbacks.h"
-#include "probe/cuda/stream_number.h"
 #include "probe/guard.h"
 #include "probe/stream_lookup.h"
 
@@ -56,6 +56,7 @@ class Timeline final : public Backend {
  private:
   void OnAttached(CUpti_SubscriberHandle subscriber, bool driver_runs);
   bool AttachAgain();
+  void OnNews(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
   void OnResource(CUpti_CallbackId id, const CUpti_ResourceData& resource);
   void OnContextCreated(CUcontext context);
   void OnState(CUpti_CallbackId id, const StateData& state);
@@ -75,12 +76,6 @@ class Timeline final : public Backend {
 
 // Null between sessions, and in the child of a fork, where CUDA is unusable.
 std::atomic<Timeline*> running_timeline = nullptr;
-
-template <class Body>
-void WithTimeline(Body body) {
-  if (Timeline* timeline = running_timeline.load(std::memory_order_acquire))
-    Guarded([&] { body(timeline); });
-}
 
 void Timeline::OnAttached(CUpti_SubscriberHandle subscriber, bool driver_runs) {
   for (const CUpti_CallbackId id :
@@ -106,13 +101,15 @@ void Timeline::OnAttached(CUpti_SubscriberHandle subscriber, bool driver_runs) {
 
 void Timeline::Start(CUpti_SubscriberHandle subscriber, bool driver_runs) {
   OnAttached(subscriber, driver_runs);
-  cuda_stream_number = [](void* stream) {
-    uint32_t number = 0;
-    WithTimeline([&](Timeline* timeline) {
-      const bool is_attached = timeline->switch_.IfAttached([&] {
-        timeline->cupti_.GetStreamIdEx(nullptr, static_cast<CUstream>(stream), 0, &number);
-      });
-      if (!is_attached) number = DriversStreamNumber(stream);
+  cuda_stream_number = [](void* stream, std::string_view name) {
+    std::optional<uint32_t> number = 0;
+    Guarded([&] {
+      Timeline* timeline = running_timeline;
+      const auto ask = [&] {
+        timeline->cupti_.GetStreamIdEx(nullptr, static_cast<CUstream>(stream), 0, &*number);
+      };
+      if (timeline != nullptr && !timeline->switch_.IfAttached(ask))
+        number = KeepStreamName(stream, name);
     });
     return number;
   };
@@ -149,14 +146,21 @@ void Timeline::Detach() {
 
 void Timeline::OnCallback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                           const void* data) {
-  WithTimeline([&](Timeline* timeline) {
-    if (domain == CUPTI_CB_DOMAIN_DRIVER_API || domain == CUPTI_CB_DOMAIN_RUNTIME_API) [[likely]] {
-      timeline->calls_.OnCall(domain == CUPTI_CB_DOMAIN_DRIVER_API, id,
-                              *static_cast<const CUpti_CallbackData*>(data));
-    } else if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
-      timeline->OnResource(id, *static_cast<const CUpti_ResourceData*>(data));
+  Timeline* timeline = running_timeline.load(std::memory_order_acquire);
+  if (timeline == nullptr) return;
+  if (domain != CUPTI_CB_DOMAIN_DRIVER_API && domain != CUPTI_CB_DOMAIN_RUNTIME_API) [[unlikely]]
+    return timeline->OnNews(domain, id, data);
+  timeline->calls_.OnCall(domain == CUPTI_CB_DOMAIN_DRIVER_API, id,
+                          *static_cast<const CUpti_CallbackData*>(data));
+}
+
+[[gnu::noinline]] void Timeline::OnNews(CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                        const void* data) {
+  Guarded([&] {
+    if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+      OnResource(id, *static_cast<const CUpti_ResourceData*>(data));
     } else if (domain == kStateDomain) {
-      timeline->OnState(id, *static_cast<const StateData*>(data));
+      OnState(id, *static_cast<const StateData*>(data));
     }
   });
 }
