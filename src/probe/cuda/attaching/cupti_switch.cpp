@@ -16,6 +16,7 @@ namespace {
 
 // A program that opens windows itself may open the next in a moment.
 constexpr int64_t kLingerNs = os::kSecondNs;
+constexpr int kMostRestsByTheProgram = 16;
 // For a thread that has opened one, and would launch its first kernels unseen.
 constexpr int64_t kLongestAttachNs = 10 * os::kSecondNs;
 // A program that is further ahead of its GPU hardly notices CUPTI.
@@ -114,6 +115,7 @@ void CuptiSwitch::Rest() {
   stacks::EndDetail();
   std::string_view reason = WhyItStaysBetweenWindows();
   if (reason.empty()) reason = Release(kLongestQueueNs);
+  rests_ += reason.empty();
   if (reason.empty() || reason == kInterrupted) return;
   calls_.SetReady(false);
   if (state_ == State::kTracing) activity_.OnCapture(false);
@@ -126,6 +128,11 @@ std::string_view CuptiSwitch::WhyItStaysBetweenWindows() const {
   if (session_.capture().awaits_profiler_start()) return "only CUPTI can see cudaProfilerStart";
   if (calls_.has_conditional_graphs())
     return "graphs would lose the kernels in their loops and branches";
+  const wire::Settings& settings = session_.settings();
+  if (!settings.begins_detached && !AreGraphsWatched())
+    return "graphs that are made meanwhile would lose their lines";
+  if (!settings.gate_moves && rests_ >= kMostRestsByTheProgram)
+    return "the program opens many of them, and each attachment costs some GPU memory";
   return {};
 }
 

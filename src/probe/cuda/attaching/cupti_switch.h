@@ -61,6 +61,7 @@ class CuptiSwitch final : public Backend {
   std::atomic<int64_t> rest_at_ns_ = 0;
   std::atomic<int64_t> detached_ns_ = 0;
   std::atomic<bool> ending_ = false;
+  int rests_ = 0;
   bool attach_failed_ = false;
   bool is_drained_ = false;
 };

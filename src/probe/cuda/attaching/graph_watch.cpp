@@ -1,6 +1,7 @@
 #include "probe/cuda/attaching/graph_watch.h"
 
 #include <atomic>
+#include <cstdlib>
 
 #include "os/library.h"
 #include "probe/cuda/call_tracer.h"
@@ -13,6 +14,7 @@ namespace {
 constexpr int64_t kBurstNs = 10 * os::kSecondNs;
 constexpr int64_t kLongestAttachNs = 10 * os::kSecondNs;
 
+std::atomic<bool> is_watching = false;
 std::atomic<int64_t> last_begun_ns = 0;
 std::atomic<bool> graphs_may_begin = true;
 
@@ -30,9 +32,13 @@ void BeforeGraph(int /*event*/) {
 }  // namespace
 
 void WatchForGraphs() {
-  if (void* hook = os::FindGlobalSymbol(WARPGLASS_GRAPH_HOOK_NAME))
-    *static_cast<WarpglassHook*>(hook) = BeforeGraph;
+  void* hook = os::FindGlobalSymbol(WARPGLASS_GRAPH_HOOK_NAME);
+  if (hook == nullptr || std::getenv(WARPGLASS_WATCH_GRAPHS_VARIABLE) == nullptr) return;
+  *static_cast<WarpglassHook*>(hook) = BeforeGraph;
+  is_watching = true;
 }
+
+bool AreGraphsWatched() { return is_watching; }
 
 bool AreGraphsBeingMade() { return last_begun_ns != 0 && os::NowNs() < last_begun_ns + kBurstNs; }
 int64_t LastGraphBegunNs() { return last_begun_ns; }

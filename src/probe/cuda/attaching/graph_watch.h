@@ -7,6 +7,8 @@
 namespace wg::probe::cuda {
 
 void WatchForGraphs();
+// False with no shim, or if it has not been asked to.
+bool AreGraphsWatched();
 
 // Whether a graph has been begun lately. Programs make theirs in bursts.
 bool AreGraphsBeingMade();

@@ -91,7 +91,6 @@ const nvidia::Cupti& Real() { return *SharedCupti(); }
 
 void Borrow() {
   if (lent.exchange(true)) return;
-  AwaitEndOfQuarantine();
   work_since_flush = false;
   if (const auto stop = stop_engines.load()) stop();
   if (ActivityOwner* giver = owner; std::exchange(owner_has_them, false) && giver != nullptr) {
@@ -116,6 +115,7 @@ void ReturnIfDone() {
 // `enable` is the guest's own call, which is made once it holds the records.
 template <class Enable>
 CUptiResult Begin(Claim claim, Enable enable) {
+  AwaitEndOfQuarantine();
   const CallGate::Closed gate(CallClass::kLaunch);
   std::unique_lock lock(mutex);
   // Enabling a kind twice is as enabling it once. An engine may run in several contexts.
