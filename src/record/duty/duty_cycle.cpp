@@ -10,8 +10,9 @@ constexpr int64_t kJudgeAfterNs = os::kSecondNs;
 // A program's first second on a GPU is start-up.
 constexpr int64_t kEarlyAfterNs = os::kSecondNs;
 constexpr int kMostEarlyWindows = 3;
-// CUPTI loses some of the GPU's memory each time that it is attached. So windows get longer and
-// rarer as a run goes on, and the 256 attachments that a probe allows last for months.
+// Each time that CUPTI 13.0 or 13.2 is attached, it makes a stream that it never frees, which takes
+// 0.6 MB of the GPU's memory. So windows get longer and rarer as a run goes on: a day has about
+// 150.
 constexpr int kAttachmentsOfALength = 16;
 
 }  // namespace

@@ -18,11 +18,6 @@ namespace {
 // That of CUDA 12.6. Older ones may crash a program with graphs when they are started again.
 constexpr uint32_t kRestartableVersion = 24;
 
-// Each time that CUPTI 13.0 or 13.2 starts, it makes a stream and loads three modules in every
-// context, and it never frees them. That is 0.6 MB of the GPU's memory and 70 kB of the host's.
-constexpr int kMostFinalisations = 255;
-std::atomic<int> finalisations = 0;
-
 // If a graph is launched with kernel records on and then with them off, finalising CUPTI breaks it:
 // a later launch ends in an illegal access (seen with CUDA 13.0).
 std::atomic<bool> has_traced_graphs = false;
@@ -59,10 +54,6 @@ std::string_view WhyCuptiStays(const nvidia::Cupti& cupti) {
   if (cupti.ApiVersion() < kRestartableVersion) return "that is safe only from CUPTI 12.6 on";
   if (guest::WasSeen() || guest::HoldsActivity()) return "the program has a profiler of its own";
   if (would_break_graphs) return "that would now break the program's CUDA graphs";
-  if (finalisations == kMostFinalisations) {
-    return "CUPTI loses 0.6 MB of GPU memory each time that it is attached, which has been 256 "
-           "times";
-  }
   return {};
 }
 
@@ -77,7 +68,6 @@ bool FinalizeCupti(const nvidia::Cupti& cupti, CUpti_CallbackFunc callback) {
   int count = 0;
   CallDriver("cuDeviceGetCount", &count);
   if (std::exchange(to_finalize, nullptr) != nullptr) return false;
-  ++finalisations;
   has_traced_graphs = would_break_graphs = false;
   guest::OnUnsubscribed();
   Lane::ForgetNames();  // CUPTI's own are gone, and modules may be unloaded unseen.
