@@ -97,7 +97,7 @@ def parse_arguments() -> argparse.Namespace:
         help="for each workload: start no round after this long. Storm's turns fill it "
         "(default: 40)")  # fmt: skip
     add("--warm-up", type=float, metavar="MS",
-        help="in each of storm's turns (default: 40, or 140 for threads)")  # fmt: skip
+        help="in each of storm's turns (default: 340, threads 140, graph 40)")  # fmt: skip
     add("--seconds", type=float, default=1,
         help="the least that each copy of decode is timed in a round (default: 1)")  # fmt: skip
     add("--no-freeze", action="store_true", help="do not stop copies of decode between their turns")
