@@ -17,8 +17,8 @@ from measure.served import START_TIMEOUT_S, TURN_TIMEOUT_S, Served, shuffled
 ROUNDS, BUDGET_S = 6, 40
 # Both tracers collect their records this often, so a turn of this length holds one collection.
 PERIOD_US = 100_000
-# In a new session, Warpglass's buffers take their pages and its recorder reads symbols. Each half of
-# the warm-up has threads of its own. Their buffers come back with the first collection, and the
+# In a new session, Warpglass's buffers take their pages and its recorder reads symbols. Each half
+# of the warm-up has threads of its own. Their buffers come back with the first collection, and the
 # timed threads then reuse them, as in a long run.
 WARM_UP_MS = {"launch": 340, "graph": 40, "threads": 140}
 KERNEL_UNIT = 400  # Half of it is still a whole number of graphs, and of kernels for each thread.

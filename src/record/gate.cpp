@@ -32,7 +32,7 @@ void Gate::Set(bool to_enable) {
 void Gate::Finish() {
   Set(false);
   // A trace with no windows would say that all was observed.
-  if (duty_ && counter_ == 0) {
+  if (writes_windows_ && counter_ == 0) {
     run_.sink.Add(store::WindowRow{.start_ns = run_.clock.now_ns(), .end_ns = run_.clock.now_ns()});
   }
 }

@@ -1,5 +1,5 @@
 // Stands for a running job. It takes steps until its standard input ends, and checks its sums.
-//   join_job [cuda] [WORKERS]       `cuda` adds a thread named like the driver's; workers are forked
+//   join_job [cuda] [WORKERS]       `cuda` adds a thread named like the driver's
 //   join_job no_ptrace COMMAND...   runs the command where ptrace is refused
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -64,7 +64,7 @@ int TakeSteps(bool as_cuda, bool says_ready) {
 int main(int argc, char** argv) {
   const std::string first = argc > 1 ? argv[1] : "";
   if (first == "no_ptrace") return RunWithoutPtrace(argv + 2);
-  const int workers = argc > 1 ? std::atoi(argv[argc - 1]) : 0;
+  const long workers = argc > 1 ? std::strtol(argv[argc - 1], nullptr, 10) : 0;
   int failures = workers == 0 ? TakeSteps(first == "cuda", true) : 0;
   for (int worker = 1; worker <= workers; ++worker) {
     if (fork() == 0) std::_Exit(TakeSteps(first == "cuda", worker == workers));

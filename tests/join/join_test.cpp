@@ -65,8 +65,8 @@ void AwaitSteps(const std::string& path) {
 class Join : public testing::Test {
  protected:
   void SetUp() override {
-    const int scope = std::atoi(
-        os::ReadSmallFile("/proc/sys/kernel/yama/ptrace_scope").value_or("0").c_str());
+    const int scope =
+        std::stoi(os::ReadSmallFile("/proc/sys/kernel/yama/ptrace_scope").value_or("0"));
     if (scope > 2 || (scope == 2 && geteuid() != 0)) GTEST_SKIP() << "ptrace is not allowed";
 #ifndef __x86_64__
     GTEST_SKIP() << "attaching needs x86-64";

@@ -149,7 +149,7 @@ TEST(TraceCommand, AWrongCallIsRefusedBeforeAnythingRuns) {
       {{"-o", "%x.wg"}, "h (host)"},
       {{"--capture-skip", "1"}, "need --capture-range"},
       {{"--capture-range", "step", "--delay", "1s"}, "cannot go with"},
-      {{"--paused"}, "needs --toggle-signal"},
+      {{"--paused", "--delay", "1s"}, "cannot go with --delay"},
       {{"--dump-signal", "USR2"}, "needs --last"},
       {{"--config", "absent.toml"}, "absent.toml"},
       {{"--config", "typo.toml"}, "typo.toml, line 2, at 'delai': there is no such option"},

@@ -98,7 +98,7 @@ bool ExecutableGraphs::MayLaunchMore(CUgraphNode kernel_node) const {
 }
 
 bool ExecutableGraphs::MayCopyBetweenGpus(CUgraphNode copy_node) const {
-  CUDA_MEMCPY3D copy{};
+  CUDA_MEMCPY3D copy{.srcMemoryType = CU_MEMORYTYPE_HOST, .dstMemoryType = CU_MEMORYTYPE_HOST};
   if (driver_.get_copy(copy_node, &copy) != CUDA_SUCCESS) return true;
   if (copy.srcMemoryType == CU_MEMORYTYPE_HOST || copy.dstMemoryType == CU_MEMORYTYPE_HOST)
     return false;

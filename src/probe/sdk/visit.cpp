@@ -68,7 +68,8 @@ void Stay(Session& session, pid_t recorder, [[maybe_unused]] bool has_cuda) {
        ++looks) {
     os::SleepNs(kLookPeriodNs);
 #ifdef WARPGLASS_CUDA
-    if (!has_cuda && looks % kLooksBetweenSearches == 0 && (has_cuda = IsCudaInUse())) {
+    if (!has_cuda && looks % kLooksBetweenSearches == 0 && IsCudaInUse()) {
+      has_cuda = true;
       const ExitWaits exit_waits;
       if (!ExitWaits::has_begun) cuda::Attachment(cuda::kLongestHoldNs).HandTo(session);
     }

@@ -47,7 +47,7 @@ struct RunScope {
   CompiledCode* compiled_code = nullptr;    // Without it, torch.compile's frames stay bare.
   std::function<void(int64_t process, std::string_view records)> save_harvest;  // For `inspect`.
   DutyCycle* duty = nullptr;  // It fits its windows to the launches and ranges.
-  bool keeps_last = false;  // The flight recorder, which carries only open rows forward.
+  bool keeps_last = false;    // The flight recorder, which carries only open rows forward.
   uint64_t calls = 0;
   uint64_t work = 0;  // Kernels, copies, memsets and whole graphs.
   // When the recorder's gate was last open; the largest time while it is.

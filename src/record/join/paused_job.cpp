@@ -63,7 +63,8 @@ os::Peer TurnCaptureOn(pid_t launcher) {
   }
   os::WaitForInput(recorder->socket.number(), -1, kLongestReplyMs);
   const auto reply = os::ReceiveMessage(recorder->socket);
-  switch (reply ? static_cast<Reply>((*reply)[0]) : Reply{}) {
+  if (!reply) throw Error("the job's recorder has ended.");
+  switch (static_cast<Reply>((*reply)[0])) {
     case Reply::kCapturing: return std::move(*recorder);
     case Reply::kNotPaused:
       throw Error(
@@ -75,7 +76,7 @@ os::Peer TurnCaptureOn(pid_t launcher) {
     case Reply::kNoFile:
       throw Error("the job's own trace is not a regular file, so nothing can be copied from it.");
   }
-  throw Error("the job's recorder has ended.");
+  throw Error("the job runs under another version of Warpglass. Use that one.");
 }
 
 }  // namespace
