@@ -73,12 +73,16 @@ class Trace:
         *,
         sort: str | None = None,
         limit: int | None = None,
+        at: str | float | None = None,
         **filters: Unpack[Filters],
     ) -> Table:
-        """A view of `warpglass report`, such as "kernels". `sort` is like "calls:asc"."""
+        """A view of `warpglass report`, such as "kernels". `sort` is like "calls:asc".
+
+        `at` chooses one instant, as for the "tensors" that were live then.
+        """
         if name == "summary":
             raise Error("the summary is several tables. Call summary() for it.")
-        options = _words(filters, Filters, view=name, sort=sort, limit=limit)
+        options = _words(filters, Filters, view=name, sort=sort, limit=limit, at=at)
         return Table.of_answer(answer_of("report", *options, self._file))
 
     def summary(self, *, limit: int | None = None, **filters: Unpack[Filters]) -> Report:

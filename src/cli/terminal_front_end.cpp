@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "analysis/explain/explain.h"
+#include "analysis/memory/memory_summary.h"
 #include "analysis/ranks/hang_summary.h"
 #include "analysis/summary/summary.h"
 #include "analysis/table/units.h"
@@ -44,16 +45,16 @@ analysis::Report SummaryOf(analysis::RunTotals& totals, const std::string& path)
     const bool is_file = std::filesystem::is_regular_file(path, failed);
     const bool is_small = is_file && !totals.devices.empty() &&
                           std::filesystem::file_size(path) <= kMostExplainedBytes;
-    if (is_small || (is_file && MayHaveHung(totals))) {
+    if (is_small || (is_file && (MayHaveHung(totals) || totals.ran_out_of_memory))) {
       const store::Trace trace = store::Trace::Open(path);
       if (is_small && totals.may_be_partly_observed()) totals.Measure(trace);
       analysis::Report summary = analysis::ShortSummary(totals);
       const model::Selection healthy =
           totals.has_collectives ? analysis::AddHangs(trace, summary) : trace;
+      analysis::AddOutOfMemory(trace, summary);
       uint64_t rows = 0;
       for (const store::TableSchema& table : store::Tables()) rows += trace.RowCount(table.id);
-      if (is_small && rows <= kMostExplainedRows)
-        summary.sections.push_back(analysis::BriefExplanation(healthy));
+      if (is_small && rows <= kMostExplainedRows) analysis::AddBriefExplanation(healthy, summary);
       return summary;
     }
   } catch (const std::exception& error) {

@@ -49,6 +49,8 @@ template void Assembler::Add(const GraphRow&);
 template void Assembler::Add(const SyncRow&);
 template void Assembler::Add(const CollectiveRow&);
 template void Assembler::Add(const AllocationRow&);
+template void Assembler::Add(const TensorEventRow&);
+template void Assembler::Add(const FailureRow&);
 template void Assembler::Add(const MigrationRow&);
 template void Assembler::Add(const RangeRow&);
 template void Assembler::Add(const MarkRow&);

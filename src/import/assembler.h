@@ -23,9 +23,9 @@ class Assembler {
  public:
   explicit Assembler(store::RowSink& sink) : sink_(sink) {}
 
-  // Takes work, syncs, collectives, allocations, migrations, ranges, marks, samples and overheads.
-  // `process` is the roster's key for it, or null if the source does not say. Texts need last only
-  // for the call.
+  // Takes work, syncs, collectives, memory events, migrations, ranges, marks, samples and
+  // overheads. `process` is the roster's key for it, or null if the source does not say. Texts need
+  // last only for the call.
   template <class Row>
   void Add(const Row& row);
   // `caller` is the thread that waits for the calling one, which works for it, if the source tells.

@@ -82,7 +82,8 @@ struct StagedRows {
       caused;
   std::tuple<store::Spool<store::MigrationRow>, store::Spool<store::RangeRow>,
              store::Spool<store::MarkRow>, store::Spool<store::SampleRow>,
-             store::Spool<store::OverheadRow>>
+             store::Spool<store::OverheadRow>, store::Spool<store::TensorEventRow>,
+             store::Spool<store::FailureRow>>
       plain;
 };
 

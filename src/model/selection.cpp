@@ -156,6 +156,10 @@ bool Selection::PassesKernelName(std::string_view name) const {
   });
 }
 
+bool Selection::PassesProcess(int64_t process) const {
+  return !Has(kByProcess) || std::ranges::count(resolved_->processes, process) > 0;
+}
+
 std::vector<const store::Chunk*> Selection::Chunks(TableId table) const {
   std::vector<const store::Chunk*> chunks;
   const bool is_work = ColumnsNamed(table, {"call_start_ns"}) != 0;

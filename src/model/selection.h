@@ -36,6 +36,8 @@ class Selection {
   // For names that are not in the table of kernels, which the filter cannot see.
   bool PassesKernelName(std::string_view name) const;
 
+  bool PassesProcess(int64_t process) const;
+
   // Those that may hold a selected row.
   std::vector<const store::Chunk*> Chunks(store::TableId table) const;
   // Leaves the chunk's selected rows in `reader`.

@@ -98,8 +98,7 @@ std::vector<Reading> Nvml::Read(const Gpu& gpu) const {
     add("gpu_utilization", "%", use.gpu_percent);
     add("memory_utilization", "%", use.memory_percent);
   }
-  if (MemoryInfo memory; get("nvmlDeviceGetMemoryInfo_v2", &memory))
-    add("memory_used", "bytes", memory.used);
+  if (const auto used = UsedBytes(gpu)) add("memory_used", "bytes", *used);
   unsigned value = 0;
   // nvmlDeviceGetPowerUsage is a mean over a second on most GPUs, but old drivers have no other.
   if (FieldValue power{kInstantPowerField};
@@ -118,15 +117,22 @@ std::vector<Reading> Nvml::Read(const Gpu& gpu) const {
   return readings;
 }
 
-std::vector<int64_t> Nvml::Processes(const Gpu& gpu) const {
+std::optional<int64_t> Nvml::UsedBytes(const Gpu& gpu) const {
+  MemoryInfo memory;
+  if (Call(library_, "nvmlDeviceGetMemoryInfo_v2", gpu.handle, &memory) != 0) return std::nullopt;
+  return memory.used;
+}
+
+std::vector<GpuProcess> Nvml::Processes(const Gpu& gpu) const {
   std::vector<ProcessInfo> listed(1024);
   unsigned count = listed.size();
-  std::vector<int64_t> pids;
+  std::vector<GpuProcess> processes;
   if (Call(library_, "nvmlDeviceGetComputeRunningProcesses_v3", gpu.handle, &count,
            listed.data()) == 0) {
-    for (unsigned i = 0; i < count; ++i) pids.push_back(listed[i].pid);
+    for (unsigned i = 0; i < count; ++i)
+      processes.push_back({listed[i].pid, static_cast<int64_t>(listed[i].memory_bytes)});
   }
-  return pids;
+  return processes;
 }
 
 }  // namespace wg::nvidia

@@ -24,6 +24,11 @@ struct Reading {
   double value;
 };
 
+struct GpuProcess {
+  int64_t pid;           // In a container it may be the host's.
+  int64_t memory_bytes;  // Negative if the driver does not tell.
+};
+
 class Nvml {
  public:
   // Nothing without NVIDIA's driver. If the library is there and fails, `error` says how.
@@ -33,8 +38,9 @@ class Nvml {
   std::string DriverVersion() const;
   // What this GPU does not report is left out.
   std::vector<Reading> Read(const Gpu& gpu) const;
-  // The processes that compute on it. In a container their ids may be the host's.
-  std::vector<int64_t> Processes(const Gpu& gpu) const;
+  std::optional<int64_t> UsedBytes(const Gpu& gpu) const;
+  // The processes that compute on it.
+  std::vector<GpuProcess> Processes(const Gpu& gpu) const;
 
  private:
   explicit Nvml(os::Library library) : library_(library) {}

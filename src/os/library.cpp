@@ -37,15 +37,6 @@ int ProtectionAt(uintptr_t address) {
   return query.second;
 }
 
-void Overwrite(uintptr_t& word, uintptr_t value) {
-  const auto address = reinterpret_cast<uintptr_t>(&word);
-  void* page = reinterpret_cast<void*>(address - address % getpagesize());
-  const int protection = ProtectionAt(address);
-  if (mprotect(page, 1, protection | PROT_WRITE) != 0) return;
-  word = value;
-  mprotect(page, 1, protection);
-}
-
 // The values of one tag in a library's dynamic section.
 std::vector<std::string_view> DynamicTexts(void* handle, ElfW(Sxword) tag) {
   const link_map* map = nullptr;
@@ -64,6 +55,15 @@ std::vector<std::string_view> DynamicTexts(void* handle, ElfW(Sxword) tag) {
 }
 
 }  // namespace
+
+void Overwrite(uintptr_t& word, uintptr_t value) {
+  const auto address = reinterpret_cast<uintptr_t>(&word);
+  void* page = reinterpret_cast<void*>(address - address % getpagesize());
+  const int protection = ProtectionAt(address);
+  if (mprotect(page, 1, protection | PROT_WRITE) != 0) return;
+  word = value;
+  mprotect(page, 1, protection);
+}
 
 std::optional<Library> Library::Load(const std::string& name, std::string* error) {
   if (void* handle = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL)) return Library(handle);

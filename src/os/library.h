@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -44,6 +45,9 @@ class Library {
 
   void* handle_;
 };
+
+// Changes a word of a loaded library, also in a page that is read-only.
+void Overwrite(uintptr_t& word, uintptr_t value);
 
 // The paths of the shared libraries in this process.
 std::vector<std::string> LoadedLibraries();

@@ -1,5 +1,6 @@
 # One library holds every entry point, so a process that uses CUDA, OpenCL and NVTX connects once.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp nvtx/*.cpp opencl/*.cpp sdk/*.cpp stacks/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp memory/*.cpp nvtx/*.cpp opencl/*.cpp sdk/*.cpp
+  stacks/*.cpp)
 add_library(wg_probe OBJECT ${sources})
 target_precompile_headers(wg_probe REUSE_FROM library_headers)
 add_subdirectory(sdk)
@@ -38,7 +39,7 @@ set_source_files_properties(shim/cupti_clients.c PROPERTIES COMPILE_OPTIONS -O2)
 target_compile_options(warpglass_shim PRIVATE -fno-sanitize=all) # It runs before a sanitizer starts.
 
 add_library(warpglass_torch MODULE torch/observer.cpp torch/inputs.cpp torch/callback_lock.cpp
-  torch/older_libstdcxx.cpp)
+  torch/positions.cpp torch/older_libstdcxx.cpp)
 target_link_options(warpglass_torch PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_include_directories(warpglass_torch PRIVATE ${PROJECT_SOURCE_DIR}/src)

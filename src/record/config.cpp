@@ -96,6 +96,8 @@ std::span<const RecordOption> RecordOptions() {
      "Between CPU samples (default: 10ms, 1ms with --stacks; 0: none)"},
     {kTimeline, "--torch", &C::torch, "",
      "Record every PyTorch operator and module, not only a sample"},
+    {kTimeline, "--memory", &C::memory, "",
+     "Record every tensor and allocation on a GPU, with its line"},
     {kTimeline, "--no-detail", &C::no_detail, "", "Take no sample of stacks and operators"},
     {kTimeline, "--api", Choice{&C::api}, "default|all|none", "Which API calls to record"},
     {kTimeline, "--graphs", Choice{&C::graphs}, "nodes|whole",
@@ -246,6 +248,12 @@ void Validate(const RecordConfig& config) {
          "--cpu-interval cannot go with --no-detail or --api none: a CPU sample is a stack.");
   Refuse(config.stacks && config.api == "none",
          "--stacks cannot go with --api none: a stack belongs to a call.");
+  Refuse(config.memory && config.api == "none",
+         "--memory cannot go with --api none: an allocation is a call.");
+  Refuse(config.memory && (config.gate_moves() || !config.capture_range.empty()),
+         "--memory cannot go with --delay, --duration, --duty, --paused, --toggle-signal or "
+         "--capture-range: what is live depends on all that came before.\n"
+         "  Use --last to keep the trace small.");
   Refuse(config.cpu_interval_ns > 0 && config.cpu_interval_ns < kLeastCpuIntervalNs,
          "--cpu-interval is below the least, 100us.");
   Refuse(config.capture_range.empty() && (config.capture_skip != 0 || config.capture_count != 0),

@@ -41,7 +41,7 @@ struct RecordConfig {
 
   // The timeline.
   std::string api = "default", graphs = "nodes";
-  bool stacks = false, torch = false, unified_memory = false;
+  bool stacks = false, torch = false, memory = false, unified_memory = false;
   bool no_detail = false, no_samples = false, no_preload = false;
   int64_t cpu_interval_ns = kAutomatic;
   int64_t sample_interval_ns = 100 * os::kMillisecondNs;

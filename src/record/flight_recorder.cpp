@@ -3,11 +3,15 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "os/clock.h"
 #include "record/stretch.h"
 #include "store/scan.h"
 
 namespace wg::record {
 namespace {
+
+// An allocation's row comes this long after the fact at most.
+constexpr int64_t kLatestRowNs = os::kSecondNs;
 
 void SaveLastStretch(os::File segment, int64_t from_ns, int64_t to_ns, os::File to,
                      store::RowSink* observer) {
@@ -44,6 +48,7 @@ FlightRecorder::FlightRecorder(const Options& options, store::RowSink& observer)
 void FlightRecorder::Write(store::TableId table, const void* row, store::Revision revision) {
   older_->Write(table, row, revision);
   last_window_.Note(table, row);
+  allocations_.Write(table, row, revision);
   if (younger_ != nullptr) younger_->Write(table, row, revision);
   if (revision.open) {
     Keep(table, row, revision.key);
@@ -68,6 +73,7 @@ void FlightRecorder::Keep(store::TableId table, const void* row, uint64_t key) {
 void FlightRecorder::Flush(int64_t now_ns) {
   older_->Flush();
   trace_file().Commit();
+  allocations_.Settle(now_ns - kLatestRowNs);
   if (rotated_ns_ == 0) rotated_ns_ = now_ns;
   if (last_window_.Reach(now_ns - keep_ns_) < rotated_ns_) return;
   const int64_t younger_from_ns = std::exchange(rotated_ns_, now_ns);
@@ -81,6 +87,7 @@ void FlightRecorder::Flush(int64_t now_ns) {
   younger_ = std::make_unique<store::Writer>(younger_file_->file.Duplicate());
   for (const auto& [key, row] : open_rows_)
     younger_->Write(row.table, row.fields.data(), {key, true});
+  allocations_.WriteTo(*younger_);
   younger_->Add(FlightRecorderNote());
 }
 

@@ -1,9 +1,10 @@
 // Keeps the last stretch of a run of any length, in bounded disk and memory.
 //
 // Every row goes into two segments, each a whole trace that began by repeating the rows that were
-// then open. The older has the trace's name. Once the younger holds a whole stretch it takes that
-// name, and a new one begins. So whatever is killed, and whenever, the named file opens and holds
-// between one stretch and two, with nothing to join or recover.
+// then open, and the allocations that were live. The older has the trace's name. Once the younger
+// holds a whole stretch it takes that name, and a new one begins. So whatever is killed, and
+// whenever, the named file opens and holds between one stretch and two, with nothing to join or
+// recover.
 #pragma once
 
 #include <cstdint>
@@ -15,6 +16,7 @@
 #include <vector>
 
 #include "record/duty/last_window.h"
+#include "record/memory/live_allocations.h"
 #include "record/trace_output.h"
 #include "store/writer.h"
 
@@ -51,6 +53,7 @@ class FlightRecorder final : public TraceOutput {
   int64_t rotated_ns_ = 0;
   int64_t older_from_ns_ = store::kNull;
   std::map<uint64_t, OpenRow> open_rows_;
+  LiveAllocations allocations_;
   std::future<void> dumping_;
 };
 

@@ -35,8 +35,9 @@ std::vector<nvidia::Gpu> GpusOf(pid_t pid, FrontEnd& front_end) {
     std::ranges::copy(os::ChildrenOf(family[i]), std::back_inserter(family));
   }
   for (const nvidia::Gpu& gpu : nvml->gpus()) {
-    const std::vector<int64_t> users = nvml->Processes(gpu);
-    if (std::ranges::find_first_of(users, family) != users.end()) used.push_back(gpu);
+    const std::vector<nvidia::GpuProcess> users = nvml->Processes(gpu);
+    if (std::ranges::find_first_of(users, family, {}, &nvidia::GpuProcess::pid) != users.end())
+      used.push_back(gpu);
   }
   if (used.empty())
     front_end.Tell(fmt::format("no GPU lists process {}, so all are watched.", pid));

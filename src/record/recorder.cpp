@@ -52,7 +52,8 @@ class Recorder {
                    options.keep_arguments),
         watch_(job_, options.linger_ns, collector_, run().diagnostics, front_end),
         remote_(job_.launcher, gate_, collector_, run(), output),
-        gpus_(run(), options.sample_period_ns()),
+        others_(options.pid != 0),
+        gpus_(run(), options.sample_period_ns(), options.memory ? &others_ : nullptr),
         counters_(run(), options.sampling),
         threads_(assembler_, options.sample_period_ns()) {
     run().symbols = &symbols_;
@@ -114,6 +115,9 @@ class Recorder {
     collector_.Heartbeat();
     const bool admits = !counters_.HoldsBack();
     if (admits) collector_.Accept();
+    for (const Collector::Process& process : collector_.processes()) {
+      if (options_.memory && process.ring) others_.OnOwn(process.watch.pid());
+    }
     gpus_.Poll(gate_.open());
     threads_.Poll(collector_.processes(), gate_.open());
 
@@ -204,7 +208,8 @@ class Recorder {
             .source = "warpglass " WARPGLASS_VERSION,
             .exit_code = watch_.exit_code(),
             .signal = watch_.signal(),
-            .arguments = ArgumentsText(options_.keep_arguments)};
+            .arguments = ArgumentsText(options_.keep_arguments),
+            .memory = options_.memory ? 1 : store::kNull};
   }
 
   const Options& options_;
@@ -222,6 +227,7 @@ class Recorder {
   Collector collector_;
   JobWatch watch_;
   RemoteControl remote_;
+  OtherProcesses others_;
   GpuSampler gpus_;
   CounterSampler counters_;
   ThreadSampler threads_;

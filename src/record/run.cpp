@@ -33,7 +33,8 @@ wire::Settings SettingsFor(const RecordConfig& config) {
   using enum wire::ApiDetail;
   const bool has_detail = (config.mode == Mode::kTrace || config.mode == Mode::kAttach) &&
                           !config.no_detail && config.api != "none";
-  const bool confined = (has_detail || config.stacks || config.torch) && os::KilledForSampling();
+  const bool confined =
+      (has_detail || config.stacks || config.torch || config.memory) && os::KilledForSampling();
   const int64_t usual_cpu_interval_ns = config.no_samples || confined ? 0
                                         : config.stacks               ? os::kMillisecondNs
                                         : has_detail                  ? 10 * os::kMillisecondNs
@@ -53,7 +54,8 @@ wire::Settings SettingsFor(const RecordConfig& config) {
                           .begins_detached = config.paused || config.duty_percent != 0,
                           .trigger_skip = static_cast<uint64_t>(config.capture_skip),
                           .trigger_count = static_cast<uint64_t>(config.capture_count),
-                          .plan = {.assume_no_peers = config.assume_no_peers}};
+                          .plan = {.assume_no_peers = config.assume_no_peers},
+                          .memory = config.memory};
   // Finer digits are noise in a call of microseconds, and would take a quarter of the file.
   if (settings.api == kDefault) settings.call_resolution_ns = 64;
   SetTrigger(config.capture_range, settings);

@@ -4,6 +4,7 @@
 #include <set>
 #include <type_traits>
 
+#include "record/memory/live_allocations.h"
 #include "store/scan.h"
 #include "store/writer.h"
 
@@ -33,6 +34,8 @@ class StretchCopier {
     has_note_ = note.has_value();
     store::ChunkReader reader(trace_);
     store::ForEachTable([&]<class Row>(const Row&) {
+      if constexpr (kIsOneOf<Row, store::AllocationRow, store::TensorEventRow>)
+        CopyLiveAllocations<Row>(reader);
       for (const store::Chunk& chunk : trace_.chunks(Row::kTable)) {
         if (chunk.table >= TableId::api_calls && chunk.max_ns > to_ns_) is_cut_ = true;
         if (!MayHoldAny(chunk)) continue;
@@ -56,6 +59,24 @@ class StretchCopier {
   void Add(const Row& row) {
     writer_.Add(row);
     if (observer_ != nullptr) observer_->Add(row);
+  }
+
+  template <class Row>
+  void CopyLiveAllocations(store::ChunkReader& reader) {
+    std::vector<const store::Chunk*> earlier;
+    for (const store::Chunk& chunk : trace_.chunks(Row::kTable)) {
+      if (chunk.min_ns < from_ns_) earlier.push_back(&chunk);
+    }
+    std::ranges::stable_sort(earlier, {}, &store::Chunk::min_ns);
+    LiveAllocations live;
+    for (const store::Chunk* chunk : earlier) {
+      live.Settle(chunk->min_ns);
+      store::ScanChunk<Row>(reader, *chunk, store::kAllColumns, [&](const Row& row) {
+        if (row.time_ns < from_ns_) live.Add(row);
+      });
+    }
+    live.Settle(from_ns_);
+    live.WriteTo(writer_);
   }
 
   bool MayHoldAny(const store::Chunk& chunk) const {

@@ -32,6 +32,8 @@
   X(SyncRow, syncs, WG_SYNC_COLUMNS, "Waits, and the event records that they wait for.") \
   X(CollectiveRow, collectives, WG_COLLECTIVE_COLUMNS, "Collective and point-to-point calls of NCCL and MPI.") \
   X(AllocationRow, allocations, WG_ALLOCATION_COLUMNS, "Allocations and frees.") \
+  X(TensorEventRow, tensor_events, WG_TENSOR_EVENT_COLUMNS, "What PyTorch's caching allocator did on a GPU.") \
+  X(FailureRow, failed_allocations, WG_FAILURE_COLUMNS, "Requests for a GPU's memory that were refused.") \
   X(MigrationRow, migrations, WG_MIGRATION_COLUMNS, "Unified-memory migrations and page faults.") \
   X(RangeRow, ranges, WG_RANGE_COLUMNS, "Named spans of host time: NVTX, the SDK, a framework's operators.") \
   X(OriginRow, origins, WG_ORIGIN_COLUMNS, "Moments of host threads whose open ranges other work inherits.") \
@@ -55,7 +57,8 @@
   X(source, Text, "What recorded it, with its version.") \
   X(exit_code, Int, "The command's exit status, if it exited.") \
   X(signal, Int, "The signal that killed the command, if one did.") \
-  X(arguments, Text, "`masked` if the command lines were masked, `kept` with --keep-arguments.")
+  X(arguments, Text, "`masked` if the command lines were masked, `kept` with --keep-arguments.") \
+  X(memory, Int, "1 if it was recorded with --memory.")
 
 #define WG_PROCESS_COLUMNS(X) \
   X(process, Process, "Its number in this trace.") \
@@ -277,7 +280,40 @@
   X(thread, Int, "The calling thread.") \
   X(call, Text, "The call's name.") \
   X(correlation, Int, "Equals that of the call in `api_calls`.") \
-  X(stack, Int, "Its call's row in `stacks`.")
+  X(stack, Int, "Its call's row in `stacks`.") \
+  X(allocator, Text, "With --memory: `pytorch` if its caching allocator asked, to put tensors there.")
+
+#define WG_TENSOR_EVENT_COLUMNS(X) \
+  X(operation, Text, "`allocate`, `free`, or `label`, which gives a live block its `role` and `module`.") \
+  X(time_ns, Time, "When.") \
+  X(bytes, Int, "The size of the block, which the allocator has rounded up.") \
+  X(address, Int, "The block's address.") \
+  X(requested_bytes, Int, "The size that was asked for.") \
+  X(allocated_bytes, Int, "PyTorch's `memory_allocated` afterwards. Null for a block from before what --last kept.") \
+  X(reserved_bytes, Int, "Its `memory_reserved`, likewise.") \
+  X(device, Device, "The device.") \
+  X(process, Process, "The process.") \
+  X(thread, Int, "The thread.") \
+  X(stack, Int, "Where it was allocated: its row in `stacks`.") \
+  X(op, Text, "The operator that the program called, or autograd's node.") \
+  X(phase, Text, "`backward` or `optimizer`, if it happened in one of those.") \
+  X(role, Text, "`parameter`, `gradient` or cuBLAS's `workspace`, if it is known to be one.") \
+  X(module, Text, "The nn.Module that a parameter belongs to.") \
+  X(captured, Int, "1 if a CUDA graph was being captured.")
+
+#define WG_FAILURE_COLUMNS(X) \
+  X(outcome, Text, "`failed`, or `retried` if the thread freed memory and then got what it had asked for.") \
+  X(start_ns, Time, "When the first attempt began.") \
+  X(end_ns, Time, "When the last one ended.") \
+  X(bytes, Int, "The size that was asked for.") \
+  X(allocator, Text, "`pytorch` if it raised OutOfMemoryError.") \
+  X(call, Text, "The CUDA call that failed, if one did.") \
+  X(allocated_bytes, Int, "For `pytorch`: its `memory_allocated` then.") \
+  X(reserved_bytes, Int, "Its `memory_reserved` then.") \
+  X(device, Device, "The device.") \
+  X(process, Process, "The process.") \
+  X(thread, Int, "The thread.") \
+  X(stack, Int, "Where it asked: its row in `stacks`.")
 
 #define WG_MIGRATION_COLUMNS(X) \
   X(kind, Text, "`HtoD`, `DtoH`, `DtoD`, `gpu_fault` or `cpu_fault`.") \

@@ -61,6 +61,9 @@ enum class Kind : uint16_t {
   kKnownOperator,
   kOperatorEnd,
   kNcclPayload,
+  kTensorEvent,  // These are in memory_records.h.
+  kTensorLabel,
+  kTensorFailure,
 };
 
 // Not a bool, for which any byte but 0 and 1 would be undefined behaviour in the reader.
@@ -129,7 +132,8 @@ struct Exit {
   uint32_t stream;
   Flag captured;    // It went into a graph, and did not run.
   uint64_t object;  // The event, or the memory's address.
-  uint64_t bytes;   // For kValueWait, the number of values that are waited for.
+  // What was asked for, also if it was refused. For kValueWait, how many values are waited for.
+  uint64_t bytes;
 };
 static_assert(sizeof(Exit) == 40);
 

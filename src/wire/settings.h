@@ -63,6 +63,7 @@ struct Settings {
   std::array<char, 1024> trigger_range{};  // NUL-terminated.
   EnginePlan plan;
   int64_t call_resolution_ns = 1;  // The recorder rounds the times of calls up to a multiple.
+  bool memory = false;             // Every tensor, and a stack for every allocation.
 };
 
 }  // namespace wg::wire

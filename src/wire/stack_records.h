@@ -30,15 +30,16 @@ struct Stack {
 };
 static_assert(sizeof(Stack) == 16);
 
-// The stack of the Enter or GraphNode that follows.
+// The stack of the Enter, GraphNode or tensor that follows.
 struct AtStack {
   static constexpr Kind kKind = Kind::kAtStack;
   Header header;
   uint32_t caller;  // On an autograd thread, the thread that waits in backward().
   uint64_t key;
-  uint64_t ticks;  // When the probe began to take it.
+  uint64_t ticks;     // When the probe began to take it.
+  Flag in_allocator;  // The thread is in PyTorch's caching allocator.
 };
-static_assert(sizeof(AtStack) == 24);
+static_assert(sizeof(AtStack) == 32);
 
 // A node was made, or copied from `original`. The upper half of a node's id is its graph.
 struct GraphNode {

@@ -50,6 +50,10 @@ struct Advice {
   // For a straggler: what the verdict says of it, and whether its input pipeline is the cause.
   std::string finding;
   bool is_input = false;
+  // For advice that saves memory: how much, a leak's growth, and what the job would then need.
+  struct Memory {
+    int64_t bytes = kNull, step_bytes = kNull, failing_step = kNull, peak_bytes = kNull;
+  } memory;
 };
 
 struct AdviceContext {

@@ -2,6 +2,8 @@
 #include <fmt/core.h>
 
 #include "analysis/advice/flagged_calls.h"
+#include "analysis/memory/memory_advice.h"
+#include "analysis/memory/memory_summary.h"
 #include "analysis/table/units.h"
 
 namespace wg::analysis::explain {
@@ -66,6 +68,16 @@ void AdviseOnAllocations(const AdviceContext& context, std::vector<Advice>& all)
       "Keep the buffers and reuse them, or take them from {}. In PyTorch, do not call "
       "empty_cache() in the loop.",
       context.words().pool);
+  // Then the program frees nothing itself: its allocator does, since the GPU is all but full.
+  const Retries retries(model.selection);
+  if (retries.count < 2 || retries.last.start_ns < context.steady.start_ns) return;
+  advice.kind = "allocator_retries";
+  advice.title = "Leave the allocator more room";
+  advice.evidence = fmt::format(
+      "The GPU was so full that the allocator had to free its cache and ask again {}. {}",
+      InWords(retries), advice.evidence);
+  advice.fix =
+      fmt::format("{} Or lower the peak, which `warpglass trace --memory` shows.", kSegmentsFix);
 }
 
 }  // namespace wg::analysis::explain

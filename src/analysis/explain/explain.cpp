@@ -9,6 +9,8 @@
 #include "analysis/explain/step_words.h"
 #include "analysis/explain/tables.h"
 #include "analysis/explain/words.h"
+#include "analysis/memory/memory_advice.h"
+#include "analysis/memory/memory_summary.h"
 #include "analysis/ranks/hang_summary.h"
 #include "analysis/ranks/names.h"
 #include "analysis/summary/summary_lines.h"
@@ -44,7 +46,12 @@ int64_t StepSavingOf(const Findings& findings, const Advice& advice) {
   return advice.outside_steps ? kNull : findings.PerStep(advice.saving_ns);
 }
 
+// Empty if it cannot be predicted.
 std::string AdviceSavingInWords(const Findings& findings, const Advice& advice) {
+  if (advice.memory.step_bytes != kNull)
+    return FormatBytes(advice.memory.step_bytes) + " of memory a step";
+  if (advice.memory.bytes != kNull) return FormatBytes(advice.memory.bytes) + " of memory";
+  if (advice.saving_ns == kNull) return "";
   if (const int64_t step_ns = StepSavingOf(findings, advice); step_ns != kNull) {
     return fmt::format(
         "{}, and {} in {}", StepSavingInWords(findings, step_ns), FormatDuration(advice.saving_ns),
@@ -131,7 +138,11 @@ void AddAdvice(const Findings& findings, Report& report) {
                {"step_share", Unit::kShare},
                {"module", Unit::kName},
                {"library_line", Unit::kName},
-               {"job_rank"}});
+               {"job_rank"},
+               {"saving_bytes", Unit::kBytes},
+               {"step_bytes", Unit::kBytes},
+               {"failing_step"},
+               {"peak_bytes", Unit::kBytes}});
   const RankNames names(findings.selection.trace());
   // A process that is alone in the replay has all its faults.
   const std::vector<Process>& processes = findings.model().processes;
@@ -164,9 +175,13 @@ void AddAdvice(const Findings& findings, Report& report) {
                Ratio(step_ns, findings.MeanStepNs()),
                store::Text(advice.module),
                store::Text(advice.library_line),
-               names.RankOf(is_alone ? advice.process : advice.only_process)});
+               names.RankOf(is_alone ? advice.process : advice.only_process),
+               advice.memory.bytes,
+               advice.memory.step_bytes,
+               advice.memory.failing_step,
+               advice.memory.peak_bytes});
     SummaryLines lines;
-    if (advice.saving_ns != kNull) lines.Add("Saves", AdviceSavingInWords(findings, advice));
+    lines.Add("Saves", AdviceSavingInWords(findings, advice));
     if (!is_alone && advice.only_process != kNull && advice.kind != "straggler" &&
         names.RankOf(advice.only_process) != kNull)
       lines.Add("Who", Capitalised(names.Of(advice.only_process)));
@@ -222,10 +237,13 @@ Report Explain(const Selection& selected, std::span<const WhatIf> what_ifs,
   Report of_hangs;
   const Selection selection =
       HasRecording(selected.trace()) ? AddHangs(selected, of_hangs) : selected;
-  const Findings findings(selection, limits, ChooseKernels(selection.trace(), what_ifs));
+  Findings findings(selection, limits, ChooseKernels(selection.trace(), what_ifs));
   const Verdict verdict = VerdictOf(findings);
+  MemoryFindings memory(selected, &findings.steps);
+  AddMemoryAdvice(memory, findings.advice);
   Report report{.notes = DiagnosticsOf(selection).Warnings()};
   report.sections = std::move(of_hangs.sections);
+  AddOutOfMemory(memory, report);
   for (const store::DiagnosticRow& row : selection.trace().Diagnostics()) {
     if (row.code == "slow_step")
       report.sections.push_back(Prose("", std::string(row.message.view)));
@@ -235,6 +253,7 @@ Report Explain(const Selection& selected, std::span<const WhatIf> what_ifs,
   AddBasis(findings, report);
   AddWhatIfs(findings, what_ifs, report);
   AddAdvice(findings, report);
+  AddMemoryUse(memory, report);
   const auto add = [&](const char* key, std::string title, Table table, const char* more) {
     report.sections.push_back(
         {key, std::move(title), std::move(table), Section::Shape::kTable, kTextRows, more});
@@ -267,24 +286,32 @@ Report Explain(const Selection& selected, std::span<const WhatIf> what_ifs,
   return report;
 }
 
-Section BriefExplanation(const Selection& selection) {
+void AddBriefExplanation(const Selection& selection, Report& report) {
   constexpr size_t kFixes = 3;
-  const Findings findings(selection, {});
+  Findings findings(selection, {});
+  MemoryFindings memory(selection, &findings.steps);
   SummaryLines lines;
-  if (findings.idle.spans.empty()) return lines.Finish();
-  lines.Add("Verdict", VerdictOf(findings).headline);
-  if (const int64_t cost_ns = findings.StepCostNs(); cost_ns > 0) {
-    lines.Add("Step", fmt::format("about {} without the profiler, which adds about {} ({}).",
-                                  FormatDuration(findings.MeanStepNs()), FormatDuration(cost_ns),
-                                  Percent(Ratio(cost_ns, findings.MeanStepNs()))));
+  // Speed is not what a job needs that has run out of memory.
+  if (findings.idle.spans.empty() || memory.is_fatal()) {
+    findings.advice.clear();
+  } else {
+    lines.Add("Verdict", VerdictOf(findings).headline);
+    if (const int64_t cost_ns = findings.StepCostNs(); cost_ns > 0) {
+      lines.Add("Step", fmt::format("about {} without the profiler, which adds about {} ({}).",
+                                    FormatDuration(findings.MeanStepNs()), FormatDuration(cost_ns),
+                                    Percent(Ratio(cost_ns, findings.MeanStepNs()))));
+    }
   }
+  AddMemoryAdvice(memory, findings.advice);
   for (size_t i = 0; i < std::min(findings.advice.size(), kFixes); ++i) {
     const Advice& advice = findings.advice[i];
-    const std::string worth =
-        advice.saving_ns == kNull ? "" : " Saves " + AdviceSavingInWords(findings, advice) + ".";
-    lines.Add(fmt::format("Fix {}", i + 1), fmt::format("{}.{}", Heading(advice), worth));
+    const std::string saving = AdviceSavingInWords(findings, advice);
+    lines.Add(
+        fmt::format("Fix {}", i + 1),
+        fmt::format("{}.{}", Heading(advice), saving.empty() ? "" : " Saves " + saving + "."));
   }
-  return lines.Finish();
+  AddMemoryUse(memory, report);
+  report.sections.push_back(lines.Finish());
 }
 
 }  // namespace wg::analysis

@@ -19,7 +19,7 @@ inline constexpr FilterKinds kExplainFilters = kByTime | kByProcess | kByDevice;
 Report Explain(const Selection& selection, std::span<const WhatIf> what_ifs = {},
                const ModelLimits& limits = {});
 
-// The verdict and the best three fixes, for the text that follows a recording.
-Section BriefExplanation(const Selection& selection);
+// The memory, the verdict and the best three fixes, for the text that follows a recording.
+void AddBriefExplanation(const Selection& selection, Report& report);
 
 }  // namespace wg::analysis

@@ -61,6 +61,8 @@ void RunTotals::Write(TableId table, const void* row, store::Revision revision) 
     case TableId::graphs: return void(TakeWork<store::GraphRow>(row));
     case TableId::ranges: return void(++ranges);
     case TableId::collectives: return void(has_collectives = true);
+    case TableId::failed_allocations:
+      return void(ran_out_of_memory |= As<store::FailureRow>(row).outcome == "failed");
     case TableId::windows: return Take(As<store::WindowRow>(row));
     case TableId::unobserved: return Take(As<store::UnobservedRow>(row));
     case TableId::samples: return sampled_counters.Add(As<store::SampleRow>(row));

@@ -69,6 +69,7 @@ class RunTotals final : public store::RowSink {
   int64_t calls = 0;
   int64_t ranges = 0;
   bool has_collectives = false;                  // Only while recording.
+  bool ran_out_of_memory = false;                // Likewise.
   std::vector<UnfinishedCall> unfinished_calls;  // The first few thousand.
   int64_t unlisted_calls = 0;                    // The rest of those.
   std::map<std::string, Cost> costs;             // By name.

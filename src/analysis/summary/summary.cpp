@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/memory/memory_summary.h"
 #include "analysis/ranks/hang_summary.h"
 #include "analysis/summary/ending.h"
 #include "analysis/summary/summary_lines.h"
@@ -190,6 +191,7 @@ Report Summary(const Selection& selection) {
         fmt::format("the cost of profiling is not filtered by {}.", Describe(others)));
   }
   AddHangs(selection, report);
+  AddOutOfMemory(selection, report);
   ranks.AddTo(report);
   return report;
 }

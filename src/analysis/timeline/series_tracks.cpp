@@ -3,8 +3,8 @@
 
 #include "analysis/timeline/stages.h"
 #include "base/key_map.h"
-#include "model/live_blocks.h"
 #include "model/time_order.h"
+#include "store/live_blocks.h"
 #include "store/scan.h"
 
 namespace wg::analysis::timeline {
@@ -92,7 +92,7 @@ void AddSamples(const store::Trace& trace, int64_t from_ns, SeriesSet& set) {
 
 // What is live depends on all that came before, so this always reads from the first allocation.
 void AddMemory(const store::Trace& trace, SeriesSet& set) {
-  LiveBlocks<size_t> live;
+  store::LiveBlocks<size_t> live;
   std::map<size_t, double> live_bytes;  // By series.
   const auto add = [&](const Timed<AllocationRow>& timed) {
     const AllocationRow& row = timed.row;

@@ -3,8 +3,8 @@
 
 #include "analysis/table/units.h"
 #include "analysis/views/views.h"
-#include "model/live_blocks.h"
 #include "model/time_order.h"
+#include "store/live_blocks.h"
 
 namespace wg::analysis {
 namespace {
@@ -64,7 +64,7 @@ class Ledger {
   }
 
   int64_t from_ns_;
-  LiveBlocks<Pool*> live_;
+  store::LiveBlocks<Pool*> live_;
 };
 
 }  // namespace

@@ -20,6 +20,9 @@ namespace wg::analysis {
   X("api", ApiView, kOnHost, "runtime, driver or OpenCL function") \
   X("copies", CopiesView, kByAnything & ~kByKernel, "kind of copy, with its bandwidth") \
   X("memory", MemoryView, kOnDevice, "kind of memory: allocations, peak, not freed") \
+  X("ledger", LedgerView, kByTime | kByDevice, "moment of a GPU: all its memory, part by part") \
+  X("tensors", TensorsView, kOnDevice, "line: what it held as memory ran out, or at the peak") \
+  X("tensors-by-module", TensorsByModuleView, kOnDevice, "nn.Module: the same") \
   X("migrations", MigrationsView, kOnDevice, "kind of unified-memory migration or fault") \
   X("devices", DevicesView, kByAnything, "device: work and busy time") \
   X("streams", StreamsView, kByAnything, "stream: work and busy time") \

@@ -22,6 +22,7 @@ int Report(Words words) {
   std::vector<std::string> files;
   std::string view_name = "summary";
   session::Request request;
+  int64_t at_ns = store::kNull;
   Arguments arguments("report", "Print a trace's summary, or one of its views.");
   arguments.List("FILE", "", files, "Traces from any supported tool, or folders of them");
   arguments.Required();
@@ -33,12 +34,19 @@ int Report(Words words) {
   arguments.Text("--sort", "COLUMN[:asc|:desc]", request.sort, "Order the rows by this");
   arguments.Count("--limit", request.limit, "Show only the first N rows");
   DeclareFilter(arguments, request.filter);
+  arguments.Duration("--at", at_ns, "Only this instant, as for the tensors that were live then");
   arguments.Footer(ListViews());
   arguments.Parse(words);
 
   if (view_name != "summary") {
     request.subject = session::Subject::kView;
     request.view = view_name;
+  }
+  if (at_ns != store::kNull) {
+    if (request.filter.from_ns != store::kNull || request.filter.to_ns != store::kNull)
+      throw UsageError("--at cannot go with --from or --to.");
+    request.filter.from_ns = at_ns;
+    request.filter.to_ns = model::Clamped(model::WideSum{at_ns} + 1);
   }
   CheckFilter(request.filter);
   request.Check();

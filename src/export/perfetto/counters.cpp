@@ -4,8 +4,8 @@
 #include <map>
 
 #include "export/perfetto/events.h"
-#include "model/live_blocks.h"
 #include "model/time_order.h"
+#include "store/live_blocks.h"
 #include "store/scan.h"
 
 namespace wg::exports::perfetto {
@@ -23,7 +23,7 @@ void WriteSamples(const store::Trace& trace, Tracks& tracks, Packets& packets) {
 }
 
 void WriteMemoryInUse(const store::Trace& trace, Tracks& tracks, Packets& packets) {
-  model::LiveBlocks<TrackId> blocks;
+  store::LiveBlocks<TrackId> blocks;
   std::map<TrackId, double> in_use;
   const auto change = [&](const model::Timed<store::AllocationRow>& event) {
     const store::AllocationRow& row = event.row;

@@ -68,6 +68,8 @@ Kind KindOf(std::string_view category) {
   if (key == "wait_on_cuda_event_id" || key == "event_id") return kEvent;
   if (key == "Sequence number") return kSequence;
   if (key == "step_num") return kStepNumber;
+  if (key == "Bytes") return kBytes;
+  if (key == "Addr") return kAddress;
   if (key == "Device Type") return kDeviceType;
   if (key == "Total Allocated" || key == "bytes_allocated") return kAllocatedBytes;
   if (key == "BeginNs") return kBeginNs;

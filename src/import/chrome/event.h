@@ -65,6 +65,7 @@ enum Arg : uint8_t {
   kDeviceType,
   kAllocatedBytes,
   kReservedBytes,
+  kAddress,
   kSequence,
   kStepNumber,
   // rocprof's own: exact times, and the process and thread that its tracks do not tell.

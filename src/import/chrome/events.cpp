@@ -19,6 +19,11 @@ namespace {
 constexpr Problem kNoDuration{"warning", "invalid_time",
                               "Events have no usable duration. They are kept as never ended."};
 
+// For PyTorch's events about memory.
+bool IsOfHost(const Event& event) {
+  return event.args[kDeviceType] == 0 || event.args[kDevice] < 0;
+}
+
 }  // namespace
 
 void EventTranslator::Add(const RawEvent& raw) {
@@ -98,6 +103,7 @@ void EventTranslator::Finish() {
 
 void EventTranslator::AddInstant(const Event& event) {
   if (event.name == "[memory]") return AddMemoryUse(event);
+  if (event.name == "[OutOfMemory]") AddFailedAllocation(event);
   // PyTorch stamps this once it has written the events out, long after the profile's end.
   if (event.name == "Record Window End" && event.global) return;
   assembler_.Add(store::MarkRow{.name = event.name,
@@ -106,12 +112,12 @@ void EventTranslator::AddInstant(const Event& event) {
                                 .thread = event.global ? kNull : event.tid});
 }
 
-// These are moves within PyTorch's pool and not the driver's allocations, so only the totals count.
+// These are moves within PyTorch's pool, and not the driver's allocations.
 void EventTranslator::AddMemoryUse(const Event& event) {
   if (event.args[kAllocatedBytes] == kNull) {
     return assembler_.notes().LeftOut("memory events that give no total");
   }
-  const bool on_host = event.args[kDeviceType] == 0 || event.args[kDevice] < 0;
+  const bool on_host = IsOfHost(event);
   const auto add = [&](std::string_view name, Arg arg) {
     if (event.args[arg] == kNull) return;
     assembler_.Add(store::SampleRow{.name = name,
@@ -123,7 +129,33 @@ void EventTranslator::AddMemoryUse(const Event& event) {
                                     .process = event.pid});
   };
   add(on_host ? "PyTorch host memory allocated" : "PyTorch memory allocated", kAllocatedBytes);
-  if (!on_host) add("PyTorch memory reserved", kReservedBytes);
+  if (on_host) return;
+  add("PyTorch memory reserved", kReservedBytes);
+  const int64_t bytes = event.args[kBytes];
+  if (bytes == kNull || event.args[kAddress] == kNull) return;
+  assembler_.Add(store::TensorEventRow{.operation = bytes < 0 ? "free" : "allocate",
+                                       .time_ns = event.start_ns,
+                                       .bytes = std::abs(bytes),
+                                       .address = event.args[kAddress],
+                                       .allocated_bytes = event.args[kAllocatedBytes],
+                                       .reserved_bytes = event.args[kReservedBytes],
+                                       .device = event.args[kDevice],
+                                       .process = event.pid,
+                                       .thread = event.tid});
+}
+
+void EventTranslator::AddFailedAllocation(const Event& event) {
+  if (IsOfHost(event)) return;
+  assembler_.Add(store::FailureRow{.outcome = "failed",
+                                   .start_ns = event.start_ns,
+                                   .end_ns = event.start_ns,
+                                   .bytes = event.args[kBytes],
+                                   .allocator = "pytorch",
+                                   .allocated_bytes = event.args[kAllocatedBytes],
+                                   .reserved_bytes = event.args[kReservedBytes],
+                                   .device = event.args[kDevice],
+                                   .process = event.pid,
+                                   .thread = event.tid});
 }
 
 void EventTranslator::AddCounters(const Event& event, const RawEvent& raw) {

@@ -31,6 +31,7 @@ class EventTranslator {
   void AddSpan(const Event& span);
   void AddInstant(const Event& event);
   void AddMemoryUse(const Event& event);
+  void AddFailedAllocation(const Event& event);
   void AddCounters(const Event& event, const RawEvent& raw);
   void AddName(const Event& event, const RawEvent& raw);
   void Introduce(const Event& event);

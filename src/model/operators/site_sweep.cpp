@@ -5,6 +5,7 @@
 #include <optional>
 #include <ranges>
 
+#include "base/torch_names.h"
 #include "model/columns.h"
 #include "model/operators/xla_scopes.h"
 #include "model/ranges/origins.h"
@@ -20,8 +21,6 @@ using store::RangeRow;
 // leaves out as many.
 constexpr int64_t kUnsureLaunches = 8;
 constexpr size_t kMostOpenRanges = 256, kMostForwardOperators = 1 << 18;
-constexpr std::string_view kEvaluation = "autograd::engine::evaluate_function: ";
-constexpr std::string_view kModuleRange = "nn.Module: ";
 
 // Where a forward operator was called from.
 struct Source {
@@ -144,9 +143,7 @@ class SiteSweep {
     if (thread.open.size() == kMostOpenRanges) return;
     const auto node = std::ranges::find(thread.open, kBackward, &OpenRange::kind);
     if (range.kind == kModule) {
-      const std::string_view name = Text(range.name).substr(kModuleRange.size());
-      range.source.module =
-          sites_.AddModule(ModuleOfRanges(thread), '.', name, name.substr(0, name.rfind('_')));
+      range.source.module = sites_.AddModuleOfRange(ModuleOfRanges(thread), Text(range.name));
     } else if (range.kind == kBackward) {
       // Autograd adds up a weight's gradient right after the node that made it.
       if (Text(range.name).ends_with("AccumulateGrad")) range.source = thread.last_backward;

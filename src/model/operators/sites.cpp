@@ -1,4 +1,5 @@
 #include "model/operators/sites.h"
+#include "base/torch_names.h"
 
 #include <ranges>
 
@@ -73,6 +74,11 @@ ModuleId Sites::AddModule(ModuleId parent, char separator, std::string_view name
                         std::string(type), outer.depth + 1});
   }
   return found->second;
+}
+
+ModuleId Sites::AddModuleOfRange(ModuleId parent, std::string_view range) {
+  const std::string_view name = range.substr(kModuleRange.size());
+  return AddModule(parent, '.', name, name.substr(0, name.rfind('_')));
 }
 
 ModuleId Sites::ModuleOf(int64_t process, int64_t stack) {

@@ -64,6 +64,8 @@ class Sites {
   // A kernel's name tells whether its operator runs in TF32.
   void NoteKernel(OperatorId id, std::string_view name);
   ModuleId AddModule(ModuleId parent, char separator, std::string_view name, std::string_view type);
+  // From the name of the range that PyTorch's profiler puts around a module's call.
+  ModuleId AddModuleOfRange(ModuleId parent, std::string_view range);
   // The innermost module that the stack's frames call.
   ModuleId ModuleOf(int64_t process, int64_t stack);
 

@@ -21,6 +21,7 @@ enum class Parameters : uint8_t {
   kStreamEvent,
   kContextEvent,
   kAddressSize,
+  kResultSize,   // cuMemAlloc
   kStreamValue,  // cuStreamWaitValue32
   kStreamBatch,  // cuStreamBatchMemOp
   kSemaphores,   // cuWaitExternalSemaphoresAsync

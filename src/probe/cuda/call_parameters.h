@@ -67,6 +67,7 @@ inline Handles ReadParameters(const CallKind& kind, const void* words) {
     case Parameters::kContextEvent: return {.object = Word<uint64_t>(words, 1)};
     case Parameters::kAddressSize:
       return {.object = Word<uint64_t>(words, 0), .bytes = Word<uint64_t>(words, 1)};
+    case Parameters::kResultSize: return {.bytes = Word<uint64_t>(words, 1)};
     case Parameters::kStreamValue: return on(Word<CUstream>(words, 0), 0, 1);
     case Parameters::kStreamBatch: {
       const auto& batch = *static_cast<const cuStreamBatchMemOp_v2_params*>(words);

@@ -216,9 +216,11 @@ void CallTracer::Exit(ThreadCalls& calls, const CallKind& kind, const CUpti_Call
     if (calls.captured && kind.role == wire::Role::kLaunch && adopts_) [[unlikely]]
       captures_.OnCaptured();
     // The handles in a call that failed may be anything.
-    const Handles handles = result != 0 ? Handles{}
-                            : kLaunches ? ReadLaunchParameters(kind, call.functionParams)
-                                        : ReadParameters(kind, call.functionParams);
+    const bool is_readable =
+        result == 0 || (!kLaunches && kind.parameters == Parameters::kResultSize);
+    const Handles handles = !is_readable ? Handles{}
+                            : kLaunches  ? ReadLaunchParameters(kind, call.functionParams)
+                                         : ReadParameters(kind, call.functionParams);
     const uint32_t stream =
         handles.has_stream ? StreamNumber(calls, call.context, handles.stream) : 0;
     calls.lane->Write(wire::Exit{.result = result,
@@ -315,9 +317,10 @@ bool CallTracer::HoldBack(ThreadCalls& calls, CallClass call) {
 void CallTracer::AfterOutermost(const CallKind& kind, int32_t result) {
   if (kind.capture_switch == Switch::kCaptureOn) session_.capture().Start();
   if (kind.capture_switch == Switch::kCaptureOff) session_.capture().Stop();
-  // A program that sees a fault is likely to abort next. One that is past its exit handler, in a
-  // global destructor, gets no more periodic collections.
-  const bool first_fault = result != 0 && nvidia::FaultOf(result) && !faulted_.exchange(true);
+  // A program that sees a fault, or gets no memory, is likely to abort next. One that is past its
+  // exit handler, in a global destructor, gets no more periodic collections.
+  const bool first_fault = (result != 0 && nvidia::FaultOf(result) && !faulted_.exchange(true)) ||
+                           (result == CUDA_ERROR_OUT_OF_MEMORY && !ran_out_.exchange(true));
   const bool may_have_waited =
       kind.role == wire::Role::kWork || kind.role == wire::Role::kDeviceSync ||
       kind.role == wire::Role::kStreamSync || kind.role == wire::Role::kEventSync;

@@ -141,6 +141,7 @@ class CallTracer {
   StreamCaptures captures_;
   std::atomic<uint32_t> streams_epoch_ = 1;
   std::atomic<bool> faulted_ = false;
+  std::atomic<bool> ran_out_ = false;
   std::array<std::array<CallKind, kMaxCallbackId>, 2> kinds_;   // The runtime's, the driver's.
   std::array<std::atomic<uint16_t>, kContextSlots> devices_{};  // By context id.
 };

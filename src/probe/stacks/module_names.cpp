@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <unordered_set>
 
 #include "probe/guard.h"
 #include "probe/stacks/hash.h"
@@ -17,7 +18,7 @@ constexpr uint64_t kWord = 8;
 constexpr uint64_t kTypeName = 24, kTypeFlags = 168, kDictOffset = 288, kKeys = 32, kValues = 40;
 constexpr uint64_t kManagedDictFlag = 1 << 4, kUnicodeFlag = 1 << 28, kDictFlag = 1 << 29;
 constexpr uint64_t kMostEntries = 1 << 14, kMostParts = 1 << 14, kMostCallers = 4096;
-constexpr size_t kMostNumberedModels = 256;
+constexpr size_t kMostNumberedModels = 256, kMostModules = 1 << 18;
 
 // By class. Under LockInheritedTables.
 auto& models = *new std::map<std::string, std::vector<uint64_t>>;
@@ -64,17 +65,17 @@ ModuleNames::Entries ModuleNames::EntriesOf(uint64_t dictionary) {
   return entries;
 }
 
-ModuleNames::Entries ModuleNames::EntriesOfAttribute(uint64_t module, std::string_view name) {
-  const bool managed = python_->minor() > 10 && HasFlag(memory_, module, kManagedDictFlag);
+uint64_t ModuleNames::Attribute(uint64_t object, std::string_view name) {
+  const bool managed = python_->minor() > 10 && HasFlag(memory_, object, kManagedDictFlag);
   const uint64_t attributes = memory_.Read(
-      module + (managed ? -3 * kWord : memory_.Read(TypeOf(memory_, module) + kDictOffset)));
+      object + (managed ? -3 * kWord : memory_.Read(TypeOf(memory_, object) + kDictOffset)));
   for (const auto& [key, value] : EntriesOf(attributes)) {
     if (memory_.Read(key + PythonLayout::kSize) == name.size() &&
         HasFlag(memory_, key, kUnicodeFlag) && python_->TextAt(memory_, key) == name) {
-      return EntriesOf(value);
+      return value;
     }
   }
-  return {};
+  return 0;
 }
 
 // Level by level, until `wanted` has come. Containers such as ModuleList are never called.
@@ -114,6 +115,23 @@ std::string ModuleNames::Of(uint64_t module, uint64_t caller) {
   const uint64_t key = Mix(module, TypeOf(memory_, module));
   if (!parts_[caller].contains(key)) ListParts(caller, module);
   return parts_[caller].try_emplace(key, ClassOf(module)).first->second;
+}
+
+void ModuleNames::ForEachParameter(uint64_t model,
+                                   const std::function<void(const std::string&, uint64_t)>& visit) {
+  std::unordered_set<uint64_t> seen = {model};
+  std::deque<std::pair<uint64_t, std::string>> waiting = {{model, Of(model, 0)}};
+  for (; !waiting.empty(); waiting.pop_front()) {
+    const auto& [module, name] = waiting.front();
+    for (const auto& [key, parameter] : EntriesOfAttribute(module, "_parameters")) {
+      const uint64_t shard = Attribute(parameter, "_local_tensor");
+      visit(name, shard != 0 ? shard : parameter);
+    }
+    for (const auto& [key, child] : EntriesOfAttribute(module, "_modules")) {
+      if (seen.size() < kMostModules && seen.insert(child).second)
+        waiting.emplace_back(child, name + '.' + python_->TextAt(memory_, key));
+    }
+  }
 }
 
 }  // namespace wg::probe::stacks

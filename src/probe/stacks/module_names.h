@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -24,11 +25,19 @@ class ModuleNames {
   // after its class, with "#2" for the second model of that class.
   std::string Of(uint64_t module, uint64_t caller);
 
+  // Gives each parameter of a model and of its parts, with the whole name of its module. For a
+  // DTensor that is the shard which this process holds.
+  void ForEachParameter(uint64_t model,
+                        const std::function<void(const std::string&, uint64_t)>& visit);
+
  private:
   using Entries = std::vector<std::pair<uint64_t, uint64_t>>;  // Keys and values.
 
   Entries EntriesOf(uint64_t dictionary);
-  Entries EntriesOfAttribute(uint64_t module, std::string_view name);
+  uint64_t Attribute(uint64_t object, std::string_view name);  // 0 if it has none.
+  Entries EntriesOfAttribute(uint64_t module, std::string_view name) {
+    return EntriesOf(Attribute(module, name));
+  }
   void ListParts(uint64_t caller, uint64_t wanted);
   std::string NameOfModel(uint64_t module);
 

@@ -4,8 +4,10 @@
 #include <pthread.h>
 
 #include <cerrno>
+#include <ranges>
 
 #include "os/thread.h"
+#include "probe/memory/allocator_hooks.h"
 #include "probe/stacks/backward_caller.h"
 #include "probe/stacks/cpu_sampler.h"
 #include "probe/stacks/garbage_collections.h"
@@ -99,8 +101,19 @@ class ThreadStacks {
         PythonPart{own_frames_, direct_},
         caller_ ? PythonPart{caller_->stack, caller_->memory} : PythonPart{no_frames_, direct_}};
     const uint64_t key = sender_.Send(native_, parts);
-    thread_.lane.Write(wire::AtStack{.caller = caller, .key = key, .ticks = start_ticks});
+    thread_.lane.Write(wire::AtStack{.caller = caller,
+                                     .key = key,
+                                     .ticks = start_ticks,
+                                     .in_allocator = memory::IsInAllocator()});
     return is_autograd_ ? 0 : key | 1;
+  }
+
+  // In the stack that was sent last.
+  uint64_t OutermostModule() const {
+    for (const PythonFrame& frame : own_frames_.frames | std::views::reverse) {
+      if (frame.module != 0) return frame.module;
+    }
+    return 0;
   }
 
   void SendOfOperator(int64_t sequence) {
@@ -152,7 +165,13 @@ class ThreadStacks {
 namespace {
 
 bool TakesStacks(const wire::Settings& settings) {
-  return settings.stacks || settings.torch || settings.samples_detail;
+  return settings.stacks || settings.torch || settings.samples_detail || settings.memory;
+}
+
+bool Allocates(wire::Role role, std::string_view call) {
+  return role == wire::Role::kMap || role == wire::Role::kAllocate ||
+         std::ranges::any_of(std::array{"lloc", "MemCreate", "ArrayCreate", "Array3DCreate"},
+                             [&](const char* part) { return call.find(part) != call.npos; });
 }
 
 template <class Body>
@@ -189,7 +208,7 @@ void Start(Session& session) noexcept {
     Prepare(session);
     if (settings.cpu_interval_ns != 0) StartCpuSampler(session, python, follows_unloading);
     if (python != nullptr) WatchGarbageCollections();
-    if (settings.torch || settings.samples_detail) ObserveTorch(session);
+    if (settings.torch || settings.samples_detail || settings.memory) ObserveTorch(session);
     if (settings.samples_detail) StartDetailWindows(session);
   });
   errno = program_errno;
@@ -207,7 +226,8 @@ void Stop() noexcept {
 void BeforeRareCall(ThreadState& thread, wire::Role role, const char* name,
                     bool in_window) noexcept {
   const wire::Settings& settings = thread.session.settings();
-  const bool wanted = in_window || settings.stacks || settings.torch;
+  const bool wanted = in_window || settings.stacks || settings.torch ||
+                      (settings.memory && name != nullptr && Allocates(role, name));
   // Before Start, Python has not been looked for. Events cost the program nothing.
   if (!wanted && (detail_windows == nullptr || role == wire::Role::kEventRecord ||
                   role == wire::Role::kStreamWait)) {
@@ -232,7 +252,19 @@ void BeforeCollective(ThreadState& thread) noexcept {
   BeforeGraphNode(thread);
 }
 
+uint64_t BeforeTensor(ThreadState& thread) noexcept {
+  uint64_t model = 0;
+  WithStacks(thread, [&](ThreadStacks& stacks) {
+    stacks.SendOfCall(false);
+    model = stacks.OutermostModule();
+  });
+  return model;
+}
+
+const Python* Interpreter() noexcept { return python; }
+
 void OnGraphCapture(bool begins) noexcept {
+  memory::OnGraphCapture(begins);
   if (DetailWindows* windows = detail_windows) Guarded([&] { windows->Hold(begins); });
 }
 

@@ -8,6 +8,8 @@
 
 namespace wg::probe::stacks {
 
+class Python;
+
 // Null unless detail is sampled.
 inline std::atomic<DetailWindows*> detail_windows;
 
@@ -43,7 +45,11 @@ inline void BeforeCall(ThreadState& thread, wire::Role role, const char* name) n
 void BeforeGraphNode(ThreadState& thread) noexcept;
 // And for the collective that it writes next.
 void BeforeCollective(ThreadState& thread) noexcept;
+// And for the tensor. Returns the outermost nn.Module that the thread is in, or 0.
+uint64_t BeforeTensor(ThreadState& thread) noexcept;
 void OnGraphCapture(bool begins) noexcept;
+// Null if there is none that can be read.
+const Python* Interpreter() noexcept;
 
 // Sends autograd's number for the operator that the thread pushes next.
 void BeforeNumberedOperator(ThreadState& thread, int64_t sequence, bool is_forward) noexcept;

@@ -10,6 +10,7 @@
 
 #include "os/library.h"
 #include "probe/annotations.h"
+#include "probe/memory/allocator_hooks.h"
 #include "probe/stacks/modules.h"
 #include "probe/stacks/python.h"
 #include "probe/stacks/stacks.h"
@@ -24,8 +25,9 @@ torch::Observation observed;
 // A child that is forked to load data is left out of a plain trace, unless it uses a GPU itself.
 std::atomic<bool> listening = false;
 bool follows_forks = false;
-// These two are under LockInheritedTables, so that no fork copies PyTorch's lock while we hold it.
+// These are under LockInheritedTables, so that no fork copies PyTorch's lock while we hold it.
 void (*report_operators)(bool) = nullptr;
+void (*follow_operators)(bool) = nullptr;
 bool operators_wanted = false;
 
 ThreadState* Listener() {
@@ -69,7 +71,8 @@ constexpr torch::Recorder kRecorder{
     .end_range =
         [](uint64_t id) {
           if (listening) EndRange(nullptr, id);
-        }};
+        },
+    .on_gradient = memory::OnGradient};
 
 // Empty if it worked.
 std::string Install(bool insist, void* libtorch) {
@@ -89,12 +92,18 @@ std::string Install(bool insist, void* libtorch) {
   // This runs before PyTorch destroys its callbacks. Later exit handlers may still use the GPU.
   std::atexit([] {
     const auto lock = LockInheritedTables();
-    report_operators = nullptr;
+    report_operators = follow_operators = nullptr;
   });
   const auto lock = LockInheritedTables();
   report_operators = observed.report_operators;
+  follow_operators = observed.follow_operators;
   if (operators_wanted) report_operators(true);
   return "";
+}
+
+void FollowOperators(bool on) {
+  const auto lock = LockInheritedTables();
+  if (follow_operators != nullptr) follow_operators(on);
 }
 
 void TellWhatIsLacking(Session& session) {
@@ -133,6 +142,8 @@ bool TryToObserve(Session& session) {
   }
   const std::string error =
       observed.report_operators != nullptr ? "" : Install(session.settings().torch, libtorch);
+  FollowOperators(session.settings().memory);
+  memory::WatchAllocator(session, observed);
   if (error.empty()) {
     TellWhatIsLacking(session);
   } else {
@@ -179,6 +190,8 @@ void ObserveTorch(Session& session) {
 void StopObservingTorch() {
   listening = false;
   ReportOperators(false);
+  FollowOperators(false);
+  memory::StopWatchingAllocator();
 }
 
 void ReportOperators(bool on) {

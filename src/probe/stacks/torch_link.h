@@ -5,7 +5,7 @@
 namespace wg::probe::stacks {
 
 // Has PyTorch report its record_function ranges, now or once it is loaded; with --torch, also its
-// operators.
+// operators, and with --memory its tensors.
 void ObserveTorch(Session& session);
 void StopObservingTorch();
 

@@ -128,6 +128,12 @@ std::span<const InputReader::Value> InputReader::InputsOf(const Call& call) cons
   return {At<const Value*>(&call, sequence_offset_ + 8), At<size_t>(&call, sequence_offset_ + 16)};
 }
 
+const void* InputReader::OnlyTensorOf(const Call& call) const {
+  const std::span<const Value> inputs = InputsOf(call);
+  const bool fits = inputs.size() == 1 && count_inputs_(&call) == 1 && inputs[0].tag == kTensorTag;
+  return fits ? inputs[0].object() : nullptr;
+}
+
 std::span<const InputReader::Value> InputReader::ItemsOf(const Value& list) const {
   const size_t offset = sizes_offset_ == kWideSizesOffset ? 24 : 16;
   return {At<const Value*>(list.object(), offset), At<const Value*>(list.object(), offset + 8)};

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-namespace wg::probe::torch {
+#include "probe/torch/record_function.h"
 
-struct Call;  // at::RecordFunction
+namespace wg::probe::torch {
 
 // Appends "[32, 768]".
 void AppendShape(std::span<const int64_t> sizes, std::string& text);
@@ -23,6 +23,8 @@ class InputReader {
   uint64_t Hash(const Call& call);
   // Autograd's number for a call that has a hash, or -1.
   int64_t SequenceOf(const Call& call) const;
+  // The c10::TensorImpl of a call whose one input is a tensor; else null.
+  const void* OnlyTensorOf(const Call& call) const;
   // Appends the columns `detail` and `inputs` of the table `ranges`, with a NUL between them;
   // nothing if they cannot be read yet.
   void Describe(const Call& call, std::string& text) const;

@@ -14,40 +14,18 @@
 #include "probe/stacks/hash.h"
 #include "probe/torch/callback_lock.h"
 #include "probe/torch/inputs.h"
+#include "probe/torch/positions.h"
+#include "probe/torch/record_function.h"
 
 namespace wg::probe::torch {
 namespace {
-
-// at::ObserverContext, which PyTorch keeps from a call's start to its end and then deletes.
-struct Context {
-  explicit Context(uint64_t started) : range(started) {}
-  virtual ~Context() = default;
-  uint64_t range;
-};
-
-// at::RecordScope
-enum Scope { kFunction = 0, kBackwardFunction = 1, kScriptFunction = 2, kUser = 7, kScopes = 10 };
-
-// at::RecordFunctionCallback
-struct Callback {
-  std::unique_ptr<Context> (*start)(const Call&);
-  void (*end)(const Call&, Context*);
-  double sampling_probability = 1;
-  std::array<bool, kScopes> scopes{};
-  bool needs_inputs = false;
-  std::array<bool, 29> rest{};  // More flags, and room for those to come.
-};
 
 using Shapes = std::vector<std::vector<int64_t>>;
 
 const Recorder* recorder;
 InputReader* reader;  // Null if the version is not known.
 bool has_inputs;
-const char* (*name_of)(const Call*);
 Shapes (*shapes_of)(const Call&, bool flatten_lists);
-uint64_t (*add_callback)(Callback);
-void (*disable_callback)(uint64_t);
-void (*enable_callback)(uint64_t);
 std::array<uint64_t, 2> operator_callbacks;
 
 void ReportOperators(bool on) {
@@ -177,7 +155,9 @@ extern "C" [[gnu::visibility("default")]] Observation warpglass_observe_torch(vo
   Callback ranges{.start = StartRange, .end = EndRange};
   ranges.scopes[kUser] = true;
   add_callback(ranges);
-  return {nullptr, known, ReportOperators, has_inputs, lock};
+  Observation observation{nullptr, known, ReportOperators, has_inputs, lock};
+  if (reader != nullptr) OfferPositions(*reader, *recorder, observation);
+  return observation;
 }
 
 }  // namespace wg::probe::torch

@@ -33,6 +33,15 @@ struct Recorder {
   void (*end_operator)();
   uint64_t (*start_range)(const char* name);  // 0 if it is not recorded.
   void (*end_range)(uint64_t id);
+  void (*on_gradient)(const void* tensor);  // A c10::TensorImpl that a parameter is about to get.
+};
+
+// Where a thread is, by the operators that it has begun and not ended.
+struct Position {
+  const char* op = "";  // It lasts as long as that operator.
+  bool in_backward = false;
+  bool in_optimizer = false;
+  bool accumulates_gradient = false;
 };
 
 struct Observation {
@@ -42,6 +51,9 @@ struct Observation {
   void (*report_operators)(bool on) = nullptr;
   bool has_inputs = false;
   pthread_mutex_t* callback_lock = nullptr;  // A fork must hold it. Null if it was not found.
+  // While that is on, `position` knows where the calling thread is. Null for an unknown version.
+  void (*follow_operators)(bool on) = nullptr;
+  Position (*position)() = nullptr;
 };
 
 // `libtorch` is a handle from dlopen. A version that is not known is left alone, unless `insist`

@@ -58,7 +58,8 @@ void CallAssembler::OnEnter(CallStack& stack, const LaneNames& names, const wire
                          .api = enter.api,
                          .role = enter.role,
                          .device = enter.device,
-                         .caller = site.caller});
+                         .caller = site.caller,
+                         .in_allocator = site.in_allocator});
   if (site.ticks != 0)
     cost_.OnStack(stack.calls.back().row.start_ns - scope_.run.clock.ToNs(site.ticks));
   if (!HasResults(enter.role)) return;
@@ -71,6 +72,7 @@ void CallAssembler::OnEnter(CallStack& stack, const LaneNames& names, const wire
   pending.end_ns = store::kMaxTimeNs;
   pending.thread = stack.thread;
   pending.stack = own.row.stack;
+  pending.in_allocator = own.in_allocator;
   if (stack.is_autograd) {
     if (pending.origin == store::kNull)
       pending.origin = origins_.OfBackward(own.caller, own.row.start_ns);
@@ -108,6 +110,8 @@ void CallAssembler::OnExit(CallStack& stack, const wire::Exit& exit) {
     if (outer.stream == 0 && outer.role == call.role) outer.stream = call.stream;
   } else {
     cost_.OnCall(call.api, call.role, call.row.start_ns, call.row.end_ns);
+    if (scope_.BackEndOf(call.api).has_cuda_errors != 0)
+      memory_.OnCall(call.row, call.device, call.role == kWork ? exit.bytes : 0);
   }
   stack.calls.pop_back();
 }
@@ -188,6 +192,7 @@ void CallAssembler::AddAllocation(const CallStack& stack, store::AllocationRow r
   row.call = own.name;
   row.correlation = own.correlation;
   row.stack = own.stack;
+  if (stack.calls.front().in_allocator) row.allocator = "pytorch";
   scope_.run.sink.Add(row);
 }
 

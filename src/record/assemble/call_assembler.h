@@ -9,6 +9,7 @@
 #include "record/assemble/cost_estimate.h"
 #include "record/assemble/pending_calls.h"
 #include "record/assemble/sync_edges.h"
+#include "record/memory/memory_assembler.h"
 #include "record/stacks/origin_assembler.h"
 
 namespace wg::record {
@@ -24,6 +25,7 @@ struct CallStack {
     uint32_t stream = 0;
     uint64_t key = 0;
     uint32_t caller = 0;
+    bool in_allocator = false;
     wire::Role stall = wire::Role::kOther;  // What the graph that it launches waits for.
   };
 
@@ -38,13 +40,15 @@ struct CallStack {
 class CallAssembler {
  public:
   CallAssembler(ProcessScope& scope, Correlations& correlations, PendingCalls& pending,
-                ConditionalLaunches& conditionals, CostEstimate& cost, OriginAssembler& origins)
+                ConditionalLaunches& conditionals, CostEstimate& cost, OriginAssembler& origins,
+                MemoryAssembler& memory)
       : scope_(scope),
         correlations_(correlations),
         pending_(pending),
         conditionals_(conditionals),
         cost_(cost),
-        origins_(origins) {}
+        origins_(origins),
+        memory_(memory) {}
 
   void OnEnter(CallStack& stack, const LaneNames& names, const wire::Enter& enter);
   void OnExit(CallStack& stack, const wire::Exit& exit);
@@ -78,6 +82,7 @@ class CallAssembler {
   ConditionalLaunches& conditionals_;
   CostEstimate& cost_;
   OriginAssembler& origins_;
+  MemoryAssembler& memory_;
   SyncEdges syncs_{scope_, pending_.progress()};
   std::optional<Fault> fault_;
   const Name* last_kernel_ = nullptr;  // Before any fault.

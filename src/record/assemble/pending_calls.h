@@ -28,6 +28,7 @@ struct PendingCall {
   uint16_t device = 0;
   bool launches_graph = false;
   bool launches_kernel = false;
+  bool in_allocator = false;       // PyTorch's.
   bool may_launch_more = false;    // A node of its graph can, from the device.
   uint32_t conditional_graph = 0;  // Its graph, if that has conditional nodes.
   const Name* kernel = nullptr;

@@ -64,7 +64,9 @@ void ProcessAssembler::OnRecord(Lane& lane, const wire::RecordView& record) {
     case kDeviceClock: return results_.On(record.As<wire::DeviceClock>());
     default:
       if (OnAnnotation(lane, record)) return cost_.OnAnnotation();
-      if (OnStackRecord(lane, record) || harvest_.Add(record, lane.series)) return;
+      if (OnStackRecord(lane, record) || OnMemoryRecord(lane, record) ||
+          harvest_.Add(record, lane.series))
+        return;
       OnDefinition(lane, record);
   }
 }
@@ -77,7 +79,7 @@ bool ProcessAssembler::OnStackRecord(Lane& lane, const wire::RecordView& record)
     case kStack: stacks_.On(record.As<wire::Stack>(), record.TextAfter<wire::Stack>()); break;
     case kAtStack: {
       const auto at = record.As<wire::AtStack>();
-      lane.calls.next_site = {stacks_.Number(at.key), at.caller, at.ticks};
+      lane.calls.next_site = {stacks_.Number(at.key), at.caller, at.ticks, at.in_allocator != 0};
       break;
     }
     case kGraphNode:
@@ -112,6 +114,27 @@ bool ProcessAssembler::OnStackRecord(Lane& lane, const wire::RecordView& record)
       break;
     case kOperatorEnd: ranges_.OnPop(lane.ranges, pytorch_, record.As<wire::Pop>(), {}); break;
     default: return false;
+  }
+  return true;
+}
+
+// False if the record is of another kind.
+bool ProcessAssembler::OnMemoryRecord(Lane& lane, const wire::RecordView& record) {
+  using enum wire::Kind;
+  const uint32_t thread = lane.calls.thread;
+  if (record.kind == kTensorEvent) {
+    const auto event = record.As<wire::TensorEvent>();
+    const CallSite site = std::exchange(lane.calls.next_site, {});
+    if (site.ticks != 0)
+      cost_.OnStack(scope_.run.clock.ToNs(event.ticks) - scope_.run.clock.ToNs(site.ticks));
+    memory_.On(event, thread, site.stack, record.TextAfter<wire::TensorEvent>());
+  } else if (record.kind == kTensorLabel) {
+    memory_.On(record.As<wire::TensorLabel>(), thread, record.TextAfter<wire::TensorLabel>());
+  } else if (record.kind == kTensorFailure) {
+    memory_.On(record.As<wire::TensorFailure>(), thread,
+               std::exchange(lane.calls.next_site, {}).stack);
+  } else {
+    return false;
   }
   return true;
 }
@@ -232,6 +255,7 @@ void ProcessAssembler::Checkpoint() {
   }
   calls_.ReportFault(scope_.run.clock.now_ns());
   ranges_.Checkpoint();
+  memory_.Checkpoint();
   results_.Checkpoint();
   pending_.Checkpoint();
   cpu_samples_.Flush();
@@ -245,6 +269,7 @@ void ProcessAssembler::Finish(wire::Ending ending) {
   calls_.ReportFault(store::kMaxTimeNs);
   ranges_.Finish();
   collectives_.Finish();
+  memory_.Finish();
   results_.Finish();
   pending_.Finish();
   cpu_samples_.Flush();

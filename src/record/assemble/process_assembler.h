@@ -41,6 +41,7 @@ class ProcessAssembler {
   void OnRecord(Lane& lane, const wire::RecordView& record);
   bool OnAnnotation(Lane& lane, const wire::RecordView& record);
   bool OnStackRecord(Lane& lane, const wire::RecordView& record);
+  bool OnMemoryRecord(Lane& lane, const wire::RecordView& record);
   void OnOperator(Lane& lane, const wire::Push& push, std::string_view text);
   void OnDefinition(Lane& lane, const wire::RecordView& record);
   void Abandon(Lane& lane, bool lost_records = false);
@@ -53,7 +54,8 @@ class ProcessAssembler {
   StackAssembler stacks_{scope_};
   OriginAssembler origins_{scope_};
   CpuSampleAssembler cpu_samples_{scope_};
-  CallAssembler calls_{scope_, correlations_, pending_, conditionals_, cost_, origins_};
+  MemoryAssembler memory_{scope_};
+  CallAssembler calls_{scope_, correlations_, pending_, conditionals_, cost_, origins_, memory_};
   ResultAssembler results_{scope_, correlations_, pending_, conditionals_, cost_, origins_};
   RangeAssembler ranges_{scope_};
   ProcessLabels labels_{scope_};

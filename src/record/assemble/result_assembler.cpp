@@ -163,6 +163,7 @@ void ResultAssembler::On(const wire::Allocation& allocation) {
                            .process = scope_.process};
   if (call != nullptr) {
     TakeCall(*call, row);
+    if (call->in_allocator) row.allocator = "pytorch";
     if (!call->launches_kernel) call->last_result_ns = scope_.run.clock.now_ns();
   }
   scope_.run.sink.Add(row);

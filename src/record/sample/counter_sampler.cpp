@@ -74,11 +74,11 @@ void CounterSampler::Poll(const Collector* job) {
 }
 
 void CounterSampler::NoteUsers(const CounterThreads::Listed& listed) {
-  const int64_t own =
-      std::ranges::count_if(listed.pids, [&](int64_t pid) { return own_pids_.contains(pid); });
+  const int64_t own = std::ranges::count_if(
+      listed.processes, [&](const auto& each) { return own_pids_.contains(each.pid); });
   // With no id in common, ours may be there under the host's ids, and only the number tells.
   const int64_t others =
-      std::max<int64_t>(0, std::ssize(listed.pids) - (own > 0 ? own : std::ssize(own_pids_)));
+      std::max<int64_t>(0, std::ssize(listed.processes) - (own > 0 ? own : std::ssize(own_pids_)));
   Gpu& gpu = gpus_.at(listed.ordinal);
   if (others == 0 && gpu.others == 0) return;
   run_.sink.Add(store::SampleRow{.name = "other_processes",

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "nvidia/counters/pm_sampler.h"
+#include "nvidia/nvml.h"
 #include "record/options.h"
 
 namespace wg::record {
@@ -34,7 +35,7 @@ class CounterThreads : public std::enable_shared_from_this<CounterThreads> {
   struct Listed {
     size_t ordinal;
     int64_t time_ns;
-    std::vector<int64_t> pids;
+    std::vector<nvidia::GpuProcess> processes;
   };
   struct Dropped {
     size_t ordinal;

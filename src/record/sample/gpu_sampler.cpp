@@ -14,10 +14,12 @@ struct GpuSampler::Shared {
   struct Sample {
     size_t gpu;
     int64_t time_ns;
-    nvidia::Reading reading;
+    std::vector<nvidia::Reading> readings;
+    std::optional<int64_t> used_bytes;  // If that stood still while the processes were listed.
+    std::vector<nvidia::GpuProcess> processes;
   };
 
-  void Run(int64_t period_ns) {
+  void Run(int64_t period_ns, bool lists_processes) {
     const std::optional<nvidia::Nvml> nvml = nvidia::Nvml::Start(error);
     if (nvml) {
       gpus = nvml->gpus();
@@ -26,10 +28,14 @@ struct GpuSampler::Shared {
     started = true;
     for (; nvml && period_ns != 0 && !stopped; os::SleepNs(period_ns)) {
       for (size_t gpu = 0; gpu < gpus.size() && wanted; ++gpu) {
-        const int64_t time_ns = os::NowNs();
-        const std::vector<nvidia::Reading> readings = nvml->Read(gpus[gpu]);
+        Sample sample{gpu, os::NowNs(), nvml->Read(gpus[gpu])};
+        if (lists_processes) {
+          const std::optional<int64_t> before = nvml->UsedBytes(gpus[gpu]);
+          sample.processes = nvml->Processes(gpus[gpu]);
+          if (nvml->UsedBytes(gpus[gpu]) == before) sample.used_bytes = before;
+        }
         const std::lock_guard lock(mutex);
-        for (const nvidia::Reading& reading : readings) samples.push_back({gpu, time_ns, reading});
+        samples.push_back(std::move(sample));
       }
     }
   }
@@ -45,10 +51,10 @@ struct GpuSampler::Shared {
   std::vector<Sample> samples;
 };
 
-GpuSampler::GpuSampler(RunScope& run, int64_t period_ns)
-    : run_(run), shared_(std::make_shared<Shared>()) {
-  if (!os::StartBackgroundThread("nvml",
-                                 [shared = shared_, period_ns] { shared->Run(period_ns); })) {
+GpuSampler::GpuSampler(RunScope& run, int64_t period_ns, OtherProcesses* others)
+    : run_(run), others_(others), shared_(std::make_shared<Shared>()) {
+  if (!os::StartBackgroundThread(
+          "nvml", [=, shared = shared_] { shared->Run(period_ns, others != nullptr); })) {
     shared_->error = "no thread could be started for it";
     shared_->started = true;
   }
@@ -80,15 +86,21 @@ void GpuSampler::Poll(bool capturing) {
   const std::vector<Shared::Sample> samples = std::exchange(shared_->samples, {});
   lock.unlock();
   if (!capturing) return;
-  for (const auto& [gpu, time_ns, reading] : samples) {
-    Series& series = series_[{gpu, reading.name}];
-    const bool changed = reading.value != series.latest.value;
-    series.latest = {reading.name, time_ns, reading.value, reading.unit, "nvml", numbers_[gpu]};
-    // A steady value is repeated each second, so that any stretch of the trace has it.
-    if (changed || time_ns >= series.written_ns + os::kSecondNs) {
-      run_.sink.Add(series.latest);
-      series.written_ns = time_ns;
-    }
+  for (const auto& [gpu, time_ns, readings, used_bytes, processes] : samples) {
+    for (const nvidia::Reading& reading : readings) Write(gpu, time_ns, reading);
+    if (const auto bytes = used_bytes ? others_->BytesOf(*used_bytes, processes) : std::nullopt)
+      Write(gpu, time_ns, {"memory_of_others", "bytes", static_cast<double>(*bytes)});
+  }
+}
+
+void GpuSampler::Write(size_t gpu, int64_t time_ns, const nvidia::Reading& reading) {
+  Series& series = series_[{gpu, reading.name}];
+  const bool changed = reading.value != series.latest.value;
+  series.latest = {reading.name, time_ns, reading.value, reading.unit, "nvml", numbers_[gpu]};
+  // A steady value is repeated each second, so that any stretch of the trace has it.
+  if (changed || time_ns >= series.written_ns + os::kSecondNs) {
+    run_.sink.Add(series.latest);
+    series.written_ns = time_ns;
   }
 }
 

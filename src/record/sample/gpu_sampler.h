@@ -9,6 +9,7 @@
 
 #include "os/clock.h"
 #include "record/assemble/process_scope.h"
+#include "record/memory/other_processes.h"
 
 namespace wg::record {
 
@@ -19,8 +20,8 @@ inline constexpr int64_t kGpuListWaitNs = 30 * os::kSecondNs;
 // thread of its own, which nothing ever waits for.
 class GpuSampler {
  public:
-  // With a period of 0 it only lists them.
-  GpuSampler(RunScope& run, int64_t period_ns);
+  // With a period of 0 it only lists them. With `others`, it also samples their memory.
+  GpuSampler(RunScope& run, int64_t period_ns, OtherProcesses* others = nullptr);
   ~GpuSampler();
 
   // Writes what has come in, or passes over the samples while capture is off.
@@ -37,7 +38,10 @@ class GpuSampler {
     int64_t written_ns = 0;
   };
 
+  void Write(size_t gpu, int64_t time_ns, const nvidia::Reading& reading);
+
   RunScope& run_;
+  OtherProcesses* others_;
   std::shared_ptr<Shared> shared_;
   bool listed_ = false;
   std::vector<int64_t> numbers_;

@@ -17,6 +17,7 @@ struct CallSite {
   int64_t stack = store::kNull;
   uint32_t caller = 0;
   uint64_t ticks = 0;
+  bool in_allocator = false;  // PyTorch's.
 };
 
 class OriginAssembler {

@@ -2,11 +2,10 @@
 #include <fmt/core.h>
 
 #include "analysis/advice/operators/model_work.h"
+#include "base/torch_names.h"
 
 namespace wg::analysis::explain {
 namespace {
-
-constexpr std::string_view kOptimizerRange = "Optimizer.step#";
 
 // An operator that an optimizer applies to each weight once. A fused step makes `fused_passes` over
 // data of the weights' size, where that operator makes `passes`.
@@ -107,13 +106,13 @@ void AdviseOnOptimizer(ModelWork& model, std::vector<Advice>& all) {
   std::map<std::string_view, NewTimes> optimizers;
   for (size_t i = 0; i < model.work.size(); ++i) {
     const std::string_view range = model.work[i].range;
-    if (!range.starts_with(kOptimizerRange)) continue;
+    if (!range.starts_with(kOptimizerStep)) continue;
     const Operator& op = model.work[i].op;
     // A closure runs the model inside the step, and some optimizers multiply matrices.
     if (model.work[i].site.module != 0 || model.work[i].site.backward || op.cost.has_flops())
       continue;
     model.claimed[i] = true;
-    const std::string_view name = range.substr(kOptimizerRange.size());
+    const std::string_view name = range.substr(kOptimizerStep.size());
     if (op.name.starts_with("aten::")) optimizers[name.substr(0, name.find('.'))][i] = 0;
   }
   for (auto& [name, times] : optimizers) {

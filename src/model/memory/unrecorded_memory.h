@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include "model/memory/balance.h"
+
+namespace wg::model {
+
+// What NVML reports of one GPU beyond the recorded allocations. It is known only at samples, and is
+// taken to stay the same between them.
+class UnrecordedMemory {
+ public:
+  void OnProcess() { ++processes_; }
+  void OnProcessEnd() {
+    context_bytes_ -= measured_processes_ > 0 ? context_bytes_ / measured_processes_-- : 0;
+    --processes_;
+    unexplained_bytes_ = 0;
+  }
+  // The driver has allocated or freed.
+  void OnChange(int64_t time_ns) {
+    last_change_ns_ = time_ns;
+    if (is_recent(time_ns)) sample_ns_ = kNull;
+  }
+  void OnOthers(int64_t bytes) { others_bytes_ = bytes; }
+  // `may_be_ending`: a process has freed its last block, so the driver may be taking the rest back.
+  void OnSample(int64_t time_ns, int64_t used_bytes, int64_t recorded_bytes, bool may_be_ending) {
+    nvml_bytes_ = used_bytes;
+    if (is_recent(time_ns) && Elapsed(last_change_ns_, time_ns) < kQuietNs &&
+        last_change_ns_ != kNull)
+      return;
+    sample_ns_ = time_ns;
+    beyond_bytes_ = used_bytes - recorded_bytes;
+    may_be_ending_ = may_be_ending;
+  }
+
+  // Call it before each event. A sample counts once it is known not to have met a change, which
+  // NVML and the trace may place on different sides of it.
+  void Advance(int64_t time_ns) {
+    if (sample_ns_ == kNull || time_ns - sample_ns_ < kQuietNs) return;
+    counted_ns_ = std::exchange(sample_ns_, kNull);
+    const int64_t rest_bytes = beyond_bytes_ - OrElse(others_bytes_, 0);
+    if (may_be_ending_ && rest_bytes < context_bytes_) return;
+    if (processes_ > measured_processes_ && others_bytes_ != kNull) {
+      measured_processes_ = processes_;
+      if (rest_bytes > 0 && rest_bytes <= processes_ * kLargestContextBytes)
+        context_bytes_ = rest_bytes;
+    }
+    counted_others_bytes_ = OrElse(others_bytes_, 0);
+    unexplained_bytes_ = rest_bytes - context_bytes_;
+  }
+
+  void AddTo(Balance& balance) const {
+    balance[Holder::kContext] = context_bytes_;
+    balance[Holder::kOtherProcesses] = counted_others_bytes_;
+    balance[Holder::kUnexplained] = unexplained_bytes_;
+    balance.nvml_bytes = nvml_bytes_;
+  }
+
+ private:
+  static constexpr int64_t kQuietNs = 5'000'000;
+  // A program that allocates all the time gets a rough figure this often, which is better than
+  // none.
+  static constexpr int64_t kLongestWaitNs = 2'000'000'000;
+  // Even with all its modules loaded at once, a context is smaller.
+  static constexpr int64_t kLargestContextBytes = int64_t{2} << 30;
+
+  bool is_recent(int64_t time_ns) {
+    if (counted_ns_ == kNull) counted_ns_ = time_ns;
+    return time_ns - counted_ns_ < kLongestWaitNs;
+  }
+
+  int64_t processes_ = 0, measured_processes_ = 0;
+  int64_t last_change_ns_ = kNull, counted_ns_ = kNull;
+  int64_t nvml_bytes_ = kNull, others_bytes_ = kNull;
+  // Of the sample that waits to be counted.
+  int64_t sample_ns_ = kNull, beyond_bytes_ = 0;
+  bool may_be_ending_ = false;
+  int64_t context_bytes_ = 0, counted_others_bytes_ = 0, unexplained_bytes_ = 0;
+};
+
+}  // namespace wg::model
