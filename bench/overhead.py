@@ -10,6 +10,9 @@ other. With --whole-runs all do, which also gives file sizes, memory and the sta
   floor, peer          the least that a CUPTI tracer can do; and that with copies between GPUs on
   warpglass            trace
   stacks, full         trace --stacks; and with --torch too
+  memory               trace --memory
+Only in llama:
+  history              PyTorch's _record_memory_history, with stacks
 Only in decode:
   paused, duty         trace --paused; trace --duty 10
   kineto, kineto_full  the PyTorch profiler; and with operators, shapes and stacks

@@ -17,6 +17,8 @@ PAID_ONCE = ("start-up", "CUPTI set-up")
 RATIO_TARGETS = (
     ("decode", "warpglass", "floor", 1.05),
     ("llama", "warpglass", "floor", 1.05),
+    ("llama", "memory", "warpglass", 1.10),
+    ("llama", "memory", "history", 1.0),
     ("decode", "full", "plain", 1.35),
     ("decode", "full", "kineto_full", 1.0),
 )

@@ -76,6 +76,8 @@ TOOLS = {
         Tool("warpglass", "warpglass"),
         Tool("stacks", "warpglass", ("--stacks",)),
         Tool("full", "warpglass", ("--stacks", "--torch")),
+        Tool("memory", "warpglass", ("--memory",)),
+        Tool("history", "plain", environment={"MEMORY_HISTORY": "1"}),
         Tool("kineto", "python"),
         Tool("kineto_full", "python"),
         Tool("proton", "python"),

@@ -5,6 +5,7 @@ Prints the mean milliseconds a step after warm-up.
 """
 
 import argparse
+import os
 import time
 
 import gpu_turn
@@ -51,6 +52,8 @@ def main() -> None:
     if options.steps <= WARM_UP_STEPS:
         parser.error(f"--steps must exceed the {WARM_UP_STEPS} steps of warm-up")
     gpu_turn.wait("torch._dynamo")
+    if os.environ.get("MEMORY_HISTORY"):
+        torch.cuda.memory._record_memory_history()  # noqa: SLF001
     model = build()
     net = torch.compile(model, mode=options.compile) if options.compile else model
     optimizer = torch.optim.AdamW(model.parameters(), lr=1e-4, fused=options.fused or None)

@@ -13,6 +13,15 @@ endforeach()
 
 add_library(stacks_old_python MODULE old_python.c)
 add_library(torch_cpu SHARED future_torch.c)
+add_library(c10 SHARED future_allocator.c)
+add_library(c10_cuda SHARED future_allocator.c)
+add_executable(future_allocator future_allocator.c)
+target_compile_definitions(c10 PRIVATE PART=1)
+target_compile_definitions(c10_cuda PRIVATE PART=2)
+target_compile_definitions(future_allocator PRIVATE PART=3)
+target_link_libraries(c10_cuda PRIVATE c10)
+target_link_options(future_allocator PRIVATE LINKER:--no-as-needed)
+target_link_libraries(future_allocator PRIVATE c10_cuda torch_cpu stacks_launcher)
 add_executable(without_perf without_perf.c)
 
 add_executable(stacks_program program.cpp)
@@ -21,4 +30,4 @@ target_compile_options(stacks_program PRIVATE -O2 -g -fno-optimize-sibling-calls
 
 warpglass_test(stacks LABEL cli USES wg_analysis
   NEEDS warpglass stacks_program stacks_plugin_one stacks_plugin_two stacks_old_python without_perf
-        torch_cpu)
+        torch_cpu future_allocator)

@@ -66,8 +66,10 @@ MemoryFindings::MemoryFindings(const Selection& selected, const Steps* steps)
     Job job(selection.Without(kByAnything & ~kByProcess));
     leaks = FindLeaks(history, Steps(job), selection.window());
   }
+  std::erase_if(leaks, [&](const Leak& leak) { return !selection.PassesProcess(leak.process); });
   if (!crisis.failure) return;
   went_on = WentOnAfter(selection.trace(), *crisis.failure);
+  if (!went_on) std::erase_if(leaks, [&](const Leak& leak) { return WasLetGo(leak); });
   cause = FindCause();
 }
 
@@ -90,9 +92,20 @@ void MemoryFindings::ChooseCrisis() {
   }
 }
 
+bool MemoryFindings::WasLetGo(const Leak& leak) const {
+  int64_t held_bytes = 0;
+  for (const Holding& holding : lines) {
+    const auto is_it = [&](const Leak::Line& line) {
+      return history.sites()[line.site].where == holding.site->where;
+    };
+    if (std::ranges::any_of(leak.lines, is_it)) held_bytes += holding.bytes;
+  }
+  return leak.device == device && held_bytes < leak.bytes / 10 * 9;
+}
+
 int64_t MemoryFindings::FreeBytes() const {
   const int64_t capacity_bytes = history.CapacityOf(device);
-  if (capacity_bytes == kNull || crisis.balance.nvml_bytes == kNull) return kNull;
+  if (capacity_bytes == kNull || !crisis.balance.is_complete) return kNull;
   return PossibleSize(capacity_bytes - crisis.balance.total_bytes());
 }
 
@@ -107,7 +120,9 @@ MemoryCause MemoryFindings::FindCause() const {
   if (unused_bytes() + (had_room ? 0 : OrElse(free_bytes, 0)) >= request_bytes &&
       unused_bytes() > OrElse(balance.reserved_bytes, 0) / kFragmentedPart)
     return MemoryCause::kFragmentation;
-  if (had_room) return crisis.failure->call.empty() ? MemoryCause::kLimit : MemoryCause::kUnknown;
+  // Under a limit of its own, PyTorch fails without a call. An imported file has none in any case.
+  if (crisis.failure->call.empty() && crisis.failure->stack != kNull) return MemoryCause::kLimit;
+  if (had_room) return MemoryCause::kUnknown;
   if (balance[Holder::kOtherProcesses] >=
       std::max(request_bytes, balance.total_bytes() / kOthersPart))
     return MemoryCause::kOtherProcesses;

@@ -63,6 +63,8 @@ struct MemoryFindings {
 
  private:
   void ChooseCrisis();
+  // Before the failure: then a loop had only filled a list.
+  bool WasLetGo(const Leak& leak) const;
   MemoryCause FindCause() const;
 };
 

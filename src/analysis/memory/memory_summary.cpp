@@ -81,9 +81,7 @@ std::string CauseInWords(const MemoryFindings& findings) {
       text = fmt::format("Other processes held {}.", FormatBytes(balance[Holder::kOtherProcesses]));
       break;
     case MemoryCause::kLimit:
-      text = fmt::format(
-          "A limit of the program's, as from set_per_process_memory_fraction: the GPU had {} free.",
-          FormatBytes(findings.FreeBytes()));
+      text = "A limit that the program has set, as with set_per_process_memory_fraction.";
       break;
     case MemoryCause::kFull: text = "The job needs more than it could have."; break;
   }

@@ -70,8 +70,9 @@ struct Balance {
   int64_t total_bytes() const { return SumThrough(Holder::kUnexplained); }
 
   std::array<int64_t, kHolders.size()> parts{};
-  // PyTorch's own two figures, and NVML's latest. Null without those.
-  int64_t allocated_bytes = kNull, reserved_bytes = kNull, nvml_bytes = kNull;
+  int64_t allocated_bytes = kNull, reserved_bytes = kNull;  // PyTorch's own two figures.
+  int64_t nvml_bytes = kNull;  // Its latest sample, unless the driver has allocated or freed since.
+  bool is_complete = false;    // NVML has told what the recorded allocations leave out.
   // Of the tensors that have each trait.
   int64_t batch_bytes = 0, recomputable_bytes = 0, scratch_bytes = 0;
 };

@@ -55,9 +55,39 @@ class Pile {
   bool has_fallen_ = false;
 };
 
+// The steps of one process, from `first` to before `end`.
+struct StepStarts {
+  int64_t process, device;
+  size_t first, end;
+  std::function<int64_t(size_t)> time_of;  // On the host, at the same place in each.
+};
+
+// With too few kernels to go by, as in a killed job or a profile of the CPU, the optimizer's count.
+std::map<int64_t, StepStarts> StartsByProcess(const TensorKinds& kinds, const Steps& steps,
+                                              TimeSpan span) {
+  std::map<int64_t, StepStarts> starts;
+  const auto offer = [&](StepStarts loop) {
+    ++loop.first;  // The first step makes much that is meant to last.
+    if (loop.end > loop.first + kFewestRises) starts.try_emplace(loop.process, loop);
+  };
+  for (const Steps::Loop& loop : steps.loops())
+    offer({loop.process, loop.device, loop.first, loop.end,
+           [&](size_t i) { return loop.steps[i].launch_ns; }});
+  for (const auto& [process, of_optimizer] : kinds.optimizer_steps) {
+    const std::vector<int64_t>& times = of_optimizer.start_ns;
+    const auto place_of = [&](int64_t time_ns) -> size_t {
+      return std::ranges::lower_bound(times, time_ns) - times.begin();
+    };
+    // It comes at a step's end, so it stands for the start of the next.
+    offer({process, of_optimizer.device, place_of(span.start_ns) + 1, place_of(span.end_ns) + 1,
+           [&](size_t i) { return times[i - 1]; }});
+  }
+  return starts;
+}
+
 class LeakFinder {
  public:
-  LeakFinder(MemoryHistory& history, const Steps::Loop& loop) : history_(history), loop_(loop) {}
+  LeakFinder(MemoryHistory& history, const StepStarts& loop) : history_(history), loop_(loop) {}
 
   int64_t device() const { return loop_.device; }
 
@@ -123,7 +153,7 @@ class LeakFinder {
 
  private:
   MemoryHistory& history_;
-  const Steps::Loop& loop_;
+  const StepStarts& loop_;
   std::map<uint32_t, Pile> piles_;  // By site.
   int64_t step_ = 0;                // Of the latest look.
   Balance peak_since_look_;
@@ -137,19 +167,16 @@ std::vector<Leak> FindLeaks(MemoryHistory& history, const Steps& steps, TimeSpan
   struct Look {
     int64_t process, step;
   };
-  std::multimap<int64_t, Look> looks;  // By time: when a step launches its first work.
+  std::multimap<int64_t, Look> looks;  // By time.
   std::map<int64_t, LeakFinder> finders;
   std::multimap<int64_t, LeakFinder*> by_device;
-  for (const Steps::Loop& loop : steps.loops()) {
-    // The first step makes much that is meant to last.
-    const size_t first = loop.first + 1;
-    if (loop.end <= first + kFewestRises) continue;
+  const std::map<int64_t, StepStarts> starts = StartsByProcess(history.kinds(), steps, span);
+  for (const auto& [process, loop] : starts) {
     by_device.emplace(loop.device, &finders.try_emplace(loop.process, history, loop).first->second);
-    const size_t stride = (loop.end - first + kMostLooks - 1) / kMostLooks;
-    for (size_t back = 0; back < loop.end - first; back += stride) {
+    const size_t stride = (loop.end - loop.first + kMostLooks - 1) / kMostLooks;
+    for (size_t back = 0; back < loop.end - loop.first; back += stride) {
       const size_t index = loop.end - 1 - back;
-      looks.emplace(loop.steps[index].launch_ns,
-                    Look{loop.process, static_cast<int64_t>(index) + 1});
+      looks.emplace(loop.time_of(index), Look{loop.process, static_cast<int64_t>(index) + 1});
     }
   }
   if (looks.empty()) return {};

@@ -38,13 +38,12 @@ Ledger::Account& Ledger::AccountOf(int64_t device, int64_t process) {
 // A segment that holds no tensor is cached, which is what remains of all that PyTorch has reserved.
 void Ledger::Count(const Region& region, int64_t sign) {
   Balance& held = region.account->held;
-  const int64_t bytes = region.block.bytes;
-  const int64_t free_bytes = bytes - std::clamp<int64_t>(region.used_bytes, 0, bytes);
+  const int64_t bytes = region.block.bytes, free_bytes = region.free_bytes();
   if (!region.is_segment) {
     held[region.block.holder] += sign * bytes;
   } else if (region.of_graphs || free_bytes < bytes) {
     held[region.of_graphs ? Holder::kGraphPools : Holder::kFragmented] += sign * free_bytes;
-    region.account->held[Holder::kCached] -= sign * free_bytes;
+    held[Holder::kCached] -= sign * free_bytes;
   }
 }
 
@@ -195,7 +194,10 @@ void Ledger::ForEachBlock(const std::function<void(const LiveBlock&)>& visit) co
     if (!tensor.account->has_ended) visit(tensor.block);
   });
   for (const auto& [address, region] : regions_) {
-    if (!region.is_segment && !region.account->has_ended) visit(region.block);
+    if (region.account->has_ended) continue;
+    if (!region.is_segment) visit(region.block);
+    if (region.of_graphs && region.free_bytes() > 0)
+      visit({region.block.device, region.free_bytes(), region.block.site, Holder::kGraphPools});
   }
   for (const auto& [number, device] : devices_) {
     for (const auto& [process, account] : device.accounts) {

@@ -12,7 +12,7 @@
 
 namespace wg::model {
 
-// A tensor, or an allocation of CUDA's that holds none.
+// A tensor, an allocation of CUDA's that holds none, or the free part of a graph's segment.
 struct LiveBlock {
   int64_t device;
   int64_t bytes;  // As requested, if that is known.
@@ -43,6 +43,10 @@ class Ledger {
   };
   // An allocation of CUDA's. PyTorch calls one that it divides into tensors a segment.
   struct Region {
+    int64_t free_bytes() const {
+      return block.bytes - std::clamp<int64_t>(used_bytes, 0, block.bytes);
+    }
+
     Account* account;
     LiveBlock block;
     bool is_segment = false;

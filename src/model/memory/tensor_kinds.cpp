@@ -21,8 +21,12 @@ class KindFinder {
     found_.last_change_ns[row.process] = row.time_ns;
     const auto [site, phase] = sites_.Place(row);
     Thread& thread = threads_[{row.process, row.thread}];
-    if (phase == Phase::kOptimizer && thread.phase != phase)
-      thread.step = ++optimizer_steps_[row.process];
+    if (phase == Phase::kOptimizer && thread.phase != phase) {
+      OptimizerSteps& steps = found_.optimizer_steps[row.process];
+      steps.device = row.device;
+      steps.start_ns.push_back(row.time_ns);
+      thread.step = StepsSoFar(row.process);
+    }
     thread.phase = phase;
     live_.End(row, [&](const Life& life, int64_t) { Settle(life, &phase); });
     if (row.operation != "allocate") return;
@@ -30,7 +34,7 @@ class KindFinder {
               .thread = row.thread,
               .bytes = row.requested_bytes,
               .born_in = phase,
-              .steps_before = optimizer_steps_[row.process],
+              .steps_before = StepsSoFar(row.process),
               .gets_labels = row.stack != kNull};
     found_.of_allocations.push_back({site});
     Label(life, row);
@@ -67,6 +71,10 @@ class KindFinder {
     int64_t step = 0;
   };
 
+  int64_t StepsSoFar(int64_t process) {
+    return std::ssize(found_.optimizer_steps[process].start_ns);
+  }
+
   Key<2> WeightKey(uint32_t site, int64_t bytes) const {
     return {static_cast<int64_t>(std::hash<std::string>()(sites_[site].module)), bytes};
   }
@@ -89,7 +97,7 @@ class KindFinder {
     TensorKind& kind = found_.of_allocations[life.index];
     const BlockSite& site = sites_[kind.site];
     const bool freed_in_backward = freed_in != nullptr && *freed_in == Phase::kBackward;
-    const bool outlasts_steps = optimizer_steps_[site.process] > life.steps_before + 1;
+    const bool outlasts_steps = StepsSoFar(site.process) > life.steps_before + 1;
     if (life.born_in == Phase::kBackward && !life.gets_labels && !freed_in_backward) {
       kind.holder = Holder::kGradients;
     } else if (life.born_in == Phase::kBackward || !site.module.empty() || freed_in_backward) {
@@ -120,7 +128,6 @@ class KindFinder {
   TensorKinds found_;
   store::LiveBlocks<Life> live_;
   KeyMap<2, Thread> threads_;
-  std::map<int64_t, int64_t> optimizer_steps_;  // By process.
   tsl::robin_set<Key<2>, KeyHash, KeyEqual> half_weights_, cut_steps_;
   tsl::robin_set<std::string_view> layers_;
 };

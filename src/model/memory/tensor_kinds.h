@@ -19,10 +19,16 @@ struct TensorKind {
   Traits traits = 0;
 };
 
+struct OptimizerSteps {
+  int64_t device = kNull;
+  std::vector<int64_t> start_ns;  // Of those that allocate or free.
+};
+
 struct TensorKinds {
-  std::vector<TensorKind> of_allocations;     // In the order of ForEachMemoryEvent.
-  std::set<int64_t> processes;                // That have tensors.
-  std::map<int64_t, int64_t> last_change_ns;  // By process: its last allocation or free.
+  std::map<int64_t, OptimizerSteps> optimizer_steps;  // By process.
+  std::vector<TensorKind> of_allocations;             // In the order of ForEachMemoryEvent.
+  std::set<int64_t> processes;                        // That have tensors.
+  std::map<int64_t, int64_t> last_change_ns;          // By process: its last allocation or free.
   int64_t layers = 0;  // How many repeated layers keep tensors for the backward pass.
 };
 

@@ -11,25 +11,29 @@ namespace wg::model {
 // taken to stay the same between them.
 class UnrecordedMemory {
  public:
-  void OnProcess() { ++processes_; }
+  void OnProcess() {
+    ++processes_;
+    has_counted_ = false;
+  }
   void OnProcessEnd() {
     context_bytes_ -= measured_processes_ > 0 ? context_bytes_ / measured_processes_-- : 0;
     --processes_;
     unexplained_bytes_ = 0;
+    nvml_bytes_ = kNull;
   }
   // The driver has allocated or freed.
   void OnChange(int64_t time_ns) {
     last_change_ns_ = time_ns;
-    if (is_recent(time_ns)) sample_ns_ = kNull;
+    nvml_bytes_ = kNull;
+    if (CanWait(time_ns)) sample_ns_ = kNull;
   }
   void OnOthers(int64_t bytes) { others_bytes_ = bytes; }
   // `may_be_ending`: a process has freed its last block, so the driver may be taking the rest back.
   void OnSample(int64_t time_ns, int64_t used_bytes, int64_t recorded_bytes, bool may_be_ending) {
-    nvml_bytes_ = used_bytes;
-    if (is_recent(time_ns) && Elapsed(last_change_ns_, time_ns) < kQuietNs &&
-        last_change_ns_ != kNull)
-      return;
+    if (counted_ns_ == kNull) counted_ns_ = time_ns;
+    if (CanWait(time_ns) && last_change_ns_ > time_ns - kQuietNs) return;
     sample_ns_ = time_ns;
+    used_bytes_ = used_bytes;
     beyond_bytes_ = used_bytes - recorded_bytes;
     may_be_ending_ = may_be_ending;
   }
@@ -46,6 +50,8 @@ class UnrecordedMemory {
       if (rest_bytes > 0 && rest_bytes <= processes_ * kLargestContextBytes)
         context_bytes_ = rest_bytes;
     }
+    nvml_bytes_ = last_change_ns_ <= counted_ns_ ? used_bytes_ : kNull;
+    has_counted_ = true;
     counted_others_bytes_ = OrElse(others_bytes_, 0);
     unexplained_bytes_ = rest_bytes - context_bytes_;
   }
@@ -55,6 +61,7 @@ class UnrecordedMemory {
     balance[Holder::kOtherProcesses] = counted_others_bytes_;
     balance[Holder::kUnexplained] = unexplained_bytes_;
     balance.nvml_bytes = nvml_bytes_;
+    balance.is_complete = has_counted_;
   }
 
  private:
@@ -65,17 +72,15 @@ class UnrecordedMemory {
   // Even with all its modules loaded at once, a context is smaller.
   static constexpr int64_t kLargestContextBytes = int64_t{2} << 30;
 
-  bool is_recent(int64_t time_ns) {
-    if (counted_ns_ == kNull) counted_ns_ = time_ns;
-    return time_ns - counted_ns_ < kLongestWaitNs;
-  }
+  bool CanWait(int64_t time_ns) const { return counted_ns_ > time_ns - kLongestWaitNs; }
 
   int64_t processes_ = 0, measured_processes_ = 0;
   int64_t last_change_ns_ = kNull, counted_ns_ = kNull;
   int64_t nvml_bytes_ = kNull, others_bytes_ = kNull;
   // Of the sample that waits to be counted.
-  int64_t sample_ns_ = kNull, beyond_bytes_ = 0;
+  int64_t sample_ns_ = kNull, used_bytes_ = 0, beyond_bytes_ = 0;
   bool may_be_ending_ = false;
+  bool has_counted_ = false;  // A sample, since the latest process came.
   int64_t context_bytes_ = 0, counted_others_bytes_ = 0, unexplained_bytes_ = 0;
 };
 
