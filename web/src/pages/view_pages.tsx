@@ -11,7 +11,6 @@ import type { IconName } from '../ui/icon';
 import { Card, Page } from '../ui/layout';
 import { EmptyState } from '../ui/states';
 import { causeCell, findOnTimeline, quantityCells, SpanLink, TimelineLink } from './cells';
-import { MemoryCharts } from './memory_chart';
 import { MetricsCard } from './metrics_card';
 
 /** A page for data that the trace does not have, with the command that collects it. */
@@ -67,41 +66,6 @@ export function CallsPage() {
         searchable
         actions={findOnTimeline}
       />
-    </Page>
-  );
-}
-
-export function MemoryPage() {
-  const { copies, allocations, migrations } = useTrace().rows;
-  if (!copies && !allocations && !migrations) {
-    return (
-      <Uncollected
-        page="Copies and memory"
-        title="No copies or allocations were recorded"
-        command="warpglass trace -- COMMAND"
-      >
-        This command records them, if the program makes any.
-      </Uncollected>
-    );
-  }
-  return (
-    <Page title="Copies and memory" actions={<FilterBar />}>
-      <ViewCard
-        view="copies"
-        bars={['total_ns']}
-        title="Copies"
-        hint="By direction and kind of memory"
-        empty="There were no copies."
-      />
-      <ViewCard
-        view="memory"
-        title="Allocations"
-        hint="What was asked of the driver, so a caching allocator shows its pool"
-        empty="No allocations were recorded."
-        actions={(row) => <SpanLink row={row} start="peak_time_ns" length="" />}
-      />
-      {!!allocations && <MemoryCharts />}
-      {!!migrations && <ViewCard view="migrations" title="Unified memory" />}
     </Page>
   );
 }

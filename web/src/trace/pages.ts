@@ -4,13 +4,14 @@ import { CountersPage } from '../pages/counters/counters_page';
 import { DiagnosticsPage } from '../pages/diagnostics';
 import { FlamePage } from '../pages/flame/flame_page';
 import { KernelsPage } from '../pages/kernels/kernels_page';
+import { MemoryPage } from '../pages/memory/memory_page';
 import { ModulesPage } from '../pages/model/modules_page';
 import { OperatorsPage } from '../pages/model/operators_page';
 import { RanksPage } from '../pages/ranks/ranks_page';
 import { SourcePage } from '../pages/source/source_page';
 import { SqlPage } from '../pages/sql/sql_page';
 import { SummaryPage } from '../pages/summary/summary_page';
-import { CallsPage, DevicesPage, MemoryPage, RangesPage } from '../pages/view_pages';
+import { CallsPage, DevicesPage, RangesPage } from '../pages/view_pages';
 import { TimelinePage } from '../timeline/timeline_page';
 
 export interface TracePage {

@@ -121,3 +121,23 @@ export function eventColor({ kind, name }: Pick<EventName, 'kind' | 'name'>): st
       return shadeOf('range', name);
   }
 }
+
+/** The parts of the view `ledger`, from the bottom of the stack up. */
+export const memoryParts = (
+  [
+    ['parameter', 'Parameters', '#2b72cf', 'The model’s weights.'],
+    ['gradient', 'Gradients', '#99ddff', 'The gradients of the weights.'],
+    ['optimizer', 'Optimizer state', '#8844aa', 'What the optimizer keeps from step to step.'],
+    ['activation', 'Activations', '#44bb99', 'Tensors of the forward and backward passes.'],
+    ['other_tensor', 'Other tensors', '#eedd88', 'Tensors of none of the other kinds.'],
+    ['earlier_tensor', 'Earlier tensors', '#c4992e', 'Tensors from before the recording.'],
+    ['graph_pool', 'Graph pools', '#cc66ff', 'Memory that is set aside for CUDA graphs.'],
+    ['library', 'Libraries', '#228855', 'What a process with tensors allocated besides them.'],
+    ['buffer', 'Buffers', '#77aadd', 'Allocations of a process with no recorded tensors.'],
+    ['fragmented', 'Fragmented', '#ee8866', 'Unused, in segments that PyTorch cannot give back.'],
+    ['cached', 'Cached', '#bcc6dc', 'Unused, in segments that PyTorch can give back.'],
+    ['context', 'Context', '#868686', 'What the driver takes for a process.'],
+    ['other_process', 'Other processes', '#ffaabb', 'Memory of processes outside the trace.'],
+    ['unexplained', 'Unexplained', '#7a5a3a', 'The rest of what NVML reports. It may be negative.'],
+  ] as const
+).map(([name, label, color, meaning]) => ({ column: `${name}_bytes`, label, color, meaning }));

@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { card, eventually, settled, tabs } from './support/dashboard';
 import { show } from './support/figures';
 import { withChromium } from './support/fixtures';
+import { writeMemoryTrace } from './support/memory_trace';
 import { RowsTrace } from './support/rows_trace';
 import { exportPage, fixture, sourceDir, view } from './support/warpglass';
 
@@ -58,6 +59,11 @@ const visits: [name: string, file: () => string, pages: string[]][] = [
     () => fixture('ranks/captures/groups.wg'),
     ['ranks', 'ranks?measure=wait_ns'],
   ],
+  [
+    'a job that ran out of memory',
+    () => writeMemoryTrace({ gpus: 3, fails: 1 }),
+    ['summary', 'memory', 'memory?gpu=2'],
+  ],
   ['a roofline', () => capture('roofline.wg'), ['counters']],
   ['inspected kernels', () => capture('inspected.wg'), ['source']],
   [
@@ -79,7 +85,7 @@ async function contentOf(page: Page, where: string) {
     const all = <Kind extends Element>(selector: string) => [
       ...main.querySelectorAll<Kind>(selector),
     ];
-    const hidden = all<HTMLElement>('.trace-bar, select[aria-label^="Filter by"]');
+    const hidden = all<HTMLElement>('.trace-bar, select[aria-label^="Filter by"], .moment-help');
     hidden.push(
       ...all<HTMLAnchorElement>('a').filter(
         ({ hash }) => !hash.includes('/timeline') && /[?&](range|from_ns)=/.test(hash),

@@ -65,8 +65,8 @@ test('call paths and sampled series', async () => {
 
 test('memory over time', async () => {
   const trace = await Opened.of(open, fixture('explain/captures/train.wg'));
-  await trace.memoryCharts({});
-  for (const span of await trace.spansBeforePeak(7, 3)) await trace.memoryCharts(span);
+  await trace.ledger({});
+  for (const span of await trace.spansBeforePeak(7, 3)) await trace.ledger(span);
 });
 
 test('operators and modules', async () => {

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { eventColor, idleCauses, INK, workColors } from '../../src/ui/colors';
+import { eventColor, idleCauses, INK, memoryParts, workColors } from '../../src/ui/colors';
 
 type Matrix = number[][];
 
@@ -65,6 +65,7 @@ describe.each(Object.entries(visions))('with %s vision', (_, vision) => {
   test.each([
     ['kinds of work', Object.values(workColors)],
     ['causes of idleness', causeColors],
+    ['parts of memory', memoryParts.map(({ color }) => color)],
   ])('the %s stay apart', (_, colors) => {
     const close = colors.flatMap((a, at) =>
       colors

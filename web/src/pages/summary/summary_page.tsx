@@ -23,6 +23,7 @@ import {
   SpanLink,
 } from '../cells';
 import { Advice } from './advice';
+import { MemoryUse, OutOfMemory } from './memory_lines';
 import { Verdict } from './verdict';
 
 const TOP_ROWS = 8;
@@ -174,10 +175,13 @@ function Body({ summary }: { summary: Report }) {
   const { rows } = useTrace();
   const explanation = useAnswer('explain', filters);
   const [overview] = rowsOf(sectionOf(summary, 'overview'));
+  const [verdict] = rowsOf(sectionOf(explanation.value, 'verdict'));
+  const advice = sectionOf(explanation.value, 'advice');
   const opening = summary.sections.find(({ key, shape }) => !key && shape === 'list');
   const section = (key: string) => sectionOf(summary, key);
   return (
     <>
+      <OutOfMemory summary={summary} />
       <Warnings summary={summary} />
       {overview && (
         <Stats
@@ -194,13 +198,10 @@ function Body({ summary }: { summary: Report }) {
       {explanation.value ? (
         <>
           <Verdict explanation={explanation.value} hint={remark} />
-          {rowsOf(sectionOf(explanation.value, 'verdict'))[0]?.text('bound') !== 'none' && (
-            <Advice
-              advice={sectionOf(explanation.value, 'advice')}
-              whole={rowsOf(sectionOf(explanation.value, 'verdict'))[0]?.text('baseline') ?? ''}
-              remark={remark}
-            />
+          {(verdict?.text('bound') !== 'none' || !!advice?.rows.length) && (
+            <Advice advice={advice} whole={verdict?.text('baseline') ?? ''} remark={remark} />
           )}
+          <MemoryUse explanation={explanation.value} />
         </>
       ) : (
         <Card title="Where the time went" flush>

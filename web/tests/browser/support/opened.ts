@@ -172,7 +172,8 @@ export class Opened {
       explained.time?.flatMap(({ total_ns }) => (total_ns ? formatDuration(Number(total_ns)) : [])),
     );
     expect(await this.page.locator('.advice-saving strong').allInnerTexts(), where).toEqual(
-      explained.advice?.map(({ step_saving_ns, saving_ns }) => {
+      explained.advice?.map(({ step_saving_ns, saving_ns, step_bytes, saving_bytes }) => {
+        if (saving_bytes !== null) return formatBytes(Number(step_bytes ?? saving_bytes));
         const saving = step_saving_ns ?? saving_ns;
         return saving === null ? '–' : formatDuration(Number(saving));
       }),
@@ -229,16 +230,18 @@ export class Opened {
     expect(await this.page.getByRole('tooltip').innerText()).toContain(formatDuration(all));
   }
 
-  /** Each chart states the peak of its row in the view `memory`. */
-  async memoryCharts(filters: Filters) {
-    const taken = await this.taken('memory', filters);
-    const pools = await printed(['report', this.file, '--view', 'memory'], taken);
-    expect(pools).not.toEqual([]);
+  /** The chart states the most of the view `ledger`, and the table has the lines of `tensors`. */
+  async ledger(filters: Filters) {
+    const where = JSON.stringify(filters);
+    const moments = await printed(['report', this.file, '--view', 'ledger'], filters);
+    expect(moments).not.toEqual([]);
     await show(this.page, 'memory', filters);
-    const charts = await this.page.locator('.memory-charts').innerText();
-    expect(charts.match(/(?<=At most )[^,]+/g)?.sort(), JSON.stringify(filters)).toEqual(
-      pools.map(({ peak_bytes }) => formatBytes(Number(peak_bytes))).sort(),
+    const most = Math.max(...moments.map(({ total_bytes }) => Number(total_bytes)));
+    expect(await card(this.page, 'GPU 0').innerText(), where).toContain(
+      `At most ${formatBytes(most)} in use`,
     );
+    const lines = await printed(['report', this.file, '--view', 'tensors'], filters);
+    await this.table('By line', lines, 'views/tensors?limit=0', 12, where);
   }
 
   /** The chart and the launches of the kernel that took longest. */

@@ -1,19 +1,20 @@
 import { useState } from 'preact/hooks';
-import type { SeriesData, Track, Viewport } from '../api/timeline_types';
-import { rowsOf } from '../table/model';
-import { counted, exactDuration, formatBytes } from '../text/format';
-import { inert } from '../text/names';
-import { readingOf } from '../timeline/series';
-import { useAnswer } from '../trace/context';
-import { useFilters } from '../trace/filters';
-import { ALL_ROWS, useView } from '../trace/view_card';
-import { Chart } from '../ui/chart';
-import { Button } from '../ui/controls';
-import { Card } from '../ui/layout';
-import { roundNumbers } from '../ui/round';
+import type { SeriesData, Track, Viewport } from '../../api/timeline_types';
+import { rowsOf } from '../../table/model';
+import { counted, formatBytes } from '../../text/format';
+import { inert } from '../../text/names';
+import { readingOf } from '../../timeline/series';
+import { useAnswer } from '../../trace/context';
+import { useFilters } from '../../trace/filters';
+import { ALL_ROWS, useView } from '../../trace/view_card';
+import { Chart } from '../../ui/chart';
+import { Button } from '../../ui/controls';
+import { Card } from '../../ui/layout';
+import { bytesAxis, timeAxis } from './axes';
 
 const BUCKETS = 500;
 const CHARTS_AT_ONCE = 8;
+const OUTSIDE_LEDGER = /^(pinned|pageable|managed) memory$/;
 
 const edgeOf = (data: Viewport, index: number) =>
   data.from_ns + (index * (data.to_ns - data.from_ns)) / BUCKETS;
@@ -29,23 +30,11 @@ function mostBytes(series: SeriesData, data: Viewport): number[] {
 function Allocated(props: { track: Track; bytes: number[]; most: number; data: Viewport }) {
   const { track, bytes, most, data } = props;
   const edge = (index: number) => edgeOf(data, index);
-  const step = 2 ** Math.ceil(Math.log2(Math.max(4, most) / 4));
-  const steps = Math.ceil(Math.max(1, most) / step);
   return (
     <Chart
       label={`${inert(track.name)} over time`}
-      x={{
-        from: data.from_ns,
-        to: data.to_ns,
-        ticks: roundNumbers(data.from_ns, data.to_ns, 8),
-        format: exactDuration,
-      }}
-      y={{
-        from: 0,
-        to: steps * step,
-        ticks: Array.from({ length: steps + 1 }, (_, index) => index * step),
-        format: (size) => formatBytes(size).replace('.00', ''),
-      }}
+      x={timeAxis(data.from_ns, data.to_ns)}
+      y={bytesAxis(most, 4)}
     >
       {(x, y) => {
         const stairs = bytes.map((size, index) => `V${y(size)}H${x(edge(index + 1))}`);
@@ -61,8 +50,11 @@ function Allocated(props: { track: Track; bytes: number[]; most: number; data: V
   );
 }
 
-/** A chart for each row of the view `memory`, which has applied the filters. */
-export function MemoryCharts() {
+/**
+ * The host's and managed memory, which the ledger leaves out: a chart for each such row of the view
+ * `memory`, which has applied the filters.
+ */
+export function PoolCharts() {
   const [count, setCount] = useState(CHARTS_AT_ONCE);
   const { from_ns, to_ns } = useFilters().filters;
   const inSpan = !!(from_ns ?? to_ns);
@@ -77,7 +69,10 @@ export function MemoryCharts() {
     );
   const all = useAnswer('tracks', {}, 'revision').value;
   const chosen = (all?.tracks ?? []).filter(
-    (track) => track.source === 'memory' && (!isFiltered || passes(track)),
+    (track) =>
+      track.source === 'memory' &&
+      OUTSIDE_LEDGER.test(track.name) &&
+      (!isFiltered || passes(track)),
   );
   const tracks = chosen.slice(0, count);
   const ids = tracks.map(({ id }) => id).join();
@@ -89,7 +84,7 @@ export function MemoryCharts() {
   if (!data) return null;
   return (
     <>
-      <div class="columns memory-charts">
+      <div class="columns pool-charts">
         {tracks.map((track) => {
           const series = data.tracks.find(({ id }) => id === track.id);
           if (!series || !('points' in series)) return null;
