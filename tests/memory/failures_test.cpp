@@ -29,6 +29,9 @@ TEST(OutOfMemory, EverySummaryOpensWithTheRequestAndWhatHeldTheMemory) {
                                     "not fragmentation, which took 0 B"));
   }
   EXPECT_EQ(Cells(TensorsView(trace), {"where"}), "train.py:7\ntrain.py:8\n");
+  EXPECT_EQ(
+      Cells(LedgerView(At(trace, store::ReadAll<store::FailureRow>(trace)[0].end_ns)), {"failed"}),
+      "true\n");
   EXPECT_THAT(Cells(LedgerView(trace), {"failed", "other_tensor_bytes"}),
               HasSubstr("true,734003200\n"));
 }

@@ -79,6 +79,7 @@ TEST(Leaks, CudasOwnAllocationsLeakToo) {
 
 TEST(Leaks, WithNoKernelsTheOptimizerTellsTheSteps) {
   MemoryJob job(1000);
+  for (int layer = 0; layer < 10; ++layer) job.Step([] {});  // As when weights are loaded.
   for (int step = 0; step < 20; ++step) {
     job.Free(job.Tensor(100 * kMiB, MemoryJob::InModule(20, "Net")));
     job.Free(job.Tensor(kMiB, MemoryJob::InPhase(22, "optimizer")), "optimizer");

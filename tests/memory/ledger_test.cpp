@@ -2,6 +2,7 @@
 
 #include "analysis/summary/summary.h"
 #include "memory/job.h"
+#include "support/paths.h"
 
 namespace wg::analysis {
 namespace {
@@ -40,6 +41,18 @@ TEST(Ledger, ATrainingStepHasEachKindOfTensor) {
       "train.py:20,/job/train.py,20,1,other tensors\n");
   EXPECT_THAT(Cells(TensorsByModuleView(trace), {"module", "parameter_bytes", "activation_bytes"}),
               testing::StartsWith("Net,8388608,33554432\n"));
+}
+
+TEST(Ledger, ALinesModuleIsTheOneThatHoldsAllItsTensors) {
+  MemoryJob job;
+  for (const char* module : {"Net.layers.1", "Net.layers.1.mlp", "Net.layers.12"})
+    job.Tensor(kMiB, MemoryJob::InModule(5, module));
+  EXPECT_EQ(Cells(TensorsView(job.Build()), {"module"}), "Net.layers\n");
+}
+
+TEST(Ledger, ARealRecordingEndsWithNothingHeld) {
+  const Trace trace = Trace::Open(test::SourcePath("tests/explain/captures/train.wg"));
+  EXPECT_THAT(Cells(LedgerView(trace), {"total_bytes"}), testing::EndsWith("\n0\n"));
 }
 
 TEST(Ledger, WhatAClosureKeepsIsNoStateOfTheOptimizer) {

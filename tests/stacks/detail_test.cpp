@@ -78,8 +78,10 @@ TEST_F(TorchModel, HasEachKindOfInput) {
 }
 
 TEST_F(TorchModel, ComesToNoHarm) {
-  const Traced run({command[0], SourcePath("tests/stacks/hazards.py"), command[2]});
-  EXPECT_EQ(run.outcome.out, "done\n") << run.outcome.err;
+  for (const Command& options : {Command{}, Command{"--memory"}}) {
+    const Traced run({command[0], SourcePath("tests/stacks/hazards.py"), command[2]}, options);
+    EXPECT_EQ(run.outcome.out, "done\n") << run.outcome.err;
+  }
 }
 
 TEST(UnknownTorch, LosesItsOperatorsAndNothingElse) {

@@ -7,6 +7,13 @@
 namespace wg::analysis {
 namespace {
 
+// "Net.layers" for "Net.layers.1.mlp" and "Net.layers.12".
+std::string_view CommonModule(std::string_view one, std::string_view other) {
+  while (!one.empty() && one != other && !(other.starts_with(one) && other[one.size()] == '.'))
+    one = one.substr(0, one.rfind('.') == one.npos ? 0 : one.rfind('.'));
+  return one;
+}
+
 template <class KeyOf>
 std::vector<Holding> Grouped(const BlockSites& sites, std::span<const LiveBlock> blocks,
                              KeyOf key_of) {
@@ -23,8 +30,9 @@ std::vector<Holding> Grouped(const BlockSites& sites, std::span<const LiveBlock>
   std::map<decltype(key_of(sites[0])), size_t> places;
   for (const Holding& single : singles) {
     const auto [place, is_new] = places.try_emplace(key_of(*single.site), groups.size());
-    if (is_new) groups.push_back({single.site});
+    if (is_new) groups.push_back({single.site, single.site->module});
     Holding& group = groups[place->second];
+    group.module = CommonModule(group.module, single.site->module);
     group.bytes += single.bytes;
     group.count += single.count;
     for (size_t i = 0; i < kHolders.size(); ++i)

@@ -13,7 +13,8 @@
 namespace wg::analysis {
 
 struct Holding {
-  const BlockSite* site;  // That of its sites which holds most.
+  const BlockSite* site;    // That of its sites which holds most.
+  std::string_view module;  // The innermost that holds them all.
   int64_t bytes = 0, count = 0;
   Balance by_holder;
 

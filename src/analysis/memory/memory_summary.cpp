@@ -110,11 +110,11 @@ void AddOutOfMemory(const MemoryFindings& findings, Report& report) {
                                                 PossibleSize(failure.allocated_bytes))));
   }
   lines.Add("Cause", CauseInWords(findings));
-  lines.Add("Next", findings.is_detailed
-                        ? "`warpglass explain` says what to change, and `warpglass report --view "
-                          "tensors` lists every line."
-                        : "Record with `warpglass trace --memory`, to see which lines hold the "
-                          "memory and what would make the job fit.");
+  if (!findings.is_detailed) {
+    lines.Add("Next",
+              "Record with `warpglass trace --memory`, to see which lines hold the memory and what "
+              "would make the job fit.");
+  }
   Section text = lines.Finish();
   text.key = "out_of_memory";
   const bool knows_unused = findings.crisis.balance.reserved_bytes != kNull;

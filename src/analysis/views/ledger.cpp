@@ -8,7 +8,8 @@
 namespace wg::analysis {
 namespace {
 
-constexpr int64_t kLedgerSlices = 250;
+// Of time: so many for each GPU, and so many for all of them.
+constexpr int64_t kLedgerSlices = 250, kAllLedgerSlices = 25'000;
 
 // Of each slice of time, the moment at which the job needed most, and the last. So neither a brief
 // peak nor the level after it is lost. A failure has a row too.
@@ -49,10 +50,16 @@ class LedgerRows {
 
 Table LedgerView(const Selection& selection) {
   MemoryHistory history(selection.trace());
-  const TimeSpan span =
-      history.KeptPartOf(Extent(selection.trace(), true).ClippedTo(selection.window()));
-  const int64_t slice_ns = OrElse(span.length_ns(), 0) / kLedgerSlices + 1;
   const std::vector<int64_t> devices = DevicesOf(selection);
+  const auto gpus = static_cast<int64_t>(
+      devices.empty() ? selection.trace().RowCount(store::TableId::devices) : devices.size());
+  const TimeSpan span =
+      history.KeptPartOf(selection.window())
+          .ClippedTo({history.kinds().first_change_ns, Extent(selection.trace(), true).end_ns});
+  const int64_t slice_ns =
+      OrElse(span.length_ns(), 0) /
+          std::clamp<int64_t>(kAllLedgerSlices / (gpus + 1), 2, kLedgerSlices) +
+      1;
   std::map<int64_t, LedgerRows> by_device;
   history.Replay(selection.window(), {.on_balance = [&](int64_t device, const MemoryMoment& now,
                                                         const MemoryEvent* event) {

@@ -10,7 +10,10 @@
 namespace wg::analysis {
 namespace {
 
-// Their own columns stand between these.
+// Tensors from before the recording cannot be counted.
+int64_t NullIfNone(int64_t count) { return count > 0 ? count : kNull; }
+
+// Every row ends with its device, process and time.
 Table TensorTable(const Selection& selection, std::vector<Column> columns, decltype(ByLine) group,
                   const std::function<std::vector<Value>(const Holding&)>& cells_of) {
   constexpr size_t kMostNotes = 4;
@@ -45,26 +48,22 @@ Table TensorTable(const Selection& selection, std::vector<Column> columns, declt
 }  // namespace
 
 Table TensorsView(const Selection& selection) {
-  return TensorTable(selection,
-                     {{"where", Unit::kName, Priority::kEssential},
-                      {"file", Unit::kName, Priority::kDataOnly},
-                      {"line", Unit::kPlain, Priority::kDataOnly},
-                      {"bytes", Unit::kBytes, Priority::kEssential},
-                      {"count", Unit::kCount},
-                      {"kind"},
-                      {"operator", Unit::kName, Priority::kUnlessEmpty},
-                      {"module", Unit::kName, Priority::kDetail}},
-                     ByLine, [](const Holding& holding) -> std::vector<Value> {
-                       const BlockSite& site = *holding.site;
-                       return {site.where,
-                               store::Text(site.file),
-                               site.line,
-                               holding.bytes,
-                               holding.count > 0 ? holding.count : kNull,
-                               WordsOf(holding.main_holder()),
-                               store::Text(site.op),
-                               store::Text(site.module)};
-                     });
+  return TensorTable(
+      selection,
+      {{"where", Unit::kName, Priority::kEssential},
+       {"file", Unit::kName, Priority::kDataOnly},
+       {"line", Unit::kPlain, Priority::kDataOnly},
+       {"bytes", Unit::kBytes, Priority::kEssential},
+       {"count", Unit::kCount},
+       {"kind"},
+       {"operator", Unit::kName, Priority::kUnlessEmpty},
+       {"module", Unit::kName, Priority::kDetail}},
+      ByLine, [](const Holding& holding) -> std::vector<Value> {
+        const BlockSite& site = *holding.site;
+        return {site.where,           store::Text(site.file),     site.line,
+                holding.bytes,        NullIfNone(holding.count),  WordsOf(holding.main_holder()),
+                store::Text(site.op), store::Text(holding.module)};
+      });
 }
 
 Table TensorsByModuleView(const Selection& selection) {
@@ -75,8 +74,8 @@ Table TensorsByModuleView(const Selection& selection) {
                       {"parameter_bytes", Unit::kBytes},
                       {"activation_bytes", Unit::kBytes}},
                      ByModule, [](const Holding& holding) -> std::vector<Value> {
-                       return {store::Text(holding.site->module), holding.bytes, holding.count,
-                               holding.by_holder[Holder::kParameters],
+                       return {store::Text(holding.module), holding.bytes,
+                               NullIfNone(holding.count), holding.by_holder[Holder::kParameters],
                                holding.by_holder[Holder::kActivations]};
                      });
 }

@@ -54,8 +54,10 @@ void MemoryHistory::Replay(TimeSpan span, const Observer& observer) {
   bool goes_on = true;
   ForEachMemoryEvent(trace_, [&](int64_t time_ns, const MemoryEvent& event) {
     if (time_ns >= span.end_ns) return false;
-    // What happens at the span's first instant is a part of how it begins.
-    const bool is_inside = time_ns > span.start_ns;
+    // What changes at the span's first instant is a part of how it begins.
+    const bool is_inside = std::holds_alternative<store::FailureRow>(event)
+                               ? time_ns >= span.start_ns
+                               : time_ns > span.start_ns;
     if (is_inside && !untold.empty()) begin_span();
     goes_on = !observer.before_event || observer.before_event(time_ns, events, ledger);
     if (!goes_on) return false;

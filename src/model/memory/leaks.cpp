@@ -62,13 +62,16 @@ struct StepStarts {
   std::function<int64_t(size_t)> time_of;  // On the host, at the same place in each.
 };
 
-// With too few kernels to go by, as in a killed job or a profile of the CPU, the optimizer's count.
+// Where the kernels' steps are missing or end early, as in a killed job or a profile of the CPU
+// alone, the optimizer's count.
 std::map<int64_t, StepStarts> StartsByProcess(const TensorKinds& kinds, const Steps& steps,
                                               TimeSpan span) {
   std::map<int64_t, StepStarts> starts;
   const auto offer = [&](StepStarts loop) {
     ++loop.first;  // The first step makes much that is meant to last.
-    if (loop.end > loop.first + kFewestRises) starts.try_emplace(loop.process, loop);
+    if (loop.end <= loop.first + kFewestRises) return;
+    StepStarts& chosen = starts.try_emplace(loop.process, loop).first->second;
+    if (chosen.time_of(chosen.end - 1) < loop.time_of(loop.end - kFewestRises)) chosen = loop;
   };
   for (const Steps::Loop& loop : steps.loops())
     offer({loop.process, loop.device, loop.first, loop.end,

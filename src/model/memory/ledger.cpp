@@ -161,7 +161,8 @@ int64_t Ledger::On(const store::SampleRow& row) {
   });
   device.unrecorded.OnSample(row.time_ns, bytes, BalanceOf(row.device).SumThrough(Holder::kCached),
                              may_be_ending);
-  return device.accounts.empty() ? kNull : row.device;
+  const auto runs = [](const auto& account) { return !account.second.has_ended; };
+  return std::ranges::any_of(device.accounts, runs) ? row.device : kNull;
 }
 
 Balance Ledger::BalanceOf(int64_t device) const {

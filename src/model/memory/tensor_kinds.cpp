@@ -18,7 +18,7 @@ class KindFinder {
       return;
     }
     found_.processes.insert(row.process);
-    found_.last_change_ns[row.process] = row.time_ns;
+    NoteChange(row);
     const auto [site, phase] = sites_.Place(row);
     Thread& thread = threads_[{row.process, row.thread}];
     if (phase == Phase::kOptimizer && thread.phase != phase) {
@@ -47,7 +47,7 @@ class KindFinder {
     if (row.outcome == "failed" && thread.phase == Phase::kOptimizer)
       cut_steps_.insert({row.process, thread.step});
   }
-  void Add(const store::AllocationRow& row) { found_.last_change_ns[row.process] = row.time_ns; }
+  void Add(const store::AllocationRow& row) { NoteChange(row); }
   void Add(const auto& /*other*/) {}
 
   TensorKinds Finish() {
@@ -70,6 +70,11 @@ class KindFinder {
     Phase phase = Phase::kOther;
     int64_t step = 0;
   };
+
+  void NoteChange(const auto& row) {
+    found_.first_change_ns = std::min(found_.first_change_ns, row.time_ns);
+    found_.last_change_ns[row.process] = row.time_ns;
+  }
 
   int64_t StepsSoFar(int64_t process) {
     return std::ssize(found_.optimizer_steps[process].start_ns);

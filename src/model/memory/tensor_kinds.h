@@ -29,6 +29,7 @@ struct TensorKinds {
   std::vector<TensorKind> of_allocations;             // In the order of ForEachMemoryEvent.
   std::set<int64_t> processes;                        // That have tensors.
   std::map<int64_t, int64_t> last_change_ns;          // By process: its last allocation or free.
+  int64_t first_change_ns = kNever;
   int64_t layers = 0;  // How many repeated layers keep tensors for the backward pass.
 };
 

@@ -18,6 +18,7 @@ class UnrecordedMemory {
   void OnProcessEnd() {
     context_bytes_ -= measured_processes_ > 0 ? context_bytes_ / measured_processes_-- : 0;
     --processes_;
+    sample_ns_ = kNull;
     unexplained_bytes_ = 0;
     nvml_bytes_ = kNull;
   }
