@@ -152,13 +152,14 @@ class MemoryJob {
                               .end_ns = Tick(),
                               .source = "warpglass 1",
                               .exit_code = exit_code,
-                              .memory = 1});
+                              .memory = has_option ? 1 : kNull});
     return builder.Build();
   }
 
   TraceBuilder builder;
   int64_t now_ns = 0;
   int64_t exit_code = 0;
+  bool has_option = true;  // --memory
 
  private:
   int64_t Tick() { return now_ns += 1000; }

@@ -169,7 +169,17 @@ TEST(Ledger, SegmentsWithNoTensorsComeWithAWordOfMemory) {
   MemoryJob job;
   job.Malloc(kMiB, {1});
   job.builder.Add(Range("aten::mm", 0, 1));
+  job.has_option = false;
   EXPECT_THAT(TensorsView(job.Build()).notes.back(), HasSubstr("warpglass trace --memory"));
+}
+
+TEST(Ledger, WithNoCacheEachOfPyTorchsAllocationsIsABuffer) {
+  MemoryJob job;
+  job.Malloc(kMiB, {7}, "pytorch");
+  job.builder.Add(Range("aten::mm", 0, 1));
+  const Table tensors = TensorsView(job.Build());
+  EXPECT_EQ(Cells(tensors, {"where", "kind"}), "train.py:7,buffers\n");
+  EXPECT_THAT(tensors.notes, ElementsAre(HasSubstr("at its peak")));
 }
 
 // As in a file that has lost records, or was made up.

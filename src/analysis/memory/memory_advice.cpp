@@ -52,11 +52,12 @@ void AdviseOnLeaks(const MemoryFindings& findings, std::vector<Advice>& all) {
                        .failing_step = leak.failing_step,
                        .peak_bytes = leak.peak_without_bytes};
       advice.evidence = fmt::format(
-          "What this line allocates piles up, by {} a step: {} in {} before step {}.{}{} With no leak, "
+          "What this line allocates piles up, by {} a step: {} in {} before step {}.{}{} With no "
+          "leak, "
           "the job would need {}.",
           FormatBytes(line.step_bytes), FormatBytes(line.bytes),
           Counted(line.blocks, of_tensors ? "tensor" : "block"), FormatCount(leak.last_step),
-          line.step_bytes == leak.step_bytes
+          leak.step_bytes - line.step_bytes < leak.step_bytes / kLeakingPart
               ? ""
               : fmt::format(" All leaks together take {} a step.", FormatBytes(leak.step_bytes)),
           FutureInWords(findings, leak), FormatBytes(leak.peak_without_bytes));
@@ -133,14 +134,16 @@ void AdviseOnPeak(MemoryFindings& findings, std::vector<Advice>& all) {
       MemoryAdviceAt("memory_peak", LargestLineOf(findings, best.lowers), findings.device));
   advice.title = best.title;
   advice.memory = {.bytes = findings.peak_bytes() - best.peak_bytes, .peak_bytes = best.peak_bytes};
-  advice.evidence = fmt::format("This frees most memory: the job would need {} in place of {}.",
-                                FormatBytes(best.peak_bytes), FormatBytes(findings.peak_bytes()));
+  // What a step that failed would have needed later is not known.
+  const auto need = [&](int64_t bytes) {
+    return (findings.is_fatal() ? "at least " : "") + FormatBytes(bytes);
+  };
+  advice.evidence = fmt::format("This frees most memory: the job would need {}, in place of {}.",
+                                need(best.peak_bytes), need(findings.peak_bytes()));
   for (const Remedy& other : std::span(remedies).subspan(1))
     advice.evidence +=
-        fmt::format(" With {} it would be {}.", other.in_brief, FormatBytes(other.peak_bytes));
-  if (findings.is_fatal())
-    advice.evidence +=
-        " These figures end at the failure, and the rest of that step may need more.";
+        fmt::format(" With {} it would be {}.", other.in_brief, need(other.peak_bytes));
+  if (findings.is_fatal()) advice.evidence += " The rest of the step that failed may need more.";
   advice.fix = best.fix;
 }
 
@@ -163,7 +166,7 @@ void AddMemoryAdvice(MemoryFindings& findings, std::vector<Advice>& all) {
   AdviseOnLeaks(findings, found);
   const bool is_urgent = !found.empty() || findings.is_fatal();
   if (findings.cause == MemoryCause::kFragmentation) AdviseOnFragmentation(findings, found);
-  if (findings.leaks.empty() && findings.is_detailed && findings.device != kNull)
+  if (findings.leaks.empty() && findings.history.is_detailed() && findings.device != kNull)
     AdviseOnPeak(findings, found);
   for (Advice& advice : found) {
     if (findings.device == advice.device)

@@ -55,10 +55,7 @@ Retries::Retries(const Selection& selection) {
 
 MemoryFindings::MemoryFindings(const Selection& selected, const Steps* steps)
     : selection(selected), history(selection.trace()), failures(CountFailures(selection)) {
-  const std::vector<store::RunRow> runs = store::ReadAll<store::RunRow>(selection.trace());
-  is_detailed = !history.kinds().processes.empty() ||
-                std::ranges::any_of(runs, [](const auto& run) { return run.memory == 1; });
-  if (is_detailed || failures > 0) ChooseCrisis();
+  if (history.is_detailed() || failures > 0) ChooseCrisis();
   lines = ByLine(history.sites(), crisis.blocks);
   if (steps != nullptr) {
     leaks = FindLeaks(history, *steps, selection.window());
@@ -110,7 +107,7 @@ int64_t MemoryFindings::FreeBytes() const {
 }
 
 MemoryCause MemoryFindings::FindCause() const {
-  if (!is_detailed) return MemoryCause::kUnknown;
+  if (!history.is_detailed()) return MemoryCause::kUnknown;
   const Balance& balance = crisis.balance;
   const int64_t request_bytes = PossibleSize(crisis.failure->bytes), free_bytes = FreeBytes();
   int64_t leaked_bytes = 0;

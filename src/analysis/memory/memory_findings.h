@@ -49,8 +49,6 @@ struct MemoryFindings {
 
   Selection selection;
   MemoryHistory history;
-  // With --memory, or imported with PyTorch's events. Else only CUDA's own allocations are known.
-  bool is_detailed = false;
   // The GPU that failed first, else the one that came nearest to being full. Null if there is none.
   int64_t device = kNull;
   MemoryCrisis crisis;

@@ -110,7 +110,7 @@ void AddOutOfMemory(const MemoryFindings& findings, Report& report) {
                                                 PossibleSize(failure.allocated_bytes))));
   }
   lines.Add("Cause", CauseInWords(findings));
-  if (!findings.is_detailed) {
+  if (!findings.history.is_detailed()) {
     lines.Add("Next",
               "Record with `warpglass trace --memory`, to see which lines hold the memory and what "
               "would make the job fit.");
@@ -141,7 +141,7 @@ void AddOutOfMemory(const Selection& selection, Report& report) {
 
 void AddMemoryUse(const MemoryFindings& findings, Report& report) {
   SummaryLines lines;
-  if (findings.is_detailed && findings.device != kNull && !findings.crisis.failure) {
+  if (findings.history.is_detailed() && findings.device != kNull && !findings.crisis.failure) {
     lines.Add("Peak", fmt::format("On GPU {}, {}", findings.device, PartsInWords(findings)));
     lines.Add("Held by", LinesInWords(findings));
   }

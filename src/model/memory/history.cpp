@@ -30,7 +30,10 @@ MemoryHistory::MemoryHistory(const store::Trace& trace)
     starts.Include(window.start_ns);
   }
   if (!starts.empty()) start_ns_ = starts.start_ns;
-  hides_tensors_ = kinds_.processes.empty() && RanPyTorch(trace);
+  is_detailed_ = !kinds_.processes.empty() ||
+                 std::ranges::any_of(store::ReadAll<store::RunRow>(trace),
+                                     [](const auto& run) { return run.memory == 1; });
+  hides_tensors_ = !is_detailed_ && RanPyTorch(trace);
 }
 
 int64_t MemoryHistory::CapacityOf(int64_t device) const {

@@ -48,6 +48,8 @@ class MemoryHistory {
   int64_t CapacityOf(int64_t device) const;
   // Whether allocations or frees may be missing, since capture was off for a time.
   bool has_gaps() const { return has_gaps_; }
+  // With --memory, or imported with PyTorch's events.
+  bool is_detailed() const { return is_detailed_; }
   // Whether PyTorch ran and its tensors were not recorded. Its segments then look like buffers.
   bool hides_tensors() const { return hides_tensors_; }
 
@@ -58,6 +60,7 @@ class MemoryHistory {
   std::map<int64_t, int64_t> capacities_;
   int64_t start_ns_ = -kNever;  // Of what --last kept. Before it there are only surviving blocks.
   bool has_gaps_ = false;
+  bool is_detailed_ = false;
   bool hides_tensors_ = false;
 };
 

@@ -69,12 +69,14 @@ int64_t Ledger::On(const store::AllocationRow& row) {
   });
   if (device != kNull) devices_[device].unrecorded.OnChange(row.time_ns);
   if (row.operation != "allocate" || row.address == kNull || row.device == kNull) return device;
-  const Region region{
-      .account = &AccountOf(row.device, row.process),
-      .block = {row.device, PossibleSize(row.bytes),
-                sites_.OfStack(row.process, row.stack, row.call),
-                kinds_.processes.contains(row.process) ? Holder::kLibraries : Holder::kBuffers},
-      .is_segment = row.allocator == "pytorch"};
+  // With its cache turned off, or with cudaMallocAsync, PyTorch makes an allocation for each
+  // tensor.
+  const bool has_tensors = kinds_.processes.contains(row.process);
+  const Region region{.account = &AccountOf(row.device, row.process),
+                      .block = {row.device, PossibleSize(row.bytes),
+                                sites_.OfStack(row.process, row.stack, row.call),
+                                has_tensors ? Holder::kLibraries : Holder::kBuffers},
+                      .is_segment = has_tensors && row.allocator == "pytorch"};
   Count(region, 1);
   if (region.is_segment) region.account->reserved_bytes += region.block.bytes;
   live_regions_.Begin(row, regions_.emplace(Key<2>{row.process, row.address}, region).first,

@@ -43,7 +43,9 @@ int (*set_workspace)(void*, void*, size_t);
 // no clean-up: the probe's C++ runtime is not the program's.
 DataPointer OnAllocate(void* allocator, size_t bytes) {
   requested_bytes = bytes;
-  return allocate(allocator, bytes);
+  DataPointer pointer = allocate(allocator, bytes);
+  requested_bytes = 0;
+  return pointer;
 }
 
 template <class Body>
@@ -57,7 +59,7 @@ void Record(Body body) {
 // The allocator's lock is held, so the times of a device's events are in their true order.
 void OnUse(void* block, int64_t bytes, size_t allocated, size_t reserved, Device device) {
   report_use(block, bytes, allocated, reserved, device);
-  const uint64_t asked_bytes = bytes > 0 ? std::exchange(requested_bytes, 0) : 0;
+  const uint64_t asked_bytes = bytes > 0 ? requested_bytes : 0;
   Record([&](ThreadState& thread) {
     using enum wire::TensorRole;
     if (!thread.session.settings().memory || !device.is_gpu()) return;
@@ -154,9 +156,7 @@ void WatchAllocator(Session& session, const torch::Observation& observed) {
   }
   if (const auto operators = IfLoaded("libtorch_cuda.so"))
     StepIn(*operators, "cublasSetWorkspace_v2", set_workspace, OnWorkspace);
-  if (!observed.known_version) return;
-  FindTensorLayout(*library);
-  WrapAllocate(*library);
+  if (observed.known_version) WrapAllocate(*library);
 }
 
 void StopWatchingAllocator() { watching = false; }

@@ -3,8 +3,6 @@
 
 #include <cstdint>
 
-#include "os/library.h"
-
 namespace wg::probe::memory {
 
 // c10::Device
@@ -21,9 +19,6 @@ struct Storage {
   uint64_t address = 0;
   Device device;
 };
-
-// `library` is one that is linked with c10. Until this is called, no storage is found.
-void FindTensorLayout(const os::Library& library);
 
 // Of a c10::TensorImpl that the calling thread holds.
 Storage StorageOfHeld(const void* tensor);
