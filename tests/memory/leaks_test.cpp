@@ -89,6 +89,17 @@ TEST(Leaks, WithNoKernelsTheOptimizerTellsTheSteps) {
             "train.py:43,12582912,77\n");
 }
 
+TEST(Leaks, MicroBatchesAreNotTheStepsThatCount) {
+  MemoryJob job;
+  for (int step = 0; step < 20; ++step) {
+    for (int part = 0; part < 4; ++part)
+      job.Step([&] { job.Free(job.Tensor(kMiB, MemoryJob::InModule(20, "Net"))); });
+    job.Free(job.Tensor(kMiB, MemoryJob::InPhase(22, "optimizer")), "optimizer");
+    job.Tensor(12 * kMiB, {43});
+  }
+  EXPECT_EQ(Leaks(job.Build(), {"step_bytes"}), "12582912\n");
+}
+
 TEST(Leaks, LayersThatAreTakenForStepsAreNone) {
   MemoryJob forward, building;
   for (int layer = 0; layer < 20; ++layer) {

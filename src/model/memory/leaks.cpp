@@ -62,8 +62,8 @@ struct StepStarts {
   std::function<int64_t(size_t)> time_of;  // On the host, at the same place in each.
 };
 
-// Where the kernels' steps are missing or end early, as in a killed job or a profile of the CPU
-// alone, the optimizer's count.
+// The optimizer's steps count where those of the kernels are missing or end early, as in a killed
+// job or a profile of the CPU alone, and where they are only its layers or micro-batches.
 std::map<int64_t, StepStarts> StartsByProcess(const TensorKinds& kinds, const Steps& steps,
                                               TimeSpan span) {
   std::map<int64_t, StepStarts> starts;
@@ -71,7 +71,10 @@ std::map<int64_t, StepStarts> StartsByProcess(const TensorKinds& kinds, const St
     ++loop.first;  // The first step makes much that is meant to last.
     if (loop.end <= loop.first + kFewestRises) return;
     StepStarts& chosen = starts.try_emplace(loop.process, loop).first->second;
-    if (chosen.time_of(chosen.end - 1) < loop.time_of(loop.end - kFewestRises)) chosen = loop;
+    const bool ends_early = chosen.time_of(chosen.end - 1) < loop.time_of(loop.end - kFewestRises);
+    const bool is_finer = chosen.end - chosen.first > 2 * (loop.end - loop.first) &&
+                          chosen.time_of(chosen.end - chosen.end / 4) <= loop.time_of(loop.end - 1);
+    if (ends_early || is_finer) chosen = loop;
   };
   for (const Steps::Loop& loop : steps.loops())
     offer({loop.process, loop.device, loop.first, loop.end,
