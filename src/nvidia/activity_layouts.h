@@ -17,6 +17,7 @@ enum class Kind : uint32_t {
   kPeerMemcpy = 22,
   kUnifiedMemory = 25,
   kMemory = 49,
+  kMemoryPool = 50,
   kGraph = 51,
   kDecompression = 54,
 };
@@ -157,7 +158,29 @@ struct Memory {
   uint64_t unused0;
   uint32_t unused1;
   uint32_t device;
+  std::array<uint32_t, 6> unused2;
+  uint32_t pool_type;
+  uint64_t pool;  // Its address.
+  uint64_t unused3;
+  uint64_t pool_bytes;  // Afterwards.
 };
+
+struct MemoryPool {
+  static constexpr uint32_t kDestroyed = 2, kTrimmed = 3;
+  Kind kind;
+  uint32_t operation;
+  uint32_t pool_type;
+  std::array<uint32_t, 2> unused0;
+  uint32_t device;
+  uint64_t unused1;
+  uint64_t pool;
+  uint64_t pool_bytes;  // After a trim. A new pool has none, whatever this says.
+  uint64_t unused2;
+  uint64_t time;
+};
+
+// As opposed to a pool that is another process's.
+inline constexpr uint32_t kOwnPool = 1;
 
 struct Overhead {
   static constexpr uint32_t kThreadObject = 2;

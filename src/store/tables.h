@@ -281,7 +281,8 @@
   X(call, Text, "The call's name.") \
   X(correlation, Int, "Equals that of the call in `api_calls`.") \
   X(stack, Int, "Its call's row in `stacks`.") \
-  X(allocator, Text, "With --memory: `pytorch` if its caching allocator asked, to put tensors there.")
+  X(allocator, Text, "With --memory: `pytorch` if its caching allocator asked, to put tensors there.") \
+  X(pool, Text, "`stream` for a block of cudaMallocAsync, `graph` for one of a graph's node.")
 
 #define WG_TENSOR_EVENT_COLUMNS(X) \
   X(operation, Text, "`allocate`, `free`, or `label`, which gives a live block its `role` and `module`.") \
@@ -369,7 +370,7 @@
   X(time_ns, Time, "When. The value stands until the next sample of its series.") \
   X(value, Real, "The value; null where a series of counters breaks off.") \
   X(unit, Text, "Its unit.") \
-  X(source, Text, "`nvml`, `counters`, `cpu` or `user`.") \
+  X(source, Text, "`nvml`, `counters`, `cuda`, `cpu` or `user`.") \
   X(device, Device, "The device, for a device's series.") \
   X(process, Process, "The process, for a process's or thread's series.") \
   X(thread, Int, "The thread, for a thread's series.") \

@@ -1,5 +1,5 @@
-// What PyTorch's caching allocator does, in the lane of the thread that it does it for. An AtStack
-// may precede an allocation or a failure.
+// What PyTorch's caching allocator does, in the lane of the thread that it does it for, and the
+// size of CUDA's own pools. An AtStack may precede an allocation or a failure.
 #pragma once
 
 #include "wire/records.h"
@@ -48,5 +48,16 @@ struct TensorFailure {
   uint64_t reserved_bytes;
 };
 static_assert(sizeof(TensorFailure) == 40);
+
+// What a pool of cudaMallocAsync now holds, in use or not.
+struct PoolSize {
+  static constexpr Kind kKind = Kind::kPoolSize;
+  Header header;
+  uint16_t device;
+  uint64_t ticks;
+  uint64_t pool;  // Its address.
+  uint64_t bytes;
+};
+static_assert(sizeof(PoolSize) == 32);
 
 }  // namespace wg::wire

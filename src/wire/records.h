@@ -64,6 +64,7 @@ enum class Kind : uint16_t {
   kTensorEvent,  // These are in memory_records.h.
   kTensorLabel,
   kTensorFailure,
+  kPoolSize,
 };
 
 // Not a bool, for which any byte but 0 and 1 would be undefined behaviour in the reader.
@@ -262,6 +263,7 @@ struct Allocation {
   uint16_t device;
   Memory memory;
   Flag is_free;
+  Flag is_pooled;
 };
 static_assert(sizeof(Allocation) == 40);
 

@@ -26,6 +26,18 @@ class GpuAloneMemory : public GpuAlone {
   }
 };
 
+std::string LedgerAt(const store::Trace& trace, int64_t time_ns,
+                     const std::vector<std::string>& columns) {
+  time_ns -= model::Selection(trace).origin_ns();
+  return Cells(analysis::LedgerView({trace, {.from_ns = time_ns, .to_ns = time_ns + 1}}), columns);
+}
+
+void ExpectExplained(const store::Trace& trace, int64_t time_ns) {
+  EXPECT_LT(std::abs(std::stod(LedgerAt(trace, time_ns, {"unexplained_bytes"}))),
+            0.03 * std::stod(LedgerAt(trace, time_ns, {"total_bytes"})));
+  EXPECT_GT(std::stod(LedgerAt(trace, time_ns, {"context_bytes"})), 0);
+}
+
 class WithMemory : public Traced {
  public:
   explicit WithMemory(const Command& cases, const RunOptions& how = {})
@@ -37,13 +49,8 @@ class WithMemory : public Traced {
     for (int i = 0; i <= place; ++i) words >> number;
     return number;
   }
-  std::string LedgerAt(int64_t time_ns, const std::vector<std::string>& columns) const {
-    time_ns -= model::Selection(trace).origin_ns();
-    return Cells(analysis::LedgerView({trace, {.from_ns = time_ns, .to_ns = time_ns + 1}}),
-                 columns);
-  }
   int64_t AtLastStep(const char* column) const {
-    return std::stoll(LedgerAt(Named<store::MarkRow>("step ").back().time_ns, {column}));
+    return std::stoll(LedgerAt(trace, Named<store::MarkRow>("step ").back().time_ns, {column}));
   }
   void ExpectPyTorchsFigures() const {
     ASSERT_EQ(outcome.status, 0) << outcome.err;
@@ -52,10 +59,11 @@ class WithMemory : public Traced {
     for (const store::MarkRow& mark : marks) {
       std::string expected = std::string(mark.name.view.substr(5)) + ",0\n";
       std::ranges::replace(expected, ' ', ',');
-      EXPECT_EQ(
-          LedgerAt(mark.time_ns, {"allocated_bytes", "reserved_bytes", "earlier_tensor_bytes"}),
-          expected);
+      EXPECT_EQ(LedgerAt(trace, mark.time_ns,
+                         {"allocated_bytes", "reserved_bytes", "earlier_tensor_bytes"}),
+                expected);
     }
+    ExpectExplained(trace, marks.back().time_ns);
   }
 };
 
@@ -165,8 +173,19 @@ runpy.run_path(sys.argv.pop(), {"print": kill_at_30}, "__main__"))";
   ExpectLeakFirst(run.trace, LastKept(run.outcome.out).second / 30 * 29);
 }
 
+TEST_F(GpuAlone, WhatPoolsKeepIsCached) {
+  const Traced run({BuildPath("tests/programs/cuda_leak"), "keep"}, {"--memory"});
+  const std::vector<store::MarkRow> marks = run.Named<store::MarkRow>("kept ");
+  ASSERT_EQ(marks.size(), 5);
+  for (const store::MarkRow& mark : marks) {
+    EXPECT_EQ(LedgerAt(run.trace, mark.time_ns, {"cached_bytes", "buffer_bytes"}),
+              std::string(mark.name.view.substr(5)) + ",0\n");
+    ExpectExplained(run.trace, mark.time_ns);
+  }
+}
+
 TEST_F(Gpu, ALeakFromAStreamsPoolIsChargedToItsLine) {
-  const Traced run({BuildPath("tests/programs/cuda_leak")}, {"--memory"});
+  const Traced run({BuildPath("tests/programs/cuda_leak"), "leak"}, {"--memory"});
   const std::string line = Marked("tests/gpu/programs/leak.cu", "leak");
   EXPECT_THAT(Cells(analysis::TensorsView(run.trace), {"where", "bytes", "count"}),
               testing::StartsWith(line + "," + std::to_string(int64_t{200} << 23) + ",200\n"));

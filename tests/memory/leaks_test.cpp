@@ -43,6 +43,20 @@ TEST(Leaks, EachLineHasItsGrowthAndTheStepThatWillFail) {
             "1,train.py:43,10485760,77,104857600\n2,train.py:44,2097152,77,104857600\n");
 }
 
+TEST(Leaks, APredictionThatRestsOnOtherProcessesSaysSo) {
+  for (const int64_t others_mib : {10, 360}) {
+    MemoryJob job(1000);
+    const Trace trace = Training(job, 20, [&](int) {
+      job.Tensor(12 * kMiB, {43});
+      job.Nvml(0, others_mib * kMiB);
+    });
+    EXPECT_THAT(Leaks(trace, {"evidence"}),
+                testing::HasSubstr(others_mib == 10 ? ". The GPU will be full at about step 76,"
+                                                    : "If other processes keep their 360.00 MiB, "
+                                                      "the GPU will be full at about step 47,"));
+  }
+}
+
 TEST(Leaks, OneThatComesEveryFewStepsOrBeginsLateIsFound) {
   MemoryJob rare, late;
   EXPECT_EQ(Leaks(Training(rare, 55,

@@ -227,9 +227,12 @@ TEST(Ledger, AnyRowsGiveTablesThatAddUp) {
                                              {},
                                              kNull,
                                              id(),
-                                             one_of({"", "pytorch"})});
+                                             one_of({"", "pytorch"}),
+                                             one_of({"", "stream"})});
         job.builder.Add(store::SampleRow{one_of({"memory_used", "memory_of_others"}), time_ns,
                                          one_of({0.0, 1e9, 1e300, -1.0}), "bytes", "nvml", id()});
+        job.builder.Add(store::SampleRow{"pool_memory", time_ns, one_of({0.0, 1e9, 1e300}), "bytes",
+                                         "cuda", id(), id()});
         if (step % 30 != 0) return;
         job.builder.Add(store::FailureRow{one_of({"failed", "retried"}),
                                           time_ns,

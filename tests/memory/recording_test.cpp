@@ -78,6 +78,45 @@ TEST(FailedAllocations, OneIsInTheFileBeforeItsOutcomeIsKnown) {
   EXPECT_EQ(allocator.Cut().All<store::FailureRow>().size(), 1);
 }
 
+TEST(Pools, WhatTheyKeepIsCachedUntilTheyAreTrimmed) {
+  test::Script script({.memory = true});
+  const auto pool = [&](uint64_t at, uint64_t address, uint64_t mib) {
+    script.Send(
+        wire::kResultsLane,
+        wire::PoolSize{.device = 1, .ticks = kStart + at, .pool = address, .bytes = mib << 20});
+  };
+  const auto block = [&](uint64_t at, uint64_t address, uint64_t mib, bool is_free) {
+    script.Send(wire::kResultsLane, wire::Allocation{.ticks = kStart + at,
+                                                     .address = address,
+                                                     .bytes = mib << 20,
+                                                     .device = 1,
+                                                     .memory = wire::Memory::kDevice,
+                                                     .is_free = is_free,
+                                                     .is_pooled = address != 0});
+  };
+  pool(100, 1, 128);
+  block(100, 1 << 30, 100, false);
+  block(200, 3 << 29, 8, false);
+  block(300, 1 << 30, 100, true);
+  pool(500, 1, 32);
+  pool(400, 1, 128);  // Another thread's record comes late.
+  pool(600, 2, 64);
+  block(700, 0, 32, false);  // A piece of the graphs' pool.
+  block(800, 0, 32, true);
+  for (int second = 0; second < 5; ++second) script.Wait(os::kSecondNs);
+  const test::Recorded recorded = script.End();
+  const auto parts_at = [&](int64_t at) {
+    return PartsAt(recorded.trace, kStart + at - Selection(recorded.trace).origin_ns());
+  };
+  EXPECT_EQ(parts_at(250), "buffers 108, cached 20");
+  EXPECT_EQ(parts_at(450), "buffers 8, cached 120");
+  EXPECT_EQ(parts_at(550), "buffers 8, cached 24");
+  EXPECT_EQ(parts_at(750), "buffers 8, cached 120");
+  EXPECT_EQ(parts_at(850), "buffers 8, cached 88");
+  // --last may keep any stretch.
+  EXPECT_GT(recorded.All<store::SampleRow>().back().time_ns, kStart + 2 * os::kSecondNs);
+}
+
 TEST(OtherProcesses, TheJobsOwnMemoryIsLeftOutOrNothingIsSaid) {
   const std::vector<nvidia::GpuProcess> listed = {{7, 30}, {8, 50}};
   record::OtherProcesses others(false);

@@ -20,6 +20,11 @@ using Kernel = CUpti_ActivityKernel10;
 #else
 using Kernel = CUpti_ActivityKernel9;
 #endif
+#if CUPTI_API_VERSION >= 130000
+using MemoryPool = CUpti_ActivityMemoryPool3;
+#else
+using MemoryPool = CUpti_ActivityMemoryPool2;
+#endif
 #if CUPTI_API_VERSION >= 26
 using Memcpy = CUpti_ActivityMemcpy6;
 using Memory = CUpti_ActivityMemory4;
@@ -119,6 +124,20 @@ SAME(Memory, bytes, bytes);
 SAME(Memory, time, timestamp);
 SAME(Memory, device, deviceId);
 static_assert(ours::Memory::kRelease == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE);
+SAME(Memory, pool_type, memoryPoolConfig.memoryPoolType);
+SAME(Memory, pool, memoryPoolConfig.address);
+SAME(Memory, pool_bytes, memoryPoolConfig.pool.size);
+
+KIND(MemoryPool, kMemoryPool, MEMORY_POOL);
+SAME(MemoryPool, operation, memoryPoolOperationType);
+SAME(MemoryPool, pool_type, memoryPoolType);
+SAME(MemoryPool, device, deviceId);
+SAME(MemoryPool, pool, address);
+SAME(MemoryPool, pool_bytes, size);
+SAME(MemoryPool, time, timestamp);
+static_assert(ours::MemoryPool::kDestroyed == CUPTI_ACTIVITY_MEMORY_POOL_OPERATION_TYPE_DESTROYED &&
+              ours::MemoryPool::kTrimmed == CUPTI_ACTIVITY_MEMORY_POOL_OPERATION_TYPE_TRIMMED &&
+              ours::kOwnPool == CUPTI_ACTIVITY_MEMORY_POOL_TYPE_LOCAL);
 
 KIND(Overhead, kOverhead, OVERHEAD);
 SAME(Overhead, overhead_kind, overheadKind);

@@ -27,9 +27,14 @@ std::string FutureInWords(const MemoryFindings& findings, const Leak& leak) {
   if (findings.is_fatal() && findings.device == leak.device) return " That filled the GPU.";
   if (leak.failing_step == kNull) return "";
   const std::string further = Counted(leak.failing_step - leak.last_step, "step");
+  // They matter if the job would last a tenth longer without them.
+  const bool others_matter = leak.others_bytes / leak.step_bytes * 10 > leak.failing_step;
+  const std::string opening = others_matter ? fmt::format("If other processes keep their {}, the",
+                                                          FormatBytes(leak.others_bytes))
+                                            : "The";
   if (HasDiagnostic(findings.selection.trace(), "flight_recorder"))
-    return fmt::format(" The GPU will be full after about {} more.", further);
-  return fmt::format(" The GPU will be full at about step {}, {} after the last one here.",
+    return fmt::format(" {} GPU will be full after about {} more.", opening, further);
+  return fmt::format(" {} GPU will be full at about step {}, {} after the last one here.", opening,
                      FormatCount(leak.failing_step), further);
 }
 

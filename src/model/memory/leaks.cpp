@@ -153,6 +153,7 @@ class LeakFinder {
       const int64_t steps = PossibleSize(room_bytes) / leak.step_bytes;
       if (steps > kMostStepsToFill) return std::nullopt;
       leak.failing_step = step_ + steps;
+      leak.others_bytes = step_peak_[Holder::kOtherProcesses];
     }
     return leak;
   }

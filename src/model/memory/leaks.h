@@ -25,6 +25,7 @@ struct Leak {
   int64_t first_step = 0, last_step = 0;
   // The one in which the GPU will be full; null if its size is not known.
   int64_t failing_step = kNull;
+  int64_t others_bytes = 0;  // What that takes other processes to keep.
 };
 
 // One for each process that leaks, in the span. Those that fill their GPU soonest come first.

@@ -39,6 +39,7 @@ Ledger::Account& Ledger::AccountOf(int64_t device, int64_t process) {
 void Ledger::Count(const Region& region, int64_t sign) {
   Balance& held = region.account->held;
   const int64_t bytes = region.block.bytes, free_bytes = region.free_bytes();
+  if (region.is_pooled) region.account->pooled_bytes += sign * bytes;
   if (!region.is_segment) {
     held[region.block.holder] += sign * bytes;
   } else if (region.of_graphs || free_bytes < bytes) {
@@ -67,7 +68,9 @@ int64_t Ledger::On(const store::AllocationRow& row) {
     if (region.is_segment) region.account->reserved_bytes -= bytes;
     regions_.erase(ended);
   });
-  if (device != kNull) devices_[device].unrecorded.OnChange(row.time_ns);
+  // A pool whose size is recorded tells when the driver's figure changes.
+  if (device != kNull && (row.pool.empty() || AccountOf(device, row.process).pool_bytes == 0))
+    devices_[device].unrecorded.OnChange(row.time_ns);
   if (row.operation != "allocate" || row.address == kNull || row.device == kNull) return device;
   // With its cache turned off, or with cudaMallocAsync, PyTorch makes an allocation for each
   // tensor.
@@ -76,7 +79,8 @@ int64_t Ledger::On(const store::AllocationRow& row) {
                       .block = {row.device, PossibleSize(row.bytes),
                                 sites_.OfStack(row.process, row.stack, row.call),
                                 has_tensors ? Holder::kLibraries : Holder::kBuffers},
-                      .is_segment = has_tensors && row.allocator == "pytorch"};
+                      .is_segment = has_tensors && row.allocator == "pytorch",
+                      .is_pooled = !row.pool.empty()};
   Count(region, 1);
   if (region.is_segment) region.account->reserved_bytes += region.block.bytes;
   live_regions_.Begin(row, regions_.emplace(Key<2>{row.process, row.address}, region).first,
@@ -156,6 +160,11 @@ int64_t Ledger::On(const store::SampleRow& row) {
     device.unrecorded.OnOthers(bytes);
     return kNull;
   }
+  if (row.name == "pool_memory") {
+    if (std::exchange(AccountOf(row.device, row.process).pool_bytes, bytes) != bytes)
+      device.unrecorded.OnChange(row.time_ns);
+    return row.device;
+  }
   const bool may_be_ending = std::ranges::any_of(device.accounts, [&](const auto& account) {
     const auto last = kinds_.last_change_ns.find(account.first);
     return !account.second.has_ended && last != kinds_.last_change_ns.end() &&
@@ -179,7 +188,8 @@ Balance Ledger::BalanceOf(int64_t device) const {
     held[Holder::kCached] += reserved_bytes - allocated_bytes;
     // A segment's free may be missing, as at the very end of a killed job.
     held[Holder::kFragmented] += std::min<int64_t>(held[Holder::kCached], 0);
-    held[Holder::kCached] = std::max<int64_t>(held[Holder::kCached], 0);
+    held[Holder::kCached] = std::max<int64_t>(held[Holder::kCached], 0) +
+                            std::max<int64_t>(account.pool_bytes - account.pooled_bytes, 0);
     for (size_t i = 0; i < sum.parts.size(); ++i) sum.parts[i] += held.parts[i];
     sum.batch_bytes += held.batch_bytes;
     sum.recomputable_bytes += held.recomputable_bytes;

@@ -38,6 +38,8 @@ class Ledger {
     Balance held;                // The parts that live blocks make.
     int64_t block_bytes = 0;     // Of the live tensors, rounded up as the allocator does.
     int64_t reserved_bytes = 0;  // PyTorch's.
+    int64_t pool_bytes = 0;      // What CUDA's own pools hold,
+    int64_t pooled_bytes = 0;    // and the live blocks from them.
     bool has_tensors = false;
     bool has_ended = false;
   };
@@ -50,6 +52,7 @@ class Ledger {
     Account* account;
     LiveBlock block;
     bool is_segment = false;
+    bool is_pooled = false;
     bool of_graphs = false;
     int64_t used_bytes = 0;
   };

@@ -16,9 +16,10 @@ int64_t MemoryTimeOf(const store::TensorEventRow& row) { return row.time_ns; }
 int64_t MemoryTimeOf(const store::FailureRow& row) { return row.end_ns; }
 int64_t MemoryTimeOf(const store::ProcessRow& row) { return row.end_ns; }
 int64_t MemoryTimeOf(const store::SampleRow& row) {
-  const bool fits = row.source == "nvml" && row.value >= 0 &&
-                    (row.name == "memory_used" || row.name == "memory_of_others");
-  return fits ? row.time_ns : kNull;
+  const bool fits = row.source == "nvml"
+                        ? row.name == "memory_used" || row.name == "memory_of_others"
+                        : row.source == "cuda" && row.name == "pool_memory";
+  return fits && row.value >= 0 ? row.time_ns : kNull;
 }
 
 template <class... Rows>

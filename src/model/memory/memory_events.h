@@ -10,8 +10,8 @@
 namespace wg::model {
 
 // A FailureRow comes at its end, and a ProcessRow when the process is gone. The samples are NVML's
-// `memory_used` and `memory_of_others`. Allocations of the host's or of managed memory are left
-// out.
+// `memory_used`, `memory_of_others` and `pool_memory`. Allocations of the host's or of managed
+// memory are left out.
 using MemoryEvent = std::variant<store::AllocationRow, store::TensorEventRow, store::FailureRow,
                                  store::SampleRow, store::ProcessRow>;
 

@@ -67,8 +67,7 @@ class UnrecordedMemory {
 
  private:
   static constexpr int64_t kQuietNs = 5'000'000;
-  // A program that allocates all the time gets a rough figure this often, which is better than
-  // none.
+  // A program that is never quiet gets a rough figure this often.
   static constexpr int64_t kLongestWaitNs = 2'000'000'000;
   // Even with all its modules loaded at once, a context is smaller.
   static constexpr int64_t kLargestContextBytes = int64_t{2} << 30;

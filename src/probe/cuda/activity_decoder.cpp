@@ -9,6 +9,7 @@
 #include "probe/cuda/end_marks.h"
 #include "probe/thread_ids.h"
 #include "wire/back_ends.h"
+#include "wire/memory_records.h"
 
 namespace wg::probe::cuda {
 namespace {
@@ -133,15 +134,32 @@ void Send(const activity::Graph& graph, Lane& lane) {
   lane.Write(wire::Graph{.work = WorkOf(graph)});
 }
 
+template <class Record>
+void SendPoolSize(const Record& record, uint64_t bytes, Lane& lane) {
+  if (record.pool_type != activity::kOwnPool) return;
+  lane.Write(wire::PoolSize{.device = DeviceOf(record.device),
+                            .ticks = record.time,
+                            .pool = record.pool,
+                            .bytes = bytes});
+}
+
+void Send(const activity::MemoryPool& pool, Lane& lane) {
+  if (pool.operation == activity::MemoryPool::kTrimmed) SendPoolSize(pool, pool.pool_bytes, lane);
+  if (pool.operation == activity::MemoryPool::kDestroyed) SendPoolSize(pool, 0, lane);
+}
+
 void Send(const activity::Memory& memory, Lane& lane) {
   if (EndMarks::Owns(memory.address, memory.bytes)) return;
+  const bool is_free = memory.operation == activity::Memory::kRelease;
+  if (!is_free) SendPoolSize(memory, memory.pool_bytes, lane);
   lane.Write(wire::Allocation{.correlation = CorrelationOf(memory.correlation),
                               .ticks = memory.time,
                               .address = memory.address,
                               .bytes = memory.bytes,
                               .device = DeviceOf(memory.device),
                               .memory = MemoryOf(memory.memory_kind),
-                              .is_free = memory.operation == activity::Memory::kRelease});
+                              .is_free = is_free,
+                              .is_pooled = memory.pool_type == activity::kOwnPool});
 }
 
 void Send(const activity::Overhead& overhead, Lane& lane) {
@@ -200,6 +218,7 @@ void VisitRecord(const void* record, uint32_t cupti_version, Visit visit) {
     case kMemset: return visit(Read<activity::Memset>(record));
     case kGraph: return visit(Read<activity::Graph>(record));
     case kMemory: return visit(Read<activity::Memory>(record));
+    case kMemoryPool: return visit(Read<activity::MemoryPool>(record));
     case kOverhead: return visit(Read<activity::Overhead>(record));
     case kUnifiedMemory: return visit(Read<activity::UnifiedMemory>(record));
     case kNone: return;
@@ -215,7 +234,8 @@ bool ActivityDecoder::EndedBetween(const void* record, uint64_t earliest_ticks,
   };
   bool ended = true;
   VisitRecord(record, cupti_version_, [&]<class Record>(const Record& read) {
-    if constexpr (std::is_same_v<Record, activity::Memory>) {
+    if constexpr (std::is_same_v<Record, activity::Memory> ||
+                  std::is_same_v<Record, activity::MemoryPool>) {
       ended = between(read.time);
     } else if constexpr (std::is_same_v<Record, activity::BatchedMemcpy>) {
       ended = between(read.copy.start) && between(read.copy.end);

@@ -27,6 +27,7 @@ ActivitySwitch::ActivitySwitch(Session& session, const nvidia::Cupti& cupti)
              CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_MEMORY2,
              CUPTI_ACTIVITY_KIND_OVERHEAD} {
   if (session.settings().whole_graphs) kinds_.push_back(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
+  if (session.settings().memory) kinds_.push_back(CUPTI_ACTIVITY_KIND_MEMORY_POOL);
 }
 
 void ActivitySwitch::OnCapture(bool on) {

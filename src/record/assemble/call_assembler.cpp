@@ -135,7 +135,8 @@ void CallAssembler::OnNodeMemory(const CallStack& stack, const wire::NodeMemory&
                         .time_ns = scope_.run.clock.ToNs(node.ticks),
                         .bytes = node.bytes != 0 ? static_cast<int64_t>(node.bytes) : store::kNull,
                         .address = static_cast<int64_t>(node.address),
-                        .memory = "device"});
+                        .memory = "device",
+                        .pool = "graph"});
 }
 
 void CallAssembler::Interpret(const CallStack& stack, const CallStack::Call& call,

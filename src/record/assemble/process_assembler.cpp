@@ -58,6 +58,7 @@ void ProcessAssembler::OnRecord(Lane& lane, const wire::RecordView& record) {
     case kMemset: return results_.On(record.As<wire::Memset>());
     case kGraph: return results_.On(record.As<wire::Graph>());
     case kAllocation: return results_.On(record.As<wire::Allocation>());
+    case kPoolSize: return results_.On(record.As<wire::PoolSize>());
     case kOverhead: return results_.On(record.As<wire::Overhead>());
     case kMigration: return results_.On(record.As<wire::Migration>());
     case kMeasurement: return OnMeasurement(scope_, record);

@@ -72,6 +72,7 @@ void ResultAssembler::Checkpoint() {
   TieBodies(scope_.run.clock.now_ns() - kEndMarkWaitNs);
   conditionals_.Checkpoint();
   device_launches_.Checkpoint();
+  pools_.Checkpoint();
 }
 
 void ResultAssembler::Finish() {
@@ -146,12 +147,15 @@ void ResultAssembler::Write(const wire::Graph& graph, Cause cause) {
 void ResultAssembler::On(const wire::Allocation& allocation) {
   PendingCall* call =
       pending_.Find(correlations_.Widen(wire::Api::kDriver, allocation.correlation));
+  const auto times = HostTimes(allocation.ticks, allocation.ticks);
   // CUPTI reports pieces of the pool behind a graph's memory nodes. The probe tells of the nodes.
+  if (allocation.address == 0 && times)
+    pools_.OnGraphPiece(allocation.device, times->start_ns, allocation.bytes,
+                        allocation.is_free != 0);
   if (allocation.address == 0 || (call != nullptr && call->launches_graph)) return;
   // A module's variables are allocated by no call that we record, which is no cause for remark.
   if (call == nullptr && scope_.has_windows && scope_.run.settings.api != wire::ApiDetail::kNone)
     return;
-  const auto times = HostTimes(allocation.ticks, allocation.ticks);
   store::AllocationRow row{.operation = allocation.is_free != 0 ? "free" : "allocate",
                            .time_ns = times             ? times->start_ns
                                       : call != nullptr ? call->start_ns
@@ -160,13 +164,19 @@ void ResultAssembler::On(const wire::Allocation& allocation) {
                            .address = static_cast<int64_t>(allocation.address),
                            .memory = TextOf(allocation.memory),
                            .device = scope_.DeviceNumber(allocation.device),
-                           .process = scope_.process};
+                           .process = scope_.process,
+                           .pool = allocation.is_pooled != 0 ? "stream" : ""};
   if (call != nullptr) {
     TakeCall(*call, row);
     if (call->in_allocator) row.allocator = "pytorch";
     if (!call->launches_kernel) call->last_result_ns = scope_.run.clock.now_ns();
   }
   scope_.run.sink.Add(row);
+}
+
+void ResultAssembler::On(const wire::PoolSize& size) {
+  if (const auto times = HostTimes(size.ticks, size.ticks))
+    pools_.OnStreamPool(size.device, times->start_ns, size.pool, size.bytes);
 }
 
 void ResultAssembler::On(const wire::Overhead& overhead) {

@@ -13,7 +13,9 @@
 #include "record/assemble/pending_calls.h"
 #include "record/devices/device_clocks.h"
 #include "record/devices/launch_shape.h"
+#include "record/memory/pool_sizes.h"
 #include "record/stacks/origin_assembler.h"
+#include "wire/memory_records.h"
 
 namespace wg::record {
 
@@ -36,6 +38,7 @@ class ResultAssembler {
   void On(const wire::Graph& graph);
   void On(const wire::EndMark& mark);
   void On(const wire::Allocation& allocation);
+  void On(const wire::PoolSize& size);
   void On(const wire::Overhead& overhead);
   void On(const wire::Migration& migration);
   void On(const wire::DeviceClock& reading) { clocks_.Add(reading); }
@@ -89,6 +92,7 @@ class ResultAssembler {
   DeviceClocks clocks_{scope_};
   LaunchShapes shapes_{scope_};
   DeviceLaunches device_launches_{scope_};
+  PoolSizes pools_{scope_};
   std::deque<Body> bodies_;
   std::unordered_map<uint32_t, Span> last_kernels_;  // By stream.
 };
