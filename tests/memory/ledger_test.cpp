@@ -113,13 +113,45 @@ TEST(Ledger, ItAddsUpToWhatNvmlReports) {
   job.Malloc(8 * kMiB, {3});
   job.Malloc(500 * kMiB, {4}, "", "pinned");
   job.Nvml((8 + 300) * kMiB, 100 * kMiB);
-  job.Nvml((8 + 310) * kMiB, 60 * kMiB);  // The driver has loaded more code.
+  job.Nvml((8 + 310) * kMiB, 60 * kMiB);
   job.Free(tensor);
   const Trace trace = job.Build();
   EXPECT_EQ(PartsAt(trace, job.now_ns),
             "libraries 40, cached 50, context 300, other processes 60, unexplained 10");
   EXPECT_EQ(Cells(LedgerView(At(trace, job.now_ns)), {"total_bytes", "nvml_bytes"}),
             "482344960,482344960\n");
+}
+
+TEST(Ledger, CodeThatIsLoadedLaterJoinsTheContext) {
+  MemoryJob job;
+  job.Tensor(kMiB, {1});
+  job.Nvml(300 * kMiB);
+  job.Nvml(310 * kMiB);
+  job.builder.Add(store::OverheadRow{"function loading", job.now_ns, job.now_ns + 100, 0});
+  job.Nvml(410 * kMiB);
+  const int64_t loaded_ns = job.now_ns;
+  job.Nvml(415 * kMiB);
+  const int64_t later_ns = job.now_ns;
+  job.Tensor(kMiB, {1});
+  const Trace trace = job.Build();
+  EXPECT_EQ(PartsAt(trace, loaded_ns), "other tensors 1, context 400, unexplained 10");
+  EXPECT_EQ(PartsAt(trace, later_ns), "other tensors 1, context 400, unexplained 15");
+}
+
+TEST(Ledger, AJobThatIsKilledAsItGrowsIsShownAtItsEnd) {
+  const auto shown = [](int growing_steps, const char* ending) {
+    MemoryJob job;
+    for (int step = 0; step < 20; ++step) {
+      job.Free(job.Tensor(50 * kMiB, {1}));
+      job.now_ns += 1'000'000;
+      if (step < growing_steps) job.Tensor(kMiB, {2});
+    }
+    job.builder.Add(store::ProcessRow{.process = 0, .end_ns = job.now_ns + 10, .ending = ending});
+    return Cells(TensorsView(job.Build()), {"where", "count"});
+  };
+  EXPECT_EQ(shown(20, "abrupt"), "train.py:2,20\n");
+  EXPECT_EQ(shown(20, "exit"), "train.py:1,1\ntrain.py:2,19\n");
+  EXPECT_EQ(shown(3, "abrupt"), "train.py:1,1\ntrain.py:2,3\n");
 }
 
 TEST(Ledger, ASampleThatMeetsAnAllocationDoesNotCount) {

@@ -78,6 +78,26 @@ TEST(FailedAllocations, OneIsInTheFileBeforeItsOutcomeIsKnown) {
   EXPECT_EQ(allocator.Cut().All<store::FailureRow>().size(), 1);
 }
 
+TEST(MappedMemory, IsCountedOnceThoughCuptiTellsOfItToo) {
+  constexpr uint64_t kAddress = 1 << 30, kBytes = 8 << 20;
+  test::Script script;
+  script.Call(wire::Role::kMap, 1, 100, {.object = kAddress, .bytes = kBytes});
+  script.Call(wire::Role::kUnmap, 3, 300, {.object = kAddress, .bytes = kBytes});
+  wire::Allocation told{.correlation = 2,
+                        .ticks = kStart + 200,
+                        .address = kAddress,
+                        .bytes = kBytes,
+                        .device = 1,
+                        .memory = wire::Memory::kDevice};
+  script.Send(wire::kResultsLane, told);
+  told = {.correlation = 3, .ticks = kStart + 305, .address = kAddress, .is_free = 1};
+  script.Send(wire::kResultsLane, told);
+  const test::Recorded recorded = script.End();
+  const Table memory = MemoryView(recorded.trace);
+  EXPECT_EQ(Cells(memory, {"memory", "allocations", "frees"}), "mapped,1,1\n");
+  EXPECT_THAT(memory.notes, testing::IsEmpty());
+}
+
 TEST(Pools, WhatTheyKeepIsCachedUntilTheyAreTrimmed) {
   test::Script script({.memory = true});
   const auto pool = [&](uint64_t at, uint64_t address, uint64_t mib) {

@@ -73,7 +73,8 @@ MemoryFindings::MemoryFindings(const Selection& selected, const Steps* steps)
 void MemoryFindings::ChooseCrisis() {
   const std::vector<int64_t> devices = DevicesOf(selection);
   std::pair<int64_t, double> worst;
-  for (auto& [number, each] : history.Crises(selection.window())) {
+  for (auto& [number, each] :
+       history.Crises(selection.window(), MemoryHistory::KilledJobs::kAtThePeak)) {
     const auto is_selected = [&](const LiveBlock& block) {
       return selection.PassesProcess(history.sites()[block.site].process);
     };

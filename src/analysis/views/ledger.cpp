@@ -28,7 +28,7 @@ class LedgerRows {
   void Flush() {
     if (!peak_) return;
     Keep(*peak_, std::exchange(has_failure_, false));
-    if (last_.events != peak_->events) Keep(last_, false);
+    Keep(last_, false);
     peak_.reset();
   }
 

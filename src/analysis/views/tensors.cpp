@@ -23,7 +23,8 @@ Table TensorTable(const Selection& selection, std::vector<Column> columns, declt
   Table table(std::move(columns));
   MemoryHistory history(selection.trace());
   const std::vector<int64_t> devices = DevicesOf(selection);
-  for (const auto& [device, crisis] : history.Crises(selection.window())) {
+  for (const auto& [device, crisis] :
+       history.Crises(selection.window(), MemoryHistory::KilledJobs::kAtTheEndIfGrowing)) {
     if (!devices.empty() && std::ranges::count(devices, device) == 0) continue;
     const size_t rows_before = table.size();
     for (const Holding& holding : group(history.sites(), crisis.blocks)) {
@@ -36,6 +37,7 @@ Table TensorTable(const Selection& selection, std::vector<Column> columns, declt
     table.notes.push_back(
         fmt::format("GPU {} is shown {}{} into the trace.", device,
                     crisis.failure                        ? "when its memory ran out, "
+                    : crisis.was_killed                   ? "when the job was killed, "
                     : selection.window().length_ns() == 1 ? ""
                                                           : "at its peak, ",
                     FormatDuration(Elapsed(selection.origin_ns(),

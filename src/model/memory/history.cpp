@@ -16,6 +16,25 @@ bool RanPyTorch(const store::Trace& trace) {
   return false;
 }
 
+// How the memory that a job needs on one GPU has risen.
+struct Growth {
+  void Add(const MemoryMoment& now) {
+    const int64_t bytes = now.balance.needed_bytes();
+    if (bytes != last.balance.needed_bytes()) active.Include(now.time_ns);
+    if (bytes > peak_bytes) std::tie(peak_bytes, risen_ns) = std::pair(bytes, now.time_ns);
+    last = now;
+  }
+  // The peak has risen in the last fifth of the time.
+  bool goes_on() const {
+    return !active.empty() && Elapsed(risen_ns, active.end_ns) <= active.length_ns() / 5;
+  }
+
+  TimeSpan active;  // From its first change to its last.
+  int64_t peak_bytes = 0;
+  int64_t risen_ns = kNull;
+  MemoryMoment last;
+};
+
 }  // namespace
 
 MemoryHistory::MemoryHistory(const store::Trace& trace)
@@ -56,6 +75,11 @@ void MemoryHistory::Replay(TimeSpan span, const Observer& observer) {
   };
   bool goes_on = true;
   ForEachMemoryEvent(trace_, [&](int64_t time_ns, const MemoryEvent& event) {
+    ledger.Advance(std::min(time_ns, span.end_ns - 1), [&](int64_t device, int64_t at_ns) {
+      if (at_ns <= span.start_ns) return void(untold.insert(device));
+      begin_span();
+      tell(device, at_ns, nullptr);
+    });
     if (time_ns >= span.end_ns) return false;
     // What changes at the span's first instant is a part of how it begins.
     const bool is_inside = std::holds_alternative<store::FailureRow>(event)
@@ -65,7 +89,7 @@ void MemoryHistory::Replay(TimeSpan span, const Observer& observer) {
     goes_on = !observer.before_event || observer.before_event(time_ns, events, ledger);
     if (!goes_on) return false;
     ++events;
-    ledger.Apply(time_ns, event, [&](int64_t device) {
+    ledger.Apply(event, [&](int64_t device) {
       is_inside ? tell(device, time_ns, &event) : void(untold.insert(device));
     });
     return true;
@@ -74,24 +98,29 @@ void MemoryHistory::Replay(TimeSpan span, const Observer& observer) {
   if (goes_on && observer.before_event) observer.before_event(kNever, events, ledger);
 }
 
-std::map<int64_t, MemoryCrisis> MemoryHistory::Crises(TimeSpan span) {
+std::map<int64_t, MemoryCrisis> MemoryHistory::Crises(TimeSpan span, KilledJobs killed_jobs) {
   std::map<int64_t, MemoryCrisis> crises;
-  Replay(span,
-         {.on_balance = [&](int64_t device, const MemoryMoment& now, const MemoryEvent* event) {
-           const auto* failure = std::get_if<store::FailureRow>(event);
-           const bool fails = failure != nullptr && failure->outcome == "failed";
-           const auto [found, is_new] = crises.try_emplace(device);
-           MemoryCrisis& crisis = found->second;
-           if (fails) {
-             crisis.failure = *failure;
-             crisis.failure_site = sites_.OfStack(failure->process, failure->stack, failure->call);
-           }
-           // Of equal peaks the last, by when NVML's samples have caught up.
-           if (is_new || fails ||
-               (!crisis.failure && now.balance.needed_bytes() >= crisis.balance.needed_bytes())) {
-             static_cast<MemoryMoment&>(crisis) = now;
-           }
-         }});
+  std::map<int64_t, Growth> growths;
+  const auto on_balance = [&](int64_t device, const MemoryMoment& now, const MemoryEvent* event) {
+    const auto* failure = std::get_if<store::FailureRow>(event);
+    const auto* ended = std::get_if<store::ProcessRow>(event);
+    const auto [found, is_new] = crises.try_emplace(device);
+    MemoryCrisis& crisis = found->second;
+    Growth& growth = growths[device];
+    if (failure != nullptr && failure->outcome == "failed") {
+      crisis = {now, *failure, sites_.OfStack(failure->process, failure->stack, failure->call)};
+    } else if (crisis.failure) {
+      return;
+    } else if (ended != nullptr && ended->ending == "abrupt" && !crisis.was_killed &&
+               killed_jobs == KilledJobs::kAtTheEndIfGrowing && growth.goes_on()) {
+      crisis = {growth.last};
+      crisis.was_killed = true;
+    } else if (is_new || now.balance.needed_bytes() >= growth.peak_bytes + crisis.was_killed) {
+      crisis = {now};  // Of equal peaks the last, by when NVML's samples have caught up.
+    }
+    growth.Add(now);
+  };
+  Replay(span, {on_balance});
   std::multimap<int64_t, int64_t> waiting;  // Devices, by their moments.
   for (const auto& [device, crisis] : crises) waiting.emplace(crisis.events, device);
   Replay(span, {.before_event = [&](int64_t, int64_t events, const Ledger& ledger) {

@@ -20,8 +20,9 @@ struct MemoryMoment {
 
 // Of one device.
 struct MemoryCrisis : MemoryMoment {
-  std::optional<store::FailureRow> failure;  // Else the moment is the peak.
+  std::optional<store::FailureRow> failure;
   uint32_t failure_site = 0;
+  bool was_killed = false;  // With neither that nor a failure, the moment is the peak.
   std::vector<LiveBlock> blocks;
 };
 
@@ -38,8 +39,10 @@ class MemoryHistory {
   };
   void Replay(TimeSpan span, const Observer& observer);
 
+  // The peak of a job that was killed as its memory grew lacks what its last step has added.
+  enum class KilledJobs : uint8_t { kAtThePeak, kAtTheEndIfGrowing };
   // For each device: its last failure in the span, else the moment at which the job needed most.
-  std::map<int64_t, MemoryCrisis> Crises(TimeSpan span);
+  std::map<int64_t, MemoryCrisis> Crises(TimeSpan span, KilledJobs killed_jobs);
 
   const BlockSites& sites() const { return sites_; }
   const TensorKinds& kinds() const { return kinds_; }

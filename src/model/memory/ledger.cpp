@@ -8,8 +8,7 @@ constexpr int kMostRegionsOfTensor = 1 << 13;
 
 }  // namespace
 
-void Ledger::Apply(int64_t time_ns, const MemoryEvent& event,
-                   const std::function<void(int64_t)>& on_change) {
+void Ledger::Apply(const MemoryEvent& event, const std::function<void(int64_t)>& on_change) {
   std::visit(
       [&]<class Row>(const Row& row) {
         if constexpr (std::is_same_v<Row, store::ProcessRow>) {
@@ -20,12 +19,26 @@ void Ledger::Apply(int64_t time_ns, const MemoryEvent& event,
             device.unrecorded.OnProcessEnd();
             on_change(number);
           }
-        } else {
-          if (row.device != kNull) devices_[row.device].unrecorded.Advance(time_ns);
-          if (const int64_t device = On(row); device != kNull) on_change(device);
+        } else if constexpr (std::is_same_v<Row, store::OverheadRow>) {
+          for (auto& [number, device] : devices_) {
+            if (device.accounts.contains(row.process)) device.unrecorded.OnCodeLoad(row.end_ns);
+          }
+        } else if (const int64_t device = On(row); device != kNull) {
+          on_change(device);
         }
       },
       event);
+}
+
+void Ledger::Advance(int64_t time_ns, const std::function<void(int64_t, int64_t)>& on_change) {
+  const auto runs = [](const auto& account) { return !account.second.has_ended; };
+  for (; !waiting_samples_.empty() && waiting_samples_.front().due_ns <= time_ns;
+       waiting_samples_.pop_front()) {
+    const auto [due_ns, number] = waiting_samples_.front();
+    Device& device = devices_[number];
+    if (device.unrecorded.CountSample(due_ns) && std::ranges::any_of(device.accounts, runs))
+      on_change(number, due_ns);
+  }
 }
 
 Ledger::Account& Ledger::AccountOf(int64_t device, int64_t process) {
@@ -172,8 +185,10 @@ int64_t Ledger::On(const store::SampleRow& row) {
   });
   device.unrecorded.OnSample(row.time_ns, bytes, BalanceOf(row.device).SumThrough(Holder::kCached),
                              may_be_ending);
-  const auto runs = [](const auto& account) { return !account.second.has_ended; };
-  return std::ranges::any_of(device.accounts, runs) ? row.device : kNull;
+  waiting_samples_.push_back(
+      {std::min(row.time_ns, kNever - UnrecordedMemory::kQuietNs) + UnrecordedMemory::kQuietNs,
+       row.device});
+  return kNull;
 }
 
 Balance Ledger::BalanceOf(int64_t device) const {

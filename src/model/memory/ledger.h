@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <map>
 
@@ -25,8 +26,10 @@ class Ledger {
   Ledger(BlockSites& sites, const TensorKinds& kinds) : sites_(sites), kinds_(kinds) {}
 
   // Calls `on_change(device)` for each device whose balance may have changed.
-  void Apply(int64_t time_ns, const MemoryEvent& event,
-             const std::function<void(int64_t)>& on_change);
+  void Apply(const MemoryEvent& event, const std::function<void(int64_t)>& on_change);
+  // Call it before each event, since NVML's samples count with a delay. It calls
+  // `on_change(device, time_ns)`.
+  void Advance(int64_t time_ns, const std::function<void(int64_t, int64_t)>& on_change);
 
   Balance BalanceOf(int64_t device) const;
   // Also gives the tensors from before the recording, as one block for each process.
@@ -68,7 +71,12 @@ class Ledger {
     UnrecordedMemory unrecorded;
   };
 
-  // These return the device.
+  struct WaitingSample {
+    int64_t due_ns;
+    int64_t device;
+  };
+
+  // These return the device whose balance may have changed, or null.
   int64_t On(const store::AllocationRow& row);
   int64_t On(const store::TensorEventRow& row);
   int64_t On(const store::FailureRow& row);
@@ -85,6 +93,7 @@ class Ledger {
   const TensorKinds& kinds_;
   size_t next_allocation_ = 0;
   std::map<int64_t, Device> devices_;
+  std::deque<WaitingSample> waiting_samples_;
   Regions regions_;
   store::LiveBlocks<Regions::iterator> live_regions_;
   store::LiveBlocks<Tensor> live_tensors_;

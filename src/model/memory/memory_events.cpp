@@ -15,6 +15,9 @@ int64_t MemoryTimeOf(const store::AllocationRow& row) {
 int64_t MemoryTimeOf(const store::TensorEventRow& row) { return row.time_ns; }
 int64_t MemoryTimeOf(const store::FailureRow& row) { return row.end_ns; }
 int64_t MemoryTimeOf(const store::ProcessRow& row) { return row.end_ns; }
+int64_t MemoryTimeOf(const store::OverheadRow& row) {
+  return row.name == "function loading" || row.name == "module loading" ? row.start_ns : kNull;
+}
 int64_t MemoryTimeOf(const store::SampleRow& row) {
   const bool fits = row.source == "nvml"
                         ? row.name == "memory_used" || row.name == "memory_of_others"

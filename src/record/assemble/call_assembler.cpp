@@ -161,6 +161,7 @@ void CallAssembler::Interpret(const CallStack& stack, const CallStack::Call& cal
   } else if (ran && exit.object != 0 &&
              (call.role == kMap || call.role == kUnmap || call.role == kAllocate ||
               call.role == kFree)) {
+    if (call.role == kMap) scope_.mapped.Add(exit.object, exit.bytes);
     AddAllocation(stack,
                   {.operation = call.role == kMap || call.role == kAllocate ? "allocate" : "free",
                    .time_ns = row.end_ns,

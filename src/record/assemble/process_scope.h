@@ -9,6 +9,7 @@
 #include "record/assemble/name_pool.h"
 #include "record/assemble/tick_clock.h"
 #include "record/devices/device_registry.h"
+#include "record/memory/mapped_ranges.h"
 #include "store/row_sink.h"
 #include "wire/back_ends.h"
 #include "wire/settings.h"
@@ -81,6 +82,7 @@ struct ProcessScope {
   RunScope& run;
   int64_t process;
   std::map<uint16_t, Device> devices;
+  MappedRanges mapped;
   // By wire::Api. The saved feeds that announce nothing are of CUDA.
   std::array<wire::BackEnd, 16> back_ends{wire::kCudaRuntime, wire::kCudaDriver};
   bool has_windows = run.settings.gate_moves || run.settings.trigger != wire::Trigger::kNone;

@@ -153,6 +153,7 @@ void ResultAssembler::On(const wire::Allocation& allocation) {
     pools_.OnGraphPiece(allocation.device, times->start_ns, allocation.bytes,
                         allocation.is_free != 0);
   if (allocation.address == 0 || (call != nullptr && call->launches_graph)) return;
+  if (call == nullptr && scope_.mapped.Has(allocation.address)) return;
   // A module's variables are allocated by no call that we record, which is no cause for remark.
   if (call == nullptr && scope_.has_windows && scope_.run.settings.api != wire::ApiDetail::kNone)
     return;

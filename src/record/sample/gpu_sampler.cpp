@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <atomic>
 #include <mutex>
 
@@ -19,6 +20,17 @@ struct GpuSampler::Shared {
     std::vector<nvidia::GpuProcess> processes;
   };
 
+  // The GPU's total is kept only if it stood still meanwhile, so that the two figures agree.
+  void ListProcesses(const nvidia::Nvml& nvml, Sample& sample) const {
+    const auto used = std::ranges::find(sample.readings, "memory_used", &nvidia::Reading::name);
+    if (used == sample.readings.end()) return;
+    sample.processes = nvml.Processes(gpus[sample.gpu]);
+    sample.used_bytes = nvml.UsedBytes(gpus[sample.gpu]);
+    if (sample.used_bytes == static_cast<int64_t>(used->value)) return;
+    sample.used_bytes.reset();
+    sample.readings.erase(used);
+  }
+
   void Run(int64_t period_ns, bool lists_processes) {
     const std::optional<nvidia::Nvml> nvml = nvidia::Nvml::Start(error);
     if (nvml) {
@@ -29,11 +41,7 @@ struct GpuSampler::Shared {
     for (; nvml && period_ns != 0 && !stopped; os::SleepNs(period_ns)) {
       for (size_t gpu = 0; gpu < gpus.size() && wanted; ++gpu) {
         Sample sample{gpu, os::NowNs(), nvml->Read(gpus[gpu])};
-        if (lists_processes) {
-          const std::optional<int64_t> before = nvml->UsedBytes(gpus[gpu]);
-          sample.processes = nvml->Processes(gpus[gpu]);
-          if (nvml->UsedBytes(gpus[gpu]) == before) sample.used_bytes = before;
-        }
+        if (lists_processes) ListProcesses(*nvml, sample);
         const std::lock_guard lock(mutex);
         samples.push_back(std::move(sample));
       }

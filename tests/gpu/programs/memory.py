@@ -7,7 +7,7 @@ from torch import nn
 from torch.utils.checkpoint import checkpoint
 
 CASES = set(sys.argv[1:])
-WIDTH, LAYERS, STEPS = 1000, 8, 12
+ROWS, WIDTH, LAYERS, STEPS = 16_384, 1000, 8, 12
 MIB = 1 << 20
 
 
@@ -36,6 +36,7 @@ class Net(nn.Module):
 
 def mark(name):
     """The test compares these figures with the ledger at the mark."""
+    torch.cuda.synchronize()
     torch.cuda.nvtx.mark(f"{name} {torch.cuda.memory_allocated()} {torch.cuda.memory_reserved()}")
 
 
@@ -43,13 +44,12 @@ def train():
     model = Net().cuda()
     net = torch.compile(model, mode="reduce-overhead") if "compile" in CASES else model
     optimizer = torch.optim.AdamW(model.parameters())
-    rows = 64 if "small" in CASES else 32_768 if "half" in CASES else 65_536
     for _ in range(STEPS):
         optimizer.zero_grad()
-        net(torch.randn(rows, WIDTH, device="cuda")).backward()
+        net(torch.randn(ROWS, WIDTH, device="cuda")).backward()
         optimizer.step()
         mark("step")
-    print(sum(each.nbytes for each in model.parameters()), torch.cuda.max_memory_allocated())
+    print(torch.cuda.max_memory_allocated())
 
 
 def graph():
@@ -60,7 +60,8 @@ def graph():
     with torch.cuda.graph(captured):
         model(batch)
     for _ in range(STEPS):
-        captured.replay()
+        for _ in range(5):
+            captured.replay()
         mark("step")
 
 
@@ -73,7 +74,7 @@ def part_of_gpu(parts):
     return torch.cuda.mem_get_info()[0] // parts // (2 * MIB) * 2 * MIB
 
 
-def fragment():
+def fragmentation():
     """A small tensor stays in each large segment."""
     size = part_of_gpu(17)
     large = [block(size) for _ in range(16)]
@@ -82,12 +83,12 @@ def fragment():
         large.pop()
         small.extend([block(2 * MIB), block(size - 2 * MIB)])
     del small[1::2]
-    block(4 * size)  # @fragment
+    block(4 * size)
 
 
 def full():
     size = part_of_gpu(5)
-    kept = [block(size) for _ in range(4)]  # @holds
+    kept = [block(size) for _ in range(4)]
     kept.append(block(2 * size))
 
 

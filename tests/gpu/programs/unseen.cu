@@ -220,6 +220,8 @@ void Memory() {
     CHECK(DRIVER(cuMemCreate)(&handle, kPiece, &where, 0));
     CHECK(DRIVER(cuMemMap)(base + piece * kPiece, kPiece, 0, handle, 0));
     CHECK(DRIVER(cuMemRelease)(handle));
+    const CUmemAccessDesc access{where.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    CHECK(DRIVER(cuMemSetAccess)(base + piece * kPiece, kPiece, &access, 1));
     if (piece % 4 == 3) CHECK(DRIVER(cuMemUnmap)(base + (piece - 3) * kPiece, 4 * kPiece));
   }
 
