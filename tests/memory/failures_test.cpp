@@ -47,7 +47,7 @@ TEST(OutOfMemory, FragmentationIsTheCauseIfTheUnusedPiecesWouldHaveDone) {
     EXPECT_EQ(First(report, "failed_allocation", "cause"),
               request_mib == 300 ? "fragmentation" : "full");
     EXPECT_EQ(Cells(report, "advice", {"kind"}),
-              request_mib == 300 ? "memory_fragmentation\n" : "");
+              request_mib == 300 ? "memory_fragmentation\n" : "memory_peak\n");
   }
 }
 

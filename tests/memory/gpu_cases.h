@@ -4,6 +4,7 @@
 #pragma once
 
 #include <gmock/gmock.h>
+#include <sstream>
 
 #include "analysis/cells.h"
 #include "analysis/explain/explain.h"
@@ -74,12 +75,19 @@ inline void ExpectCheckpointingToNeed(const Recorded& run, double peak_bytes) {
 
 inline void ExpectFailure(const Recorded& run, const std::string& cause) {
   EXPECT_EQ(analysis::First(analysis::Explain(run.trace), "failed_allocation", "cause"), cause);
+  ExpectExplained(run, run.All<store::FailureRow>().back().end_ns);
+  if (cause == "limit") return;
+  EXPECT_THAT(analysis::First(analysis::Explain(run.trace), "advice", "kind"),
+              testing::StartsWith("memory_"));
 }
 
 inline void ExpectRetries(const Recorded& run, int64_t retries) {
   ASSERT_GT(retries, 5);
   EXPECT_THAT(Cells(analysis::Explain(run.trace), "memory", {"text"}),
               testing::HasSubstr(std::to_string(retries) + " times, which took"));
+  // Samples fall inside its large allocations, which take long.
+  std::istringstream rows(Cells(analysis::LedgerView(run.trace), {"unexplained_bytes"}));
+  for (int64_t bytes = 0; rows >> bytes;) EXPECT_LT(std::abs(bytes), 1 << 28);
 }
 
 // The example has printed that `line` keeps `bytes`.
@@ -93,7 +101,6 @@ inline void ExpectLeakFirst(const Recorded& run, const std::string& line, int64_
 // `whole` ran out of memory after `steps` steps, and `start` ran only 20.
 inline void ExpectLeaksEnd(const Recorded& whole, const Recorded& start, double steps) {
   ExpectFailure(whole, "leak");
-  ExpectExplained(whole, whole.All<store::FailureRow>().back().end_ns);
   EXPECT_NEAR(analysis::Number(analysis::Explain(start.trace), "advice", "failing_step"), steps + 1,
               steps / 10);
 }

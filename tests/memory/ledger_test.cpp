@@ -166,10 +166,31 @@ TEST(Ledger, ASampleThatMeetsAnAllocationDoesNotCount) {
   EXPECT_EQ(PartsAt(job.Build(), job.now_ns), "other tensors 1, cached 200, context 300");
 }
 
+TEST(Ledger, NorDoesOneFromInsideALongAllocation) {
+  MemoryJob job(80'000);
+  job.Tensor(kMiB, {1});
+  job.Nvml(300 * kMiB);
+  job.now_ns += 5'000'000'000;
+  job.Nvml(20'000 * kMiB);
+  job.now_ns += 50'000'000;
+  job.Tensor(40'000 * kMiB, {2});
+  EXPECT_EQ(PartsAt(job.Build(), job.now_ns), "other tensors 40001, context 300");
+}
+
+TEST(Ledger, TheContextIsThereFromTheFirstAllocation) {
+  MemoryJob job;
+  const int64_t tensor = job.Tensor(kMiB, {1}), time_ns = job.now_ns;
+  job.Nvml(300 * kMiB);
+  job.Free(tensor);
+  EXPECT_EQ(PartsAt(job.Build(), time_ns), "other tensors 1, context 300");
+}
+
 TEST(Ledger, MoreThanAnyContextTakesIsUnexplained) {
   MemoryJob job(80'000);
   const int64_t tensor = job.Tensor(kMiB, {1});
+  job.now_ns += 200'000'000;
   job.Nvml(9000 * kMiB);
+  job.now_ns += 200'000'000;
   job.Free(tensor);
   EXPECT_EQ(PartsAt(job.Build(), job.now_ns), "cached 1, unexplained 9000");
 }

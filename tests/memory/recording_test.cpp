@@ -82,6 +82,7 @@ TEST(MappedMemory, IsCountedOnceThoughCuptiTellsOfItToo) {
   constexpr uint64_t kAddress = 1 << 30, kBytes = 8 << 20;
   test::Script script;
   script.Call(wire::Role::kMap, 1, 100, {.object = kAddress, .bytes = kBytes});
+  script.Call(wire::Role::kWork, 2, 150);  // Such as cuMemRelease.
   script.Call(wire::Role::kUnmap, 3, 300, {.object = kAddress, .bytes = kBytes});
   wire::Allocation told{.correlation = 2,
                         .ticks = kStart + 200,

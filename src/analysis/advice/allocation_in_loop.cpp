@@ -76,8 +76,7 @@ void AdviseOnAllocations(const AdviceContext& context, std::vector<Advice>& all)
   advice.evidence = fmt::format(
       "The GPU was so full that the allocator had to free its cache and ask again {}. {}",
       InWords(retries), advice.evidence);
-  advice.fix =
-      fmt::format("{} Or lower the peak, which `warpglass trace --memory` shows.", kSegmentsFix);
+  advice.fix = fmt::format("{} Or lower the peak.", kSegmentsFix);
 }
 
 }  // namespace wg::analysis::explain

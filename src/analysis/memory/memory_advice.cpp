@@ -131,9 +131,30 @@ const BlockSite* LargestLineOf(const MemoryFindings& findings, Holder holder) {
   return largest == findings.lines.end() || bytes_of(*largest) == 0 ? nullptr : largest->site;
 }
 
+// For a job that ran out of memory in a way that none of the remedies fits.
+void AdviseOnLargestLine(const MemoryFindings& findings, std::vector<Advice>& all) {
+  const auto largest = std::ranges::max_element(findings.lines, {}, &Holding::bytes);
+  if (largest == findings.lines.end()) return;
+  const int64_t saving_bytes = largest->bytes / 2;
+  if (saving_bytes <= findings.peak_bytes() / kPeakPart) return;
+  Advice& advice = all.emplace_back(MemoryAdviceAt("memory_peak", largest->site, findings.device));
+  advice.title = "Hold less at once";
+  advice.memory = {.bytes = saving_bytes, .peak_bytes = findings.peak_bytes() - saving_bytes};
+  advice.evidence = fmt::format(
+      "This line held most, {}. With half of that the job would need at least {}, in place of at "
+      "least {}.",
+      FormatBytes(largest->bytes), FormatBytes(findings.peak_bytes() - saving_bytes),
+      FormatBytes(findings.peak_bytes()));
+  advice.fix =
+      "Work on a part at a time, use a smaller type, or keep on the host what is not in use.";
+}
+
 void AdviseOnPeak(MemoryFindings& findings, std::vector<Advice>& all) {
   const std::vector<Remedy> remedies = RankedRemedies(findings);
-  if (remedies.empty()) return;
+  if (remedies.empty()) {
+    if (findings.is_fatal() && all.empty()) AdviseOnLargestLine(findings, all);
+    return;
+  }
   const Remedy& best = remedies[0];
   Advice& advice = all.emplace_back(
       MemoryAdviceAt("memory_peak", LargestLineOf(findings, best.lowers), findings.device));

@@ -53,6 +53,24 @@ MemoryHistory::MemoryHistory(const store::Trace& trace)
                  std::ranges::any_of(store::ReadAll<store::RunRow>(trace),
                                      [](const auto& run) { return run.memory == 1; });
   hides_tensors_ = !is_detailed_ && RanPyTorch(trace);
+  context_bytes_ = FirstContextBytes();
+}
+
+// A context is there before the first allocation, and a job may fail before NVML's next sample.
+int64_t MemoryHistory::FirstContextBytes() {
+  constexpr int64_t kLongestSearchNs = 5'000'000'000;
+  const TimeSpan span = KeptPartOf({kinds_.first_change_ns, kNever});
+  int64_t bytes = 0;
+  if (!is_detailed_) return bytes;
+  Replay(span, {.on_balance =
+                    [&](int64_t, const MemoryMoment& now, const MemoryEvent*) {
+                      if (bytes == 0) bytes = now.balance[Holder::kContext];
+                    },
+                .before_event =
+                    [&](int64_t time_ns, int64_t, const Ledger&) {
+                      return bytes == 0 && Elapsed(span.start_ns, time_ns) < kLongestSearchNs;
+                    }});
+  return bytes;
 }
 
 int64_t MemoryHistory::CapacityOf(int64_t device) const {
@@ -62,7 +80,7 @@ int64_t MemoryHistory::CapacityOf(int64_t device) const {
 
 void MemoryHistory::Replay(TimeSpan span, const Observer& observer) {
   span = KeptPartOf(span);
-  Ledger ledger(sites_, kinds_);
+  Ledger ledger(sites_, kinds_, context_bytes_);
   int64_t events = 0;
   std::set<int64_t> untold;  // The devices that changed before the span.
   const auto tell = [&](int64_t device, int64_t time_ns, const MemoryEvent* event) {

@@ -57,11 +57,14 @@ class MemoryHistory {
   bool hides_tensors() const { return hides_tensors_; }
 
  private:
+  int64_t FirstContextBytes();
+
   const store::Trace& trace_;
   BlockSites sites_;
   TensorKinds kinds_;
   std::map<int64_t, int64_t> capacities_;
   int64_t start_ns_ = -kNever;  // Of what --last kept. Before it there are only surviving blocks.
+  int64_t context_bytes_ = 0;
   bool has_gaps_ = false;
   bool is_detailed_ = false;
   bool hides_tensors_ = false;

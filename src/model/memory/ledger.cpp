@@ -32,11 +32,12 @@ void Ledger::Apply(const MemoryEvent& event, const std::function<void(int64_t)>&
 
 void Ledger::Advance(int64_t time_ns, const std::function<void(int64_t, int64_t)>& on_change) {
   const auto runs = [](const auto& account) { return !account.second.has_ended; };
-  for (; !waiting_samples_.empty() && waiting_samples_.front().due_ns <= time_ns;
-       waiting_samples_.pop_front()) {
-    const auto [due_ns, number] = waiting_samples_.front();
+  while (!due_.empty() && due_.top().first <= time_ns) {
+    const auto [due_ns, number] = due_.top();
+    due_.pop();
     Device& device = devices_[number];
-    if (device.unrecorded.CountSample(due_ns) && std::ranges::any_of(device.accounts, runs))
+    if (device.unrecorded.DueNs() == due_ns && device.unrecorded.CountSample() &&
+        std::ranges::any_of(device.accounts, runs))
       on_change(number, due_ns);
   }
 }
@@ -44,7 +45,7 @@ void Ledger::Advance(int64_t time_ns, const std::function<void(int64_t, int64_t)
 Ledger::Account& Ledger::AccountOf(int64_t device, int64_t process) {
   Device& of_device = devices_[device];
   const auto [account, is_new] = of_device.accounts.try_emplace(process);
-  if (is_new) of_device.unrecorded.OnProcess();
+  if (is_new) of_device.unrecorded.OnProcess(context_bytes_);
   return account->second;
 }
 
@@ -73,17 +74,18 @@ void Ledger::Count(const Tensor& tensor, int64_t block_bytes, int64_t sign) {
 }
 
 int64_t Ledger::On(const store::AllocationRow& row) {
-  int64_t device = row.device;  // A free may not tell.
+  int64_t device = row.device, changed_bytes = PossibleSize(row.bytes);  // A free may not tell.
   live_regions_.End(row, [&](Regions::iterator ended, int64_t bytes) {
     const Region& region = ended->second;
     device = region.block.device;
+    changed_bytes = std::max(changed_bytes, bytes);
     Count(region, -1);
     if (region.is_segment) region.account->reserved_bytes -= bytes;
     regions_.erase(ended);
   });
   // A pool whose size is recorded tells when the driver's figure changes.
   if (device != kNull && (row.pool.empty() || AccountOf(device, row.process).pool_bytes == 0))
-    devices_[device].unrecorded.OnChange(row.time_ns);
+    devices_[device].unrecorded.OnChange(row.time_ns, changed_bytes);
   if (row.operation != "allocate" || row.address == kNull || row.device == kNull) return device;
   // With its cache turned off, or with cudaMallocAsync, PyTorch makes an allocation for each
   // tensor.
@@ -169,25 +171,25 @@ int64_t Ledger::On(const store::SampleRow& row) {
   if (row.device == kNull) return kNull;
   Device& device = devices_[row.device];
   const int64_t bytes = PossibleSize(static_cast<int64_t>(std::min(row.value, 1e18)));
-  if (row.name == "memory_of_others") {
-    device.unrecorded.OnOthers(bytes);
-    return kNull;
-  }
   if (row.name == "pool_memory") {
-    if (std::exchange(AccountOf(row.device, row.process).pool_bytes, bytes) != bytes)
-      device.unrecorded.OnChange(row.time_ns);
+    const int64_t change =
+        bytes - std::exchange(AccountOf(row.device, row.process).pool_bytes, bytes);
+    if (change != 0) device.unrecorded.OnChange(row.time_ns, change);
     return row.device;
   }
-  const bool may_be_ending = std::ranges::any_of(device.accounts, [&](const auto& account) {
-    const auto last = kinds_.last_change_ns.find(account.first);
-    return !account.second.has_ended && last != kinds_.last_change_ns.end() &&
-           last->second <= row.time_ns;
-  });
-  device.unrecorded.OnSample(row.time_ns, bytes, BalanceOf(row.device).SumThrough(Holder::kCached),
-                             may_be_ending);
-  waiting_samples_.push_back(
-      {std::min(row.time_ns, kNever - UnrecordedMemory::kQuietNs) + UnrecordedMemory::kQuietNs,
-       row.device});
+  if (row.name == "memory_of_others") {
+    device.unrecorded.OnOthers(bytes);
+  } else {
+    const bool may_be_ending = std::ranges::any_of(device.accounts, [&](const auto& account) {
+      const auto last = kinds_.last_change_ns.find(account.first);
+      return !account.second.has_ended && last != kinds_.last_change_ns.end() &&
+             last->second <= row.time_ns;
+    });
+    device.unrecorded.OnSample(row.time_ns, bytes,
+                               BalanceOf(row.device).SumThrough(Holder::kCached), may_be_ending);
+  }
+  if (const int64_t due_ns = device.unrecorded.DueNs(); due_ns != kNever)
+    due_.emplace(std::max(due_ns, row.time_ns), row.device);
   return kNull;
 }
 

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <functional>
 #include <map>
+#include <queue>
+#include <vector>
 
 #include "model/memory/memory_events.h"
 #include "model/memory/tensor_kinds.h"
@@ -23,7 +24,9 @@ struct LiveBlock {
 
 class Ledger {
  public:
-  Ledger(BlockSites& sites, const TensorKinds& kinds) : sites_(sites), kinds_(kinds) {}
+  // A process's context is taken to have `context_bytes` until NVML tells.
+  Ledger(BlockSites& sites, const TensorKinds& kinds, int64_t context_bytes)
+      : sites_(sites), kinds_(kinds), context_bytes_(context_bytes) {}
 
   // Calls `on_change(device)` for each device whose balance may have changed.
   void Apply(const MemoryEvent& event, const std::function<void(int64_t)>& on_change);
@@ -71,11 +74,6 @@ class Ledger {
     UnrecordedMemory unrecorded;
   };
 
-  struct WaitingSample {
-    int64_t due_ns;
-    int64_t device;
-  };
-
   // These return the device whose balance may have changed, or null.
   int64_t On(const store::AllocationRow& row);
   int64_t On(const store::TensorEventRow& row);
@@ -91,9 +89,12 @@ class Ledger {
 
   BlockSites& sites_;
   const TensorKinds& kinds_;
+  const int64_t context_bytes_;
   size_t next_allocation_ = 0;
   std::map<int64_t, Device> devices_;
-  std::deque<WaitingSample> waiting_samples_;
+  // When a sample may count, and its device.
+  using Due = std::pair<int64_t, int64_t>;
+  std::priority_queue<Due, std::vector<Due>, std::greater<>> due_;
   Regions regions_;
   store::LiveBlocks<Regions::iterator> live_regions_;
   store::LiveBlocks<Tensor> live_tensors_;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
 #include "nvidia/activity_layouts.h"
@@ -106,14 +105,11 @@ void ActivitySwitch::Add(CUpti_ActivityKind kind) {
 void ActivitySwitch::Apply() {
   const bool enabled = wanted_ && !suspended_;
   if (std::exchange(enabled_, enabled) == enabled) return;
-  std::optional<CallGate::Closed> gate;
-  if (enabled) {
-    const bool may_be_busy = session_.began_late() || session_.settings().gate_moves;
-    gate.emplace(CallClass::kWork, may_be_busy ? kUnseenLaunchesEndNs : CallGate::kSettleNs);
-    CallGate::AwaitEndOf(CallClass::kLaunch, os::NowNs() + kLongestLaunchNs);
-  } else {
-    NoteRecordsOff();
-  }
+  const bool may_be_busy = session_.began_late() || session_.settings().gate_moves;
+  const CallGate::Closed gate(CallClass::kWork,
+                              may_be_busy ? kUnseenLaunchesEndNs : CallGate::kSettleNs);
+  CallGate::AwaitEndOf(CallClass::kLaunch, os::NowNs() + kLongestLaunchNs);
+  if (!enabled) NoteRecordsOff();
   for (const CUpti_ActivityKind kind : kinds_) {
     if (enabled) {
       Enable(kind);

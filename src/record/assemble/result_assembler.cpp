@@ -153,7 +153,9 @@ void ResultAssembler::On(const wire::Allocation& allocation) {
     pools_.OnGraphPiece(allocation.device, times->start_ns, allocation.bytes,
                         allocation.is_free != 0);
   if (allocation.address == 0 || (call != nullptr && call->launches_graph)) return;
-  if (call == nullptr && scope_.mapped.Has(allocation.address)) return;
+  // What comes of a call that we do not trace has the number of the one before it.
+  const bool is_in_call = call != nullptr && (!times || times->start_ns <= call->end_ns);
+  if (!is_in_call && scope_.mapped.Has(allocation.address)) return;
   // A module's variables are allocated by no call that we record, which is no cause for remark.
   if (call == nullptr && scope_.has_windows && scope_.run.settings.api != wire::ApiDetail::kNone)
     return;
