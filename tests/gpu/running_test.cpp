@@ -1,4 +1,5 @@
 // CUPTI comes and goes while a job runs: between capture windows, and with `trace --pid`.
+#include <csignal>
 #include <set>
 #include <thread>
 
@@ -99,6 +100,23 @@ TEST_F(GpuRunning, CuptiStaysForAGraphWithALoop) {
     EXPECT_GT(run.Diagnostics()["cupti_stays"], 0);
   }
   ExpectToEndWell(job);
+}
+
+// Records that go off in the middle of a launch leave later kernels without times.
+TEST_F(GpuAlone, ManyWindowsLoseNothingWhileCuptiStays) {
+  const TempDir folder;
+  RunningJob job(TraceCommand(folder / "run.wg",
+                              {BuildPath("tests/programs/cuda_running"), "threads"},
+                              {"--no-preload", "--toggle-signal", "USR1"}));
+  for (int toggle = 0; toggle < 200; ++toggle) {
+    kill(job.pid(), SIGUSR1);
+    std::this_thread::sleep_for(std::chrono::milliseconds(toggle % 2 == 0 ? 300 : 80));
+  }
+  EXPECT_EQ(job.End().status, 0);
+  const Recorded run(folder / "run.wg");
+  EXPECT_GT(run.Diagnostics()["cupti_stays"], 0);
+  EXPECT_GT(run.TimedKernels(), 100'000);
+  EXPECT_EQ(run.Complaints(), "");
 }
 
 TEST_F(GpuRunning, AGpuThatWaitsForALaterLaunchCausesNoHang) {

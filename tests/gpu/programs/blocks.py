@@ -11,8 +11,9 @@ x = torch.ones(1 << 20, device="cuda")
 
 def launches(trace):
     """How many kernels of each kind of operator were timed."""
-    names = [row["name"] for row in trace.sql("SELECT name FROM kernels WHERE end_ns > start_ns")]
-    assert len(names) == len(trace.sql("SELECT name FROM kernels")), "some are untimed"
+    kernels = trace.view("kernels")
+    assert not any(row["untimed"] for row in kernels), "some are untimed"
+    names = [row["name"] for row in kernels for _ in range(row["calls"])]
     kinds = ["sin" if "sin_kernel" in n else "cos" if "cos_kernel" in n else n for n in names]
     return {kind: kinds.count(kind) for kind in kinds}
 
