@@ -108,11 +108,15 @@ bool ActivityCollector::AwaitGpu(int64_t deadline_ns, const std::function<bool()
 }
 
 bool ActivityCollector::AwaitWork(int64_t deadline_ns) {
-  const RightOfWay first;
-  bool has_ended = false;
   // Another thread's capture is likely to end soon.
   const int64_t patience_ns = std::min(deadline_ns, os::NowNs() + kLongestDrainNs);
   while (calls_.captures().any() && os::NowNs() < patience_ns) os::SleepNs(os::kMillisecondNs);
+  return SynchronizeUnlessCapturing(deadline_ns);
+}
+
+bool ActivityCollector::SynchronizeUnlessCapturing(int64_t deadline_ns) {
+  const RightOfWay first;
+  bool has_ended = false;
   calls_.captures().UnlessAny([&] {
     std::unique_lock lock(contexts_mutex_);
     const std::vector<CUcontext> contexts(contexts_.begin(), contexts_.end());
@@ -133,7 +137,8 @@ void ActivityCollector::LeaveBesideLaunches(bool gpu_ends_its_work) {
   // A launch that is in progress as the records go off would spoil those of the next session.
   const CallGate::Closed gate(CallClass::kWork);
   CallGate::AwaitEndOf(CallClass::kLaunch, os::NowNs() + kLongestDrainNs);
-  if (gpu_ends_its_work) AwaitWork(os::NowNs() + kLongestDrainNs);
+  // A capture cannot end while its launches are held, so it is not waited for.
+  if (gpu_ends_its_work) SynchronizeUnlessCapturing(os::NowNs() + kLongestDrainNs);
   Leave();
 }
 

@@ -52,6 +52,7 @@ class ActivityCollector final : public guest::ActivityOwner {
 
   void Flush();
   void AwaitWorkInFlight();
+  bool SynchronizeUnlessCapturing(int64_t deadline_ns);
   void SetBlindness(wire::Blindness reason);
 
   Session& session_;

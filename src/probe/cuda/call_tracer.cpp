@@ -80,29 +80,32 @@ void CallTracer::ClassifyCalls() {
 }
 
 template <class Chosen>
-void CallTracer::Hear(bool on, Chosen chosen) {
+void CallTracer::Hear(Chosen chosen) {
   for (const bool of_driver : {false, true}) {
     const auto domain = of_driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API;
     for (CUpti_CallbackId id = 1; id < kMaxCallbackId; ++id) {
       const CallKind& kind = kinds_[of_driver][id];
-      if (kind.exists && chosen(kind)) cupti_.EnableCallback(on, subscriber_, domain, id);
+      if (kind.exists && chosen(kind)) cupti_.EnableCallback(1, subscriber_, domain, id);
     }
   }
 }
 
-void CallTracer::OnAttached(CUpti_SubscriberHandle subscriber) {
-  subscriber_ = subscriber;
+void CallTracer::ForgetCallsInProgress() {
   ++attachment;
   CallGate::ForgetCalls();
-  Hear(true, IsHeardOutsideWindows);
+}
+
+void CallTracer::OnAttached(CUpti_SubscriberHandle subscriber) {
+  if (std::exchange(subscriber_, subscriber) != nullptr) ForgetCallsInProgress();
+  Hear(IsHeardOutsideWindows);
 }
 
 void CallTracer::HearTracedCalls() {
-  Hear(true, [](const CallKind& kind) { return kind.is_traced; });
+  Hear([](const CallKind& kind) { return kind.is_traced; });
 }
 
-void CallTracer::HearOtherCalls(bool on) {
-  Hear(on, [](const CallKind& kind) { return !kind.is_traced; });
+void CallTracer::HearOtherCalls() {
+  Hear([](const CallKind& kind) { return !kind.is_traced; });
 }
 
 void CallTracer::OnDetached() {

@@ -31,6 +31,7 @@ class CallTracer {
         graphs_(cupti, driver_, kernels),
         end_marks_(driver_) {
     ClassifyCalls();
+    ForgetCallsInProgress();  // An earlier session may have left callbacks on.
   }
 
   // Turns on the callbacks that are needed outside capture windows too: those that make graphs, and
@@ -39,7 +40,10 @@ class CallTracer {
   // And the rest of those that the settings call for.
   void HearTracedCalls();
   // And all others, only so that the CallGate can stop them.
-  void HearOtherCalls(bool on);
+  //
+  // None is ever turned off, except by finalising CUPTI. If a callback goes off while a thread is
+  // in that call, CUPTI may skip the start of that thread's driver calls from then on.
+  void HearOtherCalls();
   // In the standstill in which CUPTI was finalised.
   void OnDetached();
   void OnCall(bool of_driver, CUpti_CallbackId id, const CUpti_CallbackData& call) noexcept;
@@ -88,8 +92,9 @@ class CallTracer {
            !paused_.load(std::memory_order_relaxed);
   }
   void ClassifyCalls();
+  static void ForgetCallsInProgress();
   template <class Chosen>
-  void Hear(bool on, Chosen chosen);
+  void Hear(Chosen chosen);
   wire::Enter EnterRecord(Lane& lane, bool of_driver, wire::Role role,
                           const CUpti_CallbackData& call) const;
   void OnAnyCall(ThreadCalls& calls, bool of_driver, const CallKind& kind,

@@ -153,18 +153,17 @@ std::string_view CuptiSwitch::Release(int64_t longest_queue_ns) {
     const auto no_guest = guest::KeepOut();
     LetGraphsBegin(!between_windows);
     reason = is_interrupted() ? kInterrupted : WhyCuptiStays(cupti_);
-    if (!reason.empty()) return false;
+    if (!reason.empty()) return;
     if (!collector_.Leave() || !FinalizeCupti(cupti_, callback_)) {
       reason = "it could not be shut down";
       if (between_windows) collector_.Start();
-      return false;
+      return;
     }
     calls_.OnDetached();
     activity_.OnDetached();
     state_ = State::kDetached;
     detached_ns_ = start_ns;
     session_.ring_header().is_detached = true;
-    return true;
   };
   // A standstill needs to know which threads are inside a call.
   if (state_ != State::kTracing) calls_.HearTracedCalls();
@@ -186,10 +185,9 @@ void CuptiSwitch::Detach() {
   if (state_ != State::kDetached) {
     const std::string_view reason = is_drained_ ? Release(kLongestQueueAtEndNs) : kBusy;
     if (!reason.empty()) {
+      // The subscription stays, with its callbacks. To end it would free what CUPTI reads, with no
+      // lock, in other threads' calls.
       collector_.LeaveBesideLaunches(is_drained_);
-      // The subscription stays, with nothing enabled. To end it would free what CUPTI reads, with
-      // no lock, in other threads' calls.
-      guest::StopProbeCallbacks();
       if (!collector_.has_stopped()) SayItStays("after this recording", reason);
     }
   }

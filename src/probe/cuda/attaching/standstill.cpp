@@ -29,7 +29,7 @@ bool TryToHold(const AwaitGpu& await_gpu, int64_t patience_ns, const std::functi
 }  // namespace
 
 bool InStandstill(CallTracer& calls, const AwaitGpu& await_gpu, int64_t longest_queue_ns,
-                  const std::function<bool()>& body) {
+                  const std::function<void()>& body) {
   const RightOfWay first;
   bool done = false, hopeless = false;
   for (const int64_t patience_ns : kPatienceNs) {
@@ -39,11 +39,8 @@ bool InStandstill(CallTracer& calls, const AwaitGpu& await_gpu, int64_t longest_
       const int64_t start_ns = os::NowNs();
       hopeless = !await_gpu(start_ns + longest_queue_ns);
       if (hopeless) return;
-      calls.HearOtherCalls(true);
-      bool is_detached = false;
-      done = TryToHold(await_gpu, 2 * (os::NowNs() - start_ns) + patience_ns,
-                       [&] { is_detached = body(); });
-      if (!is_detached) calls.HearOtherCalls(false);
+      calls.HearOtherCalls();
+      done = TryToHold(await_gpu, 2 * (os::NowNs() - start_ns) + patience_ns, body);
     });
     if (done || hopeless) break;
     os::SleepNs(calls.captures().any() ? patience_ns : kBetweenTriesNs);

@@ -68,6 +68,8 @@ void LaunchEngine::OnCallback(void*, CUpti_CallbackDomain domain, CUpti_Callback
   const bool of_driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
   if (within_ours && (of_driver || domain == CUPTI_CB_DOMAIN_RUNTIME_API)) return;
   const auto* call = static_cast<const CUpti_CallbackData*>(data);
+  // An earlier session may have left callbacks on.
+  if (of_driver && running == nullptr) return;
   const bool enters = of_driver && call->callbackSite == CUPTI_API_ENTER;
   if (enters) AsOurs([&] { running->OnDriverCall(id, *call); });
   OnTimelineCallback(nullptr, domain, id, data);

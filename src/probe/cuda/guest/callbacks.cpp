@@ -187,10 +187,6 @@ CUptiResult EnableProbeCallback(uint32_t enable, CUpti_SubscriberHandle,
   return Listen(kProbe, enable != 0, domain, id);
 }
 
-void StopProbeCallbacks() {
-  for (uint32_t domain = 0; domain < kDomains; ++domain) StopListening(kProbe, domain);
-}
-
 bool IsSubscribed() { return handle != nullptr; }
 bool WasSeen() { return guest_was_seen; }
 

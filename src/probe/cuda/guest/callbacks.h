@@ -15,7 +15,6 @@ CUptiResult SubscribeProbe(const nvidia::Cupti& cupti, CUpti_SubscriberHandle* s
 CUptiResult EnableProbeCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id);
 
-void StopProbeCallbacks();
 // The subscription that both sides share has ended. Whoever subscribes next makes a new one.
 void OnUnsubscribed();
 
