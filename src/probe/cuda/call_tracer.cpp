@@ -112,6 +112,7 @@ void CallTracer::OnDetached() {
   ++attachment;
   ready_ = false;
   graphs_.OnDetached();
+  captures_.OnDetached();
 }
 
 // The driver's own work pushes this code out of the processor's caches between two launches. So

@@ -195,10 +195,11 @@ void CuptiSwitch::Detach() {
 }
 
 void CuptiSwitch::SayItStays(std::string_view when, std::string_view reason) {
-  session_.Notify(wire::Severity::kInfo, "cupti_stays",
-                  fmt::format("CUPTI stays attached {}, since {}. The program's launches then take "
-                              "a little longer. The trace is not affected.",
-                              when, reason));
+  session_.Notify(
+      wire::Severity::kInfo, "cupti_stays",
+      fmt::format("CUPTI stays attached {}, since {}. The program's CUDA calls then take "
+                  "longer. The trace is not affected.",
+                  when, reason));
 }
 
 // The recorder's own window begins before CUPTI is ready, and that time was not observed.
