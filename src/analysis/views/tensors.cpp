@@ -1,4 +1,4 @@
-// What was live on each GPU when its memory ran out, or at its peak.
+// What was live on each GPU when its memory ran out, when a growing job was killed, or at its peak.
 #include <fmt/core.h>
 
 #include "analysis/memory/holdings.h"
@@ -13,13 +13,14 @@ namespace {
 // Tensors from before the recording cannot be counted.
 int64_t NullIfNone(int64_t count) { return count > 0 ? count : kNull; }
 
-// Every row ends with its device, process and time.
+// Every row ends with its device, process and moment.
 Table TensorTable(const Selection& selection, std::vector<Column> columns, decltype(ByLine) group,
                   const std::function<std::vector<Value>(const Holding&)>& cells_of) {
   constexpr size_t kMostNotes = 4;
   columns.insert(columns.end(), {{"device", Unit::kPlain, Priority::kDetail},
                                  {"process", Unit::kPlain, Priority::kDetail},
-                                 {"time_ns", Unit::kTime, Priority::kDataOnly}});
+                                 {"time_ns", Unit::kTime, Priority::kDataOnly},
+                                 {"killed", Unit::kPlain, Priority::kDataOnly}});
   Table table(std::move(columns));
   MemoryHistory history(selection.trace());
   const std::vector<int64_t> devices = DevicesOf(selection);
@@ -30,7 +31,7 @@ Table TensorTable(const Selection& selection, std::vector<Column> columns, declt
     for (const Holding& holding : group(history.sites(), crisis.blocks)) {
       if (!selection.PassesProcess(holding.site->process)) continue;
       std::vector<Value> row = cells_of(holding);
-      row.insert(row.end(), {device, holding.site->process, crisis.time_ns});
+      row.insert(row.end(), {device, holding.site->process, crisis.time_ns, crisis.was_killed});
       table.Add(row);
     }
     if (table.size() == rows_before || table.notes.size() == kMostNotes) continue;

@@ -5,7 +5,7 @@ import { rowsOnScreen, show } from './support/figures';
 import { withChromium } from './support/fixtures';
 import { writeMemoryTrace } from './support/memory_trace';
 import { RowsTrace } from './support/rows_trace';
-import { exportPage, view } from './support/warpglass';
+import { exportPage, fixture, view } from './support/warpglass';
 
 const open = withChromium();
 const chart = (page: Page) => page.getByRole('application', { name: /^Memory of GPU/ });
@@ -38,6 +38,15 @@ test('the summary opens with the failure, and leads to what was live then', asyn
   await eventually(page.getByRole('list', { name: 'Legend' })).toMatch(/Capacity\s+Failed alloc/);
   expect(await chart(page).locator('.failure, .capacity').count()).toBe(2);
   expect(await page.getByRole('main').innerText()).not.toContain('--memory');
+});
+
+test('a job that was killed as it grew is shown at its end', async () => {
+  const capture = fixture('memory/captures/leak_killed.wg');
+  const { page } = await open(`${await view(capture)}#/t/1/memory`);
+  await moment(page).toContain('when the job was killed');
+  await sizes(page).toContain('14.65 GiB');
+  await page.mouse.click(...(await pointAt(page, 0.5)));
+  await page.getByRole('button', { name: 'Back to the end' }).waitFor();
 });
 
 test('a click chooses a moment, which the URL keeps until the way back is taken', async () => {

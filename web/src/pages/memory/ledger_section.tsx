@@ -38,16 +38,15 @@ function Gpu(props: {
   const shown = chosen ?? (lines.busy ? null : (rowsOf(lines.value)[0]?.number('time_ns') ?? null));
   const choose = (at: number | null) => setQuery({ at, ...(at !== null && { gpu: device }) });
 
-  const usual = failed ? 'the failure' : 'the peak';
+  const unchosen = useView('tensors', chosen === null ? null : { device, limit: 1 });
+  const killed = rowsOf((chosen === null ? lines : unchosen).value)[0]?.cell('killed');
+  const [usual, atUsual] = failed
+    ? ['the failure', ' when its memory ran out']
+    : killed
+      ? ['the end', ' when the job was killed']
+      : ['the peak', ' at its peak'];
   const isFailure = moments.some((moment) => moment.failed && moment.time === chosen);
-  const occasion =
-    chosen === null
-      ? failed
-        ? ' when its memory ran out'
-        : ' at its peak'
-      : isFailure
-        ? ' when an allocation failed'
-        : '';
+  const occasion = chosen === null ? atUsual : isFailure ? ' when an allocation failed' : '';
   const most = `At most ${formatBytes(ledger.mostTotal)} in use`;
   const hint = [capacity === null ? most : `${most}, of ${formatBytes(capacity)}`, load.remark];
   return (
