@@ -66,11 +66,12 @@ inline void ExpectGraphPool(const Recorded& run) {
   EXPECT_GE(AtLastStep(run, "graph_pool_bytes"), 2 * 4096 * 4000 * 4);
 }
 
-inline void ExpectCheckpointingToNeed(const Recorded& run, double peak_bytes) {
+inline void ExpectCheckpointingToNeed(const Recorded& run, int64_t peak_bytes) {
   const std::string advice = Cells(analysis::Explain(run.trace), "advice", {"title", "peak_bytes"});
   const std::string title = "Recompute the layers' activations,";
   ASSERT_THAT(advice, testing::HasSubstr(title));
-  EXPECT_NEAR(std::stod(advice.substr(advice.find(title) + title.size())) / peak_bytes, 1, 0.25);
+  EXPECT_NEAR(std::stoll(advice.substr(advice.find(title) + title.size())), peak_bytes,
+              peak_bytes / 4);
 }
 
 inline void ExpectFailure(const Recorded& run, const std::string& cause) {
@@ -99,7 +100,7 @@ inline void ExpectLeakFirst(const Recorded& run, const std::string& line, int64_
 }
 
 // `whole` ran out of memory after `steps` steps, and `start` ran only 20.
-inline void ExpectLeaksEnd(const Recorded& whole, const Recorded& start, double steps) {
+inline void ExpectLeaksEnd(const Recorded& whole, const Recorded& start, int64_t steps) {
   ExpectFailure(whole, "leak");
   EXPECT_NEAR(analysis::Number(analysis::Explain(start.trace), "advice", "failing_step"), steps + 1,
               steps / 10);

@@ -68,7 +68,7 @@ int64_t MemoryHistory::FirstContextBytes() {
                     },
                 .before_event =
                     [&](int64_t time_ns, int64_t, const Ledger&) {
-                      return bytes == 0 && Elapsed(span.start_ns, time_ns) < kLongestSearchNs;
+                      return bytes == 0 && time_ns < WideSum{span.start_ns} + kLongestSearchNs;
                     }});
   return bytes;
 }
