@@ -71,7 +71,7 @@ inline void ExpectCheckpointingToNeed(const Recorded& run, int64_t peak_bytes) {
   const std::string title = "Recompute the layers' activations,";
   ASSERT_THAT(advice, testing::HasSubstr(title));
   EXPECT_NEAR(std::stoll(advice.substr(advice.find(title) + title.size())), peak_bytes,
-              peak_bytes / 4);
+              peak_bytes / 4.0);
 }
 
 inline void ExpectFailure(const Recorded& run, const std::string& cause) {
@@ -103,7 +103,7 @@ inline void ExpectLeakFirst(const Recorded& run, const std::string& line, int64_
 inline void ExpectLeaksEnd(const Recorded& whole, const Recorded& start, int64_t steps) {
   ExpectFailure(whole, "leak");
   EXPECT_NEAR(analysis::Number(analysis::Explain(start.trace), "advice", "failing_step"), steps + 1,
-              steps / 10);
+              steps / 10.0);
 }
 
 // Each mark has what CUDA says that its pools hold.
