@@ -2,6 +2,7 @@
 // so a view needs no code of its own for it. A table that lacks a column is not filtered by it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -71,5 +72,10 @@ class Selection {
   std::shared_ptr<const Resolved> resolved_;
   FilterKinds kinds_;
 };
+
+// An empty list of devices stands for all of them.
+inline bool IsChosen(const std::vector<int64_t>& devices, int64_t device) {
+  return devices.empty() || std::ranges::count(devices, device) > 0;
+}
 
 }  // namespace wg::model

@@ -185,9 +185,7 @@ void Findings::OnModel(const Model& stretch) {
   const TimeSpan window = selection.window();
   const std::vector<int64_t> devices = DevicesOf(selection);
   const auto is_selected = [&](const Process& process, const Task& task) {
-    return window.Touches(task) &&
-           (devices.empty() ||
-            std::ranges::count(devices, process.streams[task.stream].device) > 0);
+    return window.Touches(task) && IsChosen(devices, process.streams[task.stream].device);
   };
   for (const Process& process : stretch.processes) {
     for (const Task& task : process.tasks) {

@@ -58,8 +58,7 @@ void AdviseOnLeaks(const MemoryFindings& findings, std::vector<Advice>& all) {
                        .peak_bytes = leak.peak_without_bytes};
       advice.evidence = fmt::format(
           "What this line allocates piles up, by {} a step: {} in {} before step {}.{}{} With no "
-          "leak, "
-          "the job would need {}.",
+          "leak, the job would need {}.",
           FormatBytes(line.step_bytes), FormatBytes(line.bytes),
           Counted(line.blocks, of_tensors ? "tensor" : "block"), FormatCount(leak.last_step),
           leak.step_bytes - line.step_bytes < leak.step_bytes / kLeakingPart
@@ -133,17 +132,17 @@ const BlockSite* LargestLineOf(const MemoryFindings& findings, Holder holder) {
 
 // For a job that ran out of memory in a way that none of the remedies fits.
 void AdviseOnLargestLine(const MemoryFindings& findings, std::vector<Advice>& all) {
-  const auto largest = std::ranges::max_element(findings.lines, {}, &Holding::bytes);
-  if (largest == findings.lines.end()) return;
-  const int64_t saving_bytes = largest->bytes / 2;
+  if (findings.lines.empty()) return;
+  const Holding& largest = findings.lines.front();
+  const int64_t saving_bytes = largest.bytes / 2;
   if (saving_bytes <= findings.peak_bytes() / kPeakPart) return;
-  Advice& advice = all.emplace_back(MemoryAdviceAt("memory_peak", largest->site, findings.device));
+  Advice& advice = all.emplace_back(MemoryAdviceAt("memory_peak", largest.site, findings.device));
   advice.title = "Hold less at once";
   advice.memory = {.bytes = saving_bytes, .peak_bytes = findings.peak_bytes() - saving_bytes};
   advice.evidence = fmt::format(
       "This line held most, {}. With half of that the job would need at least {}, in place of at "
       "least {}.",
-      FormatBytes(largest->bytes), FormatBytes(findings.peak_bytes() - saving_bytes),
+      FormatBytes(largest.bytes), FormatBytes(findings.peak_bytes() - saving_bytes),
       FormatBytes(findings.peak_bytes()));
   advice.fix =
       "Work on a part at a time, use a smaller type, or keep on the host what is not in use.";

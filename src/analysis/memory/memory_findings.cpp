@@ -79,7 +79,7 @@ void MemoryFindings::ChooseCrisis() {
       return selection.PassesProcess(history.sites()[block.site].process);
     };
     if (each.failure && !selection.PassesProcess(each.failure->process)) each.failure.reset();
-    if ((!devices.empty() && std::ranges::count(devices, number) == 0) ||
+    if (!IsChosen(devices, number) ||
         (!each.failure && std::ranges::none_of(each.blocks, is_selected)))
       continue;
     const std::pair badness(

@@ -63,7 +63,7 @@ Table LedgerView(const Selection& selection) {
   std::map<int64_t, LedgerRows> by_device;
   history.Replay(selection.window(), {.on_balance = [&](int64_t device, const MemoryMoment& now,
                                                         const MemoryEvent* event) {
-                   if (!devices.empty() && std::ranges::count(devices, device) == 0) return;
+                   if (!IsChosen(devices, device)) return;
                    const auto* failure = std::get_if<store::FailureRow>(event);
                    by_device[device].Add(OrElse(Elapsed(span.start_ns, now.time_ns), 0) / slice_ns,
                                          now, failure != nullptr && failure->outcome == "failed");

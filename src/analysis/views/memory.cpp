@@ -90,7 +90,7 @@ Table MemoryView(const Selection& selection) {
   const std::vector<int64_t>& devices = selection.filter().devices;
   for (const auto& [key, pool] : ledger.pools) {
     const auto& [process, device, memory] = key;
-    if (!devices.empty() && std::ranges::count(devices, device) == 0) continue;
+    if (!IsChosen(devices, device)) continue;
     table.Add({process, device, store::Text(memory), pool.allocations, pool.frees,
                pool.allocated_bytes, pool.peak_bytes, pool.live_bytes, pool.peak_time_ns});
   }

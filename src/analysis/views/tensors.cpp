@@ -26,7 +26,7 @@ Table TensorTable(const Selection& selection, std::vector<Column> columns, declt
   const std::vector<int64_t> devices = DevicesOf(selection);
   for (const auto& [device, crisis] :
        history.Crises(selection.window(), MemoryHistory::KilledJobs::kAtTheEndIfGrowing)) {
-    if (!devices.empty() && std::ranges::count(devices, device) == 0) continue;
+    if (!IsChosen(devices, device)) continue;
     const size_t rows_before = table.size();
     for (const Holding& holding : group(history.sites(), crisis.blocks)) {
       if (!selection.PassesProcess(holding.site->process)) continue;

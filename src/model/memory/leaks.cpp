@@ -120,8 +120,7 @@ class LeakFinder {
   }
 
   std::optional<Leak> Finish() const {
-    Leak leak{
-        .process = loop_.process, .device = loop_.device, .first_step = step_, .last_step = step_};
+    Leak leak{.process = loop_.process, .device = loop_.device, .last_step = step_};
     std::vector<std::pair<uint32_t, const Pile*>> growing;
     for (const auto& [site, pile] : piles_) {
       if (pile.StillGrows(step_) && pile.StepBytes() > 0) growing.emplace_back(site, &pile);
@@ -139,7 +138,6 @@ class LeakFinder {
               line.blocks + pile->last.blocks};
       leak.step_bytes += pile->StepBytes();
       leak.bytes += pile->last.bytes;
-      leak.first_step = std::min(leak.first_step, pile->start_step - 1);
       growth_bytes += pile->last.bytes - pile->start_bytes;
     }
     if (growth_bytes < kLeastGrowthBytes) return std::nullopt;

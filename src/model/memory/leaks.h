@@ -22,7 +22,7 @@ struct Leak {
   int64_t step_bytes = 0, bytes = 0;  // Of all of them.
   int64_t peak_without_bytes = 0;     // What a step would need at most without them.
   // Counted from 1, as in the view `steps`.
-  int64_t first_step = 0, last_step = 0;
+  int64_t last_step = 0;
   // The one in which the GPU will be full; null if its size is not known.
   int64_t failing_step = kNull;
   int64_t others_bytes = 0;  // What that takes other processes to keep.

@@ -32,7 +32,7 @@ class UnrecordedMemory {
   struct Sample {
     int64_t time_ns = kNull;
     int64_t used_bytes = 0;
-    int64_t beyond_bytes = 0;  // What is recorded.
+    int64_t beyond_bytes = 0;  // Beyond what is recorded.
     bool may_be_ending = false;
   };
 

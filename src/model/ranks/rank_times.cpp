@@ -127,8 +127,7 @@ RankFilter::RankFilter(const Selection& selection) {
 }
 
 bool RankFilter::Passes(int64_t process, int64_t device) const {
-  return (!processes_ || processes_->contains(process)) &&
-         (devices_.empty() || std::ranges::count(devices_, device) > 0);
+  return (!processes_ || processes_->contains(process)) && IsChosen(devices_, device);
 }
 
 }  // namespace wg::model

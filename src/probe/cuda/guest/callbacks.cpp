@@ -84,10 +84,10 @@ CUptiResult Listen(uint8_t side, bool enable, CUpti_CallbackDomain domain, CUpti
   return SharedCupti()->EnableCallback(left != 0, handle, domain, id);
 }
 
-void StopListening(uint8_t side, uint32_t domain) {
+void StopGuestsCallbacks(uint32_t domain) {
   for (CUpti_CallbackId id = 0; id < kIds; ++id) {
-    if ((listeners[domain][id] & side) == 0) continue;
-    Listen(side, false, static_cast<CUpti_CallbackDomain>(domain), id);
+    if ((listeners[domain][id] & kGuest) == 0) continue;
+    Listen(kGuest, false, static_cast<CUpti_CallbackDomain>(domain), id);
   }
 }
 
@@ -150,7 +150,7 @@ CUptiResult GuestEnableDomain(uint32_t enable, CUpti_SubscriberHandle subscriber
                               CUpti_CallbackDomain domain) {
   if (!IsGuests(subscriber) || !Known(domain, 0)) return CUPTI_ERROR_INVALID_PARAMETER;
   if (enable == 0) {
-    StopListening(kGuest, domain);
+    StopGuestsCallbacks(domain);
     return CUPTI_SUCCESS;
   }
   for (std::atomic<uint8_t>& sides : listeners[domain]) sides |= kGuest;
@@ -197,7 +197,7 @@ void OnUnsubscribed() {
 
 void DropSubscription() {
   if (subscription.exchange(nullptr) == nullptr) return;
-  for (uint32_t domain = 0; domain < kDomains; ++domain) StopListening(kGuest, domain);
+  for (uint32_t domain = 0; domain < kDomains; ++domain) StopGuestsCallbacks(domain);
 }
 
 std::span<const StandIn> CallbackStandIns() {

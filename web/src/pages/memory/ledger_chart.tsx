@@ -78,7 +78,7 @@ export function LedgerChart(props: {
   ceiling: number;
   /** The time that the tables show. */
   marked: number | null;
-  /** With null, it goes back to the failure or the peak. */
+  /** With null, it goes back to the failure, the end or the peak. */
   onChoose: (time: number | null) => void;
 }) {
   const { ledger, span, ceiling, marked, onChoose } = props;

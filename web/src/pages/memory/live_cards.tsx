@@ -18,7 +18,7 @@ function rowsOfDevice(table: Table, device: number): Table {
   return { ...table, rows, total: isCut(table) ? null : rows.length };
 }
 
-/** With no `time`, it is the failure or the peak. An exported file has only that, of every GPU. */
+/** With no `time`, the server chooses one. An exported file has only that, of every GPU. */
 export function useLive(view: string, device: number, time: number | null): LoadedView {
   const moment = time !== null && { from_ns: time, to_ns: time + 1 };
   const load = useView(view, { limit: ALL_ROWS, ...(!isOffline() && { device, ...moment }) });
